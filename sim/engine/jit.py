@@ -1,0 +1,130 @@
+"""The one home of Numba's options and of the compile cache."""
+
+import hashlib
+import logging
+import os
+import tempfile
+import threading
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, Generic, ParamSpec, TypeVar, cast
+
+import numba
+from numba.core import config, event
+from numba.extending import register_jitable
+
+P = ParamSpec("P")
+R = TypeVar("R")
+F = TypeVar("F", bound=Callable[..., Any])
+
+log = logging.getLogger(__name__)
+_compiling = threading.RLock()
+
+
+def helper(function: F) -> F:
+    """A function that kernels may call, and that stays plain Python for other callers.
+
+    It does without reference counting, so slices are free, but it can't make or return an array.
+    """
+    return cast(F, register_jitable(error_model="numpy", _nrt=False)(function))
+
+
+def maker(function: F) -> F:
+    """A helper that makes or returns arrays."""
+    return cast(F, register_jitable(error_model="numpy")(function))
+
+
+def inline(function: F) -> F:
+    """A helper that is always copied into its caller, whose loop can then be vectorized."""
+    return cast(F, register_jitable(error_model="numpy", _nrt=False, forceinline=True)(function))
+
+
+class Kernel(Generic[P, R]):
+    """A compiled entry point. Its signatures are fixed, so no scenario can cause a recompile."""
+
+    def __init__(self, function: Callable[P, R], signatures: Callable[[], list[Any]]) -> None:
+        self.function = function
+        self.signatures = signatures
+        self.compiled: Callable[P, R] | None = None
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return (self.compiled or self.load())(*args, **kwargs)
+
+    def load(self) -> Callable[P, R]:
+        with _compiling, event.install_listener("numba:compile", _NOTICE):
+            self.compiled = self.compiled or _compile(self.function, self.signatures())
+            return self.compiled
+
+
+def kernel(signatures: Callable[[], list[Any]]) -> Callable[[Callable[P, R]], Kernel[P, R]]:
+    return lambda function: Kernel(function, signatures)
+
+
+def array(dtype: Any, dimensions: int = 1) -> Any:
+    """The Numba type of a contiguous array."""
+    return numba.types.Array(numba.from_dtype(dtype), dimensions, "C")
+
+
+def _compile(function: Callable[P, R], signatures: list[Any]) -> Callable[P, R]:
+    # Numba reads its cache folder from a global; other users of Numba in this process keep theirs.
+    settings: Any = config
+    theirs, settings.CACHE_DIR = settings.CACHE_DIR, str(cache_folder())
+    try:
+        options = {"nogil": True, "cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        return cast(Callable[P, R], numba.njit(signatures, **options)(function))
+    finally:
+        settings.CACHE_DIR = theirs
+
+
+class _Notice(event.Listener):
+    """Explains the wait, once, and only if something really is compiled."""
+
+    said = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.said:
+            self.said = True
+            log.warning("Compiling the dice kernels for this machine. Later runs skip this wait.")
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+_NOTICE = _Notice()
+
+
+@cache
+def source_hash() -> str:
+    """Changes with any edit to the engine."""
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(path.read_text(encoding="utf-8").encode())
+    return digest.hexdigest()[:16]
+
+
+def cache_name() -> str:
+    """Numba's own cache misses edits to callees and changes of flags; this name covers both."""
+    flags = sorted(
+        (name, value)
+        for name, value in os.environ.items()
+        if name.startswith("NUMBA_") and name not in ("NUMBA_CACHE_DIR", "NUMBA_NUM_THREADS")
+    )
+    return hashlib.sha256(repr((source_hash(), numba.__version__, flags)).encode()).hexdigest()[:16]
+
+
+@cache
+def cache_folder() -> Path:
+    try:
+        base = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
+        folder = Path(base or Path.home() / ".cache") / "wildkeep" / cache_name()
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except (OSError, RuntimeError):
+        return Path(_private_folder().name)
+    return folder
+
+
+@cache
+def _private_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="wildkeep-")

@@ -1,0 +1,174 @@
+"""Run programs over a table of trials, really rolling the dice.
+
+A *batch* of columns plays its fight together, and each turn goes through it in *strips* that fit
+the processor's nearest caches. After each turn, the trials that have stopped trade columns with
+those at the back that go on. So the columns end up shuffled, and each carries its trial number.
+"""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numba import types
+
+from sim.engine.dice import Lanes
+from sim.engine.halt import stop_if_halted
+from sim.engine.jit import array, helper, inline, kernel
+from sim.engine.lanes import rolling
+from sim.engine.lanes.machine import calculate, copy, fill_constants
+from sim.engine.lanes.ops import Op
+from sim.engine.lanes.program import GOING, Program, program_type
+from sim.engine.lanes.rolling import Address, Cup
+from sim.engine.scratch import kept_by_thread, scratch
+
+LANE_TYPES = (np.uint8, np.uint16)
+BATCH, STRIP = 16384, 2048
+ONCE = np.empty(0, np.uint8)  # The schedule of a program that is not a turn of a fight.
+
+
+Span: TypeAlias = tuple[int, int]
+
+
+class Table(NamedTuple):
+    fields: Lanes  # a row a field, a column a trial
+    trials: Lanes  # the low 32 bits of each column's trial number
+    turns: Lanes  # played so far
+    numbers: Lanes  # what is the same in all these trials, but not in all cells of their shape
+    halt: Lanes
+
+
+class Bench(NamedTuple):
+    rows: Lanes
+    cup: Cup
+    swaps: Lanes
+
+
+def run(program: Program, schedule: Lanes, table: Table, at: Address) -> None:
+    """Play the trials that are GOING, a turn for each phase that `schedule` lists, or else ONCE."""
+    rows, most_dice = (-(-size // 16) * 16 for size in (program.rows, program.most_dice))
+    _run(program, schedule, table, _bench(rows, most_dice, table.fields.dtype), at)
+    stop_if_halted(table.halt)
+
+
+@kept_by_thread
+def _bench(rows: int, most_dice: int, lane: np.dtype[Any]) -> Bench:
+    slots = (most_dice // 3 + 1) * rolling.PURPOSES  # A handful has three dice or more.
+    cup = Cup(
+        trials=scratch(np.uint32, 1, STRIP)[0],
+        words=scratch(np.uint32, 4 * slots, STRIP),
+        drawn=np.empty(slots, np.int64),
+        fractions=scratch(np.uint16, 1, STRIP)[0],
+        faces=scratch(lane, most_dice, STRIP),
+    )
+    return Bench(scratch(lane, rows, STRIP), cup, scratch(np.uint16, 2, BATCH))
+
+
+@helper
+def _execute(code: Lanes, rows: Lanes, cup: Cup, at: Address, live: int) -> None:
+    lanes, rolled = rolling.padded(live), 0
+    for slot in range(len(cup.drawn)):
+        cup.drawn[slot] = -1
+    for k in range(len(code)):
+        step = code[k]
+        if step[0] < Op.ROLL.value:
+            calculate(step, rows, lanes)
+        elif step[0] == Op.ROLL:
+            rolled = rolling.roll(step, rows, cup, at, live)
+        elif step[0] == Op.COUNT:
+            rolling.count(step, rows, cup.faces[: max(rolled, 1)], lanes)
+        else:
+            rolling.pick(step, rows, cup, at, lanes)
+
+
+@helper
+def _sweep(program: Program, phase: int, table: Table, bench: Bench, at: Address, span: Span) -> None:
+    """Run one phase on some columns, strip by strip."""
+    code, rows = program.code[program.starts[phase] : program.starts[phase + 1]], bench.rows
+    for first in range(span[0], span[1], STRIP):
+        live = min(STRIP, span[1] - first)
+        if table.halt[0]:
+            return
+        for k in range(len(program.fields)):
+            if program.reads[k]:
+                copy(table.fields[program.fields[k]][first:], rows[k][:live])
+        if program.most_dice:
+            copy(table.trials[first:], bench.cup.trials[:live])
+        _execute(code, rows, bench.cup, at, live)
+        for k in range(len(program.fields)):
+            if program.results[phase, k] != k:
+                field = table.fields[program.fields[k]]
+                copy(rows[program.results[phase, k]], field[first : first + live])
+
+
+@helper
+def _find(flags: Lanes, wanted: int, first: int, found: Lanes) -> int:
+    """List the lanes, from `first` on, whose flag is as wanted, with no branch to mispredict."""
+    count = np.uint64(0)
+    for i in range(np.uint64(first), np.uint64(len(flags))):
+        found[count] = i
+        count += np.uint64(flags[i] == wanted)
+    return int(np.int64(count))
+
+
+@inline
+def _swap(row: Lanes, these: Lanes, those: Lanes) -> None:
+    """In four far-apart runs at once: a load stalls behind a store to a neighbouring byte."""
+    quarter = len(these) // 4
+    for i in range(quarter):
+        for run in range(4):
+            one, other = these[i + run * quarter], those[i + run * quarter]
+            row[one], row[other] = row[other], row[one]
+    for i in range(4 * quarter, len(these)):
+        row[these[i]], row[those[i]] = row[those[i]], row[these[i]]
+
+
+@helper
+def _close_ranks(table: Table, swaps: Lanes, span: Span, veterans: bool) -> int:
+    """Bring the columns that are going to the front of the span, and return where they end."""
+    first, going = span[0], table.fields[GOING][span[0] : span[1]]
+    staying = np.uint16(0)
+    for i in range(len(going)):
+        staying = np.uint16(staying + going[i])
+    back = swaps[0][: _find(going, 1, staying, swaps[0])]
+    if len(back):
+        gaps = swaps[1][: _find(going[:staying], 0, 0, swaps[1])]
+        for field in range(GOING + 1, len(table.fields)):
+            _swap(table.fields[field][first:], gaps, back)
+        _swap(table.trials[first:], gaps, back)
+        if veterans:  # In a first fight, all have played the same number of turns.
+            _swap(table.turns[first:], gaps, back)
+    return first + int(staying)
+
+
+def _signatures() -> list[Any]:
+    columns = (array(np.uint32), array(np.int32), array(np.int64), array(np.uint8))
+    return [
+        (
+            program_type(),
+            array(np.uint8),
+            types.NamedTuple((array(lane, 2), *columns), Table),
+            types.NamedTuple((array(lane, 2), rolling.cup_type(lane), array(np.uint16, 2)), Bench),
+            rolling.address_type(),
+        )
+        for lane in LANE_TYPES
+    ]
+
+
+@kernel(_signatures)
+def _run(program: Program, schedule: Lanes, table: Table, bench: Bench, at: Address) -> None:
+    fill_constants(program.code[: program.starts[0]], table.numbers, bench.rows)
+    fights, veterans = len(schedule) > 0, at.fight > 0
+    for first in range(0, len(table.turns), BATCH):
+        stop, turn = min(first + BATCH, len(table.turns)), 0
+        if fights and veterans:  # Adventures that have ended sit this fight out.
+            stop = _close_ranks(table, bench.swaps, (first, stop), veterans)
+        while stop > first and not table.halt[0]:
+            phase, turn = schedule[turn] if fights else 0, turn + 1
+            _sweep(program, phase, table, bench, Address(at.seed, at.trial, at.fight, turn), (first, stop))
+            if not fights:
+                break
+            going = first
+            if turn < len(schedule):
+                going = _close_ranks(table, bench.swaps, (first, stop), veterans)
+            stopped, stop = table.turns[going:stop], going
+            for i in range(len(stopped)):
+                stopped[i] += turn

@@ -1,0 +1,40 @@
+"""What a trial records. These codes stay inside the engine and unfinished runs."""
+
+from enum import IntEnum
+
+
+class Outcome(IntEnum):
+    UNFINISHED = 0
+    WIN = 1
+    LOSS = 2
+    BOTH_FALL = 3
+    RETREAT = 4
+    TIE = 5
+
+
+class Measure(IntEnum):
+    OUTCOME = 0
+    SUCCESS = 1
+    UNHURT = 2
+    TOTAL = 3
+    ACTION_TOTAL = 4
+    ROLLS = 5
+    SUCCESSES = 6
+    TURNS = 7
+    HEROES_FALLEN = 8
+    HERO_DICE_LEFT = 9
+    FOE_DICE_LEFT = 10
+    STEPS_PASSED = 11
+
+
+# Each seat has two measures of its own. Seats count through the heroes, then each fight's foes.
+FIRST_SEAT = 16
+
+
+def dice_left(seat: int) -> int:
+    return FIRST_SEAT + 2 * seat
+
+
+def revived(seat: int) -> int:
+    """Fell at some time, yet stands at the end."""
+    return FIRST_SEAT + 2 * seat + 1

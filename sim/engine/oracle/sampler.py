@@ -1,0 +1,51 @@
+"""Sample a task or an adventure: run its script over a table of trials."""
+
+import numpy as np
+
+from sim.engine.dice import Lanes
+from sim.engine.lanes.rolling import Address
+from sim.engine.lanes.sampling import ONCE, Table, run
+from sim.engine.measures import FIRST_SEAT, Measure
+from sim.engine.oracle.plan import Adventure, Task
+from sim.engine.oracle.script import Script, schedule, script_for
+from sim.engine.oracle.shape import numbers_of, shape_of
+from sim.engine.tally import Trials, count_rows, counted
+
+TABLE_BYTES = 4 << 20
+
+
+def most_trials(plan: Adventure | Task) -> int:
+    """How many trials to sample at once, so that the table stays in the processor's caches."""
+    return max(TABLE_BYTES // (16 + 2 * len(plan.seats)) // 4096, 1) * 4096
+
+
+def sample(plan: Adventure | Task, seed: int, trials: range, halt: Lanes, keep_rows: bool) -> Trials:
+    script = script_for(shape_of(plan), exact=False)
+    fields, low = np.empty((script.fields, len(trials)), script.lane), trials.start & 0xFFFFFFFF
+    numbered = np.arange(low, low + len(trials), dtype=np.uint32)
+    table = Table(fields, numbered, np.zeros(len(trials), np.int32), numbers_of(plan), halt)
+    start = Address(np.uint64(seed), np.uint64(trials.start), 0, 0)
+    tallies, rows = [], {}
+    if isinstance(plan, Adventure):
+        tallies = [*_fight(plan, script, table, start), counted(Measure.TURNS, table.turns)]
+        rows[Measure.TURNS] = table.turns
+    run(script.closing, ONCE, table, start)
+    tally = np.concatenate([*tallies, count_rows(fields, script.counted)])
+    if not keep_rows:
+        return Trials(tally, {})
+    rows |= {Measure(m): fields[row] for row, m in script.counted.tolist() if m < FIRST_SEAT}
+    order = np.empty(len(trials), np.intp)
+    order[table.trials - np.uint32(low)] = np.arange(len(trials))
+    return Trials(tally, {measure: row.take(order) for measure, row in rows.items()})
+
+
+def _fight(plan: Adventure, script: Script, table: Table, start: Address) -> list[Lanes]:
+    """Play every fight, and tally its foes before the next ones take their fields."""
+    tallies = []
+    for number, (scene, fight) in enumerate(zip(script.scenes, plan.fights, strict=True)):
+        at = Address(start.seed, start.trial, number, 0)
+        run(scene.before, ONCE, table, at)
+        turns = schedule(scene.phases, fight.volleys, plan.rulings.max_turns)
+        run(scene.turn, turns, Table(table.fields[: scene.fields], *table[1:]), at)
+        tallies.append(count_rows(table.fields, scene.counted))
+    return tallies

@@ -1,0 +1,107 @@
+"""Tallies: every statistic is a histogram, so work can be split any way and added up again.
+
+A tally has a line (measure, value, weight) for each value that came up. Weights are whole counts
+when sampled, and chances when solved.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sim.engine.dice import Lanes
+from sim.engine.jit import array, helper, kernel
+from sim.engine.measures import Measure
+
+Tally: TypeAlias = NDArray[Any]
+
+
+class Trials(NamedTuple):
+    """A range of trials: their tally and, if asked for, each measure trial by trial."""
+
+    tally: Tally
+    rows: Mapping[Measure, Lanes]
+
+
+class TooLargeError(Exception):
+    """The exact answer would take too much time or memory."""
+
+
+def merged(tallies: Iterable[Tally]) -> Tally:
+    lines = np.concatenate(list(tallies))
+    lines = lines[np.lexsort((lines[:, 1], lines[:, 0]))]
+    starts = np.flatnonzero(np.append(True, (lines[1:, :2] != lines[:-1, :2]).any(axis=1)))
+    sums = lines[starts]
+    sums[:, 2] = np.add.reduceat(lines[:, 2], starts)
+    return sums
+
+
+def weighed(measure: int, values: Lanes, weights: Lanes) -> Tally:
+    """The tally of values that each carry a weight."""
+    least = int(values.min())
+    sums = np.bincount(values.astype(np.int64) - least, weights)
+    seen = np.flatnonzero(sums)
+    lines = np.empty((len(seen), 3), weights.dtype)
+    lines[:, 0], lines[:, 1], lines[:, 2] = measure, seen + least, sums[seen]
+    return lines
+
+
+def counted(measure: int, values: Lanes) -> Tally:
+    return count_rows(values.reshape(1, -1), np.array([[0, measure]], np.int64))
+
+
+@helper
+def _count_few(row: Lanes, least: int, counts: Lanes) -> None:
+    """A vector pass for each value, over stretches that stay in the nearest cache."""
+    for start in range(0, len(row), 8192):
+        stretch = row[start : start + 8192]
+        for offset in range(counts.shape[1] - 1):
+            value, found = row.dtype.type(least + offset), np.uint16(0)
+            for i in range(len(stretch)):
+                found = np.uint16(found + np.uint16(stretch[i] == value))
+            counts[0, offset] += found
+    counts[0, -1] = len(row)
+    for offset in range(counts.shape[1] - 1):
+        counts[0, -1] -= counts[0, offset]
+
+
+@helper
+def _count_many(row: Lanes, least: int, counts: Lanes) -> None:
+    """Four histograms take turns, so that a run of equal values doesn't wait on one counter."""
+    fours = len(row) // 4
+    for i in range(fours):
+        for k in range(4):
+            counts[k, np.uint64(row[4 * i + k] - least)] += 1
+    for i in range(4 * fours, len(row)):
+        counts[0, row[i] - least] += 1
+
+
+@helper
+def _span(row: Lanes) -> tuple[int, int]:
+    least = most = row[0]
+    for i in range(len(row)):
+        least, most = min(least, row[i]), max(most, row[i])
+    return int(np.int64(least)), int(np.int64(most) - np.int64(least) + 1)
+
+
+@kernel(lambda: [(array(t, 2), array(np.int64, 2)) for t in (np.uint8, np.uint16, np.int32)])
+def count_rows(table: Lanes, wanted: Lanes) -> Tally:
+    """The tally of some rows of a table; `wanted` has a line (row, measure) for each."""
+    spans, room = np.empty((len(wanted), 2), np.int64), 0
+    for k in range(len(wanted)):
+        spans[k, 0], spans[k, 1] = _span(table[wanted[k, 0]])
+        room += spans[k, 1]
+    lines, used = np.empty((room, 3), np.int64), 0
+    for k in range(len(wanted)):
+        least, span = spans[k, 0], spans[k, 1]
+        counts = np.zeros((4, span), np.int64)
+        if span * table.itemsize <= 16:
+            _count_few(table[wanted[k, 0]], least, counts)
+        else:
+            _count_many(table[wanted[k, 0]], least, counts)
+        for v in range(span):
+            count = counts[0, v] + counts[1, v] + counts[2, v] + counts[3, v]
+            lines[used, 0], lines[used, 1], lines[used, 2] = wanted[k, 1], least + v, count
+            used += count > 0
+    return lines[:used]

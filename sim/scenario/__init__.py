@@ -1,0 +1,1 @@
+"""The designer's words: from YAML, through a validated model, to the engine's plans."""

@@ -1,0 +1,25 @@
+"""The largest things accepted. docs/scenarios.md lists them for users."""
+
+FILE_BYTES = 2_000_000
+NESTING = 40
+VALUES = 200_000  # in one file, with aliases expanded
+INCLUDES = 200
+NAME_LENGTH = 200
+
+COMBATANTS = 200  # on one side
+DICE = 200  # of one combatant
+HITS = 65_000  # that one side could roll in a turn: the engine's widest lanes hold 16 bits
+GROUPS = 50  # of specialty effects, on one combatant
+SYMBOLS = 10  # on one face
+TURNS = 10_000
+USES = 10_000
+STEPS = 100
+
+POOL_DICE = 1_000
+SIDES = 1_000
+ROLLS = 100
+TOTAL = 1_000_000_000
+
+CELLS = 1_000_000
+TRIALS = 100_000_000_000
+BUILDS = 2_000
