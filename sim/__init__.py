@@ -1,0 +1,53 @@
+"""Wildkeep: odds and balance for tabletop dice games. Only the names in `__all__` are public."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from sim.errors import ScenarioError
+from sim.version import __version__
+
+if TYPE_CHECKING:
+    from sim.store.result import Result, open_result
+    from sim.story.replay import Replay, replay
+    from sim.study.compare import compare
+    from sim.study.diff import diff
+    from sim.study.rulings import rulings
+    from sim.study.run import run
+    from sim.study.tune import tune
+
+__all__ = [
+    "Replay",
+    "Result",
+    "ScenarioError",
+    "__version__",
+    "compare",
+    "diff",
+    "open_result",
+    "replay",
+    "rulings",
+    "run",
+    "tune",
+]
+
+# Imported on first use, so that `sim --help` doesn't wait for Numba and Polars.
+_HOMES = {
+    "Replay": "story.replay",
+    "Result": "store.result",
+    "compare": "study.compare",
+    "diff": "study.diff",
+    "open_result": "store.result",
+    "replay": "story.replay",
+    "rulings": "study.rulings",
+    "run": "study.run",
+    "tune": "study.tune",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sim' has no attribute {name!r}")
+    return getattr(import_module(f"sim.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -18,6 +18,8 @@ P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
+NUMBA_VERSION: str = numba.__version__
+
 log = logging.getLogger(__name__)
 _compiling = threading.RLock()
 
@@ -110,7 +112,7 @@ def cache_name() -> str:
         for name, value in os.environ.items()
         if name.startswith("NUMBA_") and name not in ("NUMBA_CACHE_DIR", "NUMBA_NUM_THREADS")
     )
-    return hashlib.sha256(repr((source_hash(), numba.__version__, flags)).encode()).hexdigest()[:16]
+    return hashlib.sha256(repr((source_hash(), NUMBA_VERSION, flags)).encode()).hexdigest()[:16]
 
 
 @cache

@@ -24,10 +24,6 @@ class Trials(NamedTuple):
     rows: Mapping[Measure, Lanes]
 
 
-class TooLargeError(Exception):
-    """The exact answer would take too much time or memory."""
-
-
 def merged(tallies: Iterable[Tally]) -> Tally:
     lines = np.concatenate(list(tallies))
     lines = lines[np.lexsort((lines[:, 1], lines[:, 0]))]

@@ -1,39 +1,41 @@
 """The engine's unit of work: one plan and a range of trials, or one plan exactly."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from sim.engine.budget import Budget
 from sim.engine.dice import Lanes
 from sim.engine.keep import sampler as pools
 from sim.engine.keep.plan import Action
+from sim.engine.keep.solver import solve as solve_pool
+from sim.engine.measures import Measure
 from sim.engine.oracle import sampler as oracle
+from sim.engine.oracle.solver import solve as solve_oracle
 from sim.engine.plans import Plan
 from sim.engine.tally import Tally, Trials, merged
 
 
-def sample(plan: Plan, seed: int, trials: range, halt: Lanes, keep_rows: bool = False) -> Trials:
-    """Without `keep_rows`, memory doesn't depend on the number of trials."""
+def sample(plan: Plan, seed: int, trials: range, halt: Lanes, keep: Sequence[Measure] = ()) -> Trials:
+    """`keep` names the measures wanted trial by trial. Without any, memory doesn't grow with trials."""
     tallies, rows = [], []
     for batch in _batches(plan, trials):
         if isinstance(plan, Action):
-            played = pools.sample(plan, seed, batch, halt, keep_rows)
+            played = pools.sample(plan, seed, batch, halt, keep)
         else:
-            played = oracle.sample(plan, seed, batch, halt, keep_rows)
+            played = oracle.sample(plan, seed, batch, halt, keep)
         if len(batch) == len(trials):
-            return played if keep_rows else Trials(played.tally, {})
+            return played
         tallies = [merged(tallies), played.tally] if len(tallies) > 64 else [*tallies, played.tally]
-        rows += [played.rows] * keep_rows
-    measures = rows[0] if rows else {}
-    return Trials(merged(tallies), {m: np.concatenate([part[m] for part in rows]) for m in measures})
+        rows += [played.rows] * bool(keep)
+    kept = rows[0] if rows else {}
+    return Trials(merged(tallies), {m: np.concatenate([part[m] for part in rows]) for m in kept})
 
 
-def solve(plan: Plan) -> Tally:
+def solve(plan: Plan, halt: Lanes) -> Tally:
     """Raises TooLargeError if the answer would take more than a few seconds."""
-    from sim.engine.keep.solver import solve as solve_pool
-    from sim.engine.oracle.solver import solve as solve_oracle
-
-    return solve_pool(plan) if isinstance(plan, Action) else solve_oracle(plan)
+    budget = Budget(halt)
+    return solve_pool(plan, budget) if isinstance(plan, Action) else solve_oracle(plan, budget)
 
 
 def _batches(plan: Plan, trials: range) -> Iterator[range]:

@@ -35,7 +35,7 @@ class Cells:
         self._resolver = Resolver(self.memo)
         given = {"set": sweeps.given(set, "--set"), "sweep": sweeps.given(sweep, "--sweep")}
         self.input: dict[str, Any] = {"scenario": document.tree, **given}  # enough to rebuild this
-        self.ignores_sweep = not swept and bool(self.tree.get("sweep"))
+        self.notes = ["This command ignores the file's sweep."] * bool(self.tree.get("sweep") and not swept)
         self._set = [change for entries in given["set"] for change in self._apply(entries)]
         from_file = sweeps.file_axes(self.tree.get("sweep")) * swept
         self.axes = sweeps.combined(
@@ -69,7 +69,7 @@ class Cells:
 
     def describe(self, number: int) -> str:
         settings = ", ".join(f"{path.text}={written(value)}" for path, value in self.changes(number))
-        return f"cell {number} ({settings})"
+        return f"cell {number} ({settings})" if self.axes else f"this {self.first.scenario.kind}"
 
     def varied(self, changes: Iterable[Change]) -> Cell:
         """The scenario with further changes. A change to a whole never undoes one to its parts."""

@@ -10,12 +10,13 @@ from sim.scenario.fields import Section
 from sim.scenario.questions import File, Roll, Step
 
 
-def resolved(cell: Cell) -> dict[str, Any]:
-    """What one cell uses, as a scenario that gives the same numbers."""
+def resolved(cell: Cell, unused: bool = False) -> dict[str, Any]:
+    """One cell as a scenario that gives the same numbers; with `unused`, all its combatants too."""
     scenario, plan = cell
     data: dict[str, Any] = {"name": scenario.name} if scenario.name else {}
     if isinstance(plan, Adventure | Task):
-        combatants = {seat.name: _plain(scenario.combatants[seat.name]) for seat in plan.seats}
+        names = scenario.combatants if unused else dict.fromkeys(seat.name for seat in plan.seats)
+        combatants = {name: _plain(scenario.combatants[name]) for name in names}
         for who in combatants.values():
             who.pop("like", None)
         data |= {

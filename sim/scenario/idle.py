@@ -17,7 +17,8 @@ def idle_warnings(scenario: Scenario, plan: Plan) -> list[str]:
         return []
     return [
         f"{seat.name}'s specialty {quoted(specialty)} can never act: {why}."
-        for seat in dict.fromkeys(plan.seats)
+        for seat in {seat.name: seat for seat in plan.seats}.values()
+        if scenario.combatants[seat.name].specialties
         for specialty, why in idle(scenario.combatants[seat.name], seat, scenario, [plan]).items()
         if why != ELSEWHERE
     ]

@@ -1,5 +1,7 @@
 """Sample a pool: one roll, a contest, or a larger action."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from sim.engine.dice import Lanes
@@ -14,7 +16,7 @@ def most_trials(action: Action) -> int:
     return 1 << 20 if action.rolls == 1 and action.versus is None else 1 << 16
 
 
-def sample(action: Action, seed: int, trials: range, halt: Lanes, keep_rows: bool) -> Trials:
+def sample(action: Action, seed: int, trials: range, halt: Lanes, keep: Sequence[Measure]) -> Trials:
     def kept(pool: Pool, side: int, roll: int) -> Lanes:
         at = Address(np.uint64(seed), np.uint64(trials.start), side, roll)
         return roll_kept(pool, at, len(trials), halt)
@@ -22,7 +24,7 @@ def sample(action: Action, seed: int, trials: range, halt: Lanes, keep_rows: boo
     def totals(pool: Pool, side: int, roll: int) -> Lanes:
         return rules.pool_total(kept(pool, side, roll).astype(np.int32), pool)
 
-    if action.rolls == 1 and action.versus is None and not keep_rows:
+    if action.rolls == 1 and action.versus is None and not keep:
         return Trials(_single_roll(action, kept(action.pool, 0, 0)), {})
     rows = {Measure.TOTAL: totals(action.pool, 0, 0)}
     if action.versus is not None:
@@ -37,7 +39,8 @@ def sample(action: Action, seed: int, trials: range, halt: Lanes, keep_rows: boo
         rows |= {Measure.ACTION_TOTAL: so_far, Measure.ROLLS: rolls}
     if action.difficulty is not None:
         rows[Measure.SUCCESS] = rules.meets(so_far, action.difficulty).view(np.uint8)
-    return Trials(np.concatenate([counted(measure, row) for measure, row in rows.items()]), rows)
+    tally = np.concatenate([counted(measure, row) for measure, row in rows.items()])
+    return Trials(tally, {measure: rows[measure] for measure in keep if measure in rows})
 
 
 def _single_roll(action: Action, kept: Lanes) -> Lanes:

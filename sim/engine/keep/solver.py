@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sim.engine.budget import Budget
 from sim.engine.dice import Lanes
 from sim.engine.keep import rules
 from sim.engine.keep.plan import Action, Pool
-from sim.engine.lanes.weighing import Budget
 from sim.engine.measures import Measure
 from sim.engine.tally import Tally, weighed
 
@@ -24,8 +24,7 @@ class Totals(NamedTuple):
     chances: Lanes
 
 
-def solve(action: Action) -> Tally:
-    budget = Budget()
+def solve(action: Action, budget: Budget) -> Tally:
     one = _totals(action.pool, budget)
     tallies = [weighed(Measure.TOTAL, *one)]
     if action.versus is not None:

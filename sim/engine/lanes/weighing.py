@@ -10,27 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from numba import types
 
+from sim.engine.budget import Budget, TooLargeError
 from sim.engine.dice import Lanes
 from sim.engine.jit import array, helper, kernel, maker
 from sim.engine.lanes.machine import calculate, copy, fill_constants, gather
 from sim.engine.lanes.ops import ROW_OPERANDS, Op
 from sim.engine.lanes.program import Program, program_type
-from sim.engine.tally import TooLargeError
 
 MOST_BYTES = 256 << 20
 _ROW_OPERANDS = np.array([ROW_OPERANDS[op] for op in Op])
-
-
-class Budget:
-    """Work left, in lane-steps of about a nanosecond. Counted, not timed, so refusals repeat."""
-
-    def __init__(self) -> None:
-        self.left = 4_000_000_000
-
-    def spend(self, work: int) -> None:
-        self.left -= work
-        if self.left < 0:
-            raise TooLargeError
 
 
 class Moves(NamedTuple):

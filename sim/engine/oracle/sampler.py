@@ -1,5 +1,7 @@
 """Sample a task or an adventure: run its script over a table of trials."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from sim.engine.dice import Lanes
@@ -19,7 +21,7 @@ def most_trials(plan: Adventure | Task) -> int:
     return max(TABLE_BYTES // (16 + 2 * len(plan.seats)) // 4096, 1) * 4096
 
 
-def sample(plan: Adventure | Task, seed: int, trials: range, halt: Lanes, keep_rows: bool) -> Trials:
+def sample(plan: Adventure | Task, seed: int, trials: range, halt: Lanes, keep: Sequence[Measure]) -> Trials:
     script = script_for(shape_of(plan), exact=False)
     fields, low = np.empty((script.fields, len(trials)), script.lane), trials.start & 0xFFFFFFFF
     numbered = np.arange(low, low + len(trials), dtype=np.uint32)
@@ -31,12 +33,14 @@ def sample(plan: Adventure | Task, seed: int, trials: range, halt: Lanes, keep_r
         rows[Measure.TURNS] = table.turns
     run(script.closing, ONCE, table, start)
     tally = np.concatenate([*tallies, count_rows(fields, script.counted)])
-    if not keep_rows:
+    if not keep:
         return Trials(tally, {})
     rows |= {Measure(m): fields[row] for row, m in script.counted.tolist() if m < FIRST_SEAT}
-    order = np.empty(len(trials), np.intp)
-    order[table.trials - np.uint32(low)] = np.arange(len(trials))
-    return Trials(tally, {measure: row.take(order) for measure, row in rows.items()})
+    kept, columns = {}, (table.trials - np.uint32(low)).astype(np.intp)
+    for measure in keep:
+        kept[measure] = np.empty_like(rows[measure])
+        kept[measure][columns] = rows[measure]
+    return Trials(tally, kept)
 
 
 def _fight(plan: Adventure, script: Script, table: Table, start: Address) -> list[Lanes]:

@@ -38,7 +38,7 @@ class Script(NamedTuple):
     lane: Any  # the narrowest type in which nothing wraps
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=4096)
 def script_for(shape: Adventure | Task, exact: bool) -> Script:
     ledger, dice = Ledger(), WeighedDice if exact else SampledDice
     if isinstance(shape, Task):

@@ -10,15 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64
 
+from sim.engine.budget import Budget, TooLargeError
 from sim.engine.dice import Lanes
 from sim.engine.jit import array, kernel
 from sim.engine.lanes.program import GOING, Program
-from sim.engine.lanes.weighing import Budget, distinct, weigh
+from sim.engine.lanes.weighing import distinct, weigh
 from sim.engine.measures import Measure
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.oracle.script import schedule, script_for
 from sim.engine.oracle.shape import numbers_of, shape_of
-from sim.engine.tally import Tally, TooLargeError, weighed
+from sim.engine.tally import Tally, weighed
 
 NEGLIGIBLE = 1e-20  # A fight that goes on with less chance than this is followed no further.
 MOST_ENTRIES = 25_000_000
@@ -35,8 +36,8 @@ class Chain(NamedTuple):
     chance: Lanes
 
 
-def solve(plan: Adventure | Task) -> Tally:
-    script, solver = script_for(shape_of(plan), exact=True), _Solver(numbers_of(plan))
+def solve(plan: Adventure | Task, budget: Budget) -> Tally:
+    script, solver = script_for(shape_of(plan), exact=True), _Solver(numbers_of(plan), budget)
     odds = Odds(np.zeros((script.fields, 1), np.uint16), np.ones((1, 1)))
     tallies = []
     if isinstance(plan, Adventure):
@@ -53,8 +54,8 @@ def solve(plan: Adventure | Task) -> Tally:
 
 
 class _Solver:
-    def __init__(self, numbers: Lanes) -> None:
-        self.numbers, self.budget = numbers, Budget()
+    def __init__(self, numbers: Lanes, budget: Budget) -> None:
+        self.numbers, self.budget = numbers, budget
 
     def once(self, program: Program, odds: Odds) -> Odds:
         moves = weigh(program, 0, odds.states, self.numbers, self.budget)

@@ -1,0 +1,1 @@
+"""Questions over many cells: run, check, tune, compare, rulings and diff."""

@@ -1,0 +1,107 @@
+"""Hold cells to ranges: pass, fail, or undecided while an interval straddles a bound.
+
+A cell is looked at after fixed doublings of its trials. The 5% chance of a wrong verdict is shared
+among all looks at all ranges of all cells, so looking again and again doesn't add to it.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from sim.errors import Problem, ScenarioError
+from sim.scenario import scalars
+from sim.scenario.cells import Cell, Cells
+from sim.scenario.checking import problem_in
+from sim.scenario.scalars import Span
+from sim.study.aggregate import Counts
+from sim.study.figures import figures_of, is_share
+from sim.study.intervals import z_for
+from sim.study.options import Options
+from sim.study.sweeping import Sweep
+
+FIRST_LOOK = 10_000
+DEFAULT_CAP = FIRST_LOOK * 2**10
+_ROUNDING = 1e-12  # An exact 0.875 must pass 87.5%..90%.
+_SCHEMA = {"cell": pl.Int64, "figure": pl.String, "low": pl.Float64, "high": pl.Float64}
+
+
+def read_goal(name: str, span: Span, cell: Cell) -> tuple[str, Span]:
+    """Raises ValueError with the cause."""
+    names = [figure.name for figure in figures_of([cell.plan])]
+    name = scalars.choice(name, (*names, *["sd"] * ("mean" in names)), "figure")
+    if is_share(name) and any(1 < abs(end) < math.inf for end in span):
+        raise ValueError(f"{name} is a share: write its range in percent, such as 70%..95%")
+    return name, span
+
+
+def span_text(name: str, span: Span) -> str:
+    share = is_share(name)
+    ends = ("" if math.isinf(end) else f"{100 * end:g}%" if share else f"{end:g}" for end in span)
+    return "..".join(ends)
+
+
+class Judge:
+    def __init__(self, cells: Cells, options: Options, given: Mapping[str, Span] | None) -> None:
+        """The `given` goals hold for every cell. Without any, each cell has its own `expect`."""
+        self.given, self._rows = given, list[tuple[int, str, float, float]]()
+        self._seen = 0
+        self.sweep = Sweep(cells, options, self._collect)
+        self.goals = pl.DataFrame(self._rows, _SCHEMA, orient="row")
+        self.ladder = [options.trials]
+        while self.ladder[0] // 2 >= FIRST_LOOK:
+            self.ladder.insert(0, self.ladder[0] // 2)
+        self.z = z_for(len(self.ladder) * len(self.goals))
+
+    def play(self, folder: Path | None, stop_at_a_failure: bool) -> pl.DataFrame:
+        """A row for each range of each cell, with its verdict."""
+
+        def unsettled(counts: Counts) -> Sequence[bool]:
+            verdicts = self._verdicts(counts)
+            open_, failed = (verdicts.filter(verdict=v)["cell"].to_numpy() for v in ("undecided", "fail"))
+            return list(np.isin(counts.cells, open_) & ~(np.isin(counts.cells, failed) & stop_at_a_failure))
+
+        self.sweep.play(folder, self.ladder, unsettled, save_trials=False)
+        return pl.concat(map(self._verdicts, self.sweep.sampler.counts()))
+
+    def _collect(self, cell: Cell) -> None:
+        problems = list[Problem]()
+        for name, span in (self.given or cell.scenario.expect).items():
+            try:
+                figure, span = read_goal(name, span, cell)
+                self._rows.append((self._seen, figure, *span))
+            except ValueError as error:
+                in_file = problem_in(cell.scenario.tree, (), ("expect", name), str(error))
+                problems.append(Problem(str(error), f"--goal {name}") if self.given else in_file)
+        if problems:
+            raise ScenarioError(*problems)
+        self._seen += 1
+
+    def _verdicts(self, counts: Counts) -> pl.DataFrame:
+        columns = counts.figures(self.sweep.figures, self.z)
+        if "sd" in columns:
+            columns |= counts.sd(self.z).columns("sd")
+        goals = self.goals.filter(pl.col("cell").is_in(counts.cells.tolist()))
+        at, found = np.searchsorted(counts.cells, goals["cell"].to_numpy()), np.zeros((3, len(goals)))
+        for name in goals["figure"].unique():
+            rows = (goals["figure"] == name).to_numpy()
+            found[:, rows] = [columns[name + end][at[rows]] for end in ("", "_lo", "_hi")]
+        low, high = pl.col("low") - _ROUNDING, pl.col("high") + _ROUNDING
+        below, above = pl.col("value_lo"), pl.col("value_hi")
+        return goals.with_columns(value=found[0], value_lo=found[1], value_hi=found[2]).with_columns(
+            verdict=pl.when((above < low) | (below > high))
+            .then(pl.lit("fail"))
+            .when((below >= low) & (above <= high))
+            .then(pl.lit("pass"))
+            .otherwise(pl.lit("undecided"))
+        )
+
+
+def with_verdicts(summary: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
+    """A cell fails if any of its ranges does, and passes if all do."""
+    worst = pl.col("verdict").sort_by(pl.col("verdict").replace_strict({"fail": 0, "undecided": 1, "pass": 2}))
+    by_cell = verdicts.group_by("cell").agg(worst.first())
+    joined = summary.join(by_cell, on="cell", how="left", maintain_order="left")
+    return joined.with_columns(pl.col("verdict").fill_null("pass"))

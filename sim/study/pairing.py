@@ -1,0 +1,128 @@
+"""Variants that meet the same dice, so that their differences are sharper than their odds.
+
+Every variant plays the same trials against each opponent. Counting how often each two variants
+win together is enough for the variance of any sum or difference of them.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sim.engine import work
+from sim.engine.dice import Lanes
+from sim.engine.plans import Plan
+from sim.study import intervals
+from sim.study.figures import Figure
+from sim.study.intervals import Z95, Estimate
+from sim.study.options import Options
+from sim.study.sampling import Sampler
+from sim.study.workers import Workers, in_order, watcher
+
+_MOST_BYTES = 32 << 20  # of outcomes held at once
+
+
+class Scores(NamedTuple):
+    """The chance of each variant, against one opponent or averaged over several."""
+
+    means: Lanes
+    covariance: Lanes  # of one trial
+    trials: int | None  # None when exact
+
+    def estimate(self) -> Estimate:
+        if self.trials is None:
+            return intervals.certain(self.means)
+        return intervals.of_share(self.means, self.trials, variance=np.diag(self.covariance))
+
+    def contrast(self, weights: Mapping[int, int], z: float = Z95) -> Estimate:
+        """A weighted sum of variants, such as {a: 1, b: -1}."""
+        chosen, factors = list(weights), np.array(list(weights.values()))
+        variance = factors @ self.covariance[np.ix_(chosen, chosen)] @ factors
+        return Estimate(*map(float, self._around(factors @ self.means[chosen], variance, z)))
+
+    def leads(self, z: float = Z95) -> Estimate:
+        """At [a, b], by how much a is better than b."""
+        own = np.diag(self.covariance)
+        variance = own[:, None] + own[None, :] - 2 * self.covariance
+        return self._around(self.means[:, None] - self.means[None, :], variance, z)
+
+    def _around(self, mean: Any, variance: Any, z: float) -> Estimate:
+        if self.trials is None:
+            return intervals.certain(np.round(mean, 12))  # Equal builds differ in the last bits.
+        return intervals.of_mean(mean, variance, self.trials, z)
+
+
+class _Job(NamedTuple):
+    plans: Sequence[Plan]  # of one variant
+    seed: int
+    trials: range
+    figure: Figure
+
+
+def _wins(job: _Job, halt: Lanes) -> Lanes:
+    measure = job.figure.measure
+    rows = (work.sample(plan, job.seed, job.trials, halt, [measure]).rows[measure] for plan in job.plans)
+    return np.packbits([job.figure.of(row) for row in rows], axis=1)
+
+
+def score(
+    variants: Sequence[Sequence[Plan]], figure: Figure, options: Options, workers: Workers
+) -> tuple[Scores, list[Scores]]:
+    """Each variant has a plan for each opponent. Gives the average, then each opponent's scores."""
+    distinct = {variant: number for number, variant in enumerate(dict.fromkeys(map(tuple, variants)))}
+    same = np.array([distinct[tuple(variant)] for variant in variants])
+    if options.exact:
+        found = _solved(list(distinct), figure, options, workers)
+    else:
+        found = _sampled(list(distinct), figure, options, workers)
+    mean, *each = (Scores(s.means[same], s.covariance[np.ix_(same, same)], s.trials) for s in found)
+    return mean, each
+
+
+def _solved(variants: list[tuple[Plan, ...]], figure: Figure, options: Options, workers: Workers) -> list[Scores]:
+    sampler = Sampler([plan for variant in variants for plan in variant], options, lambda _: "this fight")
+    sampler.climb(workers, [1])
+    means = np.concatenate([counts.moments(figure)[0] for counts in sampler.counts()])
+    by_opponent, no_noise = means.reshape(len(variants), -1).T, np.zeros((len(variants),) * 2)
+    return [Scores(row, no_noise, None) for row in (by_opponent.mean(axis=0), *by_opponent)]
+
+
+def _sampled(variants: list[tuple[Plan, ...]], figure: Figure, options: Options, workers: Workers) -> list[Scores]:
+    count, opponents, trials = len(variants), len(variants[0]), options.fixed_trials
+    together = np.zeros((1 + opponents, count, count), np.int64)
+    for wins in _outcomes(variants, figure, options, workers):
+        together[0] += _products(np.unpackbits(wins, axis=2).sum(axis=1, dtype=np.uint16))
+        for opponent in range(opponents):
+            together[1 + opponent] += _both(wins[:, opponent])
+    won = np.diagonal(together[1:], axis1=1, axis2=2)
+    means = [won.sum(axis=0) / (trials * opponents), *(won / trials)]
+    squares = [together[0] / (trials * opponents**2), *(together[1:] / trials)]
+    return [Scores(m, s - np.outer(m, m), trials) for m, s in zip(means, squares, strict=True)]
+
+
+def _outcomes(variants: list[tuple[Plan, ...]], figure: Figure, options: Options, workers: Workers) -> Iterator[Lanes]:
+    """For some trials at a time: a bit for each variant, opponent and trial."""
+    total = options.fixed_trials
+    size = min(max(_MOST_BYTES // (len(variants) * len(variants[0])), 4096), 1 << 19)
+    spans = (range(first, min(first + size, total)) for first in range(0, total, size))
+    jobs = (_Job(variant, options.seed, span, figure) for span in spans for variant in variants)
+    block, done = [], 0
+    for job, wins in in_order(workers, _wins, jobs):
+        block.append(wins)
+        done += len(job.trials)
+        watcher.get()(done, total * len(variants))
+        if len(block) == len(variants):
+            yield np.stack(block)
+            block = []
+
+
+def _products(scores: Lanes) -> Lanes:
+    """Whole numbers this small are exact as floats, and floats multiply fastest."""
+    floats = scores.astype(np.float64)
+    products: Lanes = (floats @ floats.T).astype(np.int64)
+    return products
+
+
+def _both(bits: Lanes) -> Lanes:
+    words = np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8))).view(np.uint64)
+    return np.array([np.bitwise_count(words & row).sum(axis=1, dtype=np.int64) for row in words])

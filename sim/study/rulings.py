@@ -1,0 +1,119 @@
+"""`sim rulings`: which of the open rules matter here."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from sim.engine.oracle.plan import Task
+from sim.engine.plans import Plan
+from sim.errors import ScenarioError
+from sim.scenario.cells import Cells
+from sim.scenario.content import READINGS
+from sim.scenario.document import Source
+from sim.scenario.idle import idle_warnings
+from sim.scenario.paths import find_path
+from sim.scenario.questions import TARGETS, Adventure, Fight, Pool
+from sim.scenario.sweep import Assignments
+from sim.store.result import Result
+from sim.study.figures import FIGURES, SUCCESS, Figure
+from sim.study.intervals import Estimate, z_for
+from sim.study.options import Number, Out, read_options
+from sim.study.pairing import Scores, score
+from sim.study.saving import Findings, Study, method_columns
+from sim.study.workers import hired
+from sim.wording import listing, percent
+
+
+class Alternative(NamedTuple):
+    path: str
+    value: str
+    plan: Plan
+
+
+def rulings(
+    scenario: Source,
+    *,
+    set: Assignments = None,
+    trials: Number | None = None,
+    precision: Number | None = None,
+    seed: Number = 0,
+    method: str = "sample",
+    threads: Number | None = None,
+    scheduler: str | None = None,
+    out: Out = None,
+    force: bool = False,
+) -> Result:
+    """Try each other ruling and tactic, one at a time, and rank them by their effect."""
+    options = read_options(trials, precision, seed, method, threads, scheduler, out, force)
+    cells = Cells(scenario, set, swept=False)
+    if isinstance(cells.first.scenario.question, Pool):
+        raise ScenarioError("a pool has no open rulings; `sim rulings` is for fights, adventures and tasks")
+    figure = SUCCESS if isinstance(cells.first.plan, Task) else FIGURES["win"]
+    warnings = [*cells.notes, *idle_warnings(*cells.first)]
+    alternatives = list(_alternatives(cells, warnings))
+
+    def work(folder: Path | None) -> Findings:
+        plans = [[cells.first.plan], *([alternative.plan] for alternative in alternatives)]
+        with hired(options) as workers:
+            scores, _ = score(plans, figure, options, workers)
+        summary = _summary(alternatives, scores, figure).with_columns(**method_columns(options))
+        baseline = {name: float(column[0]) for name, column in scores.estimate().columns(figure.name).items()}
+        findings = _findings(summary, figure, baseline[figure.name])
+        return Findings({"summary": summary}, findings, warnings, {"baseline": baseline})
+
+    return Study("rulings", cells, options, {}, ["summary"]).carry_out(work)
+
+
+def _choices(cells: Cells) -> Iterator[tuple[str, Any, tuple[Any, ...]]]:
+    """The path of each choice, its value now, and all its values."""
+    rules, question = cells.first.scenario.rules, cells.first.scenario.question
+    for key, values in READINGS.items():
+        yield f"rules.{key}", getattr(rules, key), values
+    yield "rules.engage", rules.engage, ("any", 1, 2)
+    if not isinstance(question, Fight | Adventure):
+        return
+    tactics = {cells.first.scenario.kind: question.tactics}
+    for number, step in enumerate(getattr(question, "steps", []), 1):
+        tactics |= {f"adventure.steps.{number}": step.tactics} if step.tactics else {}
+    for owner, chosen in tactics.items():
+        for side in ("heroes", "foes"):
+            yield f"{owner}.tactics.{side}.target", getattr(chosen, side).target, TARGETS
+
+
+def _alternatives(cells: Cells, warnings: list[str]) -> Iterator[Alternative]:
+    for path, now, values in _choices(cells):
+        for value in (str(value) for value in values if value != now):
+            try:
+                yield Alternative(path, value, cells.varied([(find_path(path, cells.tree), value)]).plan)
+            except ScenarioError as error:
+                warnings.append(f"{path}={value} was not tried: {error.problems[0]}.")
+
+
+def _summary(alternatives: list[Alternative], scores: Scores, figure: Figure) -> pl.DataFrame:
+    change = Estimate(*(part[1:, 0] for part in scores.leads()))
+    _, low, high = (part[1:, 0] for part in scores.leads(z_for(len(alternatives))))
+    columns = {
+        "path": [alternative.path for alternative in alternatives],
+        "value": [alternative.value for alternative in alternatives],
+        **Estimate(*(part[1:] for part in scores.estimate())).columns(figure.name),
+        **change.columns("change"),
+        "real": (low > 0) | (high < 0),
+    }
+    return pl.DataFrame(columns)[np.argsort(-abs(change.value), kind="stable")]
+
+
+def _findings(summary: pl.DataFrame, figure: Figure, baseline: float) -> list[str]:
+    real = summary.filter("real")
+    as_written = f"As written, {figure.name} is {percent(baseline)}"
+    if real.is_empty():
+        return [f"{as_written}, and no other ruling or tactic is shown to change that."]
+    top = real.row(0, named=True)
+    findings = [f"{as_written}; {top['path']}={top['value']} would make it {percent(top[figure.name])}."]
+    weighty = real.filter(pl.col("change").abs() > 0.01, pl.col("path").str.starts_with("rules."))
+    names = [path.removeprefix("rules.") for path in weighty["path"].unique(maintain_order=True)]
+    if not names:
+        return [*findings, "No ruling moves it by more than a point."]
+    return [*findings, f"The rulebook must settle {listing(names)}: each moves it by more than a point."]

@@ -1,0 +1,78 @@
+"""`sim run`: the odds of every cell of a scenario."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from sim.errors import ScenarioError
+from sim.scenario.cells import Cells
+from sim.scenario.document import Source
+from sim.scenario.sweep import Assignments
+from sim.store.result import Result
+from sim.study.aggregate import Counts
+from sim.study.figures import MEAN, Figure
+from sim.study.findings import run_findings
+from sim.study.intervals import Z95
+from sim.study.options import Number, Options, Out, read_options
+from sim.study.saving import Findings, Study
+from sim.study.sweeping import TABLES, Sweep
+
+
+def run(
+    scenario: Source,
+    *,
+    set: Assignments = None,
+    sweep: Assignments = None,
+    trials: Number | None = None,
+    precision: Number | None = None,
+    seed: Number = 0,
+    method: str = "sample",
+    threads: Number | None = None,
+    scheduler: str | None = None,
+    save_trials: bool = False,
+    out: Out = None,
+    force: bool = False,
+) -> Result:
+    """Answer a scenario's question, given as a path or a mapping. Files are written only to `out`.
+
+    `set` and `sweep` map paths to values. Without `trials` or `precision`, a million are played.
+    """
+    options = read_options(trials, precision, seed, method, threads, scheduler, out, force)
+    if save_trials and (options.exact or out is None):
+        why = "the exact method plays no trials" if options.exact else "it needs a folder, out=..."
+        raise ScenarioError(f"cannot save trials: {why}")
+    cells = Cells(scenario, set, sweep)
+    checked = Sweep(cells, options)
+
+    def work(folder: Path | None) -> Findings:
+        imprecise = partial(_imprecise, checked.figures, options.precision or 0)
+        files = checked.play(folder, _ladder(options), imprecise, save_trials)
+        tables = checked.tables()
+        findings = run_findings(tables["summary"], cells)
+        return Findings(tables, findings, checked.warnings(tables["summary"]), {"files": files})
+
+    return Study("run", cells, options, {"save_trials": bool(save_trials)}, TABLES).carry_out(work)
+
+
+def _ladder(options: Options) -> list[int]:
+    """For a precision: from the fewest trials that could reach it, up by a quarter at a time."""
+    if options.precision is None:
+        return [options.trials]
+    rungs = [max(math.ceil(Z95**2 / options.precision), 1000)]
+    while rungs[-1] < options.trials:
+        rungs.append(min(rungs[-1] * 5 // 4, options.trials))
+    return rungs
+
+
+def _imprecise(figures: Sequence[Figure], precision: float, counts: Counts) -> Sequence[bool]:
+    judged = [figure for figure in figures if figure.is_outcome or figure == MEAN]
+    columns, reach = counts.figures(judged), {}
+    for name in (figure.name for figure in judged):
+        reach[name] = np.maximum(columns[f"{name}_hi"] - columns[name], columns[name] - columns[f"{name}_lo"])
+    # A mean near 0 can't be pinned down relatively, so below 1 the precision is absolute.
+    relative = reach.pop("mean") / np.maximum(abs(columns["mean"]), 1) if MEAN in judged else np.nan
+    widest = np.fmax.reduce([np.full(len(counts.cells), np.nan), *reach.values()])
+    return list(np.where(np.isnan(widest), relative, widest) > precision)

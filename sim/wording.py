@@ -1,0 +1,36 @@
+"""Numbers and lists as they read in a sentence."""
+
+import math
+from collections.abc import Iterable
+
+
+def percent(share: float, digits: int = 1) -> str:
+    """Never rounds a rare event to 0%, nor a near certainty to 100%."""
+    if share in (0, 1):
+        return f"{share:.0%}"
+    rarer = min(share, 1 - share)
+    if rarer < 1e-6:
+        return "<0.0001%" if share < 0.5 else ">99.9999%"
+    return f"{share:.{max(digits, -math.floor(math.log10(rarer)) - 2)}%}"
+
+
+def points(change: float, digits: int = 1) -> str:
+    """A difference of two shares, in percentage points."""
+    text = f"{100 * change:+.{digits}f}"
+    return text if float(text) else text[1:]
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def dice(count: int) -> str:
+    return counted(count, "die", "dice")
+
+
+def listing(words: Iterable[str], most: int = 6) -> str:
+    """a, b and c."""
+    items = list(words)
+    if len(items) > most:
+        items[most - 1 :] = [f"{len(items) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
