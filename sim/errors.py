@@ -37,6 +37,10 @@ class ScenarioError(ValueError):
         return "\n".join(map(str, self.problems))
 
 
+class NotFoundError(ScenarioError):
+    """The input was fine, but no trial is as it asked."""
+
+
 class FaultError(OSError):
     """Something outside the input failed, such as a disk or a cluster."""
 

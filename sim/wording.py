@@ -1,7 +1,15 @@
 """Numbers and lists as they read in a sentence."""
 
 import math
+import re
 from collections.abc import Iterable
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(text: str) -> str:
+    """Control characters are spelled out, so that a name can't steer a terminal."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def percent(share: float, digits: int = 1) -> str:

@@ -101,7 +101,7 @@ class Counts:
     def steps(self, plans: Sequence[Adventure]) -> pl.DataFrame:
         """The chance to get past each step."""
         rows = [
-            (cell, number, _described(step))
+            (cell, number, step_text(step))
             for cell, plan in zip(self.cells.tolist(), plans, strict=True)
             for number, step in enumerate(plan.steps, 1)
         ]
@@ -150,7 +150,7 @@ def side_text(seats: Sequence[Seat]) -> str:
     return listing(name if count == 1 else f"{name} x{count}" for name, count in counts.items())
 
 
-def _described(step: Fight | Rest) -> str:
+def step_text(step: Fight | Rest) -> str:
     if isinstance(step, Fight):
         return side_text(step.foes)
     rest = "full rest" if step.dice is None else f"rest, {dice(step.dice)}"

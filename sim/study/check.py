@@ -31,7 +31,7 @@ def check(
 
     def work(folder: Path | None) -> Findings:
         if judge.goals.is_empty():
-            nothing = pl.DataFrame()
+            nothing = pl.DataFrame({"verdict": ["pass"]})
             findings = ["Valid. It has no `expect` ranges to check."]
             return Findings({"summary": nothing}, findings, judge.sweep.warnings(nothing), {"met": True})
         verdicts = judge.play(folder, stop_at_a_failure=False)

@@ -68,6 +68,7 @@ class Study(NamedTuple):
             "question": cells.first.scenario.kind,
             **json.loads(text),
             "axes": [[column.path.text for column in axis] for axis in cells.axes],
+            "axis_sizes": [len(axis[0].values) for axis in cells.axes],
             "scenario": resolved(cells.first),
             "versions": {
                 "wildkeep": __version__,

@@ -1,0 +1,64 @@
+"""The commands that look at one trial, or at a saved result."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import click
+
+import sim
+from sim.cli import output
+from sim.cli.options import FILE, FOLDER, example, shared
+from sim.wording import plain
+
+log = logging.getLogger(__name__)
+
+
+@click.command(
+    epilog=example(
+        "replay scenarios/varl-vs-goblin.yaml --find loss",
+        'replay scenarios/varl-vs-goblin.yaml --dice "2 2 4 5 / 3 5; 1 3 5 5 / 3"',
+    )
+)
+@click.argument("source", metavar="FILE|DIR", type=FILE)
+@click.option("--cell", metavar="N", help="The cell of a sweep.  [default: 0]")
+@click.option("--trial", metavar="N", help="The trial that the sampler played.  [default: 0]")
+@click.option("--find", metavar="OUTCOME", help="The first trial with this outcome, such as loss.")
+@click.option("--dice", metavar="FACES", help="Typed faces: ; parts turns, / parts combatants, 1>5 is a reroll.")
+@click.option("--seed", metavar="N", help="Another seed gives other dice.  [default: 0]")
+@shared("set", "sweep", "format")
+def replay(source: Path, format: str, **options: Any) -> None:
+    """Narrate one trial, turn by turn."""
+    story = sim.replay(source, **options)
+    if format == "table":
+        print(*map(plain, story.lines), sep="\n")
+    elif format == "markdown":
+        output.write_data("".join(f"    {plain(line)}\n" for line in story.lines))
+    else:
+        import polars as pl
+
+        row = {"trial": story.trial, "outcome": story.outcome, **story.measures}
+        output.show(sim.Result({"summary": pl.DataFrame([row])}), format)
+
+
+@click.command(epilog=example("show results/varl-vs-goblin-3fa2c1 --format markdown"))
+@click.argument("folder", metavar="DIR", type=FOLDER)
+@shared("format")
+def show(folder: Path, format: str) -> None:
+    """Print a saved result again."""
+    result = sim.open_result(folder)
+    for warning in result.warnings:
+        log.warning("Warning: %s", warning)
+    output.show(result, format)
+
+
+@click.command(epilog=example("report results/varl-vs-goblin-3fa2c1 --images pictures"))
+@click.argument("folder", metavar="DIR", type=FOLDER)
+@click.option("--html", metavar="FILE", type=FILE, help="Where to write the page.  [default: DIR/report.html]")
+@click.option("--images", metavar="DIR", type=FOLDER, help="Also save each chart there, as PNG and SVG.")
+def report(folder: Path, html: Path | None, images: Path | None) -> None:
+    """Write a page with charts, which works offline."""
+    from sim.report.page import write_report
+
+    for path in write_report(sim.open_result(folder), html or folder / "report.html", images):
+        print(plain(f"Wrote {path}"))

@@ -1,0 +1,1 @@
+"""Results for people. A view turns a result into blocks, which the terminal, Markdown and HTML share."""

@@ -1,0 +1,54 @@
+"""Results as text for other programs: JSON, CSV and Markdown."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+import polars as pl
+
+from sim.report.blocks import Block, Table, Title
+from sim.wording import plain
+
+# A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
+_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_MARKUP = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-](?![0-9.])|(?<=^\d)\.(?= )")
+
+
+def to_json(summary: pl.DataFrame) -> str:
+    return "[" + ",\n ".join(json.dumps(row) for row in summary.iter_rows(named=True)) + "]\n"
+
+
+def to_csv(summary: pl.DataFrame) -> str:
+    columns = []
+    for column in summary:
+        if column.dtype == pl.List:
+            column = column.list.join(" + ")
+        if column.dtype == pl.String:
+            safe = {text: _inert(text) for text in column.drop_nulls().unique()}
+            column = column.replace(safe)
+        columns.append(column.alias(_inert(column.name)))
+    return pl.DataFrame(columns).write_csv() if columns else ""
+
+
+def _inert(text: str) -> str:
+    return "'" * bool(re.match(_FORMULA, text)) + plain(text)
+
+
+def to_markdown(blocks: Iterable[Block]) -> str:
+    return "\n\n".join(part for block in blocks for part in _markdown(block)) + "\n"
+
+
+def _markdown(block: Block) -> Iterator[str]:
+    if not isinstance(block, Table):
+        yield "## " * isinstance(block, Title) + _escaped(block.text)
+        return
+    if block.caption:
+        yield f"**{_escaped(block.caption)}**"
+    rule = [":--" if column in block.text_columns else "--:" for column in range(len(block.headers))]
+    rows = (map(_escaped, block.headers), rule, *(map(_escaped, row) for row in block.rows))
+    yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _escaped(text: str) -> str:
+    entities = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
+    return _MARKUP.sub(lambda found: entities.get(found[0], "\\" + found[0]), plain(text))

@@ -1,0 +1,114 @@
+"""The view of a sweep: a table with bars for one axis, a grid for two, and a digest beyond that."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from sim.report.blocks import Block, Table, Words, figure_text, interval_text
+from sim.report.cell_view import LABELS, figures_in
+from sim.scenario.tree import written
+from sim.store.result import Result
+from sim.study.figures import headline, is_share, shown
+from sim.wording import percent
+
+MOST_ROWS, MOST_COLUMNS = 60, 24
+
+
+class Axes:
+    """The axes of a sweep, and its summary's headline figure laid out along them."""
+
+    def __init__(self, result: Result) -> None:
+        self.summary, self.paths = result.summary, result.info["axes"]
+        self.sizes: list[int] = result.info["axis_sizes"]
+        self.figure = headline(self.summary.columns).name
+        self.names = [" & ".join(self._short(path) for path in paths) for paths in self.paths]
+
+    def labels(self, axis: int) -> list[str]:
+        stride = int(np.prod(self.sizes[axis + 1 :]))
+        rows = self.summary.select(self.columns(axis)).gather_every(stride).head(self.sizes[axis])
+        return [" & ".join(map(written, row)) for row in rows.iter_rows()]
+
+    def columns(self, axis: int) -> list[pl.Series]:
+        """As series, since Polars would read some paths as patterns."""
+        return [self.summary.get_column(path) for path in self.paths[axis]]
+
+    def values(self, column: str | None = None) -> Any:
+        return self.summary[column or self.figure].to_numpy().reshape(self.sizes)
+
+    def _short(self, path: str) -> str:
+        return path.removeprefix("combatants.").removeprefix("pool.").removeprefix("rules.")
+
+
+def sweep_view(result: Result, most_rows: int = MOST_ROWS) -> Iterator[Block]:
+    axes, exact = Axes(result), result.info["method"] == "exact"
+    if len(axes.sizes) == 2 and axes.sizes[0] <= most_rows and axes.sizes[1] <= MOST_COLUMNS:
+        yield _grid(axes)
+        yield from _noise(axes) * (not exact)
+    elif len(axes.summary) <= most_rows:
+        yield listed(axes, axes.summary["cell"].to_list(), "", exact)
+    else:
+        yield from _digest(axes, exact)
+
+
+def listed(axes: Axes, cells: Sequence[int], caption: str, exact: bool, more: Sequence[str] = ()) -> Table:
+    """Some cells, a row each. `more` names figures to show besides the usual ones."""
+    figure, present = axes.figure, figures_in(axes.summary)
+    usual = [name for name in ("loss", "turns_mean", "mean", "successes_mean") if name in present]
+    others = [name for name in dict.fromkeys([*more, *usual]) if name != figure][: max(2, len(more))]
+    verdicts = ["verdict"] * ("verdict" in axes.summary)
+    labels, rows = [axes.labels(axis) for axis in range(len(axes.sizes))], []
+    for cell in cells:
+        row, at = axes.summary.row(cell, named=True), np.unravel_index(cell, axes.sizes)
+        numbers = [figure_text(row, figure), *[interval_text(row, figure)] * (not exact)]
+        numbers += [figure_text(row, name) for name in others] + [row[name] for name in verdicts]
+        rows.append([*(names[int(k)] for names, k in zip(labels, at, strict=True)), *numbers])
+    headers = [*axes.names, figure, *["95% interval"] * (not exact), *(LABELS.get(n, n) for n in others), *verdicts]
+    text = [*range(len(labels)), *[len(headers) - 1] * len(verdicts)]
+    return Table(caption, headers, rows, text, np.nan_to_num(_scaled(axes).ravel()[list(cells)]).tolist())
+
+
+def _scaled(axes: Axes) -> Any:
+    values = axes.values()
+    if is_share(axes.figure):
+        return values
+    low = min(np.nanmin(values), 0)
+    return (values - low) / ((np.nanmax(values) - low) or 1)
+
+
+def _grid(axes: Axes) -> Table:
+    rows = [
+        [label, *("" if np.isnan(value) else shown(axes.figure, value) for value in values)]
+        for label, values in zip(axes.labels(0), axes.values(), strict=True)
+    ]
+    shades = [[None if np.isnan(shade) else shade for shade in row] for row in _scaled(axes).tolist()]
+    caption = f"{axes.figure}, by {axes.names[0]} (down) and {axes.names[1]} (across)"
+    return Table(caption, [axes.names[0], *axes.labels(1)], rows, shades=shades)
+
+
+def _noise(axes: Axes) -> list[Block]:
+    value, low, high = (axes.values(axes.figure + end) for end in ("", "_lo", "_hi"))
+    reach = float(np.nanmax(np.maximum(value - low, high - value)))
+    text = percent(reach, 2) if is_share(axes.figure) else f"{max(reach, 0.001):.3f}"
+    return [Words(f"Every 95% interval lies within ±{text}.", aside=True)]
+
+
+def _digest(axes: Axes, exact: bool) -> Iterator[Block]:
+    rows = []
+    for axis, name in enumerate(axes.names):
+        means, labels = axis_means(axes, axis), axes.labels(axis)
+        ends = (f"{shown(axes.figure, means[k])} at {labels[k]}" for k in (np.nanargmin(means), np.nanargmax(means)))
+        rows.append([name, f"{len(labels):,}", *ends])
+    caption = f"{axes.figure} along each axis, averaged over the others"
+    yield Table(caption, ["axis", "values", "lowest", "highest"], rows, (0, 2, 3))
+    order = axes.summary.drop_nulls(axes.figure).sort(axes.figure, "cell")["cell"]
+    cells = [order[round(k * (len(order) - 1) / 8)] for k in range(9)]
+    yield listed(axes, cells, "Nine cells, evenly spaced from the lowest to the highest", exact)
+    yield Words(f"All {len(axes.summary):,} cells are in summary.parquet, and in --format csv.", aside=True)
+
+
+def axis_means(axes: Axes, axis: int) -> Any:
+    values = np.moveaxis(axes.values(), axis, 0).reshape(axes.sizes[axis], -1)
+    known = np.count_nonzero(~np.isnan(values), axis=1)
+    return np.nansum(values, axis=1) / np.where(known, known, np.nan)

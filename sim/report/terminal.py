@@ -1,0 +1,84 @@
+"""Blocks on a terminal, of any width, with or without colour and Unicode."""
+
+from collections.abc import Iterable, Iterator
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from sim.report.blocks import Block, Table, Title, Words, shade_colour
+from sim.wording import plain
+
+_GAP, _BAR = 2, 24
+
+
+def print_blocks(blocks: Iterable[Block], console: Console) -> None:
+    last: Block | None = None
+    for block in blocks:
+        together = isinstance(block, Words) and (isinstance(last, Title) or (isinstance(last, Words) and last.aside == block.aside))
+        if last is not None and not together:
+            console.print()
+        if isinstance(block, Table):
+            for line in _table(block, console):
+                line.rstrip()
+                console.print(line, soft_wrap=True)
+        else:
+            style = "bold" if isinstance(block, Title) else "dim" if block.aside else ""
+            print_text(block.text, console, style)
+        last = block
+
+
+def print_text(text: str, console: Console, style: str = "") -> None:
+    """Lines are wrapped for a terminal, but not for a pipe, where a program may search them."""
+    console.print(Text(_printable(text, console), style), soft_wrap=not console.is_terminal)
+
+
+def _printable(text: str, console: Console) -> str:
+    text = plain(text).replace("±", "+/-") if console.options.ascii_only else plain(text)
+    return text.encode(console.encoding, "backslashreplace").decode(console.encoding)
+
+
+def _table(table: Table, console: Console) -> Iterator[Text]:
+    """No number is ever cut short: columns that don't fit go on below, beside their labels again."""
+    lines = [[_printable(cell, console) for cell in row] for row in (table.headers, *table.rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    room = console.width if console.is_terminal else max(console.width, 100)
+    if table.caption:
+        yield Text(_printable(table.caption, console), "bold")
+    parts = _parts(widths, min(table.text_columns, default=0), room if console.is_terminal else 10_000)
+    for part, columns in enumerate(parts):
+        yield from [Text()] * bool(part)
+        bar_room = min(room - sum(widths[c] + _GAP for c in columns), _BAR) * (len(parts) == 1)
+        for number, cells in enumerate(lines):
+            line = Text()
+            for column in columns:
+                line += _cell(table, number - 1, column, cells[column], widths[column])
+            if number and table.bars and bar_room >= 6:
+                line.append(_bar(table.bars[number - 1] * bar_room, console), "cyan")
+            yield line
+
+
+def _parts(widths: list[int], label: int, room: int) -> list[list[int]]:
+    parts = [list(range(label + 1))]
+    for column in range(label + 1, len(widths)):
+        if parts[-1][-1] != label and sum(widths[c] + _GAP for c in parts[-1]) + widths[column] >= room:
+            parts.append([label])
+        parts[-1].append(column)
+    return parts
+
+
+def _cell(table: Table, row: int, column: int, text: str, width: int) -> Text:
+    padding = " " * (width - cell_len(text))
+    text = text + padding if column in table.text_columns else padding + text
+    if table.shades is None or not column:
+        return Text.assemble((text, "dim" if row < 0 else ""), " " * _GAP)
+    shade = None if row < 0 else table.shades[row][column - 1]
+    style = "dim" if shade is None else "{1} on {0}".format(*shade_colour(shade))
+    return Text.assemble((f" {text} ", style))
+
+
+def _bar(length: float, console: Console) -> str:
+    if console.options.ascii_only:
+        return "#" * round(length)
+    whole, eighths = divmod(round(length * 8), 8)
+    return "█" * whole + " ▏▎▍▌▋▊▉"[eighths]

@@ -1,0 +1,1 @@
+"""One trial, told in words."""

@@ -1,0 +1,139 @@
+"""Replay a task, a fight or an adventure, with dice from the seed or typed ones."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from sim.engine.lanes.rolling import Address
+from sim.engine.measures import Measure, Outcome
+from sim.engine.oracle import journey, replay
+from sim.engine.oracle.plan import HEROES, Adventure, Fight, Rulings, Task
+from sim.engine.oracle.reading import Reading, rerolls
+from sim.engine.oracle.replay import Begun, KnownDice, Passed, Played
+from sim.engine.oracle.state import Fighter
+from sim.engine.oracle.turn import Sides, succeeds, try_task
+from sim.story import narration, typed
+from sim.story.tale import Replay, TurnTaken
+from sim.story.typed import Die
+from sim.study.aggregate import step_text
+from sim.wording import counted, dice, listing
+
+
+class Narrator:
+    def __init__(self, rulings: Rulings, seed: int, trial: int, given: list[list[list[Die]]] | None):
+        self.rulings, self.given = rulings, given
+        self.start = Address(np.uint64(seed), np.uint64(trial), 0, 0)
+        self.story = Replay()
+        self.names: list[list[str]] = []
+        self._turns = 0
+        self._hands: dict[tuple[int, int], list[Die]] = {}
+
+    def task(self, task: Task) -> Replay:
+        (who,), self.names = replay.seated([task.who], HEROES), [[task.who.name]]
+        known = self._dice_for(0, 1, [[who]])
+        assert known is not None  # Typed dice hold at least one turn.
+        successes: Any
+        successes, reading = try_task(who, task.rulings, known)
+        self._check(who, reading, known)
+        self._check_all_used("a task is one roll")
+        success = bool(succeeds(successes, task.successes))
+        self.story.outcome = "success" if success else "failure"
+        self.story.measures = {"success": success, "successes": successes}
+        self.story.lines += [
+            f"{task.who.name} ({dice(task.who.rating - task.who.wounds)}) needs {counted(task.successes, 'success', 'successes')}",
+            *(f"  {line}" for line in narration.roll_lines(who, reading, known, task.rulings)),
+            f"That is {counted(successes, 'success', 'successes')}. Outcome: {self.story.outcome}.",
+        ]
+        return self.story
+
+    def adventure(self, plan: Adventure, in_steps: bool) -> Replay:
+        labels, lines, step = _labels(plan), self.story.lines, 0
+        for event in replay.replay(plan, self._dice_for):
+            if isinstance(event, Played):
+                self._tell(event, step)
+                continue
+            step, self.names = event.step + 1, [labels[0], labels[event.step + 1]]
+            fights = isinstance(plan.steps[event.step], Fight)
+            if in_steps and (isinstance(event, Begun) or not fights):
+                lines += [""] * bool(lines) + [f"Step {step}: {step_text(plan.steps[event.step])}"]
+            if isinstance(event, Passed) and not fights:
+                left = (f"{labels[0][hero.position]} {hero.dice}" for hero in event.journey.heroes)
+                lines.append(f"  Dice left: {', '.join(left)}")
+        if not isinstance(event, Passed):
+            lines.append("The dice ran out here.")
+            return self.story
+        self._check_all_used(f"it is over after {counted(self._turns, 'turn')}")
+        return self._concluded(event, in_steps)
+
+    def _concluded(self, last: Passed, in_steps: bool) -> Replay:
+        found: dict[Measure, Any] = journey.measures(last.journey) | {Measure.TURNS: self._turns}
+        if not in_steps:
+            del found[Measure.STEPS_PASSED]
+        self.story.outcome = Outcome(found.pop(Measure.OUTCOME)).name.lower()
+        self.story.measures = {measure.name.lower(): int(value) for measure, value in found.items()}
+        self.story.lines.append(f"Outcome: {self.story.outcome}, after {counted(self._turns, 'turn')}.")
+        return self.story
+
+    def _tell(self, played: Played, step: int) -> None:
+        faces = {}
+        for who in (who for side in played.before for who in side if who.stands):
+            reading = played.turn.readings[who.side][who.position]
+            self._check(who, reading, played.dice)
+            faces[self._name(who)] = [die.face for die in narration.dice_rolled(who, reading, played.dice)]
+        left: dict[str, Any] = {self._name(who): who.dice for side in played.turn.after for who in side}
+        self.story.turns.append(TurnTaken(step, played.number, faces, left))
+        self.story.lines += narration.turn_lines(played, self.names, self.rulings)
+
+    def _name(self, who: Fighter) -> str:
+        return self.names[who.side][who.position]
+
+    def _dice_for(self, fight: int, turn: int, sides: Sides) -> KnownDice | None:
+        at, die_sides = self.start._replace(fight=fight, turn=turn), len(self.rulings.faces)
+        if self.given is not None and self._turns == len(self.given):
+            return None
+        self._turns += 1
+        if self.given is None:
+            return KnownDice(at, die_sides)
+        hands, standing = self.given[self._turns - 1], [who for side in sides for who in side if who.stands]
+        if len(hands) != len(standing):
+            who = listing(map(self._name, standing))
+            raise typed.refusal(f"turn {self._turns}: expected the dice of {who}, parted by /, but got {len(hands)} set(s)")
+        self._hands = {(who.side, who.position): hand for who, hand in zip(standing, hands, strict=True)}
+        for hand in hands:
+            typed.check_faces(hand, die_sides, f"turn {self._turns}")
+        return KnownDice(at, die_sides, self._typed_face)
+
+    def _typed_face(self, who: Fighter, again: bool, die: int) -> int:
+        """Any face will do for one that is missing: `_check` then refuses the turn."""
+        hand = self._hands[who.side, who.position]
+        faces = [d.again for d in hand if d.again] if again else [d.first for d in hand]
+        return faces[die] if die < len(faces) else 1
+
+    def _check(self, who: Fighter, reading: Reading, known: KnownDice) -> None:
+        if self.given is None:
+            return
+        hand, where = self._hands[who.side, who.position], f"turn {self._turns}"
+        typed.check_count(len(hand), len(known.rolled(who)), where, self._name(who))
+        for die in hand:
+            typed.check_reroll(die, bool(rerolls(die.first, narration.effects_of(who, reading))), f"{where}, {self._name(who)}")
+            if die.extra:
+                raise typed.refusal(f"{where}: {die} was given, but Oracle dice don't explode")
+
+    def _check_all_used(self, why: str) -> None:
+        if self.given is not None and len(self.given) > self._turns:
+            raise typed.refusal(f"{why}, but dice for {counted(len(self.given), 'turn')} were given")
+
+
+def _labels(plan: Adventure) -> list[list[str]]:
+    """The heroes' names, then those of each step's foes, numbered as in the table of combatants."""
+    sides = [[seat.name for seat in side] for side in (plan.heroes, *(getattr(s, "foes", ()) for s in plan.steps))]
+    everyone = Counter((name, k > 0) for k, side in enumerate(sides) for name in side)
+    seen = Counter[tuple[str, bool]]()
+
+    def label(name: str, foe: bool) -> str:
+        seen[name, foe] += 1
+        number = f" {seen[name, foe]}" * (everyone[name, foe] > 1)
+        return f"{'enemy ' * (foe and (name, False) in everyone)}{name}{number}"
+
+    return [[label(name, k > 0) for name in side] for k, side in enumerate(sides)]

@@ -1,0 +1,86 @@
+"""Replay a pool. This sorts the dice as a player would, so it also checks the kernel's shortcut."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sim.engine.keep import rules
+from sim.engine.keep.plan import Action, Pool
+from sim.engine.keep.rolling import FIRST_THROW, REROLL, Address, face_at
+from sim.engine.measures import Outcome
+from sim.story import typed
+from sim.story.tale import Replay
+from sim.story.typed import Die
+from sim.study.findings import pool_text
+
+
+def replay_pool(action: Action, seed: int, trial: int, given: list[list[list[Die]]] | None) -> Replay:
+    story, totals = Replay(), list[int]()
+    for roll in range(action.rolls):
+        if given is not None and roll == len(given):
+            story.lines.append("The dice ran out here.")
+            return story
+        pools = [action.pool, *([action.versus] if action.versus and not roll else [])]
+        if given is None:
+            at = Address(np.uint64(seed), np.uint64(trial), 0, roll)
+            hands = [list(_seeded(pool, at._replace(side=side))) for side, pool in enumerate(pools)]
+        else:
+            hands = _checked(given[roll], pools, f"roll {roll + 1}")
+        label = f"Roll {roll + 1}" if action.rolls > 1 else "Roll"
+        ours, *theirs = map(_tell, [story] * 2, (label, "Against"), pools, hands)
+        totals.append(ours)
+        if theirs:
+            story.outcome = Outcome(rules.contest(np.array(ours), np.array(theirs[0]))).name.lower()
+        story.lines += [f"  That makes {sum(totals)} so far."] * (action.rolls > 1)
+        if rules.meets(np.array(sum(totals)), action.difficulty):
+            break
+    if given is not None and len(given) > len(totals):
+        raise typed.refusal(f"the action ends with roll {len(totals)}, but {len(given)} were given")
+    return _concluded(story, action, totals)
+
+
+def _concluded(story: Replay, action: Action, totals: list[int]) -> Replay:
+    story.measures["total"] = totals[0]
+    if action.rolls > 1:
+        story.measures |= {"action_total": sum(totals), "rolls": len(totals)}
+    if action.difficulty is not None:
+        success = bool(rules.meets(np.array(sum(totals)), action.difficulty))
+        story.measures["success"] = success
+        story.lines.append(f"{sum(totals)} {'meets' if success else 'falls short of'} difficulty {action.difficulty}.")
+        story.outcome = story.outcome or ("success" if success else "failure")
+    story.lines += [f"Outcome: {story.outcome}."] * bool(story.outcome)
+    return story
+
+
+def _tell(story: Replay, label: str, pool: Pool, dice: list[Die]) -> int:
+    values = sorted((die.face + sum(die.extra) for die in dice), reverse=not pool.lowest)
+    kept = values[: pool.keep]
+    total = sum(kept) + pool.modifier
+    modifier = f", {pool.modifier:+}" * bool(pool.modifier)
+    story.lines.append(f"{label} ({pool_text(pool)}): {' '.join(map(str, dice))}")
+    story.lines.append(f"  Keep {' '.join(map(str, kept)) or 'none'}{modifier}: the total is {total}.")
+    return total
+
+
+def _seeded(pool: Pool, at: Address) -> Iterator[Die]:
+    for number in range(pool.dice):
+        first = face_at(at, FIRST_THROW, number, pool.sides)
+        die = Die(first, face_at(at, REROLL, number, pool.sides) if first in pool.reroll else None)
+        while len(die.extra) < pool.explosions and rules.explodes((die.face, *die.extra)[-1], pool.sides):
+            die = die._replace(extra=(*die.extra, face_at(at, REROLL + len(die.extra) + 1, number, pool.sides)))
+        yield die
+
+
+def _checked(hands: list[list[Die]], pools: list[Pool], where: str) -> list[list[Die]]:
+    if len(hands) != len(pools):
+        raise typed.refusal(f"{where}: expected the dice of {len(pools)} pool(s), but {len(hands)} were given")
+    for dice, pool in zip(hands, pools, strict=True):
+        typed.check_count(len(dice), pool.dice, where, "the pool")
+        typed.check_faces(dice, pool.sides, where)
+        for die in dice:
+            typed.check_reroll(die, die.first in pool.reroll, where)
+            bursts = [pool.explode and rules.explodes(face, pool.sides) for face in (die.face, *die.extra)]
+            if bursts != [True] * len(die.extra) + [False]:
+                how = f"each {pool.sides} explodes, as in {pool.sides}+1" if pool.explode else "no die explodes"
+                raise typed.refusal(f"{where}: {die} can't be rolled; {how}")
+    return hands
