@@ -23,18 +23,30 @@ def run(file: Path, **options: Any) -> None:
     carry_out(sim.run, file, **options)
 
 
-@click.command(epilog=example("pool 4d6kh3", "pool 7k4 --difficulty 18", "pool --roll 1..10 --keep 1..10"))
+@click.command(
+    epilog=example("pool 4d6kh3", "pool 7k4 --difficulty 18", "pool --roll 1..10 --keep 1..10")
+)
 @click.argument("dice", nargs=-1)
-@click.option("--roll", metavar="N", help="Kannagara's first number. Ranges such as 1..10 make a table.")
+@click.option(
+    "--roll", metavar="N", help="Kannagara's first number. Ranges such as 1..10 make a table."
+)
 @click.option("--keep", metavar="N", help="Kannagara's second number.")
 @click.option("--difficulty", metavar="N", help="The total to meet or beat.")
 @shared("set", "sweep", "trials", "precision", *COMPUTING, "save-trials", *SAVING)
 def pool(dice: tuple[str, ...], **options: Any) -> None:
     """Roll a pool, without a file. It is saved only with --out or --save-trials."""
-    numbers = {key: value for key in ("roll", "keep", "difficulty") if (value := options.pop(key)) is not None}
+    numbers = {
+        key: value
+        for key in ("roll", "keep", "difficulty")
+        if (value := options.pop(key)) is not None
+    }
     if not dice and not {"roll", "keep"} <= numbers.keys():
         raise click.UsageError("give dice such as 4d6kh3 or 7k4, or both --roll and --keep")
-    swept = {key: value for key, value in numbers.items() if any(mark in value for mark in ("..", ",", "…"))}
+    swept = {
+        key: value
+        for key, value in numbers.items()
+        if any(mark in value for mark in ("..", ",", "…"))
+    }
     fixed = {key: value for key, value in numbers.items() if key not in swept}
     title = " ".join(dice) or f"Roll {numbers['roll']}, keep {numbers['keep']}"
     scenario = {"name": title[:100], "pool": fixed | ({"dice": " ".join(dice)} if dice else {})}
@@ -42,9 +54,20 @@ def pool(dice: tuple[str, ...], **options: Any) -> None:
     carry_out(sim.run, scenario, saves=options["save_trials"], **options)
 
 
-@click.command(epilog=example("compare scenarios/fighter-builds.yaml", "compare scenarios/fighter-builds.yaml --round-robin"))
+@click.command(
+    epilog=example(
+        "compare scenarios/fighter-builds.yaml",
+        "compare scenarios/fighter-builds.yaml --round-robin",
+    )
+)
 @click.argument("file", type=FILE)
-@click.option("--margin", metavar="SHARE", default="1%", show_default=True, help="Smaller differences are trifles.")
+@click.option(
+    "--margin",
+    metavar="SHARE",
+    default="1%",
+    show_default=True,
+    help="Smaller differences are trifles.",
+)
 @click.option("--round-robin", is_flag=True, help="Also set the builds against each other.")
 @shared("set", "trials", "precision", *COMPUTING, *SAVING)
 def compare(file: Path, **options: Any) -> None:
@@ -60,9 +83,15 @@ def rulings(file: Path, **options: Any) -> None:
     carry_out(sim.rulings, file, **options)
 
 
-@click.command(epilog=example("tune scenarios/party-fight.yaml --sweep fight.foes.goblin=1..8 --goal win=70%..85%"))
+@click.command(
+    epilog=example(
+        "tune scenarios/party-fight.yaml --sweep fight.foes.goblin=1..8 --goal win=70%..85%"
+    )
+)
 @click.argument("file", type=FILE)
-@click.option("--goal", metavar="FIGURE=RANGE", multiple=True, help="Such as win=70%..85%. May be repeated.")
+@click.option(
+    "--goal", metavar="FIGURE=RANGE", multiple=True, help="Such as win=70%..85%. May be repeated."
+)
 @shared("set", "sweep", "cap", *COMPUTING, *SAVING)
 def tune(file: Path, **options: Any) -> int:
     """Find the swept settings that meet some goals."""

@@ -12,16 +12,41 @@ FILE = click.Path(dir_okay=True, path_type=Path)
 FOLDER = click.Path(path_type=Path)
 
 _OPTIONS: dict[str, dict[str, Any]] = {
-    "set": {"metavar": "PATH=VALUE", "multiple": True, "help": "Change one setting. May be repeated."},
-    "sweep": {"metavar": "PATH=VALUES", "multiple": True, "help": "Vary a setting: 1..5 or a,b,c. May be repeated."},
+    "set": {
+        "metavar": "PATH=VALUE",
+        "multiple": True,
+        "help": "Change one setting. May be repeated.",
+    },
+    "sweep": {
+        "metavar": "PATH=VALUES",
+        "multiple": True,
+        "help": "Vary a setting: 1..5 or a,b,c. May be repeated.",
+    },
     "trials": {"metavar": "N", "help": "Trials for each cell.  [default: 1,000,000]"},
-    "precision": {"metavar": "SHARE", "help": "In place of --trials: sample until within this, such as 0.1%."},
-    "seed": {"metavar": "N", "default": "0", "show_default": True, "help": "Another seed gives other dice."},
-    "method": {"metavar": "[sample|exact]", "default": "sample", "show_default": True, "help": "Roll dice, or calculate."},
+    "precision": {
+        "metavar": "SHARE",
+        "help": "In place of --trials: sample until within this, such as 0.1%.",
+    },
+    "seed": {
+        "metavar": "N",
+        "default": "0",
+        "show_default": True,
+        "help": "Another seed gives other dice.",
+    },
+    "method": {
+        "metavar": "[sample|exact]",
+        "default": "sample",
+        "show_default": True,
+        "help": "Roll dice, or calculate.",
+    },
     "threads": {"metavar": "N", "help": "Threads to use.  [default: all cores]"},
     "scheduler": {"metavar": "ADDRESS", "help": "Run on the Dask cluster at tcp://HOST:PORT."},
     "save-trials": {"is_flag": True, "help": "Also save a row for each trial."},
-    "out": {"metavar": "DIR", "type": FOLDER, "help": "The result folder.  [default: results/NAME-HASH]"},
+    "out": {
+        "metavar": "DIR",
+        "type": FOLDER,
+        "help": "The result folder.  [default: results/NAME-HASH]",
+    },
     "force": {"is_flag": True, "help": "Replace a different run in --out."},
     "format": {
         "type": click.Choice(["table", "json", "csv", "markdown"], case_sensitive=False),

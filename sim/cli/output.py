@@ -58,7 +58,9 @@ def show(result: "Result", format: str) -> None:
         print_blocks(views.view(result), console())
 
 
-def carry_out(study: Callable[..., "Result"], *scenarios: Any, format: str, saves: bool = True, **options: Any) -> "Result":
+def carry_out(
+    study: Callable[..., "Result"], *scenarios: Any, format: str, saves: bool = True, **options: Any
+) -> "Result":
     """Run a study, print it, and say where it is saved."""
     from sim.study.options import Under
 
@@ -82,7 +84,11 @@ def progress_bar() -> Iterator[None]:
         if not bars and time.monotonic() - began > 1 and done < total:
             from rich.progress import Progress
 
-            bars.append(stack.enter_context(Progress(console=console(stderr=True), transient=True, redirect_stdout=False)))
+            bars.append(
+                stack.enter_context(
+                    Progress(console=console(stderr=True), transient=True, redirect_stdout=False)
+                )
+            )
             bars[0].add_task("Rolling")
         if bars:
             bars[0].update(bars[0].task_ids[0], completed=done, total=total)

@@ -24,7 +24,11 @@ log = logging.getLogger(__name__)
 @click.option("--cell", metavar="N", help="The cell of a sweep.  [default: 0]")
 @click.option("--trial", metavar="N", help="The trial that the sampler played.  [default: 0]")
 @click.option("--find", metavar="OUTCOME", help="The first trial with this outcome, such as loss.")
-@click.option("--dice", metavar="FACES", help="Typed faces: ; parts turns, / parts combatants, 1>5 is a reroll.")
+@click.option(
+    "--dice",
+    metavar="FACES",
+    help="Typed faces: ; parts turns, / parts combatants, 1>5 is a reroll.",
+)
 @click.option("--seed", metavar="N", help="Another seed gives other dice.  [default: 0]")
 @shared("set", "sweep", "format")
 def replay(source: Path, format: str, **options: Any) -> None:
@@ -54,8 +58,12 @@ def show(folder: Path, format: str) -> None:
 
 @click.command(epilog=example("report results/varl-vs-goblin-3fa2c1 --images pictures"))
 @click.argument("folder", metavar="DIR", type=FOLDER)
-@click.option("--html", metavar="FILE", type=FILE, help="Where to write the page.  [default: DIR/report.html]")
-@click.option("--images", metavar="DIR", type=FOLDER, help="Also save each chart there, as PNG and SVG.")
+@click.option(
+    "--html", metavar="FILE", type=FILE, help="Where to write the page.  [default: DIR/report.html]"
+)
+@click.option(
+    "--images", metavar="DIR", type=FOLDER, help="Also save each chart there, as PNG and SVG."
+)
 def report(folder: Path, html: Path | None, images: Path | None) -> None:
     """Write a page with charts, which works offline."""
     from sim.report.page import write_report

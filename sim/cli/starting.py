@@ -20,7 +20,10 @@ def examples_folder() -> Path:
 @click.argument("folder", metavar="DIR", type=FOLDER)
 def init(folder: Path) -> None:
     """Copy the example scenarios and the library to DIR. No file is overwritten."""
-    if any(path.exists() and not path.is_dir() for path in (folder, *folder.parents, folder / "library")):
+    if any(
+        path.exists() and not path.is_dir()
+        for path in (folder, *folder.parents, folder / "library")
+    ):
         raise ScenarioError(f"{folder}: a file is in the way of this folder")
     examples, copied = examples_folder(), 0
     for source in sorted(path for path in examples.rglob("*") if path.suffix in (".yaml", ".json")):

@@ -19,7 +19,9 @@ from numpy.typing import NDArray
 
 from sim.engine.jit import helper, inline
 
-u16, u32, u64 = np.uint16, np.uint32, np.uint64
+u16: TypeAlias = np.uint16
+u32: TypeAlias = np.uint32
+u64: TypeAlias = np.uint64
 
 Lanes: TypeAlias = NDArray[Any]
 Block: TypeAlias = tuple[u64, u64, u64, u64]

@@ -79,7 +79,7 @@ def _compile(function: Callable[P, R], signatures: list[Any]) -> Callable[P, R]:
         settings.CACHE_DIR = theirs
 
 
-class _Notice(event.Listener):
+class _Notice(event.Listener):  # type: ignore[misc]
     """Explains the wait, once, and only if something really is compiled."""
 
     said = False

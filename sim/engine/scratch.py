@@ -20,7 +20,8 @@ def scratch(dtype: Any, rows: int, lanes: int) -> Lanes:
     size = rows * (lanes + SLACK) * np.dtype(dtype).itemsize
     memory = np.zeros(size + 64, np.uint8)
     start = -memory.ctypes.data % 64
-    return memory[start : start + size].view(dtype).reshape(rows, lanes + SLACK)
+    aligned: Lanes = memory[start : start + size].view(dtype)
+    return aligned.reshape(rows, lanes + SLACK)
 
 
 def kept_by_thread(make: Callable[..., R]) -> Callable[..., R]:

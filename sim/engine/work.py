@@ -16,9 +16,11 @@ from sim.engine.plans import Plan
 from sim.engine.tally import Tally, Trials, merged
 
 
-def sample(plan: Plan, seed: int, trials: range, halt: Lanes, keep: Sequence[Measure] = ()) -> Trials:
-    """`keep` names the measures wanted trial by trial. Without any, memory doesn't grow with trials."""
-    tallies, rows = [], []
+def sample(
+    plan: Plan, seed: int, trials: range, halt: Lanes, keep: Sequence[Measure] = ()
+) -> Trials:
+    """`keep` names the measures wanted trial by trial. Only those make memory grow with trials."""
+    tallies, rows = list[Tally](), []
     for batch in _batches(plan, trials):
         if isinstance(plan, Action):
             played = pools.sample(plan, seed, batch, halt, keep)

@@ -7,7 +7,6 @@ from sim.study.figures import is_share, shown
 from sim.wording import percent, points
 
 
-
 class Title(NamedTuple):
     text: str
 

@@ -30,20 +30,29 @@ def figures_in(summary: pl.DataFrame) -> list[str]:
 def cell_view(result: Result) -> Iterator[Block]:
     row, exact = result.summary.row(0, named=True), result.info["method"] == "exact"
     names = [name for name in figures_in(result.summary) if name != "retreat" or row[name]]
-    rows = [[LABELS.get(n, n), figure_text(row, n), *[interval_text(row, n)] * (not exact)] for n in names]
+    rows = [
+        [LABELS.get(n, n), figure_text(row, n), *[interval_text(row, n)] * (not exact)]
+        for n in names
+    ]
     bars = [row[name] if is_share(name) else 0 for name in names]
     yield Table("", ["", "exact"] if exact else ["", "estimate", "95% interval"], rows, bars=bars)
     if "steps" in result.tables:
         yield _steps(result.tables["steps"], exact)
     if "turns_mean" in row:
         yield from _costs(result, row)
-    measure = next(m for m in ("turns", "successes", "total") if m in result.distributions["measure"])
+    measure = next(
+        m for m in ("turns", "successes", "total") if m in result.distributions["measure"]
+    )
     yield _histogram(result.distributions.filter(measure=measure), measure)
 
 
 def _steps(steps: pl.DataFrame, exact: bool) -> Table:
     rows = [
-        [f"{step['step']}. {step['what']}", percent(step["passed"]), *[interval_text(step, "passed", True)] * (not exact)]
+        [
+            f"{step['step']}. {step['what']}",
+            percent(step["passed"]),
+            *[interval_text(step, "passed", True)] * (not exact),
+        ]
         for step in steps.iter_rows(named=True)
     ]
     headers = ["step", "passed", *["95% interval"] * (not exact)]
@@ -55,16 +64,20 @@ def _costs(result: Result, row: dict[str, Any]) -> Iterator[Block]:
     numbered = pl.when(pl.len().over("side", "name") > 1).then(pl.format("{} {}", "name", "number"))
     combatants = combatants.with_columns(name=numbered.otherwise("name"))
     if len(combatants) > 16:
-        combatants = result.combatants.group_by("side", "name", maintain_order=True).agg(
-            pl.col("falls", "dice_left_mean").mean(), count=pl.len()
-        ).with_columns(name=pl.format("{} x{}", "name", "count"))
+        combatants = (
+            result.combatants.group_by("side", "name", maintain_order=True)
+            .agg(pl.col("falls", "dice_left_mean").mean(), count=pl.len())
+            .with_columns(name=pl.format("{} x{}", "name", "count"))
+        )
     rows = [
         [who["name"], who["side"], percent(who["falls"]), f"{who['dice_left_mean']:.2f}"]
         for who in combatants.iter_rows(named=True)
     ]
     yield Table("What it costs", ["", "side", "falls", "dice left, mean"], rows, (0, 1))
     if row["win"]:
-        yield Words(f"Of the wins, {percent(min(row['unhurt'] / row['win'], 1))} cost no hero a die.")
+        yield Words(
+            f"Of the wins, {percent(min(row['unhurt'] / row['win'], 1))} cost no hero a die."
+        )
 
 
 def _histogram(distribution: pl.DataFrame, measure: str) -> Table:
@@ -82,4 +95,6 @@ def _histogram(distribution: pl.DataFrame, measure: str) -> Table:
         at_least = 1 if first == values[0] else float(shares[values >= first].sum())
         rows.append([label, percent(min(bars[-1], 1)), percent(min(at_least, 1))])
     caption = {"turns": "How long it lasts", "total": "Totals", "successes": "Successes"}[measure]
-    return Table(caption, [measure, "share", "at least"], rows, (), [bar / max(bars) for bar in bars])
+    return Table(
+        caption, [measure, "share", "at least"], rows, (), [bar / max(bars) for bar in bars]
+    )

@@ -44,7 +44,9 @@ def _markdown(block: Block) -> Iterator[str]:
         return
     if block.caption:
         yield f"**{_escaped(block.caption)}**"
-    rule = [":--" if column in block.text_columns else "--:" for column in range(len(block.headers))]
+    rule = [
+        ":--" if column in block.text_columns else "--:" for column in range(len(block.headers))
+    ]
     rows = (map(_escaped, block.headers), rule, *(map(_escaped, row) for row in block.rows))
     yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
 

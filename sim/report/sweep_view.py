@@ -52,11 +52,15 @@ def sweep_view(result: Result, most_rows: int = MOST_ROWS) -> Iterator[Block]:
         yield from _digest(axes, exact)
 
 
-def listed(axes: Axes, cells: Sequence[int], caption: str, exact: bool, more: Sequence[str] = ()) -> Table:
+def listed(
+    axes: Axes, cells: Sequence[int], caption: str, exact: bool, more: Sequence[str] = ()
+) -> Table:
     """Some cells, a row each. `more` names figures to show besides the usual ones."""
     figure, present = axes.figure, figures_in(axes.summary)
     usual = [name for name in ("loss", "turns_mean", "mean", "successes_mean") if name in present]
-    others = [name for name in dict.fromkeys([*more, *usual]) if name != figure][: max(2, len(more))]
+    others = [name for name in dict.fromkeys([*more, *usual]) if name != figure][
+        : max(2, len(more))
+    ]
     verdicts = ["verdict"] * ("verdict" in axes.summary)
     labels, rows = [axes.labels(axis) for axis in range(len(axes.sizes))], []
     for cell in cells:
@@ -64,9 +68,17 @@ def listed(axes: Axes, cells: Sequence[int], caption: str, exact: bool, more: Se
         numbers = [figure_text(row, figure), *[interval_text(row, figure)] * (not exact)]
         numbers += [figure_text(row, name) for name in others] + [row[name] for name in verdicts]
         rows.append([*(names[int(k)] for names, k in zip(labels, at, strict=True)), *numbers])
-    headers = [*axes.names, figure, *["95% interval"] * (not exact), *(LABELS.get(n, n) for n in others), *verdicts]
+    headers = [
+        *axes.names,
+        figure,
+        *["95% interval"] * (not exact),
+        *(LABELS.get(n, n) for n in others),
+        *verdicts,
+    ]
     text = [*range(len(labels)), *[len(headers) - 1] * len(verdicts)]
-    return Table(caption, headers, rows, text, np.nan_to_num(_scaled(axes).ravel()[list(cells)]).tolist())
+    return Table(
+        caption, headers, rows, text, np.nan_to_num(_scaled(axes).ravel()[list(cells)]).tolist()
+    )
 
 
 def _scaled(axes: Axes) -> Any:
@@ -82,7 +94,9 @@ def _grid(axes: Axes) -> Table:
         [label, *("" if np.isnan(value) else shown(axes.figure, value) for value in values)]
         for label, values in zip(axes.labels(0), axes.values(), strict=True)
     ]
-    shades = [[None if np.isnan(shade) else shade for shade in row] for row in _scaled(axes).tolist()]
+    shades = [
+        [None if np.isnan(shade) else shade for shade in row] for row in _scaled(axes).tolist()
+    ]
     caption = f"{axes.figure}, by {axes.names[0]} (down) and {axes.names[1]} (across)"
     return Table(caption, [axes.names[0], *axes.labels(1)], rows, shades=shades)
 
@@ -98,14 +112,19 @@ def _digest(axes: Axes, exact: bool) -> Iterator[Block]:
     rows = []
     for axis, name in enumerate(axes.names):
         means, labels = axis_means(axes, axis), axes.labels(axis)
-        ends = (f"{shown(axes.figure, means[k])} at {labels[k]}" for k in (np.nanargmin(means), np.nanargmax(means)))
+        ends = (
+            f"{shown(axes.figure, means[k])} at {labels[k]}"
+            for k in (np.nanargmin(means), np.nanargmax(means))
+        )
         rows.append([name, f"{len(labels):,}", *ends])
     caption = f"{axes.figure} along each axis, averaged over the others"
     yield Table(caption, ["axis", "values", "lowest", "highest"], rows, (0, 2, 3))
     order = axes.summary.drop_nulls(axes.figure).sort(axes.figure, "cell")["cell"]
     cells = [order[round(k * (len(order) - 1) / 8)] for k in range(9)]
     yield listed(axes, cells, "Nine cells, evenly spaced from the lowest to the highest", exact)
-    yield Words(f"All {len(axes.summary):,} cells are in summary.parquet, and in --format csv.", aside=True)
+    yield Words(
+        f"All {len(axes.summary):,} cells are in summary.parquet, and in --format csv.", aside=True
+    )
 
 
 def axis_means(axes: Axes, axis: int) -> Any:

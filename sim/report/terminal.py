@@ -15,7 +15,9 @@ _GAP, _BAR = 2, 24
 def print_blocks(blocks: Iterable[Block], console: Console) -> None:
     last: Block | None = None
     for block in blocks:
-        together = isinstance(block, Words) and (isinstance(last, Title) or (isinstance(last, Words) and last.aside == block.aside))
+        together = isinstance(block, Words) and (
+            isinstance(last, Title) or (isinstance(last, Words) and last.aside == block.aside)
+        )
         if last is not None and not together:
             console.print()
         if isinstance(block, Table):
@@ -45,7 +47,9 @@ def _table(table: Table, console: Console) -> Iterator[Text]:
     room = console.width if console.is_terminal else max(console.width, 100)
     if table.caption:
         yield Text(_printable(table.caption, console), "bold")
-    parts = _parts(widths, min(table.text_columns, default=0), room if console.is_terminal else 10_000)
+    parts = _parts(
+        widths, min(table.text_columns, default=0), room if console.is_terminal else 10_000
+    )
     for part, columns in enumerate(parts):
         yield from [Text()] * bool(part)
         bar_room = min(room - sum(widths[c] + _GAP for c in columns), _BAR) * (len(parts) == 1)
@@ -61,7 +65,10 @@ def _table(table: Table, console: Console) -> Iterator[Text]:
 def _parts(widths: list[int], label: int, room: int) -> list[list[int]]:
     parts = [list(range(label + 1))]
     for column in range(label + 1, len(widths)):
-        if parts[-1][-1] != label and sum(widths[c] + _GAP for c in parts[-1]) + widths[column] >= room:
+        if (
+            parts[-1][-1] != label
+            and sum(widths[c] + _GAP for c in parts[-1]) + widths[column] >= room
+        ):
             parts.append([label])
         parts[-1].append(column)
     return parts

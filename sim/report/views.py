@@ -46,8 +46,15 @@ def footing(result: Result) -> list[Block]:
 def _rulings(info: dict[str, Any], swept: set[str]) -> str:
     rules = info["scenario"]["rules"]
     keys = ["wounds"] if info["question"] == "task" else [*READINGS, "engage", "max_turns"]
-    keys += [key for key, usual in (("faces", DEFAULT_FACES), ("armor", DEFAULT_ARMOR)) if rules[key] != usual]
-    said = (f"{key} {'swept' if _is_swept(f'rules.{key}', swept) else written(rules[key])}" for key in keys)
+    keys += [
+        key
+        for key, usual in (("faces", DEFAULT_FACES), ("armor", DEFAULT_ARMOR))
+        if rules[key] != usual
+    ]
+    said = (
+        f"{key} {'swept' if _is_swept(f'rules.{key}', swept) else written(rules[key])}"
+        for key in keys
+    )
     return f"Rulings: {', '.join(said)}."
 
 
@@ -62,7 +69,9 @@ def _tactics(info: dict[str, Any], swept: set[str]) -> str:
         said.append(f"{side} target {target}" + f" and flee at {flee_at}" * bool(flee_at))
     volleys = "swept" if _is_swept(f"{kind}.volleys", swept) else question["volleys"]
     said += [f"volleys {volleys}"] * bool(volleys)
-    said += ["some steps have their own"] * any("tactics" in step for step in question.get("steps", ()))
+    said += ["some steps have their own"] * any(
+        "tactics" in step for step in question.get("steps", ())
+    )
     return f"Tactics: {', '.join(said)}."
 
 
@@ -75,6 +84,8 @@ def _is_swept(path: str, swept: set[str]) -> bool:
 def _method(result: Result) -> str:
     if result.info["method"] == "exact":
         return "Exact: there is no sampling noise."
-    low, high = (f"{count:,}" for count in (result.summary["trials"].min(), result.summary["trials"].max()))
+    low, high = (
+        f"{count:,}" for count in (result.summary["trials"].min(), result.summary["trials"].max())
+    )
     each = " each" * (len(result.summary) > 1 and result.info["command"] != "diff")
     return f"{low if low == high else f'{low} to {high}'} trials{each}, seed {result.info['seed']}."

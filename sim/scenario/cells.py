@@ -35,7 +35,9 @@ class Cells:
         self._resolver = Resolver(self.memo)
         given = {"set": sweeps.given(set, "--set"), "sweep": sweeps.given(sweep, "--sweep")}
         self.input: dict[str, Any] = {"scenario": document.tree, **given}  # enough to rebuild this
-        self.notes = ["This command ignores the file's sweep."] * bool(self.tree.get("sweep") and not swept)
+        self.notes = ["This command ignores the file's sweep."] * bool(
+            self.tree.get("sweep") and not swept
+        )
         self._set = [change for entries in given["set"] for change in self._apply(entries)]
         from_file = sweeps.file_axes(self.tree.get("sweep")) * swept
         self.axes = sweeps.combined(
@@ -68,7 +70,9 @@ class Cells:
         return changes
 
     def describe(self, number: int) -> str:
-        settings = ", ".join(f"{path.text}={written(value)}" for path, value in self.changes(number))
+        settings = ", ".join(
+            f"{path.text}={written(value)}" for path, value in self.changes(number)
+        )
         return f"cell {number} ({settings})" if self.axes else f"this {self.first.scenario.kind}"
 
     def varied(self, changes: Iterable[Change]) -> Cell:
@@ -116,7 +120,9 @@ class Cells:
         """Name the cell, unless the file has this problem without its sweep too."""
         if not self.axes or problem in attempt(self.varied, []).problems:
             return problem
-        return problem._replace(cause=f"{problem.cause}, in {self.describe(number)}".replace("?, in", "? In"))
+        return problem._replace(
+            cause=f"{problem.cause}, in {self.describe(number)}".replace("?, in", "? In")
+        )
 
 
 def _within(path: Path, whole: Path) -> bool:

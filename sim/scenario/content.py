@@ -51,7 +51,8 @@ class Rules(Section):
     """Rulings on what the Oracle System's post leaves open."""
 
     defends: Annotated[str, one_of(*READINGS["defends"])] = Field(
-        "per_turn", description="Whether defends count once a turn, or afresh against each attacker."
+        "per_turn",
+        description="Whether defends count once a turn, or afresh against each attacker.",
     )
     bonus_die: Annotated[str, one_of(*READINGS["bonus_die"])] = Field(
         "pool", description="A bonus die is like any other, never defends, or is also a hit point."
@@ -103,7 +104,9 @@ class When(Section):
     attacking: Flag | None = Field(None, description="It has a target this turn.")
     wounded: Flag | None = Field(None, description="It is below its rating.")
     first_turn: Flag | None = Field(None, description="This is the first turn after any volleys.")
-    outnumbered: Flag | None = Field(None, description="More enemies stand than allies, itself included.")
+    outnumbered: Flag | None = Field(
+        None, description="More enemies stand than allies, itself included."
+    )
     against: Name | None = Field(None, description="It attacks a target with this tag.")
     task: Name | None = Field(None, description="It tries a task with this tag, or `any` task.")
 
@@ -117,7 +120,9 @@ class When(Section):
 class Group(Section):
     """Effects that are active while their conditions hold."""
 
-    bonus_dice: Annotated[int, fields.dice(-100, 100)] = Field(0, description="More dice, or fewer.")
+    bonus_dice: Annotated[int, fields.dice(-100, 100)] = Field(
+        0, description="More dice, or fewer."
+    )
     armor: Annotated[int, whole(-100, 100)] = Field(0, description="Added to armor.")
     wild: Annotated[str, one_of("hit", "defend", "unblockable", "heal")] | None = Field(
         None, description="What wilds count as."
@@ -176,7 +181,9 @@ class Combatant(Section):
         None, alias="class", description="Limits which specialties it may take."
     )
     dice: Annotated[int, fields.dice(1, limits.DICE)] = Field(description="Its rating.")
-    wounds: Annotated[int, fields.dice(0, 1000)] = Field(0, description="Dice lost before the start.")
+    wounds: Annotated[int, fields.dice(0, 1000)] = Field(
+        0, description="Dice lost before the start."
+    )
     armor: Annotated[int | str, ArmorName] = Field("none", description="A name or a number.")
     shield: Flag = Field(False, description="Adds to armor.")
     weapon: Weapon = Field(default_factory=Weapon, description="A weapon, or just its kind.")

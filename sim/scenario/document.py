@@ -67,7 +67,9 @@ class _Reader:
         except ScenarioError as error:
             raise ScenarioError(*self.problems, *error.problems) from None
 
-    def with_includes(self, raw: Any, folder: Path, top: Place | None, above: tuple[Path, ...]) -> Map:
+    def with_includes(
+        self, raw: Any, folder: Path, top: Place | None, above: tuple[Path, ...]
+    ) -> Map:
         if not isinstance(raw, dict | None):
             cause = f"expected keys such as combatants and fight, not {described(raw)}"
             raise ScenarioError(Problem(cause, place=place_of(raw)))

@@ -27,7 +27,9 @@ def resolved(cell: Cell, unused: bool = False) -> dict[str, Any]:
         }
     else:
         data["personae"] = scenario.personae
-    return {key: value for key, value in data.items() if value} | {scenario.kind: _plain(scenario.question)}
+    return {key: value for key, value in data.items() if value} | {
+        scenario.kind: _plain(scenario.question)
+    }
 
 
 def _plain(value: Any) -> Any:
@@ -35,8 +37,16 @@ def _plain(value: Any) -> Any:
         # These have keys that rule each other out, so their defaults can't all be written.
         sparse = isinstance(value, Step) or (isinstance(value, Roll) and value.dice is not None)
         names = {field.alias or name: name for name, field in type(value).model_fields.items()}
-        given = {k: getattr(value, n) for k, n in names.items() if not sparse or n in value.model_fields_set}
-        return {key: _plain(_side(item) if key in ("heroes", "foes") else item) for key, item in given.items() if item is not None}
+        given = {
+            k: getattr(value, n)
+            for k, n in names.items()
+            if not sparse or n in value.model_fields_set
+        }
+        return {
+            key: _plain(_side(item) if key in ("heroes", "foes") else item)
+            for key, item in given.items()
+            if item is not None
+        }
     if isinstance(value, dict):
         return {str(key): _plain(item) for key, item in value.items()}
     return [_plain(item) for item in value] if isinstance(value, list) else value
@@ -67,5 +77,8 @@ def json_schema() -> dict[str, Any]:
     del schema["$defs"]["Combatant"]["required"]  # `like` can supply the dice.
     schema["properties"]["$schema"] = {"type": "string", "description": "Where this schema is."}
     schema["patternProperties"] = {"^x-": {"description": "Ignored: a home for YAML anchors."}}
-    header = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Wildkeep scenario"}
+    header = {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "Wildkeep scenario",
+    }
     return schema | header

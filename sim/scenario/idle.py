@@ -69,7 +69,9 @@ def _takes_every_wild(earlier: Effect, later: Effect) -> bool:
     """Whenever the later one is active and its owner attacks."""
     unlimited = earlier.per_turn is None and earlier.uses is None
     attacking = later.when._replace(attacking=True)
-    implied = all(ours in (None, theirs) for ours, theirs in zip(earlier.when, attacking, strict=True))
+    implied = all(
+        ours in (None, theirs) for ours, theirs in zip(earlier.when, attacking, strict=True)
+    )
     return earlier.wild in ("hit", "unblockable") and unlimited and implied
 
 

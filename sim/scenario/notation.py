@@ -35,7 +35,9 @@ def checked(pool: Pool) -> Pool:
     if pool.dice > limits.POOL_DICE:
         raise ValueError(f"{pool.dice:,} dice is over the limit of {limits.POOL_DICE:,}")
     if not 2 <= pool.sides <= limits.SIDES:
-        raise ValueError(f"a die has from 2 to the limit of {limits.SIDES:,} sides, not {pool.sides:,}")
+        raise ValueError(
+            f"a die has from 2 to the limit of {limits.SIDES:,} sides, not {pool.sides:,}"
+        )
     if any(face > pool.sides for face in pool.reroll):
         raise ValueError(f"cannot reroll a {max(pool.reroll)} on a die with {pool.sides} sides")
     return pool

@@ -74,9 +74,7 @@ def _words(text: str) -> list[str]:
 def _bare(kind: Any) -> Any:
     """A type without its validators, and without `| None`."""
     while True:
-        if get_origin(kind) in (typing.Union, types.UnionType) and type(None) in get_args(kind):
-            kind = get_args(kind)[0]
-        elif get_origin(kind) is Annotated and kind != Side:
+        if (get_origin(kind) in (typing.Union, types.UnionType) and type(None) in get_args(kind)) or (get_origin(kind) is Annotated and kind != Side):
             kind = get_args(kind)[0]
         else:
             return kind
@@ -116,7 +114,9 @@ def _item(word: str) -> int:
 
 def _only_group(path: Path, tree: Map) -> int:
     if len(listed(tree["specialties"].get(path.steps[1]))) > 1:
-        raise ValueError(f"this specialty has several groups: say which, as in {path_text(path.steps)}.1")
+        raise ValueError(
+            f"this specialty has several groups: say which, as in {path_text(path.steps)}.1"
+        )
     return 0
 
 

@@ -49,7 +49,9 @@ class Planner:
             self._complain((*at, "specialties"), cause + "; see rules.max_specialties")
         for item, name in enumerate(who.specialties):
             if name not in allowed:
-                cause = f"{quoted(name)} is not a specialty of the class {quoted(who.character_class)}"
+                cause = (
+                    f"{quoted(name)} is not a specialty of the class {quoted(who.character_class)}"
+                )
                 self._complain((*at, "specialties", item), cause)
 
     def seat(self, name: str, who: Combatant | None, at: Steps) -> list[oracle.Seat]:
@@ -68,14 +70,19 @@ class Planner:
         seats: list[oracle.Seat] = []
         for name, count in (member for counts in side for member in counts.items()):
             if count:
-                seats += self.seat(name, self.scenario.combatants.get(name), ("combatants", name)) * count
+                seats += (
+                    self.seat(name, self.scenario.combatants.get(name), ("combatants", name))
+                    * count
+                )
         self.check_strength(seats, at)
         return tuple(seats)
 
     def check_strength(self, seats: list[oracle.Seat], at: Steps) -> None:
         die = self.memo(_rulings, self.scenario.rules).faces
         if sum(self.memo(most_hits, seat, die) for seat in seats) > limits.HITS:
-            cause = f"over the limit of {limits.POOL_DICE:,} dice in one roll, or of {limits.HITS:,}"
+            cause = (
+                f"over the limit of {limits.POOL_DICE:,} dice in one roll, or of {limits.HITS:,}"
+            )
             self._complain(at, cause + " hits by one side in one turn")
 
     def _complain(self, at: Steps, cause: str) -> None:
@@ -138,12 +145,17 @@ def in_file_order(problems: list[Problem]) -> list[Problem]:
     """What several combatants inherit, or one alias repeats, is reported once."""
     once: dict[object, Problem] = {}
     for problem in problems:
-        once.setdefault((problem.place, problem.cause) if problem.place and problem.place.line else problem, problem)
+        once.setdefault(
+            (problem.place, problem.cause) if problem.place and problem.place.line else problem,
+            problem,
+        )
     return sorted(once.values(), key=lambda problem: problem.place or ())
 
 
 def _tactics(tactics: questions.Tactics) -> tuple[oracle.Tactic, oracle.Tactic]:
-    heroes, foes = (oracle.Tactic(each.target, each.flee_at) for each in (tactics.heroes, tactics.foes))
+    heroes, foes = (
+        oracle.Tactic(each.target, each.flee_at) for each in (tactics.heroes, tactics.foes)
+    )
     return heroes, foes
 
 

@@ -56,7 +56,9 @@ class Roll(Section):
         [], description="Faces that are rolled once more."
     )
     explode: Flag = Field(False, description="A die on its top face is rolled again and added to.")
-    modifier: Annotated[int, whole(-1_000_000, 1_000_000)] = Field(0, description="Added to the total.")
+    modifier: Annotated[int, whole(-1_000_000, 1_000_000)] = Field(
+        0, description="Added to the total."
+    )
     dice: Annotated[str, Reads(_notation, {"type": "string"})] | None = Field(
         None, description="Notation such as 4d6kh3, in place of roll and keep."
     )
@@ -65,7 +67,9 @@ class Roll(Section):
     def _one_way(self) -> Self:
         clash = sorted(self.model_fields_set & {"roll", "keep", "sides", "explode", "modifier"})
         if self.dice is not None and clash:
-            raise ValueError(f"dice notation takes the place of {' and '.join(clash)}; give only one")
+            raise ValueError(
+                f"dice notation takes the place of {' and '.join(clash)}; give only one"
+            )
         if self.dice is None and None in (self.roll, self.keep):
             raise ValueError("a pool needs both roll and keep, or else dice")
         return self
@@ -135,7 +139,9 @@ class Step(Section):
     def _fight_or_rest(self) -> Self:
         if (self.foes is None) == (self.rest is None):
             raise ValueError("a step is either a fight (foes) or a rest (rest)")
-        kind, theirs = ("rest", {"tactics", "volleys"}) if self.foes is None else ("fight", {"revive"})
+        kind, theirs = (
+            ("rest", {"tactics", "volleys"}) if self.foes is None else ("fight", {"revive"})
+        )
         if stray := sorted(self.model_fields_set & theirs):
             raise ValueError(f"a {kind} has no {stray[0]}")
         return self
@@ -163,7 +169,9 @@ class Builds(Section):
         None, description="Specialties in each build; rules.max_specialties by default."
     )
     among: Many[Name] | None = Field(
-        None, alias="from", description="A class or a list of specialties; its own class by default."
+        None,
+        alias="from",
+        description="A class or a list of specialties; its own class by default.",
     )
     against: Many[Side] = Field([], description="Each of these replaces the foes in turn.")
     named: Named[dict[str, Any] | None] = Field(
@@ -177,7 +185,9 @@ class File(Section):
     name: Name | None = Field(None, description="A title for the results.")
     include: Many[str] = Field([], description="Files whose definitions this one uses.")
     rules: Rules = Field(default_factory=Rules, description="Rulings on what is left open.")
-    specialties: Named[Many[Group]] = Field({}, description="Each is one or more groups of effects.")
+    specialties: Named[Many[Group]] = Field(
+        {}, description="Each is one or more groups of effects."
+    )
     classes: Named[Specialties] = Field({}, description="The specialties that each may take.")
     combatants: Named[Combatant] = Field({}, description="Heroes and monsters, by name.")
     personae: Named[Named[Characteristic]] = Field({}, description="Kannagara characteristics.")

@@ -75,12 +75,24 @@ class Resolver:
         specialties, classes, combatants, personae = named
         question = part(self._question(tree, known))
         return Scenario(
-            tree, known, name, rules, specialties, classes, combatants, personae, question, builds, expect
+            tree,
+            known,
+            name,
+            rules,
+            specialties,
+            classes,
+            combatants,
+            personae,
+            question,
+            builds,
+            expect,
         )
 
     def _names(self, tree: Map) -> Known:
         specialties, classes, combatants, personae = (tuple(tree[key]) for key in NAMED_SECTIONS)
-        known = Known(specialties, classes, combatants, personae, *self.memo(_from_rules, tree["rules"]))
+        known = Known(
+            specialties, classes, combatants, personae, *self.memo(_from_rules, tree["rules"])
+        )
         return self._known.setdefault(known, known)
 
     def _section(self, section: str, entries: Map, known: Known) -> Checked:
@@ -131,7 +143,9 @@ def _from_rules(rules: Any) -> tuple[tuple[str, ...], int]:
 
 
 def _check_top(key: str, raw: Any, known: Known) -> Checked:
-    return attempt(validate, _KINDS[key], _step_tactics(raw) if key == "adventure" else raw, (key,), known)
+    return attempt(
+        validate, _KINDS[key], _step_tactics(raw) if key == "adventure" else raw, (key,), known
+    )
 
 
 def _check_entry(section: str, name: str, raw: Any, known: Known) -> Checked:
@@ -155,7 +169,10 @@ def inherit(child: Any, parent: Any) -> Any:
     base = Combatant.tidy(parent)
     if not isinstance(base, dict) or not isinstance(child, dict):
         return child
-    own = {k: v.over(base.get(k)) if isinstance(v, Patch) else v for k, v in Combatant.tidy(child).items()}
+    own = {
+        k: v.over(base.get(k)) if isinstance(v, Patch) else v
+        for k, v in Combatant.tidy(child).items()
+    }
     given = {match(key, Combatant.keys()) for key in child}
     return placed(Map({k: v for k, v in base.items() if k not in given} | own), place_of(child))
 

@@ -30,7 +30,9 @@ def seat_of(
         raise SeatError("specialties", f"over the limit of {limits.GROUPS} groups of effects")
     hit_points = rules.bonus_die == "hit_point" and task is None
     joining = [hit_points and _joins_rating(group) for _, group in groups]
-    gained = sum(group.bonus_dice for (_, group), joins in zip(groups, joining, strict=True) if joins)
+    gained = sum(
+        group.bonus_dice for (_, group), joins in zip(groups, joining, strict=True) if joins
+    )
     rating = max(who.dice + gained, 1)
     if who.wounds >= rating:
         raise SeatError("wounds", f"must be fewer than its rating of {rating}, not {who.wounds}")
@@ -44,8 +46,12 @@ def seat_of(
         toughness=sum(group.toughness for _, group in groups),
         ranged=who.weapon.kind == "ranged",
         tags=tuple(sorted(set(map(fold, who.tags)))),
-        healing=Healing(healing.uses, healing.dice, healing.at, healing.who == "ally") if healing else Healing(),
-        effects=tuple(effect for effect in effects if effect != Effect(effect.specialty, effect.when)),
+        healing=Healing(healing.uses, healing.dice, healing.at, healing.who == "ally")
+        if healing
+        else Healing(),
+        effects=tuple(
+            effect for effect in effects if effect != Effect(effect.specialty, effect.when)
+        ),
     )
 
 

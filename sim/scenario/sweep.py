@@ -27,7 +27,9 @@ Axis: TypeAlias = list[Column]  # The columns of one axis move in step.
 
 def split_assignment(text: str, option: str) -> tuple[str, str]:
     if not (found := _ASSIGNMENT.fullmatch(text)):
-        raise ScenarioError(Problem(f"expected NAME=VALUE, not {quoted(text)}", place=Place(option)))
+        raise ScenarioError(
+            Problem(f"expected NAME=VALUE, not {quoted(text)}", place=Place(option))
+        )
     return found[1].strip(), found[2].strip()
 
 

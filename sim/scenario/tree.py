@@ -15,7 +15,11 @@ from sim.scenario.names import fold
 from sim.scenario.text import tidy_text
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_TAGS = {None, "!", *(f"tag:yaml.org,2002:{t}" for t in ("str", "int", "float", "bool", "map", "seq"))}
+_TAGS = {
+    None,
+    "!",
+    *(f"tag:yaml.org,2002:{t}" for t in ("str", "int", "float", "bool", "map", "seq")),
+}
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
@@ -103,17 +107,23 @@ class _Builder:
         if depth > limits.NESTING:
             raise self._error(event, f"nested deeper than the limit of {limits.NESTING} levels")
         if self.values > limits.VALUES:
-            raise self._error(event, f"over the limit of {limits.VALUES:,} values, aliases included")
+            raise self._error(
+                event, f"over the limit of {limits.VALUES:,} values, aliases included"
+            )
 
     def _node(self, event: Any, depth: int) -> Any:
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
-                raise self._error(event, f"no anchor {quoted(event.anchor)} comes before this alias")
+                raise self._error(
+                    event, f"no anchor {quoted(event.anchor)} comes before this alias"
+                )
             node, values, height = self.anchors[str(event.anchor)]
             self._grow(event, values, depth + height)
             return node
         if event.tag not in _TAGS:
-            raise self._error(event, f"the tag {quoted(event.tag)} is not allowed; a scenario is data")
+            raise self._error(
+                event, f"the tag {quoted(event.tag)} is not allowed; a scenario is data"
+            )
         values, deepest, self.deepest = self.values, self.deepest, depth
         self._grow(event, 1, depth)
         node = self._content(event, depth)
@@ -164,7 +174,9 @@ def twice(key: str, first: str, path: str = "") -> Problem:
     earlier = place_of(first)
     where = f" on line {earlier.line}" if earlier and earlier.line else ""
     if key == first:
-        return Problem(f"duplicate key {quoted(key)}; it was given before{where}", path, place_of(key))
+        return Problem(
+            f"duplicate key {quoted(key)}; it was given before{where}", path, place_of(key)
+        )
     cause = f"{quoted(key)} is a duplicate of {quoted(first)}{where}: they differ only in spelling"
     return Problem(cause + ", case, spaces, hyphens or underscores", path, place_of(key))
 
@@ -177,7 +189,9 @@ def adopt(data: object, place: Place | None = None) -> Any:
         nonlocal values
         values += 1
         if depth > limits.NESTING or values > limits.VALUES:
-            raise ScenarioError(Problem("the scenario is too large or too deeply nested", "", place))
+            raise ScenarioError(
+                Problem("the scenario is too large or too deeply nested", "", place)
+            )
         if isinstance(node, Mapping):
             return placed(Map({scalar(k): visit(v, depth + 1) for k, v in node.items()}), place)
         if isinstance(node, range) and node:
@@ -218,4 +232,6 @@ class _Dumper(yaml.SafeDumper):
 
 def to_yaml(data: object) -> str:
     """For plain data whose scalars are text."""
-    return yaml.dump(data, None, _Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    return yaml.dump(
+        data, None, _Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None
+    )

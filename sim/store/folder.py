@@ -54,10 +54,14 @@ class Folder:
         except DamagedError:
             old, damaged = {"tables": self.info["tables"]}, True
         self._refuse_strangers(old)
-        same = old is not None and all(old.get(k) == self.info[k] for k in ("hash", "engine_version"))
+        same = old is not None and all(
+            old.get(k) == self.info[k] for k in ("hash", "engine_version")
+        )
         if old is not None and not same and not force:
             held = f"a run whose {RECORD} is damaged" if damaged else "a different run"
-            raise self._error(f"this folder holds {held}; use --force to replace it, or another --out")
+            raise self._error(
+                f"this folder holds {held}; use --force to replace it, or another --out"
+            )
         if same and old is not None and old.get("complete") is True:
             try:
                 self.finished = open_result(self.path)
@@ -85,7 +89,9 @@ class Folder:
             names += [RECORD, *self._matching([COUNTS_FILE, TRIALS_FILE])]
         for name in names:
             if (self.path / name).exists():
-                raise self._error(f"{name} here is not Wildkeep's, and is left alone; use another --out")
+                raise self._error(
+                    f"{name} here is not Wildkeep's, and is left alone; use another --out"
+                )
 
     def _matching(self, patterns: list[Any]) -> list[str]:
         names = (path.relative_to(self.path).as_posix() for path in self.path.glob("*/*.parquet"))
@@ -108,7 +114,9 @@ class Folder:
 
 
 @contextmanager
-def claim(path: Path, info: dict[str, Any], tables: Collection[str], force: bool) -> Iterator[Folder]:
+def claim(
+    path: Path, info: dict[str, Any], tables: Collection[str], force: bool
+) -> Iterator[Folder]:
     """`tables` names all that the run may write."""
     folder = Folder(path, info, tables)
     try:

@@ -57,7 +57,9 @@ class Journal:
     def add(self, rows: Rows, tally: NDArray[Any]) -> None:
         self._torn = True
         if self.saved_measures:
-            self._writer = self._writer or TrialsWriter(self.folder / self._trials_name(), self.saved_measures)
+            self._writer = self._writer or TrialsWriter(
+                self.folder / self._trials_name(), self.saved_measures
+            )
             self._writer.write(rows)
         self._entries.append((rows.cell, len(rows.trials), tally))
         self._torn = False
@@ -105,10 +107,14 @@ class Journal:
 
 
 def _part(entries: list[Entry]) -> pl.DataFrame:
-    blocks = [block for _, n, tally in entries for block in (np.array([[_TRIALS_DONE, 0, n]]), tally)]
+    blocks = [
+        block for _, n, tally in entries for block in (np.array([[_TRIALS_DONE, 0, n]]), tally)
+    ]
     lines = np.concatenate(blocks)
     cells = np.repeat([cell for cell, _, _ in entries], [len(tally) + 1 for _, _, tally in entries])
-    return pl.DataFrame({"cell": cells, "measure": lines[:, 0], "value": lines[:, 1], "weight": lines[:, 2]})
+    return pl.DataFrame(
+        {"cell": cells, "measure": lines[:, 0], "value": lines[:, 1], "weight": lines[:, 2]}
+    )
 
 
 def _entries(part: pl.DataFrame) -> Iterator[Entry]:

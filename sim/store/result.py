@@ -53,7 +53,9 @@ class Result:
         """A row a trial, for a run that saved them."""
         names = sorted(name for name in self.info.get("files", ()) if TRIALS_FILE.fullmatch(name))
         if not names or self.folder is None:
-            raise ScenarioError("this run has no trials; run it with --save-trials (save_trials=True)")
+            raise ScenarioError(
+                "this run has no trials; run it with --save-trials (save_trials=True)"
+            )
         return pl.scan_parquet([self.folder.absolute() / name for name in names], glob=False)
 
     def __repr__(self) -> str:
@@ -71,7 +73,9 @@ def open_result(folder: str | os.PathLike[str]) -> Result:
     if info is None:
         raise ScenarioError(_in(path, f"this is not a result folder: it has no {RECORD} of ours"))
     if info.get("complete") is not True:
-        raise ScenarioError(_in(path, "this run is incomplete; give the same command again to finish it"))
+        raise ScenarioError(
+            _in(path, "this run is incomplete; give the same command again to finish it")
+        )
     if not all(isinstance(info.get(key), kind) for key, kind in _NEEDED.items()):
         raise _damaged(path, RECORD)
     tables = {}

@@ -90,6 +90,8 @@ def trials_table(rows: Rows, measures: Sequence[Measure]) -> Any:
     for measure in measures:
         kind = np.dtype(np.bool_ if measure in _FLAGS else np.int64)
         absent = measure not in found
-        values = pa.nulls(count, pa.from_numpy_dtype(kind)) if absent else found[measure].astype(kind)
+        values = (
+            pa.nulls(count, pa.from_numpy_dtype(kind)) if absent else found[measure].astype(kind)
+        )
         columns[measure.name.lower()] = values
     return pa.table(columns)

@@ -12,7 +12,12 @@ from sim.wording import counted, dice, listing
 
 Names = Sequence[Sequence[str]]  # by side and position
 
-_WILDS = {"hit": "a hit", "defend": "a defend", "unblockable": "an unblockable hit", "heal": "healing"}
+_WILDS = {
+    "hit": "a hit",
+    "defend": "a defend",
+    "unblockable": "an unblockable hit",
+    "heal": "healing",
+}
 
 
 def effects_of(who: Fighter, reading: Reading) -> list[tuple[Effect, Any]]:
@@ -71,7 +76,10 @@ def turn_lines(played: Played, names: Names, rulings: Rulings) -> Iterator[str]:
     for who in sorted(standing, key=lambda who: who.side == (rulings.first_strike or 0)):
         if fate := list(_fate(who, played, rulings)):
             yield f"  {names[who.side][who.position]} {', '.join(fate)}"
-    after = ([f"{names[who.side][who.position]} {who.dice}" for who in side] for side in played.turn.after)
+    after = (
+        [f"{names[who.side][who.position]} {who.dice}" for who in side]
+        for side in played.turn.after
+    )
     yield f"  Dice left: {' / '.join(map(', '.join, after))}"
 
 
@@ -84,7 +92,11 @@ def _intent(who: Fighter, played: Played, names: Names) -> str:
         if aim.at(who.position, position):
             return f"attacks {name}"
     waits = played.phase.volley and not who.seat.ranged
-    return "has no ranged weapon, and only defends" if waits else "finds no enemy free, and only defends"
+    return (
+        "has no ranged weapon, and only defends"
+        if waits
+        else "finds no enemy free, and only defends"
+    )
 
 
 def _fate(who: Any, played: Played, rulings: Rulings) -> Iterator[str]:

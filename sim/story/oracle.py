@@ -21,7 +21,9 @@ from sim.wording import counted, dice, listing
 
 
 class Narrator:
-    def __init__(self, rulings: Rulings, seed: int, trial: int, given: list[list[list[Die]]] | None):
+    def __init__(
+        self, rulings: Rulings, seed: int, trial: int, given: list[list[list[Die]]] | None
+    ):
         self.rulings, self.given = rulings, given
         self.start = Address(np.uint64(seed), np.uint64(trial), 0, 0)
         self.story = Replay()
@@ -72,7 +74,9 @@ class Narrator:
             del found[Measure.STEPS_PASSED]
         self.story.outcome = Outcome(found.pop(Measure.OUTCOME)).name.lower()
         self.story.measures = {measure.name.lower(): int(value) for measure, value in found.items()}
-        self.story.lines.append(f"Outcome: {self.story.outcome}, after {counted(self._turns, 'turn')}.")
+        self.story.lines.append(
+            f"Outcome: {self.story.outcome}, after {counted(self._turns, 'turn')}."
+        )
         return self.story
 
     def _tell(self, played: Played, step: int) -> None:
@@ -80,8 +84,12 @@ class Narrator:
         for who in (who for side in played.before for who in side if who.stands):
             reading = played.turn.readings[who.side][who.position]
             self._check(who, reading, played.dice)
-            faces[self._name(who)] = [die.face for die in narration.dice_rolled(who, reading, played.dice)]
-        left: dict[str, Any] = {self._name(who): who.dice for side in played.turn.after for who in side}
+            faces[self._name(who)] = [
+                die.face for die in narration.dice_rolled(who, reading, played.dice)
+            ]
+        left: dict[str, Any] = {
+            self._name(who): who.dice for side in played.turn.after for who in side
+        }
         self.story.turns.append(TurnTaken(step, played.number, faces, left))
         self.story.lines += narration.turn_lines(played, self.names, self.rulings)
 
@@ -95,11 +103,18 @@ class Narrator:
         self._turns += 1
         if self.given is None:
             return KnownDice(at, die_sides)
-        hands, standing = self.given[self._turns - 1], [who for side in sides for who in side if who.stands]
+        hands, standing = (
+            self.given[self._turns - 1],
+            [who for side in sides for who in side if who.stands],
+        )
         if len(hands) != len(standing):
             who = listing(map(self._name, standing))
-            raise typed.refusal(f"turn {self._turns}: expected the dice of {who}, parted by /, but got {len(hands)} set(s)")
-        self._hands = {(who.side, who.position): hand for who, hand in zip(standing, hands, strict=True)}
+            raise typed.refusal(
+                f"turn {self._turns}: expected the dice of {who}, parted by /, but got {len(hands)} set(s)"
+            )
+        self._hands = {
+            (who.side, who.position): hand for who, hand in zip(standing, hands, strict=True)
+        }
         for hand in hands:
             typed.check_faces(hand, die_sides, f"turn {self._turns}")
         return KnownDice(at, die_sides, self._typed_face)
@@ -116,18 +131,27 @@ class Narrator:
         hand, where = self._hands[who.side, who.position], f"turn {self._turns}"
         typed.check_count(len(hand), len(known.rolled(who)), where, self._name(who))
         for die in hand:
-            typed.check_reroll(die, bool(rerolls(die.first, narration.effects_of(who, reading))), f"{where}, {self._name(who)}")
+            typed.check_reroll(
+                die,
+                bool(rerolls(die.first, narration.effects_of(who, reading))),
+                f"{where}, {self._name(who)}",
+            )
             if die.extra:
                 raise typed.refusal(f"{where}: {die} was given, but Oracle dice don't explode")
 
     def _check_all_used(self, why: str) -> None:
         if self.given is not None and len(self.given) > self._turns:
-            raise typed.refusal(f"{why}, but dice for {counted(len(self.given), 'turn')} were given")
+            raise typed.refusal(
+                f"{why}, but dice for {counted(len(self.given), 'turn')} were given"
+            )
 
 
 def _labels(plan: Adventure) -> list[list[str]]:
     """The heroes' names, then those of each step's foes, numbered as in the table of combatants."""
-    sides = [[seat.name for seat in side] for side in (plan.heroes, *(getattr(s, "foes", ()) for s in plan.steps))]
+    sides = [
+        [seat.name for seat in side]
+        for side in (plan.heroes, *(getattr(s, "foes", ()) for s in plan.steps))
+    ]
     everyone = Counter((name, k > 0) for k, side in enumerate(sides) for name in side)
     seen = Counter[tuple[str, bool]]()
 

@@ -14,7 +14,9 @@ from sim.story.typed import Die
 from sim.study.findings import pool_text
 
 
-def replay_pool(action: Action, seed: int, trial: int, given: list[list[list[Die]]] | None) -> Replay:
+def replay_pool(
+    action: Action, seed: int, trial: int, given: list[list[list[Die]]] | None
+) -> Replay:
     story, totals = Replay(), list[int]()
     for roll in range(action.rolls):
         if given is not None and roll == len(given):
@@ -46,7 +48,9 @@ def _concluded(story: Replay, action: Action, totals: list[int]) -> Replay:
     if action.difficulty is not None:
         success = bool(rules.meets(np.array(sum(totals)), action.difficulty))
         story.measures["success"] = success
-        story.lines.append(f"{sum(totals)} {'meets' if success else 'falls short of'} difficulty {action.difficulty}.")
+        story.lines.append(
+            f"{sum(totals)} {'meets' if success else 'falls short of'} difficulty {action.difficulty}."
+        )
         story.outcome = story.outcome or ("success" if success else "failure")
     story.lines += [f"Outcome: {story.outcome}."] * bool(story.outcome)
     return story
@@ -58,7 +62,9 @@ def _tell(story: Replay, label: str, pool: Pool, dice: list[Die]) -> int:
     total = sum(kept) + pool.modifier
     modifier = f", {pool.modifier:+}" * bool(pool.modifier)
     story.lines.append(f"{label} ({pool_text(pool)}): {' '.join(map(str, dice))}")
-    story.lines.append(f"  Keep {' '.join(map(str, kept)) or 'none'}{modifier}: the total is {total}.")
+    story.lines.append(
+        f"  Keep {' '.join(map(str, kept)) or 'none'}{modifier}: the total is {total}."
+    )
     return total
 
 
@@ -66,21 +72,33 @@ def _seeded(pool: Pool, at: Address) -> Iterator[Die]:
     for number in range(pool.dice):
         first = face_at(at, FIRST_THROW, number, pool.sides)
         die = Die(first, face_at(at, REROLL, number, pool.sides) if first in pool.reroll else None)
-        while len(die.extra) < pool.explosions and rules.explodes((die.face, *die.extra)[-1], pool.sides):
-            die = die._replace(extra=(*die.extra, face_at(at, REROLL + len(die.extra) + 1, number, pool.sides)))
+        while len(die.extra) < pool.explosions and rules.explodes(
+            (die.face, *die.extra)[-1], pool.sides
+        ):
+            die = die._replace(
+                extra=(*die.extra, face_at(at, REROLL + len(die.extra) + 1, number, pool.sides))
+            )
         yield die
 
 
 def _checked(hands: list[list[Die]], pools: list[Pool], where: str) -> list[list[Die]]:
     if len(hands) != len(pools):
-        raise typed.refusal(f"{where}: expected the dice of {len(pools)} pool(s), but {len(hands)} were given")
+        raise typed.refusal(
+            f"{where}: expected the dice of {len(pools)} pool(s), but {len(hands)} were given"
+        )
     for dice, pool in zip(hands, pools, strict=True):
         typed.check_count(len(dice), pool.dice, where, "the pool")
         typed.check_faces(dice, pool.sides, where)
         for die in dice:
             typed.check_reroll(die, die.first in pool.reroll, where)
-            bursts = [pool.explode and rules.explodes(face, pool.sides) for face in (die.face, *die.extra)]
+            bursts = [
+                pool.explode and rules.explodes(face, pool.sides) for face in (die.face, *die.extra)
+            ]
             if bursts != [True] * len(die.extra) + [False]:
-                how = f"each {pool.sides} explodes, as in {pool.sides}+1" if pool.explode else "no die explodes"
+                how = (
+                    f"each {pool.sides} explodes, as in {pool.sides}+1"
+                    if pool.explode
+                    else "no die explodes"
+                )
                 raise typed.refusal(f"{where}: {die} can't be rolled; {how}")
     return hands

@@ -45,10 +45,14 @@ def replay(
         raise ScenarioError("give only one of --trial, --find and --dice")
     if isinstance(scenario, str | os.PathLike) and Path(scenario).is_dir():
         if set or sweep or seed is not None:
-            raise ScenarioError("a result folder is replayed as it was run, without --set, --sweep or --seed")
+            raise ScenarioError(
+                "a result folder is replayed as it was run, without --set, --sweep or --seed"
+            )
         result = open_result(scenario)
         cells, seed = cells_of(result.info), result.info["seed"]
-        played = result.summary["trials"].to_list() if result.info["command"] in ("run", "tune") else []
+        played = (
+            result.summary["trials"].to_list() if result.info["command"] in ("run", "tune") else []
+        )
     else:
         cells, played = Cells(scenario, set, sweep), []
     number = option("cell", scalars.whole, cell or 0, 0, len(cells) - 1)
@@ -58,7 +62,9 @@ def replay(
     trial = option("trial", scalars.whole, trial or 0, 0, (trials or limits.TRIALS) - 1)
     story = tell(chosen, seed, trial, dice)
     where = f", {cells.describe(number)}" * bool(cells.axes)
-    story.lines.insert(0, f"{'Typed dice' if dice is not None else f'Trial {trial} of seed {seed}'}{where}")
+    story.lines.insert(
+        0, f"{'Typed dice' if dice is not None else f'Trial {trial} of seed {seed}'}{where}"
+    )
     return story
 
 
@@ -66,7 +72,9 @@ def cells_of(info: dict[str, Any]) -> Cells:
     """The cells of a saved run, as long as its seed still gives the same dice."""
     if info["engine_version"] != ENGINE_VERSION:
         versions = f"engine version {info['engine_version']}, and this is {ENGINE_VERSION}"
-        raise ScenarioError(f"this result came from {versions}: its dice can't be replayed; run it again")
+        raise ScenarioError(
+            f"this result came from {versions}: its dice can't be replayed; run it again"
+        )
     given = info["input"]
     return Cells(given["scenario"], given["set"], given["sweep"], swept=bool(info["axes"]))
 
@@ -78,7 +86,9 @@ def tell(cell: Cell, seed: int, trial: int, dice: str | None = None) -> Replay:
     elif isinstance(plan, Task):
         story = Narrator(plan.rulings, seed, trial, given).task(plan)
     else:
-        story = Narrator(plan.rulings, seed, trial, given).adventure(plan, cell.scenario.kind == "adventure")
+        story = Narrator(plan.rulings, seed, trial, given).adventure(
+            plan, cell.scenario.kind == "adventure"
+        )
     story.trial = trial if dice is None else None
     return story
 

@@ -30,13 +30,18 @@ def refusal(cause: str) -> ScenarioError:
 def parse_dice(text: str) -> list[list[list[Die]]]:
     """By turn, and then by combatant."""
     turns = re.sub(" ?([>+]) ?", r"\1", simplified(text)).strip("; ").split(";")
-    return [[[_die(word) for word in re.findall("[^ ,]+", hand)] for hand in turn.split("/")] for turn in turns]
+    return [
+        [[_die(word) for word in re.findall("[^ ,]+", hand)] for hand in turn.split("/")]
+        for turn in turns
+    ]
 
 
 def _die(word: str) -> Die:
     if not (found := _DIE.fullmatch(word)):
         raise refusal(f'{quoted(word)} is not a face; write faces like "2 2 4 / 3 5; 3 5 5 / 1 3"')
-    return Die(int(found[1]), int(found[2]) if found[2] else None, tuple(map(int, found[3].split("+")[1:])))
+    return Die(
+        int(found[1]), int(found[2]) if found[2] else None, tuple(map(int, found[3].split("+")[1:]))
+    )
 
 
 def check_faces(dice: list[Die], sides: int, where: str) -> None:
@@ -48,11 +53,15 @@ def check_faces(dice: list[Die], sides: int, where: str) -> None:
 def check_count(given: int, needed: int, where: str, who: str) -> None:
     if given != needed:
         rolls = f"{needed} {'die' if needed == 1 else 'dice'}"
-        raise refusal(f"{where}: {who} rolls {rolls}, but {given} {'was' if given == 1 else 'were'} given")
+        raise refusal(
+            f"{where}: {who} rolls {rolls}, but {given} {'was' if given == 1 else 'were'} given"
+        )
 
 
 def check_reroll(die: Die, rerolled: bool, where: str) -> None:
     if rerolled and die.again is None:
-        raise refusal(f"{where}: a {die.first} is rerolled; write the new face too, as in {die.first}>2")
+        raise refusal(
+            f"{where}: a {die.first} is rerolled; write the new face too, as in {die.first}>2"
+        )
     if die.again is not None and not rerolled:
         raise refusal(f"{where}: {die} was given, but a {die.first} is not rerolled")

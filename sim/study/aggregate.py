@@ -26,7 +26,9 @@ NO_COMBATANTS = pl.DataFrame(
 class Counts:
     """The tallies of some cells as one long table, in order of cell, measure and value."""
 
-    def __init__(self, cells: Sequence[int], tallies: Sequence[Tally], trials: Sequence[int] | None):
+    def __init__(
+        self, cells: Sequence[int], tallies: Sequence[Tally], trials: Sequence[int] | None
+    ):
         """`trials` is None for exact tallies."""
         self.cells = np.asarray(cells, np.int64)
         self.trials = None if trials is None else np.asarray(trials, np.int64)
@@ -38,7 +40,9 @@ class Counts:
                 "measure": keys[:, 0],
                 "value": keys[:, 1],
                 "weight": lines[:, 2],
-                "all": np.repeat(np.ones(len(sizes)) if self.trials is None else self.trials, sizes),
+                "all": np.repeat(
+                    np.ones(len(sizes)) if self.trials is None else self.trials, sizes
+                ),
             }
         ).sort("cell", "measure", "value")
 
@@ -73,7 +77,9 @@ class Counts:
         return mean, np.bincount(cell, (value - mean[cell]) ** power * weight, len(total)) / total
 
     def distributions(self, measures: Sequence[Measure]) -> pl.DataFrame:
-        names = {int(measure): measure.name.lower() for measure in measures if measure not in _FLAGS}
+        names = {
+            int(measure): measure.name.lower() for measure in measures if measure not in _FLAGS
+        }
         return self.lines.filter(_MEASURE.is_in(list(names))).select(
             "cell",
             _MEASURE.replace_strict(names, return_dtype=pl.String),
@@ -105,8 +111,12 @@ class Counts:
             for cell, plan in zip(self.cells.tolist(), plans, strict=True)
             for number, step in enumerate(plan.steps, 1)
         ]
-        steps = pl.DataFrame(rows, {"cell": pl.Int64, "step": pl.Int64, "what": pl.String}, orient="row")
-        ends = self.lines.filter(_MEASURE == int(Measure.STEPS_PASSED)).select("cell", "weight", step=_VALUE)
+        steps = pl.DataFrame(
+            rows, {"cell": pl.Int64, "step": pl.Int64, "what": pl.String}, orient="row"
+        )
+        ends = self.lines.filter(int(Measure.STEPS_PASSED) == _MEASURE).select(
+            "cell", "weight", step=_VALUE
+        )
         ended = steps.join(ends, on=["cell", "step"], how="left", maintain_order="left")
         passed = ended.select(_WEIGHT.fill_null(0).cum_sum(reverse=True).over("cell")).to_series()
         if self.trials is None:

@@ -25,7 +25,9 @@ def check(
     **shared: Any,
 ) -> Result:
     """Validate a scenario, and hold each cell to its `expect`. `trials` is the most for a cell."""
-    options = read_options(DEFAULT_CAP if trials is None else trials, None, out=None, force=False, **shared)
+    options = read_options(
+        DEFAULT_CAP if trials is None else trials, None, out=None, force=False, **shared
+    )
     cells = Cells(scenario, set, sweep)
     judge = Judge(cells, options, None)
 
@@ -33,13 +35,22 @@ def check(
         if judge.goals.is_empty():
             nothing = pl.DataFrame({"verdict": ["pass"]})
             findings = ["Valid. It has no `expect` ranges to check."]
-            return Findings({"summary": nothing}, findings, judge.sweep.warnings(nothing), {"met": True})
+            return Findings(
+                {"summary": nothing}, findings, judge.sweep.warnings(nothing), {"met": True}
+            )
         verdicts = judge.play(folder, stop_at_a_failure=False)
         tables = judge.sweep.tables()
         tables |= {"summary": with_verdicts(tables["summary"], verdicts), "goals": verdicts}
-        passed, failed, undecided = (int((verdicts["verdict"] == v).sum()) for v in ("pass", "fail", "undecided"))
+        passed, failed, undecided = (
+            int((verdicts["verdict"] == v).sum()) for v in ("pass", "fail", "undecided")
+        )
         finding = f"Of {counted(len(verdicts), 'range')}: {passed} pass, {failed} fail, {undecided} undecided"
         finding += f" at the cap of {options.trials:,} trials." if undecided else "."
-        return Findings(tables, [finding], judge.sweep.warnings(tables["summary"]), {"met": passed == len(verdicts)})
+        return Findings(
+            tables,
+            [finding],
+            judge.sweep.warnings(tables["summary"]),
+            {"met": passed == len(verdicts)},
+        )
 
     return Study("check", cells, options, {}, (*TABLES, "goals")).carry_out(work)

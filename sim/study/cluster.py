@@ -43,11 +43,17 @@ class Cluster:
             advice = "install Wildkeep with its cluster extra: pip install '.[cluster]'"
             raise ScenarioError(f"--scheduler needs Dask; {advice}") from None
         self.address, self.dask = address, distributed
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Faults are reported once, by us.
+        logging.getLogger("distributed").setLevel(
+            logging.CRITICAL
+        )  # Faults are reported once, by us.
         try:
-            self.client: Any = self.dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            self.client: Any = self.dask.Client(
+                address, timeout=CONNECT_SECONDS, set_as_default=False
+            )
         except (ValueError, TypeError) as error:
-            raise ScenarioError(f"--scheduler: expected an address such as tcp://host:8786: {error}") from None
+            raise ScenarioError(
+                f"--scheduler: expected an address such as tcp://host:8786: {error}"
+            ) from None
         except OSError as error:
             raise FaultError(f"cannot reach the scheduler at {address}: {error}") from None
         try:
@@ -58,7 +64,9 @@ class Cluster:
 
     def submit(self, work: Callable[[J, Lanes], R], job: J) -> Callable[[], R]:
         message = pickle.dumps((work, job))
-        future = self._guarded(lambda: self.client.submit(on_worker, version(), message, pure=False))
+        future = self._guarded(
+            lambda: self.client.submit(on_worker, version(), message, pure=False)
+        )
         return lambda: pickle.loads(self._guarded(lambda: self._wait(future)))
 
     def close(self) -> None:
@@ -76,7 +84,9 @@ class Cluster:
         for worker, theirs in self.client.run(version, on_error="return").items():
             if theirs != version() and not isinstance(theirs, OSError):  # That one has just left.
                 found = f"version {theirs}" if isinstance(theirs, str) else "no usable version"
-                raise FaultError(f"the worker {worker} has {found} of Wildkeep, but this is {version()}")
+                raise FaultError(
+                    f"the worker {worker} has {found} of Wildkeep, but this is {version()}"
+                )
         return max(sum(self.client.nthreads().values()), 1)
 
     def _wait(self, future: Any) -> Any:

@@ -63,7 +63,9 @@ def compare(
 def _margin(value: object) -> float:
     margin = scalars.real(value)
     if not 0 <= margin < 1:
-        raise ValueError(f"must be a share from 0 to under 1, such as 1% for one point, not {value}")
+        raise ValueError(
+            f"must be a share from 0 to under 1, such as 1% for one point, not {value}"
+        )
     return margin
 
 
@@ -76,11 +78,15 @@ def _compare(lineup: Lineup, margin: float, round_robin: bool, options: Options)
         mean, each = score(variants, figure, options, workers)
         order = ranking.best_first(mean, len(builds))
         tables = {
-            "summary": _summary(lineup, figure.name, mean, each, margin)[order].with_columns(**method_columns(options)),
+            "summary": _summary(lineup, figure.name, mean, each, margin)[order].with_columns(
+                **method_columns(options)
+            ),
             "matchups": _matchups(lineup, figure.name, each, order),
         }
         if round_robin:
-            tables["round_robin"], more["cycles"] = play_round_robin(lineup, order, margin, options, workers)
+            tables["round_robin"], more["cycles"] = play_round_robin(
+                lineup, order, margin, options, workers
+            )
     warnings = _lopsided(lineup, each)
     if lineup.specialties:
         at = {frozenset(picked): len(builds) + k for k, picked in enumerate(measuring)}
@@ -94,13 +100,22 @@ def _compare(lineup: Lineup, margin: float, round_robin: bool, options: Options)
         }
         tables |= {"specialties": appraisal.worths(never), "synergies": appraisal.synergies()}
     else:
-        whys = ((b.name, name, why) for b in builds for name, why in lineup.idle(b).items() if why != ELSEWHERE)
-        warnings += [f"In the build {build}, {name} can never act: {why}." for build, name, why in whys]
+        whys = (
+            (b.name, name, why)
+            for b in builds
+            for name, why in lineup.idle(b).items()
+            if why != ELSEWHERE
+        )
+        warnings += [
+            f"In the build {build}, {name} can never act: {why}." for build, name, why in whys
+        ]
     more["baseline"] = {figure.name: float(mean.means[len(builds)])}
     return Findings(tables, _findings(tables, figure.name, more.get("cycles")), warnings, more)
 
 
-def _summary(lineup: Lineup, figure: str, mean: Scores, each: Sequence[Scores], margin: float) -> pl.DataFrame:
+def _summary(
+    lineup: Lineup, figure: str, mean: Scores, each: Sequence[Scores], margin: float
+) -> pl.DataFrame:
     """The variant after the builds is the hero with no specialty."""
     builds, opponents = lineup.builds, list(lineup.opponents)
     count = len(builds)
@@ -109,20 +124,28 @@ def _summary(lineup: Lineup, figure: str, mean: Scores, each: Sequence[Scores], 
     return pl.DataFrame(
         {
             "build": [build.name for build in builds],
-            "specialties": pl.Series([build.who.specialties for build in builds], dtype=pl.List(pl.String)),
+            "specialties": pl.Series(
+                [build.who.specialties for build in builds], dtype=pl.List(pl.String)
+            ),
             **Estimate(*(part[:count] for part in mean.estimate())).columns(figure),
             "rank": ranking.ranks(mean, count),
             "tier": ranking.tiers(mean, count, margin),
             **Estimate(*(part[:count, count] for part in mean.leads())).columns("gain"),
             "worst": by_opponent.min(axis=0),
             "worst_opponent": [opponents[k] for k in by_opponent.argmin(axis=0)],
-            "dominated_by": pl.Series([None if k is None else builds[k].name for k in dominators], dtype=pl.String),
+            "dominated_by": pl.Series(
+                [None if k is None else builds[k].name for k in dominators], dtype=pl.String
+            ),
         }
     )
 
 
-def _matchups(lineup: Lineup, figure: str, each: Sequence[Scores], order: list[int]) -> pl.DataFrame:
-    estimates = np.array([scores.estimate() for scores in each])[:, :, order]  # opponent, part, build
+def _matchups(
+    lineup: Lineup, figure: str, each: Sequence[Scores], order: list[int]
+) -> pl.DataFrame:
+    estimates = np.array([scores.estimate() for scores in each])[
+        :, :, order
+    ]  # opponent, part, build
     return pl.DataFrame(
         {
             "build": [lineup.builds[build].name for build in order for _ in each],
@@ -138,22 +161,34 @@ def _lopsided(lineup: Lineup, each: Sequence[Scores]) -> list[str]:
         chances = np.sort(scores.means[: len(lineup.builds)])
         middle, best = chances[(len(chances) - 1) // 2], chances[-1]
         if middle >= 0.95:
-            warnings.append(f"{name} is too weak to separate builds: most beat it {percent(middle)} of the time or more.")
+            warnings.append(
+                f"{name} is too weak to separate builds: most beat it {percent(middle)} of the time or more."
+            )
         elif best <= 0.05:
-            warnings.append(f"{name} is too strong to separate builds: the best beats it {percent(best)} of the time.")
+            warnings.append(
+                f"{name} is too strong to separate builds: the best beats it {percent(best)} of the time."
+            )
     return warnings
 
 
-def _findings(tables: dict[str, pl.DataFrame], figure: str, cycles: list[list[str]] | None) -> list[str]:
+def _findings(
+    tables: dict[str, pl.DataFrame], figure: str, cycles: list[list[str]] | None
+) -> list[str]:
     summary = tables["summary"]
     best, sharing = summary.row(0, named=True), len(summary.filter(tier=1)) - 1
-    company = f"{counted(sharing, 'other')} can't be told from it" if sharing else "it is alone in its tier"
+    company = (
+        f"{counted(sharing, 'other')} can't be told from it"
+        if sharing
+        else "it is alone in its tier"
+    )
     findings = [
         f"The best of {counted(len(summary), 'build')} is {best['build']}, with {figure} {percent(best[figure])} "
         f"({points(best['gain'])} points over no specialty); {company}."
     ]
     verdicts = []
-    for verdict in ("compulsory", "useless", "harmful", "not exercised") * ("specialties" in tables):
+    for verdict in ("compulsory", "useless", "harmful", "not exercised") * (
+        "specialties" in tables
+    ):
         if names := tables["specialties"].filter(verdict=verdict)["specialty"].to_list():
             verdicts.append(f"{verdict.capitalize()}: {listing(names, 20)}.")
     if dominated := summary.drop_nulls("dominated_by")["build"].to_list():
@@ -161,5 +196,7 @@ def _findings(tables: dict[str, pl.DataFrame], figure: str, cycles: list[list[st
     findings += [" ".join(verdicts)] * bool(verdicts)
     if cycles is not None:
         loops = [" beats ".join([*cycle, cycle[0]]) for cycle in cycles]
-        findings += [f"Rock-paper-scissors: {loop}." for loop in loops] or ["There is no rock-paper-scissors cycle."]
+        findings += [f"Rock-paper-scissors: {loop}." for loop in loops] or [
+            "There is no rock-paper-scissors cycle."
+        ]
     return findings

@@ -37,7 +37,10 @@ def _outcomes(*outcomes: Outcome) -> list[Figure]:
 
 MEAN, SUCCESS = Figure("mean", Measure.TOTAL), Figure("success", Measure.SUCCESS, 1)
 _CONTEST = _outcomes(Outcome.WIN, Outcome.TIE, Outcome.LOSS)
-_LARGER_ACTION = [Figure("rolls_mean", Measure.ROLLS), Figure("action_total_mean", Measure.ACTION_TOTAL)]
+_LARGER_ACTION = [
+    Figure("rolls_mean", Measure.ROLLS),
+    Figure("action_total_mean", Measure.ACTION_TOTAL),
+]
 _TASK = [SUCCESS, Figure("successes_mean", Measure.SUCCESSES)]
 _FIGHT = [
     *_outcomes(Outcome.WIN, Outcome.LOSS, Outcome.BOTH_FALL, Outcome.RETREAT, Outcome.UNFINISHED),

@@ -60,8 +60,12 @@ class Judge:
 
         def unsettled(counts: Counts) -> Sequence[bool]:
             verdicts = self._verdicts(counts)
-            open_, failed = (verdicts.filter(verdict=v)["cell"].to_numpy() for v in ("undecided", "fail"))
-            return list(np.isin(counts.cells, open_) & ~(np.isin(counts.cells, failed) & stop_at_a_failure))
+            open_, failed = (
+                verdicts.filter(verdict=v)["cell"].to_numpy() for v in ("undecided", "fail")
+            )
+            return list(
+                np.isin(counts.cells, open_) & ~(np.isin(counts.cells, failed) & stop_at_a_failure)
+            )
 
         self.sweep.play(folder, self.ladder, unsettled, save_trials=False)
         return pl.concat(map(self._verdicts, self.sweep.sampler.counts()))
@@ -84,13 +88,18 @@ class Judge:
         if "sd" in columns:
             columns |= counts.sd(self.z).columns("sd")
         goals = self.goals.filter(pl.col("cell").is_in(counts.cells.tolist()))
-        at, found = np.searchsorted(counts.cells, goals["cell"].to_numpy()), np.zeros((3, len(goals)))
+        at, found = (
+            np.searchsorted(counts.cells, goals["cell"].to_numpy()),
+            np.zeros((3, len(goals))),
+        )
         for name in goals["figure"].unique():
             rows = (goals["figure"] == name).to_numpy()
             found[:, rows] = [columns[name + end][at[rows]] for end in ("", "_lo", "_hi")]
         low, high = pl.col("low") - _ROUNDING, pl.col("high") + _ROUNDING
         below, above = pl.col("value_lo"), pl.col("value_hi")
-        return goals.with_columns(value=found[0], value_lo=found[1], value_hi=found[2]).with_columns(
+        return goals.with_columns(
+            value=found[0], value_lo=found[1], value_hi=found[2]
+        ).with_columns(
             verdict=pl.when((above < low) | (below > high))
             .then(pl.lit("fail"))
             .when((below >= low) & (above <= high))
@@ -101,7 +110,9 @@ class Judge:
 
 def with_verdicts(summary: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
     """A cell fails if any of its ranges does, and passes if all do."""
-    worst = pl.col("verdict").sort_by(pl.col("verdict").replace_strict({"fail": 0, "undecided": 1, "pass": 2}))
+    worst = pl.col("verdict").sort_by(
+        pl.col("verdict").replace_strict({"fail": 0, "undecided": 1, "pass": 2})
+    )
     by_cell = verdicts.group_by("cell").agg(worst.first())
     joined = summary.join(by_cell, on="cell", how="left", maintain_order="left")
     return joined.with_columns(pl.col("verdict").fill_null("pass"))

@@ -39,7 +39,12 @@ class Options(NamedTuple):
         if self.exact:
             return {"method": "exact", "seed": None, "trials": None, "precision": None}
         trials = None if self.precision else self.trials
-        return {"method": "sample", "seed": self.seed, "trials": trials, "precision": self.precision}
+        return {
+            "method": "sample",
+            "seed": self.seed,
+            "trials": trials,
+            "precision": self.precision,
+        }
 
     @property
     def fixed_trials(self) -> int:
@@ -72,7 +77,9 @@ def read_options(
         raise ScenarioError("give --trials or --precision, not both")
     most = limits.TRIALS if precision is not None else DEFAULT_TRIALS
     return Options(
-        trials=most if trials is None else option("trials", scalars.whole, trials, 1, limits.TRIALS),
+        trials=most
+        if trials is None
+        else option("trials", scalars.whole, trials, 1, limits.TRIALS),
         precision=None if precision is None else option("precision", _precision, precision),
         seed=read_seed(seed),
         exact=option("method", scalars.choice, method, ("sample", "exact"), "method") == "exact",

@@ -61,7 +61,9 @@ class _Job(NamedTuple):
 
 def _wins(job: _Job, halt: Lanes) -> Lanes:
     measure = job.figure.measure
-    rows = (work.sample(plan, job.seed, job.trials, halt, [measure]).rows[measure] for plan in job.plans)
+    rows = (
+        work.sample(plan, job.seed, job.trials, halt, [measure]).rows[measure] for plan in job.plans
+    )
     return np.packbits([job.figure.of(row) for row in rows], axis=1)
 
 
@@ -69,7 +71,9 @@ def score(
     variants: Sequence[Sequence[Plan]], figure: Figure, options: Options, workers: Workers
 ) -> tuple[Scores, list[Scores]]:
     """Each variant has a plan for each opponent. Gives the average, then each opponent's scores."""
-    distinct = {variant: number for number, variant in enumerate(dict.fromkeys(map(tuple, variants)))}
+    distinct = {
+        variant: number for number, variant in enumerate(dict.fromkeys(map(tuple, variants)))
+    }
     same = np.array([distinct[tuple(variant)] for variant in variants])
     if options.exact:
         found = _solved(list(distinct), figure, options, workers)
@@ -79,15 +83,21 @@ def score(
     return mean, each
 
 
-def _solved(variants: list[tuple[Plan, ...]], figure: Figure, options: Options, workers: Workers) -> list[Scores]:
-    sampler = Sampler([plan for variant in variants for plan in variant], options, lambda _: "this fight")
+def _solved(
+    variants: list[tuple[Plan, ...]], figure: Figure, options: Options, workers: Workers
+) -> list[Scores]:
+    sampler = Sampler(
+        [plan for variant in variants for plan in variant], options, lambda _: "this fight"
+    )
     sampler.climb(workers, [1])
     means = np.concatenate([counts.moments(figure)[0] for counts in sampler.counts()])
     by_opponent, no_noise = means.reshape(len(variants), -1).T, np.zeros((len(variants),) * 2)
     return [Scores(row, no_noise, None) for row in (by_opponent.mean(axis=0), *by_opponent)]
 
 
-def _sampled(variants: list[tuple[Plan, ...]], figure: Figure, options: Options, workers: Workers) -> list[Scores]:
+def _sampled(
+    variants: list[tuple[Plan, ...]], figure: Figure, options: Options, workers: Workers
+) -> list[Scores]:
     count, opponents, trials = len(variants), len(variants[0]), options.fixed_trials
     together = np.zeros((1 + opponents, count, count), np.int64)
     for wins in _outcomes(variants, figure, options, workers):
@@ -100,7 +110,9 @@ def _sampled(variants: list[tuple[Plan, ...]], figure: Figure, options: Options,
     return [Scores(m, s - np.outer(m, m), trials) for m, s in zip(means, squares, strict=True)]
 
 
-def _outcomes(variants: list[tuple[Plan, ...]], figure: Figure, options: Options, workers: Workers) -> Iterator[Lanes]:
+def _outcomes(
+    variants: list[tuple[Plan, ...]], figure: Figure, options: Options, workers: Workers
+) -> Iterator[Lanes]:
     """For some trials at a time: a bit for each variant, opponent and trial."""
     total = options.fixed_trials
     size = min(max(_MOST_BYTES // (len(variants) * len(variants[0])), 4096), 1 << 19)

@@ -36,7 +36,9 @@ def tiers(scores: Scores, builds: int, margin: float) -> Lanes:
     return found
 
 
-def dominators(mean: Scores, each: Sequence[Scores], builds: int, margin: float) -> list[int | None]:
+def dominators(
+    mean: Scores, each: Sequence[Scores], builds: int, margin: float
+) -> list[int | None]:
     """For each build, the best that is shown to beat it against some opponent and to lose nowhere."""
     z = z_for(len(each) * builds * (builds - 1) // 2)
     better, no_worse = np.zeros((builds, builds), np.bool_), np.ones((builds, builds), np.bool_)
@@ -44,4 +46,6 @@ def dominators(mean: Scores, each: Sequence[Scores], builds: int, margin: float)
         shown = scores.leads(z).low[:builds, :builds]
         better, no_worse = better | (shown > margin), no_worse & (shown >= -margin)
     dominates, order = better & no_worse, best_first(mean, builds)
-    return [next((other for other in order if dominates[other, build]), None) for build in range(builds)]
+    return [
+        next((other for other in order if dominates[other, build]), None) for build in range(builds)
+    ]

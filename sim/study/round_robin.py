@@ -25,9 +25,14 @@ def round_robin(
     # Only a first strike makes it matter which build plays the hero. Then each has a turn at it.
     seats_matter = lineup.plan.rulings.first_strike is not None
     pairs = [(a, b) for a, b in product(range(count), repeat=2) if seats_matter or a <= b]
-    sampler = Sampler([lineup.duel(builds[a], builds[b]) for a, b in pairs], options, lambda _: "a duel")
+    sampler = Sampler(
+        [lineup.duel(builds[a], builds[b]) for a, b in pairs], options, lambda _: "a duel"
+    )
     sampler.climb(workers, [trials])
-    won, lost = (np.concatenate([c.moments(FIGURES[f])[0] for c in sampler.counts()]) for f in ("win", "loss"))
+    won, lost = (
+        np.concatenate([c.moments(FIGURES[f])[0] for c in sampler.counts()])
+        for f in ("win", "loss")
+    )
     wins, games = np.zeros((count, count)), np.zeros((count, count))
     for (a, b), as_hero, as_foe in zip(pairs, won, lost, strict=True):
         for at, share in (((a, b), as_hero), ((b, a), as_foe)):
@@ -38,7 +43,10 @@ def round_robin(
         win, usual, sure = (intervals.certain(table.round(12)) for table in (wins, lead, lead))
     else:
         win, variance = intervals.of_share(wins, trials), wins + wins.T - lead**2
-        usual, sure = intervals.of_mean(lead, variance, trials), intervals.of_mean(lead, variance, trials, z)
+        usual, sure = (
+            intervals.of_mean(lead, variance, trials),
+            intervals.of_mean(lead, variance, trials, z),
+        )
     columns = {"build": np.repeat(names, count).tolist(), "opponent": names * count}
     for name, estimate in (("win", win), ("lead", usual)):
         columns |= Estimate(*(part.ravel() for part in estimate)).columns(name)

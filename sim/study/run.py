@@ -71,7 +71,9 @@ def _imprecise(figures: Sequence[Figure], precision: float, counts: Counts) -> S
     judged = [figure for figure in figures if figure.is_outcome or figure == MEAN]
     columns, reach = counts.figures(judged), {}
     for name in (figure.name for figure in judged):
-        reach[name] = np.maximum(columns[f"{name}_hi"] - columns[name], columns[name] - columns[f"{name}_lo"])
+        reach[name] = np.maximum(
+            columns[f"{name}_hi"] - columns[name], columns[name] - columns[f"{name}_lo"]
+        )
     # A mean near 0 can't be pinned down relatively, so below 1 the precision is absolute.
     relative = reach.pop("mean") / np.maximum(abs(columns["mean"]), 1) if MEAN in judged else np.nan
     widest = np.fmax.reduce([np.full(len(counts.cells), np.nan), *reach.values()])

@@ -63,7 +63,9 @@ class Sampler:
         for entry in journal.recover():
             self._add(*entry)
 
-    def climb(self, workers: Workers, ladder: Sequence[int], unsettled: Unsettled | None = None) -> None:
+    def climb(
+        self, workers: Workers, ladder: Sequence[int], unsettled: Unsettled | None = None
+    ) -> None:
         cells = list(range(len(self.plans)))
         for rung in [1] if self.options.exact else ladder:
             self._reach(workers, cells, rung)
@@ -86,11 +88,15 @@ class Sampler:
     def _reach(self, workers: Workers, cells: list[int], rung: int) -> None:
         total, tell = len(cells) * rung, watcher.get()
         done = sum(min(self.done[cell], rung) for cell in cells)
-        for job, (results, seconds) in in_order(workers, do_job, self._jobs(cells, rung, workers.count)):
+        for job, (results, seconds) in in_order(
+            workers, do_job, self._jobs(cells, rung, workers.count)
+        ):
             for (cell, _, trials), played in zip(job.pieces, results, strict=False):
                 if played is None:
                     advice = "sample it instead, with --method sample"
-                    raise ScenarioError(f"{self.name(cell)} is too large to solve exactly; {advice}")
+                    raise ScenarioError(
+                        f"{self.name(cell)} is too large to solve exactly; {advice}"
+                    )
                 if self.journal:
                     self.journal.add(Rows(cell, trials, played.rows), played.tally)
                 self._add(cell, len(trials), played.tally)

@@ -44,7 +44,11 @@ class Study(NamedTuple):
         if out is None:
             found = work(None)
             return _announced(Result(found.tables, info | _said(found) | {"complete": True}))
-        path = out.parent / _folder_name(self.cells.stem, info) if isinstance(out, Under) else Path(out)
+        path = (
+            out.parent / _folder_name(self.cells.stem, info)
+            if isinstance(out, Under)
+            else Path(out)
+        )
         with claim(path, info, self.tables, self.options.force) as folder:
             if folder.finished is not None:
                 log.warning("This run was already finished; reusing %s.", path)

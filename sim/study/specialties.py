@@ -29,24 +29,42 @@ class Appraisal(NamedTuple):
         """What a pair is worth beyond the sum of its two."""
         rows = []
         for one, other in combinations(self.specialties, 2):
-            weights = {self._at(one, other): 1, self._at(one): -1, self._at(other): -1, self._at(): 1}
+            weights = {
+                self._at(one, other): 1,
+                self._at(one): -1,
+                self._at(other): -1,
+                self._at(): 1,
+            }
             rows.append((one, other, *self.scores.contrast(weights)))
         numbers = dict.fromkeys(("synergy", "synergy_lo", "synergy_hi"), pl.Float64)
-        return pl.DataFrame(rows, {"specialty": pl.String, "other": pl.String, **numbers}, orient="row")
+        return pl.DataFrame(
+            rows, {"specialty": pl.String, "other": pl.String, **numbers}, orient="row"
+        )
 
     def worths(self, idle: Mapping[str, str]) -> pl.DataFrame:
         """`idle` says why some could never act."""
         order, rows = best_first(self.scores, len(self.builds)), []
         count = len(self.specialties)
-        usual, sure = self.scores.leads(Z95), self.scores.leads(z_for(count * (count + len(order) ** 2)))
+        usual, sure = (
+            self.scores.leads(Z95),
+            self.scores.leads(z_for(count * (count + len(order) ** 2))),
+        )
         for name in self.specialties:
             without = [build for build in order if name not in self.builds[build]]
             ban = Estimate(*(part[order[0], without[0]] if without else None for part in usual))
             worth = Estimate(*(part[self._at(name), self._at()] for part in usual))
-            verdict = "not exercised" if name in idle else self._verdict(name, order[0], without, sure)
-            row: dict[str, Any] = {"specialty": name, **worth.columns("worth"), **ban.columns("ban_loss")}
+            verdict = (
+                "not exercised" if name in idle else self._verdict(name, order[0], without, sure)
+            )
+            row: dict[str, Any] = {
+                "specialty": name,
+                **worth.columns("worth"),
+                **ban.columns("ban_loss"),
+            }
             rows.append(row | {"verdict": verdict, "reason": idle.get(name)})
-        kinds = {c: pl.String if c in ("specialty", "verdict", "reason") else pl.Float64 for c in rows[0]}
+        kinds = {
+            c: pl.String if c in ("specialty", "verdict", "reason") else pl.Float64 for c in rows[0]
+        }
         return pl.DataFrame(rows, kinds).sort("worth", descending=True, maintain_order=True)
 
     def _verdict(self, name: str, best: int, without: list[int], sure: Estimate) -> str | None:

@@ -33,7 +33,9 @@ class Sweep:
         self.plans, idle = [], dict[str, None]()
         for number, cell in enumerate(cells):
             if cell.scenario.kind != self.kind:
-                raise ScenarioError(f"{cells.describe(number)} asks another kind of question than cell 0")
+                raise ScenarioError(
+                    f"{cells.describe(number)} asks another kind of question than cell 0"
+                )
             self.plans.append(cell.plan)
             idle |= dict.fromkeys(idle_warnings(*cell))
             if each:
@@ -44,7 +46,11 @@ class Sweep:
         self.sampler = Sampler(self.plans, options, cells.describe)
 
     def play(
-        self, folder: Path | None, ladder: Sequence[int], unsettled: Unsettled | None, save_trials: bool
+        self,
+        folder: Path | None,
+        ladder: Sequence[int],
+        unsettled: Unsettled | None,
+        save_trials: bool,
     ) -> dict[str, str | None]:
         """Returns the files of trial rows, with their digests."""
         journal = None if folder is None else Journal(folder, self.measures * save_trials)
@@ -107,7 +113,9 @@ class Sweep:
             stride //= size
             later = (cell for cell in range(len(plans)) if cell // stride % size)
             if size > 1 and all(plans[cell] == plans[cell - stride] for cell in later):
-                warnings.append(f"Sweeping {axis[0].path.text} changes nothing in this {self.kind}.")
+                warnings.append(
+                    f"Sweeping {axis[0].path.text} changes nothing in this {self.kind}."
+                )
         return warnings
 
 

@@ -45,7 +45,9 @@ def tune(
     options = read_options(cap, None, seed, method, threads, scheduler, out, force)
     cells, goals = Cells(scenario, set, sweep), _read_goals(goal)
     if not cells.axes:
-        raise ScenarioError("there is nothing to tune: give --sweep PATH=VALUES, or a sweep in the file")
+        raise ScenarioError(
+            "there is nothing to tune: give --sweep PATH=VALUES, or a sweep in the file"
+        )
     judge = Judge(cells, options, goals)
     if judge.goals.is_empty():
         raise ScenarioError("there is nothing to aim for: give a goal, such as --goal win=70%..85%")
@@ -56,7 +58,12 @@ def tune(
         summary = with_verdicts(tables["summary"], verdicts)
         findings = _findings(summary, verdicts, [column.path.text for column in cells.columns])
         met = {"met": "pass" in summary["verdict"]}
-        return Findings(tables | {"summary": summary, "goals": verdicts}, findings, judge.sweep.warnings(summary), met)
+        return Findings(
+            tables | {"summary": summary, "goals": verdicts},
+            findings,
+            judge.sweep.warnings(summary),
+            met,
+        )
 
     given = {"goals": {name: "..".join(repr(end) for end in span) for name, span in goals.items()}}
     return Study("tune", cells, options, given, (*TABLES, "goals")).carry_out(work)
@@ -64,17 +71,25 @@ def tune(
 
 def _read_goals(goal: Any) -> dict[str, Span]:
     if not isinstance(goal, Mapping):
-        pairs = [split_assignment(text, "--goal") for text in ([goal] if isinstance(goal, str) else goal or [])]
+        pairs = [
+            split_assignment(text, "--goal")
+            for text in ([goal] if isinstance(goal, str) else goal or [])
+        ]
         if len(goal := dict(pairs)) < len(pairs):
             raise ScenarioError("--goal: a figure has two goals; give one range for each")
-    texts = {n: "..".join(map(str, v)) if isinstance(v, tuple | list) else v for n, v in goal.items()}
+    texts = {
+        n: "..".join(map(str, v)) if isinstance(v, tuple | list) else v for n, v in goal.items()
+    }
     return {str(name): option("goal", scalars.span, text) for name, text in texts.items()}
 
 
 def _findings(summary: pl.DataFrame, verdicts: pl.DataFrame, paths: list[str]) -> list[str]:
     def named(verdict: str) -> list[str]:
         rows = summary.filter(verdict=verdict).iter_rows(named=True)
-        return [f"({text})" if len(paths) > 1 else text for text in (settings_text(r, paths) for r in rows)]
+        return [
+            f"({text})" if len(paths) > 1 else text
+            for text in (settings_text(r, paths) for r in rows)
+        ]
 
     ranges = verdicts.select("figure", "low", "high").unique(maintain_order=True).rows()
     wanted = listing(f"{name} {span_text(name, Span(low, high))}" for name, low, high in ranges)
@@ -96,7 +111,9 @@ def _nearest(summary: pl.DataFrame, verdicts: pl.DataFrame, paths: list[str]) ->
         gap=pl.max_horizontal(low - value, value - high),
         missed=pl.len().over("cell"),
     )
-    nearest = misses.sort("missed", "gap", "cell").unique(["figure", "side"], keep="first", maintain_order=True)
+    nearest = misses.sort("missed", "gap", "cell").unique(
+        ["figure", "side"], keep="first", maintain_order=True
+    )
     return [
         f"Nearest {miss['side']} on {miss['figure']}: {shown(miss['figure'], miss['value'])}, "
         f"with {settings_text(summary.row(miss['cell'], named=True), paths)}."

@@ -59,7 +59,9 @@ def hired(options: Options) -> Iterator[Workers]:
         workers.close()
 
 
-def in_order(workers: Workers, work: Callable[[J, Lanes], R], jobs: Iterable[J]) -> Iterator[tuple[J, R]]:
+def in_order(
+    workers: Workers, work: Callable[[J, Lanes], R], jobs: Iterable[J]
+) -> Iterator[tuple[J, R]]:
     """Each job with its result. Only a few run ahead, so memory doesn't grow with their number."""
     started: deque[tuple[J, Any]] = deque()
     for job in jobs:

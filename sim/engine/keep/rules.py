@@ -50,4 +50,4 @@ def meets(total: Lanes, difficulty: int | None) -> Lanes:
 
 def contest(ours: Lanes, theirs: Lanes) -> Lanes:
     outcomes = np.array([Outcome.LOSS, Outcome.TIE, Outcome.WIN], np.uint8)
-    return outcomes.take(np.sign(ours - theirs) + 1)
+    return np.asarray(outcomes.take(np.sign(ours - theirs) + 1))

@@ -16,7 +16,9 @@ def most_trials(action: Action) -> int:
     return 1 << 20 if action.rolls == 1 and action.versus is None else 1 << 16
 
 
-def sample(action: Action, seed: int, trials: range, halt: Lanes, keep: Sequence[Measure]) -> Trials:
+def sample(
+    action: Action, seed: int, trials: range, halt: Lanes, keep: Sequence[Measure]
+) -> Trials:
     def kept(pool: Pool, side: int, roll: int) -> Lanes:
         at = Address(np.uint64(seed), np.uint64(trials.start), side, roll)
         return roll_kept(pool, at, len(trials), halt)

@@ -30,7 +30,9 @@ def solve(action: Action, budget: Budget) -> Tally:
     if action.versus is not None:
         theirs = _totals(action.versus, budget)
         lead = _sum(one, Totals(-theirs.values[::-1], theirs.chances[::-1]), budget)
-        tallies.append(weighed(Measure.OUTCOME, rules.contest(lead.values, np.array(0)), lead.chances))
+        tallies.append(
+            weighed(Measure.OUTCOME, rules.contest(lead.values, np.array(0)), lead.chances)
+        )
     final = one
     if action.rolls > 1:
         final, rolls = _larger_action(one, action, budget)

@@ -18,8 +18,9 @@ class Op(IntEnum):
     ONLY = 11  # a if b else 0
     WHERE = 12  # b if a else c
     ADD_MATCHES = 13  # a, plus the second of each of the next four pairs whose first equals b
-    ROLL = 14  # roll a dice from stream b, with c sides; sampling only
-    COUNT = 15  # how many of the first b dice of roll a show one of d faces from c up; sampling only
+    # The next two are only for sampling.
+    ROLL = 14  # roll a dice from stream b, with c sides
+    COUNT = 15  # how many of the first b dice of roll a show one of d faces from c up
     PICK = 16  # one of 0 to a - 1, from stream b
     BINOMIAL = 17  # how many of a dice show one of b faces out of c; weighing only
 
@@ -27,7 +28,7 @@ class Op(IntEnum):
 WIDTH = 12  # of a line
 
 # How many of a step's operands are rows. The rest are plain numbers.
-ROW_OPERANDS = dict.fromkeys(Op, 2) | {
+ROW_OPERANDS: dict[int, int] = dict.fromkeys(map(int, Op), 2) | {
     Op.FIELD: 0,
     Op.FILL: 0,
     Op.NUMBER: 0,

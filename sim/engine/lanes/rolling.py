@@ -103,8 +103,9 @@ def count(step: Lanes, rows: Lanes, faces: Lanes, lanes: int) -> None:
     """Three dice a pass. Those beyond a lane's `pool` weren't its to roll, and don't count."""
     narrow = rows.dtype.type
     out, pool, lowest, width = rows[step[1]], rows[step[3]], narrow(step[4]), narrow(step[5])
+    last = len(faces) - 1
     for die in range(0, len(faces), 3):
-        a, b, c = faces[die], faces[min(die + 1, len(faces) - 1)], faces[min(die + 2, len(faces) - 1)]
+        a, b, c = faces[die], faces[min(die + 1, last)], faces[min(die + 2, last)]
         kept, first = narrow(-(die > 0)), narrow(die)
         for i in range(lanes):
             left = narrow(pool[i] - min(pool[i], first))

@@ -80,7 +80,9 @@ def _execute(code: Lanes, rows: Lanes, cup: Cup, at: Address, live: int) -> None
 
 
 @helper
-def _sweep(program: Program, phase: int, table: Table, bench: Bench, at: Address, span: Span) -> None:
+def _sweep(
+    program: Program, phase: int, table: Table, bench: Bench, at: Address, span: Span
+) -> None:
     """Run one phase on some columns, strip by strip."""
     code, rows = program.code[program.starts[phase] : program.starts[phase + 1]], bench.rows
     for first in range(span[0], span[1], STRIP):
@@ -100,7 +102,7 @@ def _sweep(program: Program, phase: int, table: Table, bench: Bench, at: Address
 
 
 @helper
-def _find(flags: Lanes, wanted: int, first: int, found: Lanes) -> int:
+def _find(flags: Lanes, wanted: int, first: Any, found: Lanes) -> int:
     """List the lanes, from `first` on, whose flag is as wanted, with no branch to mispredict."""
     count = np.uint64(0)
     for i in range(np.uint64(first), np.uint64(len(flags))):
@@ -163,7 +165,8 @@ def _run(program: Program, schedule: Lanes, table: Table, bench: Bench, at: Addr
             stop = _close_ranks(table, bench.swaps, (first, stop), veterans)
         while stop > first and not table.halt[0]:
             phase, turn = schedule[turn] if fights else 0, turn + 1
-            _sweep(program, phase, table, bench, Address(at.seed, at.trial, at.fight, turn), (first, stop))
+            now = Address(at.seed, at.trial, at.fight, turn)
+            _sweep(program, phase, table, bench, now, (first, stop))
             if not fights:
                 break
             going = first

@@ -47,7 +47,9 @@ def weigh(program: Program, phase: int, states: Lanes, numbers: Lanes, budget: B
             room *= 4
         else:
             raise TooLargeError
-    return found[0] if len(found) == 1 else Moves(*(np.hstack(parts) for parts in zip(*found, strict=True)))
+    if len(found) == 1:
+        return found[0]
+    return Moves(*(np.hstack(parts) for parts in zip(*found, strict=True)))
 
 
 @helper
@@ -69,7 +71,7 @@ def _label(rows: Lanes, keys: Lanes, digests: Lanes, slots: Lanes, labels: Lanes
         slots[slot] = -1
     distinct = 0
     for i in range(lanes):
-        slot = np.int64(digests[i] >> np.uint64(64 - bits))
+        slot = int(np.int64(digests[i] >> np.uint64(64 - bits)))
         while slots[slot] >= 0 and not _alike(rows, keys, digests, slots[slot], i):
             slot = (slot + 1) & ((1 << bits) - 1)
         if slots[slot] < 0:

@@ -147,7 +147,9 @@ def _queue(willing: list[Lane], places: list[Lane], length: Lane, engage: int) -
     return Aim(places, choices, attacks)
 
 
-def _at_random(willing: list[Lane], sides: tuple[Side, Side], engage: int | None, dice: Dice) -> Aim:
+def _at_random(
+    willing: list[Lane], sides: tuple[Side, Side], engage: int | None, dice: Dice
+) -> Aim:
     attackers, enemies = sides
     free = [enemy.stands for enemy in enemies]
     aim, length = Aim(_listed_places(free), [], []), total(free)

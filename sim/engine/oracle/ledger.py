@@ -41,7 +41,8 @@ class Ledger:
 
     def counted(self, side: Side) -> Lanes:
         lines = [
-            (self.row((f.side, f.position, "dice")), measures.dice_left(self._seat(f))) for f in side
+            (self.row((f.side, f.position, "dice")), measures.dice_left(self._seat(f)))
+            for f in side
         ]
         return np.array(lines, np.int64)
 

@@ -20,7 +20,7 @@ class Faces(Protocol):
 
 
 class KnownDice:
-    """One turn's dice: from the seed, unless their `faces` are given. It remembers what it rolled."""
+    """One turn's dice: from the seed, unless `faces` are given. It remembers what it rolled."""
 
     merges = False
 
@@ -67,13 +67,15 @@ class Passed(NamedTuple):
 
 
 def seated(seats: Sequence[Seat], side: int) -> list[Fighter]:
-    return [rules.enter(seat, side, position, Numbers.of(seat)) for position, seat in enumerate(seats)]
+    return [
+        rules.enter(seat, side, position, Numbers.of(seat)) for position, seat in enumerate(seats)
+    ]
 
 
 def replay(
     plan: Adventure, dice_for: Callable[[int, int, Sides], KnownDice | None]
 ) -> Iterator[Begun | Played | Passed]:
-    """`dice_for` is given the fight, the turn and the sides. When it has no dice, the replay stops."""
+    """`dice_for` is given the fight, the turn and the sides. Without dice, the replay stops."""
     journey, fights = Journey(seated(plan.heroes, HEROES)), 0
     for number, step in enumerate(plan.steps):
         if isinstance(step, Rest):

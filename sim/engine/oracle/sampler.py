@@ -21,7 +21,9 @@ def most_trials(plan: Adventure | Task) -> int:
     return max(TABLE_BYTES // (16 + 2 * len(plan.seats)) // 4096, 1) * 4096
 
 
-def sample(plan: Adventure | Task, seed: int, trials: range, halt: Lanes, keep: Sequence[Measure]) -> Trials:
+def sample(
+    plan: Adventure | Task, seed: int, trials: range, halt: Lanes, keep: Sequence[Measure]
+) -> Trials:
     script = script_for(shape_of(plan), exact=False)
     fields, low = np.empty((script.fields, len(trials)), script.lane), trials.start & 0xFFFFFFFF
     numbered = np.arange(low, low + len(trials), dtype=np.uint32)

@@ -42,7 +42,7 @@ class Script(NamedTuple):
 def script_for(shape: Adventure | Task, exact: bool) -> Script:
     ledger, dice = Ledger(), WeighedDice if exact else SampledDice
     if isinstance(shape, Task):
-        scenes, results = [], _task(shape, ledger, dice)
+        scenes, results = list[Scene](), _task(shape, ledger, dice)
     else:
         scenes, results = _adventure(shape, ledger, dice)
     counted = np.array([(ledger.row(measure), measure) for measure in results], np.int64)
@@ -109,7 +109,7 @@ def _turn(
 
 
 def _results(journey: Journey) -> dict[int, Lane]:
-    results: dict[int, Lane] = {m: value for m, value in rules.measures(journey).items()}
+    results = {int(measure): value for measure, value in rules.measures(journey).items()}
     for hero in journey.heroes:
         results[measures.dice_left(hero.position)] = hero.dice
         if not never(hero.fell):

@@ -28,6 +28,6 @@ def numbers_of(plan: Adventure | Task) -> Lanes:
 
 @lru_cache(maxsize=4096)
 def _blank(seat: Seat) -> Seat:
-    """In a shape, rating and armor are upper bounds, in a few coarse steps that keep lanes narrow."""
+    """In a shape, rating and armor are upper bounds, in coarse steps that keep lanes narrow."""
     rating = next((bound for bound in (3, 5, 15) if seat.rating <= bound), seat.rating)
     return seat._replace(name="", rating=rating, wounds=0, armor=max(seat.armor, 15))

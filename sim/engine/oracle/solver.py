@@ -81,7 +81,9 @@ class _Solver:
         reachable = np.flatnonzero(mass.any(axis=0))
         return Odds(states.take(reachable, axis=1), mass.take(reachable, axis=1))
 
-    def _explore(self, program: Program, phase: int, turns: int, states: Lanes) -> tuple[Lanes, Chain]:
+    def _explore(
+        self, program: Program, phase: int, turns: int, states: Lanes
+    ) -> tuple[Lanes, Chain]:
         """All the states within reach, the given ones first, and the moves between them."""
         links = [Chain(np.empty(0, np.int64), np.empty(0, np.uint32), np.empty(0))]
         explored = moved = 0

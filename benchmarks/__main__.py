@@ -1,0 +1,62 @@
+"""python -m benchmarks [gate | revisions OLD NEW]"""
+
+import subprocess
+import sys
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+
+import click
+import polars as pl
+
+from benchmarks import gate, processes, revisions, rolling, studies, tables
+from benchmarks.race import Race, medians, run_race
+
+
+def _run(races: Iterable[Race], only: str = "") -> list[pl.DataFrame]:
+    rounds = []
+    for race in (race for race in races if only in race.workload):
+        click.echo(f"Timing {race.workload}", err=True)
+        rounds.append(run_race(race))
+    if not rounds:
+        raise click.UsageError(f"no workload has {only!r} in its name")
+    return rounds
+
+
+@click.group(invoke_without_command=True)
+@click.option("--only", metavar="TEXT", default="", help="Only workloads with this in their name.")
+@click.option("--out", type=Path, default="results/benchmarks", show_default=True)
+@click.pass_context
+def suite(context: click.Context, only: str, out: Path) -> None:
+    """Run every benchmark, and write rounds.parquet and table.md."""
+    if context.invoked_subcommand:
+        return
+    rounds = _run(chain(rolling.races(), studies.races(), processes.races()), only)
+    text = f"{tables.machine()}\n\n{tables.by_contender(medians(rounds))}\n"
+    out.mkdir(parents=True, exist_ok=True)
+    pl.concat(rounds).write_parquet(out / "rounds.parquet", metadata={"machine": tables.machine()})
+    (out / "table.md").write_text(text, encoding="utf-8")
+    click.echo(f"{text}\nSaved in {out}")
+
+
+@suite.command("gate")
+def run_gate() -> None:
+    """Fail if Wildkeep has fallen below its floors."""
+    table = medians(_run(gate.races()))
+    click.echo(f"{tables.machine()}\n\n{tables.by_contender(table)}")
+    sys.exit(0 if table["met"].all() else 1)
+
+
+@suite.command("revisions")
+@click.argument("old")
+@click.argument("new", default="HEAD")
+def compare_revisions(old: str, new: str) -> None:
+    """Compare two git revisions, in a table for a pull request."""
+    try:
+        table = medians(_run(revisions.races(old, new)))
+    except (subprocess.CalledProcessError, ChildProcessError) as error:
+        raise click.ClickException(str(error)) from None
+    click.echo(f"{tables.machine()}\n\n{tables.old_and_new(table)}")
+
+
+suite(prog_name="python -m benchmarks")

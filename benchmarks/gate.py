@@ -1,0 +1,27 @@
+"""The short form that CI runs: Wildkeep against a baseline timed in turn, held to floors.
+
+Each floor lies between what a processor without AVX2 reaches and what is left when vectorization
+is switched off. docs/performance.md has both figures.
+"""
+
+from collections.abc import Iterator
+
+from benchmarks.race import Race, Target
+from benchmarks.rolling import NUMBA, OURS, C, peers
+from benchmarks.workloads import DUEL, FOUR_V_SIX, POOL
+
+# How many times slower than Wildkeep the baseline must be. Numba's serves without a C compiler.
+FLOORS = {
+    POOL.name: {C: 1.0, NUMBA: 5.0},
+    DUEL.name: {C: 1.0, NUMBA: 5.0},
+    FOUR_V_SIX.name: {C: 1.0, NUMBA: 5.0},
+}
+
+
+def races() -> Iterator[Race]:
+    for workload in (POOL, DUEL, FOUR_V_SIX):
+        others = peers(workload)
+        baseline = C if C in others else NUMBA
+        contenders = {OURS: workload.sampled(), baseline: others[baseline]}
+        targets = {baseline: Target(low=FLOORS[workload.name][baseline])}
+        yield Race(workload.name, "ns a trial", contenders, targets, 5)
