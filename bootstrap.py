@@ -61,7 +61,7 @@ def main(command: "list[str]") -> "int | str":
         return f"There is no command {command[0]!r}. Try sim or pytest."
     if os.name == "nt":
         return subprocess.call([program, *command[1:]])
-    os.execv(program, command)  # Ctrl-C and the exit status are then the command's own.
+    return os.execv(program, command)  # Ctrl-C and the exit status are then the command's own.
 
 
 if __name__ == "__main__":
