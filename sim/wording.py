@@ -22,10 +22,16 @@ def percent(share: float, digits: int = 1) -> str:
     return f"{share:.{max(digits, -math.floor(math.log10(rarer)) - 2)}%}"
 
 
-def points(change: float, digits: int = 1) -> str:
-    """A difference of two shares, in percentage points."""
-    text = f"{100 * change:+.{digits}f}"
-    return text if float(text) else text[1:]
+def how_often(share: float, trials: int | None) -> str:
+    """What no trial did is not known to be impossible."""
+    if trials and share in (0, 1):
+        return f"in {'all' if share else 'none of'} {counted(trials, 'trial')}"
+    return f"{percent(share)} of the time"
+
+
+def points(change: float) -> str:
+    """A difference of two shares, in percentage points. Only no change at all has no sign."""
+    return f"{100 * change:+.{1 if abs(change) >= 0.001 else 2}f}" if change else "0.0"
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

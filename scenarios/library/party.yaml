@@ -16,6 +16,6 @@ combatants:
     dice: 3
     armor: chain
     shield: true
-    specialties: [smite, undead_bane]
+    specialties: [smite, parry]
     healing: {uses: 2, dice: 2, who: ally}
   Wren: {class: thief, dice: 3, armor: leather, specialties: [lucky, lockpicking]}

@@ -1,5 +1,6 @@
 """The commands that put a question to a scenario."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -35,18 +36,11 @@ def run(file: Path, **options: Any) -> None:
 @shared("set", "sweep", "trials", "precision", *COMPUTING, "save-trials", *SAVING)
 def pool(dice: tuple[str, ...], **options: Any) -> None:
     """Roll a pool, without a file. It is saved only with --out or --save-trials."""
-    numbers = {
-        key: value
-        for key in ("roll", "keep", "difficulty")
-        if (value := options.pop(key)) is not None
-    }
+    given = {key: options.pop(key) for key in ("roll", "keep", "difficulty")}
+    numbers = {key: value for key, value in given.items() if value is not None}
     if not dice and not {"roll", "keep"} <= numbers.keys():
         raise click.UsageError("give dice such as 4d6kh3 or 7k4, or both --roll and --keep")
-    swept = {
-        key: value
-        for key, value in numbers.items()
-        if any(mark in value for mark in ("..", ",", "…"))
-    }
+    swept = {key: value for key, value in numbers.items() if re.search(r"\.\.|,|…", value)}
     fixed = {key: value for key, value in numbers.items() if key not in swept}
     title = " ".join(dice) or f"Roll {numbers['roll']}, keep {numbers['keep']}"
     scenario = {"name": title[:100], "pool": fixed | ({"dice": " ".join(dice)} if dice else {})}
@@ -85,7 +79,7 @@ def rulings(file: Path, **options: Any) -> None:
 
 @click.command(
     epilog=example(
-        "tune scenarios/party-fight.yaml --sweep fight.foes.goblin=1..8 --goal win=70%..85%"
+        "tune scenarios/party-fight.yaml --sweep fight.foes.goblin=1..8 --goal win=65%..85%"
     )
 )
 @click.argument("file", type=FILE)

@@ -84,11 +84,8 @@ def progress_bar() -> Iterator[None]:
         if not bars and time.monotonic() - began > 1 and done < total:
             from rich.progress import Progress
 
-            bars.append(
-                stack.enter_context(
-                    Progress(console=console(stderr=True), transient=True, redirect_stdout=False)
-                )
-            )
+            bar = Progress(console=console(stderr=True), transient=True, redirect_stdout=False)
+            bars.append(stack.enter_context(bar))
             bars[0].add_task("Rolling")
         if bars:
             bars[0].update(bars[0].task_ids[0], completed=done, total=total)

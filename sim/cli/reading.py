@@ -66,7 +66,7 @@ def show(folder: Path, format: str) -> None:
 )
 def report(folder: Path, html: Path | None, images: Path | None) -> None:
     """Write a page with charts, which works offline."""
-    from sim.report.page import write_report
+    from sim.report.page.writing import write_report
 
     for path in write_report(sim.open_result(folder), html or folder / "report.html", images):
         print(plain(f"Wrote {path}"))

@@ -1,1 +1,1 @@
-"""Results for people. A view turns a result into blocks, which the terminal, Markdown and HTML share."""
+"""Results for people. A view turns a result into blocks, for a terminal, Markdown or HTML."""

@@ -20,6 +20,7 @@ LABELS = {
     "rolls_mean": "rolls, mean",
     "action_total_mean": "sum of rolls, mean",
 }
+_CAPTIONS = {"turns": "How long it lasts", "successes": "Successes", "total": "Totals"}
 _BARS = 12
 
 
@@ -40,9 +41,7 @@ def cell_view(result: Result) -> Iterator[Block]:
         yield _steps(result.tables["steps"], exact)
     if "turns_mean" in row:
         yield from _costs(result, row)
-    measure = next(
-        m for m in ("turns", "successes", "total") if m in result.distributions["measure"]
-    )
+    measure = next(name for name in _CAPTIONS if name in result.distributions["measure"])
     yield _histogram(result.distributions.filter(measure=measure), measure)
 
 
@@ -59,25 +58,26 @@ def _steps(steps: pl.DataFrame, exact: bool) -> Table:
     return Table("The chance to get past each step", headers, rows, bars=steps["passed"].to_list())
 
 
-def _costs(result: Result, row: dict[str, Any]) -> Iterator[Block]:
+def labelled_combatants(result: Result) -> pl.DataFrame:
+    """goblin 1, goblin 2; or, in a crowd, one row for all of a kind."""
     combatants = result.combatants
-    numbered = pl.when(pl.len().over("side", "name") > 1).then(pl.format("{} {}", "name", "number"))
-    combatants = combatants.with_columns(name=numbered.otherwise("name"))
     if len(combatants) > 16:
-        combatants = (
-            result.combatants.group_by("side", "name", maintain_order=True)
-            .agg(pl.col("falls", "dice_left_mean").mean(), count=pl.len())
-            .with_columns(name=pl.format("{} x{}", "name", "count"))
-        )
+        kinds = combatants.group_by("side", "name", maintain_order=True)
+        combatants = kinds.agg(pl.col("falls", "dice_left_mean").mean(), number=pl.len())
+        return combatants.with_columns(name=pl.format("{} x{}", "name", "number"))
+    numbered = pl.when(pl.len().over("side", "name") > 1).then(pl.format("{} {}", "name", "number"))
+    return combatants.with_columns(name=numbered.otherwise("name"))
+
+
+def _costs(result: Result, row: dict[str, Any]) -> Iterator[Block]:
     rows = [
         [who["name"], who["side"], percent(who["falls"]), f"{who['dice_left_mean']:.2f}"]
-        for who in combatants.iter_rows(named=True)
+        for who in labelled_combatants(result).iter_rows(named=True)
     ]
     yield Table("What it costs", ["", "side", "falls", "dice left, mean"], rows, (0, 1))
     if row["win"]:
-        yield Words(
-            f"Of the wins, {percent(min(row['unhurt'] / row['win'], 1))} cost no hero a die."
-        )
+        unhurt = percent(min(row["unhurt"] / row["win"], 1))
+        yield Words(f"Of the wins, {unhurt} cost no hero a die.")
 
 
 def _histogram(distribution: pl.DataFrame, measure: str) -> Table:
@@ -94,7 +94,5 @@ def _histogram(distribution: pl.DataFrame, measure: str) -> Table:
         bars.append(float(shares[(values >= first) & (values <= last)].sum()))
         at_least = 1 if first == values[0] else float(shares[values >= first].sum())
         rows.append([label, percent(min(bars[-1], 1)), percent(min(at_least, 1))])
-    caption = {"turns": "How long it lasts", "total": "Totals", "successes": "Successes"}[measure]
-    return Table(
-        caption, [measure, "share", "at least"], rows, (), [bar / max(bars) for bar in bars]
-    )
+    heights = [bar / max(bars) for bar in bars]
+    return Table(_CAPTIONS[measure], [measure, "share", "at least"], rows, (), heights)

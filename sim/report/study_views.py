@@ -7,6 +7,7 @@ import polars as pl
 from sim.report.blocks import Block, Table, Words, change_text, figure_text
 from sim.report.sweep_view import MOST_COLUMNS, Axes, listed
 from sim.scenario.scalars import Span
+from sim.scenario.tree import written
 from sim.store.result import Result
 from sim.study.figures import headline, is_share, shown
 from sim.study.findings import settings_text
@@ -44,136 +45,94 @@ def _matrix(table: pl.DataFrame, figure: str, caption: str) -> Table:
 
 
 def _round_robin(table: pl.DataFrame) -> Table:
-    matrix = _matrix(
-        table, "win", "Round robin: how often each build (down) beats each other (across)"
-    )
-    numbers = [str(k + 1) for k in range(len(matrix.rows))]
-    rows = [[f"{k}. {row[0]}", *row[1:]] for k, row in zip(numbers, matrix.rows, strict=True)]
-    return matrix._replace(headers=["build", *numbers], rows=rows)
+    caption = "Round robin: how often each build (down) beats each other (across)"
+    matrix, rows, shades = _matrix(table, "win", caption), [], []
+    for k, (name, *cells) in enumerate(matrix.rows):
+        rows.append([f"{k + 1}. {name}", *cells[:k], "", *cells[k + 1 :]])
+    for k, row in enumerate(matrix.shades or []):
+        shades.append([*row[:k], None, *row[k + 1 :]])
+    return Table(caption, ["build", *(str(k + 1) for k in range(len(rows)))], rows, shades=shades)
 
 
 def _specialties(result: Result) -> Iterator[Block]:
+    rows = []
+    for row in result.tables["specialties"].iter_rows(named=True):
+        numbers = change_text(row, "worth"), change_text(row, "ban_loss")
+        verdict = ": ".join(filter(None, (row["verdict"], row["reason"])))
+        rows.append([row["specialty"], *numbers, verdict])
+    headers = ["specialty", "worth alone", "lost if banned", "verdict"]
+    yield Table("Specialties, in points", headers, rows, (0, 3))
+    margin, synergies = result.info["margin"], result.tables["synergies"]
+    clear = synergies.filter((pl.col("synergy_lo") > margin) | (pl.col("synergy_hi") < -margin))
     rows = [
-        [
-            s["specialty"],
-            change_text(s, "worth"),
-            change_text(s, "ban_loss"),
-            ": ".join(filter(None, (s["verdict"], s["reason"]))),
-        ]
-        for s in result.tables["specialties"].iter_rows(named=True)
+        [f"{pair['specialty']} + {pair['other']}", change_text(pair, "synergy")]
+        for pair in largest(clear, "synergy", 10).iter_rows(named=True)
     ]
-    yield Table(
-        "Specialties, in points",
-        ["specialty", "worth alone", "lost if banned", "verdict"],
-        rows,
-        (0, 3),
-    )
-    margin = result.info["margin"]
-    clear = result.tables["synergies"].filter(
-        (pl.col("synergy_lo") > margin) | (pl.col("synergy_hi") < -margin)
-    )
-    if len(clear):
-        strongest = clear.sort(pl.col("synergy").abs(), descending=True, maintain_order=True).head(
-            10
-        )
-        rows = [
-            [f"{p['specialty']} + {p['other']}", change_text(p, "synergy")]
-            for p in strongest.iter_rows(named=True)
-        ]
-        yield Table(
-            "The strongest synergies: points beyond the sum of the two", ["pair", "synergy"], rows
-        )
+    if rows:
+        caption = "The strongest synergies: points beyond the sum of the two"
+        yield Table(caption, ["pair", "synergy"], rows)
+
+
+def largest(table: pl.DataFrame, column: str, most: int) -> pl.DataFrame:
+    return table.sort(pl.col(column).abs(), descending=True, maintain_order=True).head(most)
 
 
 def rulings_view(result: Result, most_rows: int) -> Iterator[Block]:
     figure, real = headline(result.summary.columns).name, result.summary.filter("real")
     if len(real):
         rows = [
-            [r["path"], r["value"], figure_text(r, figure), change_text(r, "change")]
-            for r in real.iter_rows(named=True)
+            [row["path"], row["value"], figure_text(row, figure), change_text(row, "change")]
+            for row in real.iter_rows(named=True)
         ]
-        sizes = abs(real["change"].to_numpy())
-        yield Table(
-            "",
-            ["path", "value", figure, "change, points"],
-            rows,
-            (0, 1),
-            (sizes / sizes.max()).tolist(),
-        )
-    idle = (
-        result.summary.filter(~pl.col("real"))
-        .group_by("path", maintain_order=True)
-        .agg("value")
-        .rows()
-    )
-    if idle:
+        headers, sizes = ["path", "value", figure, "change, points"], abs(real["change"].to_numpy())
+        yield Table("", headers, rows, (0, 1), (sizes / sizes.max()).tolist())
+    if idle := result.summary.filter(~pl.col("real")).group_by("path").agg("value").rows():
         names = listing((f"{path}={'|'.join(values)}" for path, values in sorted(idle)), most=1000)
-        yield Words(
-            f"No effect{'' if result.info['method'] == 'exact' else ' beyond noise'}: {names}."
-        )
+        exact = result.info["method"] == "exact"
+        yield Words(f"No effect{'' if exact else ' beyond noise'}: {names}.")
 
 
 def tune_view(result: Result, most_rows: int) -> Iterator[Block]:
-    axes, cells = Axes(result), result.summary["cell"]
+    cells, exact = result.summary["cell"].to_list(), result.info["method"] == "exact"
     if len(cells) > most_rows:
-        cells = result.summary.filter(pl.col("verdict") != "fail")["cell"]
-        yield Words(
-            f"Showing up to {most_rows} cells that don't fail. All are in --format csv.", aside=True
-        )
+        cells = result.summary.filter(pl.col("verdict") != "fail")["cell"].to_list()[:most_rows]
+        note = f"Showing up to {most_rows} cells that don't fail. All are in --format csv."
+        yield Words(note, aside=True)
     aimed_at = result.tables["goals"]["figure"].unique(maintain_order=True).to_list()
-    if len(cells):
-        yield listed(
-            axes, cells.head(most_rows).to_list(), "", result.info["method"] == "exact", aimed_at
-        )
+    if cells:
+        yield listed(Axes(result), cells, "", exact, aimed_at)
 
 
 def check_view(result: Result, most_rows: int) -> Iterator[Block]:
-    goals, paths = (
-        result.tables.get("goals", pl.DataFrame()),
-        [p for axis in result.info["axes"] for p in axis],
-    )
+    goals, rows = result.tables.get("goals", pl.DataFrame()), []
+    paths = [path for axis in result.info["axes"] for path in axis]
     if len(goals) > MOST_COLUMNS:
         goals = goals.filter(pl.col("verdict") != "pass").head(most_rows)
-    rows = []
     for goal in goals.iter_rows(named=True):
         name, cell = goal["figure"], result.summary.row(goal["cell"], named=True)
-        found = [shown(name, goal["value"]), span_text(name, Span(goal["low"], goal["high"]))]
+        found = shown(name, goal["value"]), span_text(name, Span(goal["low"], goal["high"]))
         trials = f"{cell['trials']:,}" if cell["trials"] else "exact"
-        rows.append(
-            [goal["verdict"], name, *found, trials, *[settings_text(cell, paths)] * bool(paths)]
-        )
+        rows.append([goal["verdict"], name, *found, trials, settings_text(cell, paths)])
     if rows:
-        yield Table(
-            "",
-            ["verdict", "figure", "found", "expected", "trials", *["cell"] * bool(paths)],
-            rows,
-            (0, 1, 5),
-        )
+        headers = ["verdict", "figure", "found", "expected", "trials", "cell" if paths else ""]
+        yield Table("", headers, rows, (0, 1, 5))
 
 
 def diff_view(result: Result, most_rows: int) -> Iterator[Block]:
     settings, paths = result.tables["settings"].fill_null("-"), result.info["paths"]
     if len(settings):
         yield Table("Settings", ["path", "old", "new"], settings.head(most_rows).rows(), (0, 1, 2))
-    moves = result.summary.filter("real") if paths else result.summary
+    moves, rows = result.summary.filter("real") if paths else result.summary, []
     if len(moves) > most_rows:
-        moves = moves.filter(figure=headline(moves["figure"].to_list() + ["mean"]).name)
-        moves = moves.sort(pl.col("change").abs(), descending=True, maintain_order=True).head(
-            most_rows
-        )
-    rows = []
+        main = moves.filter(figure=headline(result.summary["figure"]).name)
+        moves = largest(main if len(main) else moves, "change", most_rows)
     for move in moves.iter_rows(named=True):
-        name = move["figure"]
-        numbers = [
-            shown(name, move["old"]),
-            shown(name, move["new"]),
-            change_text(move, "change", is_share(name)),
-        ]
+        name, where = move["figure"], [written(move[path]) for path in paths]
+        numbers = [shown(name, move[version]) for version in ("old", "new")]
+        numbers.append(change_text(move, "change", is_share(name)))
         verdict = "real" if move["real"] else "noise" if move["change"] else "none"
-        rows.append([*(str(move[path]) for path in paths), name, *numbers, verdict])
+        rows.append([*where, name, *numbers, verdict])
     if rows:
-        caption = (
-            f"Figures, with changes of shares in points ({len(rows)} of {len(result.summary):,})"
-        )
+        caption = f"{len(rows)} of {len(result.summary):,} figures; shares change in points"
         text = [*range(len(paths) + 1), len(paths) + 4]
         yield Table(caption, [*paths, "figure", "old", "new", "change", ""], rows, text)

@@ -17,12 +17,12 @@ MOST_ROWS, MOST_COLUMNS = 60, 24
 
 
 class Axes:
-    """The axes of a sweep, and its summary's headline figure laid out along them."""
+    """The axes of a sweep, and a figure (by default the headline one) laid out along them."""
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result, figure: str | None = None) -> None:
         self.summary, self.paths = result.summary, result.info["axes"]
         self.sizes: list[int] = result.info["axis_sizes"]
-        self.figure = headline(self.summary.columns).name
+        self.figure = figure or headline(self.summary.columns).name
         self.names = [" & ".join(self._short(path) for path in paths) for paths in self.paths]
 
     def labels(self, axis: int) -> list[str]:
@@ -58,9 +58,8 @@ def listed(
     """Some cells, a row each. `more` names figures to show besides the usual ones."""
     figure, present = axes.figure, figures_in(axes.summary)
     usual = [name for name in ("loss", "turns_mean", "mean", "successes_mean") if name in present]
-    others = [name for name in dict.fromkeys([*more, *usual]) if name != figure][
-        : max(2, len(more))
-    ]
+    others = [name for name in dict.fromkeys([*more, *usual]) if name != figure]
+    del others[max(2, len(more)) :]
     verdicts = ["verdict"] * ("verdict" in axes.summary)
     labels, rows = [axes.labels(axis) for axis in range(len(axes.sizes))], []
     for cell in cells:
@@ -68,17 +67,11 @@ def listed(
         numbers = [figure_text(row, figure), *[interval_text(row, figure)] * (not exact)]
         numbers += [figure_text(row, name) for name in others] + [row[name] for name in verdicts]
         rows.append([*(names[int(k)] for names, k in zip(labels, at, strict=True)), *numbers])
-    headers = [
-        *axes.names,
-        figure,
-        *["95% interval"] * (not exact),
-        *(LABELS.get(n, n) for n in others),
-        *verdicts,
-    ]
+    headers = [*axes.names, figure, *["95% interval"] * (not exact)]
+    headers += [LABELS.get(name, name) for name in others] + verdicts
     text = [*range(len(labels)), *[len(headers) - 1] * len(verdicts)]
-    return Table(
-        caption, headers, rows, text, np.nan_to_num(_scaled(axes).ravel()[list(cells)]).tolist()
-    )
+    bars = np.nan_to_num(_scaled(axes).ravel()[list(cells)]).tolist()
+    return Table(caption, headers, rows, text, bars)
 
 
 def _scaled(axes: Axes) -> Any:
@@ -111,7 +104,7 @@ def _noise(axes: Axes) -> list[Block]:
 def _digest(axes: Axes, exact: bool) -> Iterator[Block]:
     rows = []
     for axis, name in enumerate(axes.names):
-        means, labels = axis_means(axes, axis), axes.labels(axis)
+        means, labels = averaged(axes.values(), [axis]), axes.labels(axis)
         ends = (
             f"{shown(axes.figure, means[k])} at {labels[k]}"
             for k in (np.nanargmin(means), np.nanargmax(means))
@@ -122,12 +115,12 @@ def _digest(axes: Axes, exact: bool) -> Iterator[Block]:
     order = axes.summary.drop_nulls(axes.figure).sort(axes.figure, "cell")["cell"]
     cells = [order[round(k * (len(order) - 1) / 8)] for k in range(9)]
     yield listed(axes, cells, "Nine cells, evenly spaced from the lowest to the highest", exact)
-    yield Words(
-        f"All {len(axes.summary):,} cells are in summary.parquet, and in --format csv.", aside=True
-    )
+    yield Words(f"All {len(axes.summary):,} cells are in --format csv.", aside=True)
 
 
-def axis_means(axes: Axes, axis: int) -> Any:
-    values = np.moveaxis(axes.values(), axis, 0).reshape(axes.sizes[axis], -1)
-    known = np.count_nonzero(~np.isnan(values), axis=1)
-    return np.nansum(values, axis=1) / np.where(known, known, np.nan)
+def averaged(values: Any, kept: Sequence[int]) -> Any:
+    """Over all other axes, and leaving out cells that have no such figure."""
+    values = np.moveaxis(values, kept, range(len(kept)))
+    values = values.reshape(*values.shape[: len(kept)], -1)
+    known = np.count_nonzero(~np.isnan(values), axis=-1)
+    return np.nansum(values, axis=-1) / np.where(known, known, np.nan)

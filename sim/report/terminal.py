@@ -41,15 +41,14 @@ def _printable(text: str, console: Console) -> str:
 
 
 def _table(table: Table, console: Console) -> Iterator[Text]:
-    """No number is ever cut short: columns that don't fit go on below, beside their labels again."""
+    """No number is ever cut short: columns that don't fit go on below, with their labels."""
     lines = [[_printable(cell, console) for cell in row] for row in (table.headers, *table.rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     room = console.width if console.is_terminal else max(console.width, 100)
     if table.caption:
         yield Text(_printable(table.caption, console), "bold")
-    parts = _parts(
-        widths, min(table.text_columns, default=0), room if console.is_terminal else 10_000
-    )
+    label = min(table.text_columns, default=0)
+    parts = _parts(widths, label, room) if console.is_terminal else [list(range(len(widths)))]
     for part, columns in enumerate(parts):
         yield from [Text()] * bool(part)
         bar_room = min(room - sum(widths[c] + _GAP for c in columns), _BAR) * (len(parts) == 1)
@@ -65,10 +64,8 @@ def _table(table: Table, console: Console) -> Iterator[Text]:
 def _parts(widths: list[int], label: int, room: int) -> list[list[int]]:
     parts = [list(range(label + 1))]
     for column in range(label + 1, len(widths)):
-        if (
-            parts[-1][-1] != label
-            and sum(widths[c] + _GAP for c in parts[-1]) + widths[column] >= room
-        ):
+        needed = sum(widths[c] + _GAP for c in parts[-1]) + widths[column]
+        if parts[-1][-1] != label and needed >= room:
             parts.append([label])
         parts[-1].append(column)
     return parts

@@ -46,11 +46,8 @@ def footing(result: Result) -> list[Block]:
 def _rulings(info: dict[str, Any], swept: set[str]) -> str:
     rules = info["scenario"]["rules"]
     keys = ["wounds"] if info["question"] == "task" else [*READINGS, "engage", "max_turns"]
-    keys += [
-        key
-        for key, usual in (("faces", DEFAULT_FACES), ("armor", DEFAULT_ARMOR))
-        if rules[key] != usual
-    ]
+    usual = {"faces": DEFAULT_FACES, "armor": DEFAULT_ARMOR}
+    keys += [key for key in usual if rules[key] != usual[key]]
     said = (
         f"{key} {'swept' if _is_swept(f'rules.{key}', swept) else written(rules[key])}"
         for key in keys
@@ -67,11 +64,10 @@ def _tactics(info: dict[str, Any], swept: set[str]) -> str:
             for key in ("target", "flee_at")
         )
         said.append(f"{side} target {target}" + f" and flee at {flee_at}" * bool(flee_at))
-    volleys = "swept" if _is_swept(f"{kind}.volleys", swept) else question["volleys"]
-    said += [f"volleys {volleys}"] * bool(volleys)
-    said += ["some steps have their own"] * any(
-        "tactics" in step for step in question.get("steps", ())
-    )
+    if volleys := "swept" if _is_swept(f"{kind}.volleys", swept) else question["volleys"]:
+        said.append(f"volleys {volleys}")
+    if any("tactics" in step for step in question.get("steps", ())):
+        said.append("some steps have their own")
     return f"Tactics: {', '.join(said)}."
 
 
@@ -84,8 +80,7 @@ def _is_swept(path: str, swept: set[str]) -> bool:
 def _method(result: Result) -> str:
     if result.info["method"] == "exact":
         return "Exact: there is no sampling noise."
-    low, high = (
-        f"{count:,}" for count in (result.summary["trials"].min(), result.summary["trials"].max())
-    )
+    trials = result.summary["trials"].to_numpy()
+    low, high = f"{trials.min():,}", f"{trials.max():,}"
     each = " each" * (len(result.summary) > 1 and result.info["command"] != "diff")
     return f"{low if low == high else f'{low} to {high}'} trials{each}, seed {result.info['seed']}."

@@ -35,9 +35,8 @@ class Cells:
         self._resolver = Resolver(self.memo)
         given = {"set": sweeps.given(set, "--set"), "sweep": sweeps.given(sweep, "--sweep")}
         self.input: dict[str, Any] = {"scenario": document.tree, **given}  # enough to rebuild this
-        self.notes = ["This command ignores the file's sweep."] * bool(
-            self.tree.get("sweep") and not swept
-        )
+        ignored = self.tree.get("sweep") and not swept
+        self.notes = ["This command ignores the file's sweep."] if ignored else []
         self._set = [change for entries in given["set"] for change in self._apply(entries)]
         from_file = sweeps.file_axes(self.tree.get("sweep")) * swept
         self.axes = sweeps.combined(
@@ -70,10 +69,10 @@ class Cells:
         return changes
 
     def describe(self, number: int) -> str:
-        settings = ", ".join(
-            f"{path.text}={written(value)}" for path, value in self.changes(number)
-        )
-        return f"cell {number} ({settings})" if self.axes else f"this {self.first.scenario.kind}"
+        if not self.axes:
+            return f"this {self.first.scenario.kind}"
+        settings = (f"{path.text}={written(value)}" for path, value in self.changes(number))
+        return f"cell {number} ({', '.join(settings)})"
 
     def varied(self, changes: Iterable[Change]) -> Cell:
         """The scenario with further changes. A change to a whole never undoes one to its parts."""
@@ -85,7 +84,7 @@ class Cells:
         scenario = self._resolver.resolve(tree, problems)
         return Cell(scenario, Planner(scenario, self.memo, problems).plan())
 
-    def column_values(self, column: sweeps.Column) -> list[int] | list[bool] | list[str]:
+    def column_values(self, column: sweeps.Column) -> list[Any]:
         """As the schema reads them: all numbers, all flags, or else all text."""
         known, values = self.first.scenario.known, []
         for raw in column.values:
@@ -120,9 +119,8 @@ class Cells:
         """Name the cell, unless the file has this problem without its sweep too."""
         if not self.axes or problem in attempt(self.varied, []).problems:
             return problem
-        return problem._replace(
-            cause=f"{problem.cause}, in {self.describe(number)}".replace("?, in", "? In")
-        )
+        joint = " In" if problem.cause.endswith("?") else ", in"
+        return problem._replace(cause=f"{problem.cause}{joint} {self.describe(number)}")
 
 
 def _within(path: Path, whole: Path) -> bool:

@@ -165,13 +165,13 @@ class Section(BaseModel):
             return placed(Map({cls.shorthand: value}), place_of(value))
         if not isinstance(value, dict):
             return Map() if value is None else value
-        tidied, spelled = placed(Map(), place_of(value)), dict[str, str]()
+        tidied, spelled, keys = placed(Map(), place_of(value)), dict[str, str](), cls.keys()
         for key, item in value.items():
-            ours = key if key in cls.keys() else match(key, cls.keys())
+            ours = key if key in keys else match(key, keys)
             if isinstance(item, Stray):
                 tidied[key] = item
             elif ours is None:
-                tidied[key] = Stray(f"unknown key {quoted(key)}{suggestion(key, cls.keys())}", key)
+                tidied[key] = Stray(f"unknown key {quoted(key)}{suggestion(key, keys)}", key)
             elif spelled.setdefault(ours, key) is not key:
                 tidied[f"{key} "] = Stray(twice(key, spelled[ours]).cause, key)
             elif item is not None:

@@ -62,7 +62,7 @@ def find_path(text: str, tree: Map, place: Place | None = None) -> Path:
 
 
 def _words(text: str) -> list[str]:
-    words, at = [], 0
+    words, at = list[str](), 0
     while (found := _STEP.match(text, at)) and len(words) < limits.NESTING:
         words.append((found[1] or found[2] or found[3] or "").strip())
         if not found[4]:
@@ -73,11 +73,9 @@ def _words(text: str) -> list[str]:
 
 def _bare(kind: Any) -> Any:
     """A type without its validators, and without `| None`."""
-    while True:
-        if (get_origin(kind) in (typing.Union, types.UnionType) and type(None) in get_args(kind)) or (get_origin(kind) is Annotated and kind != Side):
-            kind = get_args(kind)[0]
-        else:
-            return kind
+    optional = get_origin(kind) in (typing.Union, types.UnionType) and type(None) in get_args(kind)
+    annotated = get_origin(kind) is Annotated and kind != Side
+    return _bare(get_args(kind)[0]) if optional or annotated else kind
 
 
 def _is_section(kind: Any) -> bool:

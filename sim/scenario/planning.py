@@ -91,7 +91,7 @@ class Planner:
     def _question(self, question: Any) -> Plan | None:
         if isinstance(question, questions.Pool):
             ours = self._pool(question, ("pool",))
-            theirs = question.versus and self._pool(question.versus, ("pool", "versus"))
+            theirs = self._pool(question.versus, ("pool", "versus")) if question.versus else None
             return ours and Action(ours, question.difficulty, question.rolls, theirs)
         rulings, kind = self.memo(_rulings, self.scenario.rules), self.scenario.kind
         if isinstance(question, questions.Task):

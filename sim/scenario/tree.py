@@ -232,6 +232,13 @@ class _Dumper(yaml.SafeDumper):
 
 def to_yaml(data: object) -> str:
     """For plain data whose scalars are text."""
-    return yaml.dump(
-        data, None, _Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None
-    )
+    return _dumped(data, default_flow_style=None)
+
+
+def to_yaml_line(data: object) -> str:
+    """As an option's value. Unlike `written`, this reads back the same."""
+    return _dumped([data], default_flow_style=True, width=1 << 30).strip()[1:-1]
+
+
+def _dumped(data: object, **style: Any) -> str:
+    return str(yaml.dump(data, None, _Dumper, sort_keys=False, allow_unicode=True, **style))

@@ -103,7 +103,7 @@ def read_record(folder: Path) -> dict[str, Any] | None:
     if not isinstance(info, dict) or info.get("format") != FORMAT:
         return None
     if info.get("format_version") not in range(1, FORMAT_VERSION + 1):
-        cause = f"this result has format version {info.get('format_version')}; it needs a newer Wildkeep"
+        cause = f"format version {info.get('format_version')} needs a newer Wildkeep"
         raise ScenarioError(_in(folder, cause))
     return info
 

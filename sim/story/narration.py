@@ -62,25 +62,28 @@ def _deeds(effect: Effect, who: Fighter, rolled: list[Die], taken: int) -> Itera
     if read := sorted(dict(effect.faces).keys() & {die.face for die in rolled}):
         yield f"changes what {listing(map(str, read))} shows"
     if taken:
-        yield f"takes {counted(taken, 'wild')}{', each' * (taken > 1)} as {_WILDS[effect.wild or '']}"
+        wilds = "1 wild" if taken == 1 else f"{taken} wilds, each"
+        yield f"takes {wilds} as {_WILDS[effect.wild or '']}"
 
 
 def turn_lines(played: Played, names: Names, rulings: Rulings) -> Iterator[str]:
     yield f"Turn {played.number}" + " (a volley)" * played.phase.volley
     standing = [who for side in played.before for who in side if who.stands]
     for who in standing:
-        yield f"  {names[who.side][who.position]} ({dice(_number(who.dice))}) {_intent(who, played, names)}"
+        name = names[who.side][who.position]
+        yield f"  {name} ({dice(_number(who.dice))}) {_intent(who, played, names)}"
         reading = played.turn.readings[who.side][who.position]
         yield from (f"    {line}" for line in roll_lines(who, reading, played.dice, rulings))
     # In the order that the blows land.
     for who in sorted(standing, key=lambda who: who.side == (rulings.first_strike or 0)):
         if fate := list(_fate(who, played, rulings)):
             yield f"  {names[who.side][who.position]} {', '.join(fate)}"
-    after = (
-        [f"{names[who.side][who.position]} {who.dice}" for who in side]
-        for side in played.turn.after
-    )
-    yield f"  Dice left: {' / '.join(map(', '.join, after))}"
+    yield dice_left_line(played.turn.after, names)
+
+
+def dice_left_line(sides: Sequence[Sequence[Fighter]], names: Names) -> str:
+    left = ([f"{names[who.side][who.position]}: {who.dice}" for who in side] for side in sides)
+    return f"  Dice left. {' / '.join(map(', '.join, left))}"
 
 
 def _intent(who: Fighter, played: Played, names: Names) -> str:
@@ -91,12 +94,9 @@ def _intent(who: Fighter, played: Played, names: Names) -> str:
     for position, name in enumerate(names[1 - who.side]):
         if aim.at(who.position, position):
             return f"attacks {name}"
-    waits = played.phase.volley and not who.seat.ranged
-    return (
-        "has no ranged weapon, and only defends"
-        if waits
-        else "finds no enemy free, and only defends"
-    )
+    if played.phase.volley and not who.seat.ranged:
+        return "has no ranged weapon, and only defends"
+    return "finds no enemy free, and only defends"
 
 
 def _fate(who: Any, played: Played, rulings: Rulings) -> Iterator[str]:

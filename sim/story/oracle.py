@@ -42,10 +42,11 @@ class Narrator:
         success = bool(succeeds(successes, task.successes))
         self.story.outcome = "success" if success else "failure"
         self.story.measures = {"success": success, "successes": successes}
+        needed, rolled = (counted(n, "success", "successes") for n in (task.successes, successes))
         self.story.lines += [
-            f"{task.who.name} ({dice(task.who.rating - task.who.wounds)}) needs {counted(task.successes, 'success', 'successes')}",
+            f"{task.who.name} ({dice(task.who.rating - task.who.wounds)}) needs {needed}",
             *(f"  {line}" for line in narration.roll_lines(who, reading, known, task.rulings)),
-            f"That is {counted(successes, 'success', 'successes')}. Outcome: {self.story.outcome}.",
+            f"That is {rolled}. Outcome: {self.story.outcome}.",
         ]
         return self.story
 
@@ -60,8 +61,7 @@ class Narrator:
             if in_steps and (isinstance(event, Begun) or not fights):
                 lines += [""] * bool(lines) + [f"Step {step}: {step_text(plan.steps[event.step])}"]
             if isinstance(event, Passed) and not fights:
-                left = (f"{labels[0][hero.position]} {hero.dice}" for hero in event.journey.heroes)
-                lines.append(f"  Dice left: {', '.join(left)}")
+                lines.append(narration.dice_left_line([event.journey.heroes], labels))
         if not isinstance(event, Passed):
             lines.append("The dice ran out here.")
             return self.story
@@ -74,22 +74,18 @@ class Narrator:
             del found[Measure.STEPS_PASSED]
         self.story.outcome = Outcome(found.pop(Measure.OUTCOME)).name.lower()
         self.story.measures = {measure.name.lower(): int(value) for measure, value in found.items()}
-        self.story.lines.append(
-            f"Outcome: {self.story.outcome}, after {counted(self._turns, 'turn')}."
-        )
+        turns = counted(self._turns, "turn")
+        self.story.lines.append(f"Outcome: {self.story.outcome}, after {turns}.")
         return self.story
 
     def _tell(self, played: Played, step: int) -> None:
-        faces = {}
+        faces, left = {}, dict[str, Any]()
         for who in (who for side in played.before for who in side if who.stands):
             reading = played.turn.readings[who.side][who.position]
             self._check(who, reading, played.dice)
-            faces[self._name(who)] = [
-                die.face for die in narration.dice_rolled(who, reading, played.dice)
-            ]
-        left: dict[str, Any] = {
-            self._name(who): who.dice for side in played.turn.after for who in side
-        }
+            rolled = narration.dice_rolled(who, reading, played.dice)
+            faces[self._name(who)] = [die.face for die in rolled]
+        left |= {self._name(who): who.dice for side in played.turn.after for who in side}
         self.story.turns.append(TurnTaken(step, played.number, faces, left))
         self.story.lines += narration.turn_lines(played, self.names, self.rulings)
 
@@ -103,18 +99,13 @@ class Narrator:
         self._turns += 1
         if self.given is None:
             return KnownDice(at, die_sides)
-        hands, standing = (
-            self.given[self._turns - 1],
-            [who for side in sides for who in side if who.stands],
-        )
+        hands = self.given[self._turns - 1]
+        standing = {(w.side, w.position): self._name(w) for side in sides for w in side if w.stands}
         if len(hands) != len(standing):
-            who = listing(map(self._name, standing))
-            raise typed.refusal(
-                f"turn {self._turns}: expected the dice of {who}, parted by /, but got {len(hands)} set(s)"
-            )
-        self._hands = {
-            (who.side, who.position): hand for who, hand in zip(standing, hands, strict=True)
-        }
+            expected = f"expected the dice of {listing(standing.values())}, parted by /"
+            given = counted(len(hands), "set")
+            raise typed.refusal(f"turn {self._turns}: {expected}, but got {given}")
+        self._hands = dict(zip(standing, hands, strict=True))
         for hand in hands:
             typed.check_faces(hand, die_sides, f"turn {self._turns}")
         return KnownDice(at, die_sides, self._typed_face)
@@ -131,27 +122,21 @@ class Narrator:
         hand, where = self._hands[who.side, who.position], f"turn {self._turns}"
         typed.check_count(len(hand), len(known.rolled(who)), where, self._name(who))
         for die in hand:
-            typed.check_reroll(
-                die,
-                bool(rerolls(die.first, narration.effects_of(who, reading))),
-                f"{where}, {self._name(who)}",
-            )
+            rerolled = bool(rerolls(die.first, narration.effects_of(who, reading)))
+            typed.check_reroll(die, rerolled, f"{where}, {self._name(who)}")
             if die.extra:
                 raise typed.refusal(f"{where}: {die} was given, but Oracle dice don't explode")
 
     def _check_all_used(self, why: str) -> None:
         if self.given is not None and len(self.given) > self._turns:
-            raise typed.refusal(
-                f"{why}, but dice for {counted(len(self.given), 'turn')} were given"
-            )
+            turns = counted(len(self.given), "turn")
+            raise typed.refusal(f"{why}, but dice for {turns} were given")
 
 
 def _labels(plan: Adventure) -> list[list[str]]:
     """The heroes' names, then those of each step's foes, numbered as in the table of combatants."""
-    sides = [
-        [seat.name for seat in side]
-        for side in (plan.heroes, *(getattr(s, "foes", ()) for s in plan.steps))
-    ]
+    seated = (plan.heroes, *(getattr(step, "foes", ()) for step in plan.steps))
+    sides = [[seat.name for seat in side] for side in seated]
     everyone = Counter((name, k > 0) for k, side in enumerate(sides) for name in side)
     seen = Counter[tuple[str, bool]]()
 

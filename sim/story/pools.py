@@ -12,6 +12,7 @@ from sim.story import typed
 from sim.story.tale import Replay
 from sim.story.typed import Die
 from sim.study.findings import pool_text
+from sim.wording import counted
 
 
 def replay_pool(
@@ -32,8 +33,10 @@ def replay_pool(
         ours, *theirs = map(_tell, [story] * 2, (label, "Against"), pools, hands)
         totals.append(ours)
         if theirs:
-            story.outcome = Outcome(rules.contest(np.array(ours), np.array(theirs[0]))).name.lower()
-        story.lines += [f"  That makes {sum(totals)} so far."] * (action.rolls > 1)
+            contest = rules.contest(np.array(ours), np.array(theirs[0]))
+            story.outcome = Outcome(int(contest)).name.lower()
+        if action.rolls > 1:
+            story.lines.append(f"  That makes {sum(totals)} so far.")
         if rules.meets(np.array(sum(totals)), action.difficulty):
             break
     if given is not None and len(given) > len(totals):
@@ -48,11 +51,11 @@ def _concluded(story: Replay, action: Action, totals: list[int]) -> Replay:
     if action.difficulty is not None:
         success = bool(rules.meets(np.array(sum(totals)), action.difficulty))
         story.measures["success"] = success
-        story.lines.append(
-            f"{sum(totals)} {'meets' if success else 'falls short of'} difficulty {action.difficulty}."
-        )
+        verb = "meets" if success else "falls short of"
+        story.lines.append(f"{sum(totals)} {verb} difficulty {action.difficulty}.")
         story.outcome = story.outcome or ("success" if success else "failure")
-    story.lines += [f"Outcome: {story.outcome}."] * bool(story.outcome)
+    if story.outcome:
+        story.lines.append(f"Outcome: {story.outcome}.")
     return story
 
 
@@ -60,11 +63,10 @@ def _tell(story: Replay, label: str, pool: Pool, dice: list[Die]) -> int:
     values = sorted((die.face + sum(die.extra) for die in dice), reverse=not pool.lowest)
     kept = values[: pool.keep]
     total = sum(kept) + pool.modifier
-    modifier = f", {pool.modifier:+}" * bool(pool.modifier)
+    summed = " ".join(map(str, kept)) or "none"
+    summed += f", {pool.modifier:+}" if pool.modifier else ""
     story.lines.append(f"{label} ({pool_text(pool)}): {' '.join(map(str, dice))}")
-    story.lines.append(
-        f"  Keep {' '.join(map(str, kept)) or 'none'}{modifier}: the total is {total}."
-    )
+    story.lines.append(f"  Keep {summed}: the total is {total}.")
     return total
 
 
@@ -72,33 +74,28 @@ def _seeded(pool: Pool, at: Address) -> Iterator[Die]:
     for number in range(pool.dice):
         first = face_at(at, FIRST_THROW, number, pool.sides)
         die = Die(first, face_at(at, REROLL, number, pool.sides) if first in pool.reroll else None)
-        while len(die.extra) < pool.explosions and rules.explodes(
-            (die.face, *die.extra)[-1], pool.sides
-        ):
-            die = die._replace(
-                extra=(*die.extra, face_at(at, REROLL + len(die.extra) + 1, number, pool.sides))
-            )
+        face = die.face
+        while len(die.extra) < pool.explosions and rules.explodes(face, pool.sides):
+            face = face_at(at, REROLL + len(die.extra) + 1, number, pool.sides)
+            die = die._replace(extra=(*die.extra, face))
         yield die
 
 
 def _checked(hands: list[list[Die]], pools: list[Pool], where: str) -> list[list[Die]]:
     if len(hands) != len(pools):
-        raise typed.refusal(
-            f"{where}: expected the dice of {len(pools)} pool(s), but {len(hands)} were given"
-        )
+        expected = counted(len(pools), "pool")
+        raise typed.refusal(f"{where}: expected the dice of {expected}, but got {len(hands)}")
     for dice, pool in zip(hands, pools, strict=True):
         typed.check_count(len(dice), pool.dice, where, "the pool")
         typed.check_faces(dice, pool.sides, where)
         for die in dice:
             typed.check_reroll(die, die.first in pool.reroll, where)
-            bursts = [
-                pool.explode and rules.explodes(face, pool.sides) for face in (die.face, *die.extra)
-            ]
-            if bursts != [True] * len(die.extra) + [False]:
-                how = (
-                    f"each {pool.sides} explodes, as in {pool.sides}+1"
-                    if pool.explode
-                    else "no die explodes"
-                )
-                raise typed.refusal(f"{where}: {die} can't be rolled; {how}")
+            _check_explosions(die, pool, where)
     return hands
+
+
+def _check_explosions(die: Die, pool: Pool, where: str) -> None:
+    bursts = [pool.explode and rules.explodes(face, pool.sides) for face in (die.face, *die.extra)]
+    if bursts != [True] * len(die.extra) + [False]:
+        how = f"a {pool.sides} explodes, as in {pool.sides}+1" if pool.explode else "none explodes"
+        raise typed.refusal(f"{where}: {die} can't be rolled; {how}")

@@ -40,31 +40,27 @@ def replay(
     dice: str | None = None,
     seed: Number | None = None,
 ) -> Replay:
-    """Narrate a trial of a scenario or a result folder: by number, by outcome, or with typed dice."""
+    """Narrate a trial of a scenario or result folder: by number, by outcome, or by typed dice."""
     if sum(choice is not None for choice in (trial, find, dice)) > 1:
         raise ScenarioError("give only one of --trial, --find and --dice")
+    played = []
     if isinstance(scenario, str | os.PathLike) and Path(scenario).is_dir():
         if set or sweep or seed is not None:
-            raise ScenarioError(
-                "a result folder is replayed as it was run, without --set, --sweep or --seed"
-            )
+            raise ScenarioError("a result is replayed as it ran, without --set, --sweep or --seed")
         result = open_result(scenario)
         cells, seed = cells_of(result.info), result.info["seed"]
-        played = (
-            result.summary["trials"].to_list() if result.info["command"] in ("run", "tune") else []
-        )
+        if result.info["command"] in ("run", "tune"):
+            played = result.summary["trials"].to_list()
     else:
-        cells, played = Cells(scenario, set, sweep), []
+        cells = Cells(scenario, set, sweep)
     number = option("cell", scalars.whole, cell or 0, 0, len(cells) - 1)
     chosen, seed, trials = cells[number], read_seed(seed or 0), played[number] if played else None
     if find is not None:
         trial = _find(chosen.plan, seed, find, trials or SEARCHED)
     trial = option("trial", scalars.whole, trial or 0, 0, (trials or limits.TRIALS) - 1)
     story = tell(chosen, seed, trial, dice)
-    where = f", {cells.describe(number)}" * bool(cells.axes)
-    story.lines.insert(
-        0, f"{'Typed dice' if dice is not None else f'Trial {trial} of seed {seed}'}{where}"
-    )
+    heading = f"Trial {trial} of seed {seed}" if dice is None else "Typed dice"
+    story.lines.insert(0, f"{heading}, {cells.describe(number)}" if cells.axes else heading)
     return story
 
 
@@ -72,9 +68,7 @@ def cells_of(info: dict[str, Any]) -> Cells:
     """The cells of a saved run, as long as its seed still gives the same dice."""
     if info["engine_version"] != ENGINE_VERSION:
         versions = f"engine version {info['engine_version']}, and this is {ENGINE_VERSION}"
-        raise ScenarioError(
-            f"this result came from {versions}: its dice can't be replayed; run it again"
-        )
+        raise ScenarioError(f"this result came from {versions}; run it again to replay it")
     given = info["input"]
     return Cells(given["scenario"], given["set"], given["sweep"], swept=bool(info["axes"]))
 
@@ -86,9 +80,8 @@ def tell(cell: Cell, seed: int, trial: int, dice: str | None = None) -> Replay:
     elif isinstance(plan, Task):
         story = Narrator(plan.rulings, seed, trial, given).task(plan)
     else:
-        story = Narrator(plan.rulings, seed, trial, given).adventure(
-            plan, cell.scenario.kind == "adventure"
-        )
+        in_steps = cell.scenario.kind == "adventure"
+        story = Narrator(plan.rulings, seed, trial, given).adventure(plan, in_steps)
     story.trial = trial if dice is None else None
     return story
 

@@ -1,10 +1,11 @@
-"""Faces typed by the user: `;` parts turns, `/` combatants, `1>5` is a reroll, `6+2` an explosion."""
+"""Faces typed by the user: `;` parts turns, `/` combatants, `1>5` rerolls, `6+2` explodes."""
 
 import re
 from typing import NamedTuple
 
 from sim.errors import Place, Problem, ScenarioError, quoted
 from sim.scenario.scalars import simplified
+from sim.wording import counted
 
 _DIE = re.compile(r"([0-9]{1,4})(?:>([0-9]{1,4}))?((?:\+[0-9]{1,4})*)")
 
@@ -39,9 +40,8 @@ def parse_dice(text: str) -> list[list[list[Die]]]:
 def _die(word: str) -> Die:
     if not (found := _DIE.fullmatch(word)):
         raise refusal(f'{quoted(word)} is not a face; write faces like "2 2 4 / 3 5; 3 5 5 / 1 3"')
-    return Die(
-        int(found[1]), int(found[2]) if found[2] else None, tuple(map(int, found[3].split("+")[1:]))
-    )
+    extra = tuple(map(int, found[3].split("+")[1:]))
+    return Die(int(found[1]), int(found[2]) if found[2] else None, extra)
 
 
 def check_faces(dice: list[Die], sides: int, where: str) -> None:
@@ -52,16 +52,12 @@ def check_faces(dice: list[Die], sides: int, where: str) -> None:
 
 def check_count(given: int, needed: int, where: str, who: str) -> None:
     if given != needed:
-        rolls = f"{needed} {'die' if needed == 1 else 'dice'}"
-        raise refusal(
-            f"{where}: {who} rolls {rolls}, but {given} {'was' if given == 1 else 'were'} given"
-        )
+        were = "1 was" if given == 1 else f"{given} were"
+        raise refusal(f"{where}: {who} rolls {counted(needed, 'die', 'dice')}, but {were} given")
 
 
 def check_reroll(die: Die, rerolled: bool, where: str) -> None:
     if rerolled and die.again is None:
-        raise refusal(
-            f"{where}: a {die.first} is rerolled; write the new face too, as in {die.first}>2"
-        )
+        raise refusal(f"{where}: a {die.first} is rerolled; write both faces, as in {die.first}>2")
     if die.again is not None and not rerolled:
         raise refusal(f"{where}: {die} was given, but a {die.first} is not rerolled")

@@ -1,10 +1,11 @@
-"""An existing Dask cluster as workers. Jobs and results travel as messages, so no disk is shared."""
+"""An existing Dask cluster as workers. Jobs and results are messages, so no disk is shared."""
 
 import logging
 import pickle
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from sim.engine import ENGINE_VERSION
@@ -43,17 +44,11 @@ class Cluster:
             advice = "install Wildkeep with its cluster extra: pip install '.[cluster]'"
             raise ScenarioError(f"--scheduler needs Dask; {advice}") from None
         self.address, self.dask = address, distributed
-        logging.getLogger("distributed").setLevel(
-            logging.CRITICAL
-        )  # Faults are reported once, by us.
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # We report faults, once.
         try:
-            self.client: Any = self.dask.Client(
-                address, timeout=CONNECT_SECONDS, set_as_default=False
-            )
+            self.client = self.dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (ValueError, TypeError) as error:
-            raise ScenarioError(
-                f"--scheduler: expected an address such as tcp://host:8786: {error}"
-            ) from None
+            raise ScenarioError(f"--scheduler: expected tcp://HOST:PORT: {error}") from None
         except OSError as error:
             raise FaultError(f"cannot reach the scheduler at {address}: {error}") from None
         try:
@@ -63,17 +58,13 @@ class Cluster:
             raise
 
     def submit(self, work: Callable[[J, Lanes], R], job: J) -> Callable[[], R]:
-        message = pickle.dumps((work, job))
-        future = self._guarded(
-            lambda: self.client.submit(on_worker, version(), message, pure=False)
-        )
+        call = (on_worker, version(), pickle.dumps((work, job)))
+        future = self._guarded(lambda: self.client.submit(*call, pure=False))
         return lambda: pickle.loads(self._guarded(lambda: self._wait(future)))
 
     def close(self) -> None:
-        try:
+        with suppress(OSError, CancelledError):
             self.client.close(timeout=0.5)
-        except (OSError, CancelledError):
-            pass
 
     def _muster(self) -> int:
         """Refuse any worker on another version, and count the threads."""
@@ -84,9 +75,7 @@ class Cluster:
         for worker, theirs in self.client.run(version, on_error="return").items():
             if theirs != version() and not isinstance(theirs, OSError):  # That one has just left.
                 found = f"version {theirs}" if isinstance(theirs, str) else "no usable version"
-                raise FaultError(
-                    f"the worker {worker} has {found} of Wildkeep, but this is {version()}"
-                )
+                raise FaultError(f"worker {worker} has {found} of Wildkeep, not {version()}")
         return max(sum(self.client.nthreads().values()), 1)
 
     def _wait(self, future: Any) -> Any:

@@ -3,35 +3,45 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from sim.engine.keep.plan import Action, Pool
 from sim.engine.oracle.plan import Task
 from sim.scenario.cells import Cell, Cells
+from sim.scenario.tree import written
 from sim.study.aggregate import side_text
 from sim.study.figures import headline, shown
-from sim.wording import counted, dice, listing, percent
+from sim.wording import counted, dice, how_often, listing, percent
 
 
 def pool_text(pool: Pool) -> str:
     """What is really rolled: 7 dice, lowest 4."""
-    parts = [dice(pool.dice) + (f" of {pool.sides} sides" if pool.sides != 6 else "")]
-    parts.append(
-        "all kept"
-        if pool.keep == pool.dice
-        else f"{'lowest' if pool.lowest else 'highest'} {pool.keep}"
-    )
-    parts += [f"reroll {listing(map(str, sorted(pool.reroll)))}"] * bool(pool.reroll)
-    return ", ".join(
-        parts + ["exploding"] * pool.explode + [f"{pool.modifier:+}"] * bool(pool.modifier)
-    )
+    kept = f"{'lowest' if pool.lowest else 'highest'} {pool.keep}"
+    parts = [
+        dice(pool.dice) + ("" if pool.sides == 6 else f" of {pool.sides} sides"),
+        "all kept" if pool.keep == pool.dice else kept,
+        f"reroll {listing(map(str, sorted(pool.reroll)))}" if pool.reroll else "",
+        "exploding" if pool.explode else "",
+        f"{pool.modifier:+}" if pool.modifier else "",
+    ]
+    return ", ".join(filter(None, parts))
 
 
 def settings_text(row: Mapping[str, Any], paths: Sequence[str]) -> str:
-    return ", ".join(
-        f"{path}={str(row[path]).lower() if isinstance(row[path], bool) else row[path]}"
-        for path in paths
-    )
+    return ", ".join(f"{path}={written(row[path])}" for path in paths)
+
+
+def unfinished_warnings(shares: Any, noun: str) -> list[str]:
+    """`shares` has the share of unfinished fights in each cell, or whatever else `noun` names."""
+    shares = np.nan_to_num(shares)
+    if not (over := int((shares > 0.001).sum())):
+        return []
+    where = f"In {counted(over, noun)}, up to " if shares.size > 1 else ""
+    return [
+        f"{where}{percent(shares.max())} of fights are unfinished at rules.max_turns, "
+        "and count as neither won nor lost."
+    ]
 
 
 def run_findings(summary: pl.DataFrame, cells: Cells) -> list[str]:
@@ -52,26 +62,26 @@ def _one_cell(row: Mapping[str, Any], cell: Cell) -> list[str]:
         return _pool(row, plan)
     if isinstance(plan, Task):
         needed = counted(plan.successes, "success", "successes")
-        return [f"{plan.who.name} rolls the {needed} needed {percent(row['success'])} of the time."]
+        return [f"{plan.who.name} rolls the {needed} needed {_often(row, 'success')}."]
     heroes, one = side_text(plan.heroes), len(plan.heroes) == 1
     if cell.scenario.kind == "fight":
         feat = f"beat{'s' * one} {side_text(plan.fights[0].foes)}"
     else:
         feat = f"get{'s' * one} through {counted(len(plan.steps), 'step')}"
-    return [
-        f"{heroes} {feat} {percent(row['win'])} of the time, in {row['turns_mean']:.1f} turns on average."
-    ]
+    length = f"in {row['turns_mean']:.1f} turns on average"
+    return [f"{heroes} {feat} {_often(row, 'win')}, {length}."]
 
 
 def _pool(row: Mapping[str, Any], action: Action) -> list[str]:
-    findings = [
-        f"{pool_text(action.pool)}: the mean total is {row['mean']:.2f}, with sd {row['sd']:.2f}."
-    ]
+    total = f"the mean total is {row['mean']:.2f}, with sd {row['sd']:.2f}"
+    findings = [f"{pool_text(action.pool)}: {total}."]
     if action.difficulty is not None:
         subject = "It meets" if action.rolls == 1 else f"Up to {action.rolls} rolls meet"
-        findings.append(
-            f"{subject} difficulty {action.difficulty} {percent(row['success'])} of the time."
-        )
+        findings.append(f"{subject} difficulty {action.difficulty} {_often(row, 'success')}.")
     if action.versus is not None:
-        findings.append(f"It beats {pool_text(action.versus)} {percent(row['win'])} of the time.")
+        findings.append(f"It beats {pool_text(action.versus)} {_often(row, 'win')}.")
     return findings
+
+
+def _often(row: Mapping[str, Any], name: str) -> str:
+    return how_often(row[name], row["trials"])

@@ -18,7 +18,7 @@ from sim.scenario.checking import problem_in
 from sim.scenario.scalars import Span
 from sim.study.aggregate import Counts
 from sim.study.figures import figures_of, is_share
-from sim.study.intervals import z_for
+from sim.study.intervals import Estimate, z_for
 from sim.study.options import Options
 from sim.study.sweeping import Sweep
 
@@ -55,20 +55,21 @@ class Judge:
             self.ladder.insert(0, self.ladder[0] // 2)
         self.z = z_for(len(self.ladder) * len(self.goals))
 
-    def play(self, folder: Path | None, stop_at_a_failure: bool) -> pl.DataFrame:
-        """A row for each range of each cell, with its verdict."""
+    def play(self, folder: Path | None, stop_at_a_failure: bool) -> dict[str, pl.DataFrame]:
+        """The sweep's tables, and `goals`: a row for each range of each cell, with its verdict."""
 
         def unsettled(counts: Counts) -> Sequence[bool]:
             verdicts = self._verdicts(counts)
-            open_, failed = (
-                verdicts.filter(verdict=v)["cell"].to_numpy() for v in ("undecided", "fail")
+            undecided, failed = (
+                np.isin(counts.cells, verdicts.filter(verdict=verdict)["cell"].to_numpy())
+                for verdict in ("undecided", "fail")
             )
-            return list(
-                np.isin(counts.cells, open_) & ~(np.isin(counts.cells, failed) & stop_at_a_failure)
-            )
+            return list(undecided & ~failed if stop_at_a_failure else undecided)
 
         self.sweep.play(folder, self.ladder, unsettled, save_trials=False)
-        return pl.concat(map(self._verdicts, self.sweep.sampler.counts()))
+        tables = self.sweep.tables()
+        goals = pl.concat(map(self._verdicts, self.sweep.sampler.counts()))
+        return tables | {"summary": _with_verdicts(tables["summary"], goals), "goals": goals}
 
     def _collect(self, cell: Cell) -> None:
         problems = list[Problem]()
@@ -88,18 +89,14 @@ class Judge:
         if "sd" in columns:
             columns |= counts.sd(self.z).columns("sd")
         goals = self.goals.filter(pl.col("cell").is_in(counts.cells.tolist()))
-        at, found = (
-            np.searchsorted(counts.cells, goals["cell"].to_numpy()),
-            np.zeros((3, len(goals))),
-        )
+        at = np.searchsorted(counts.cells, goals["cell"].to_numpy())
+        found = np.zeros((3, len(goals)))
         for name in goals["figure"].unique():
             rows = (goals["figure"] == name).to_numpy()
             found[:, rows] = [columns[name + end][at[rows]] for end in ("", "_lo", "_hi")]
         low, high = pl.col("low") - _ROUNDING, pl.col("high") + _ROUNDING
         below, above = pl.col("value_lo"), pl.col("value_hi")
-        return goals.with_columns(
-            value=found[0], value_lo=found[1], value_hi=found[2]
-        ).with_columns(
+        return goals.with_columns(**Estimate(*found).columns("value")).with_columns(
             verdict=pl.when((above < low) | (below > high))
             .then(pl.lit("fail"))
             .when((below >= low) & (above <= high))
@@ -108,11 +105,10 @@ class Judge:
         )
 
 
-def with_verdicts(summary: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
+def _with_verdicts(summary: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
     """A cell fails if any of its ranges does, and passes if all do."""
-    worst = pl.col("verdict").sort_by(
-        pl.col("verdict").replace_strict({"fail": 0, "undecided": 1, "pass": 2})
-    )
+    severity = pl.col("verdict").replace_strict({"fail": 0, "undecided": 1, "pass": 2})
+    worst = pl.col("verdict").sort_by(severity)
     by_cell = verdicts.group_by("cell").agg(worst.first())
     joined = summary.join(by_cell, on="cell", how="left", maintain_order="left")
     return joined.with_columns(pl.col("verdict").fill_null("pass"))

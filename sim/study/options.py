@@ -75,11 +75,10 @@ def read_options(
 ) -> Options:
     if trials is not None and precision is not None:
         raise ScenarioError("give --trials or --precision, not both")
-    most = limits.TRIALS if precision is not None else DEFAULT_TRIALS
+    if trials is None:
+        trials = DEFAULT_TRIALS if precision is None else limits.TRIALS
     return Options(
-        trials=most
-        if trials is None
-        else option("trials", scalars.whole, trials, 1, limits.TRIALS),
+        trials=option("trials", scalars.whole, trials, 1, limits.TRIALS),
         precision=None if precision is None else option("precision", _precision, precision),
         seed=read_seed(seed),
         exact=option("method", scalars.choice, method, ("sample", "exact"), "method") == "exact",

@@ -11,15 +11,18 @@ import numpy as np
 
 from sim.engine import work
 from sim.engine.dice import Lanes
+from sim.engine.measures import Measure
 from sim.engine.plans import Plan
 from sim.study import intervals
-from sim.study.figures import Figure
+from sim.study.figures import FIGURES, Figure
+from sim.study.findings import unfinished_warnings
 from sim.study.intervals import Z95, Estimate
 from sim.study.options import Options
 from sim.study.sampling import Sampler
 from sim.study.workers import Workers, in_order, watcher
 
 _MOST_BYTES = 32 << 20  # of outcomes held at once
+_UNFINISHED = FIGURES["unfinished"]
 
 
 class Scores(NamedTuple):
@@ -52,6 +55,12 @@ class Scores(NamedTuple):
         return intervals.of_mean(mean, variance, self.trials, z)
 
 
+class Scored(NamedTuple):
+    mean: Scores  # over the opponents
+    each: list[Scores]
+    warnings: list[str]
+
+
 class _Job(NamedTuple):
     plans: Sequence[Plan]  # of one variant
     seed: int
@@ -59,72 +68,73 @@ class _Job(NamedTuple):
     figure: Figure
 
 
-def _wins(job: _Job, halt: Lanes) -> Lanes:
-    measure = job.figure.measure
-    rows = (
-        work.sample(plan, job.seed, job.trials, halt, [measure]).rows[measure] for plan in job.plans
-    )
-    return np.packbits([job.figure.of(row) for row in rows], axis=1)
+def _wins(job: _Job, halt: Lanes) -> tuple[Lanes, Lanes]:
+    """For each opponent: a bit for each trial, and how many were unfinished."""
+    measure, wins, unfinished = job.figure.measure, [], []
+    for plan in job.plans:
+        row = work.sample(plan, job.seed, job.trials, halt, [measure]).rows[measure]
+        wins.append(job.figure.of(row))
+        unfinished.append(np.count_nonzero(_UNFINISHED.of(row)) * (measure == Measure.OUTCOME))
+    return np.packbits(wins, axis=1), np.array(unfinished)
 
 
 def score(
     variants: Sequence[Sequence[Plan]], figure: Figure, options: Options, workers: Workers
-) -> tuple[Scores, list[Scores]]:
-    """Each variant has a plan for each opponent. Gives the average, then each opponent's scores."""
-    distinct = {
-        variant: number for number, variant in enumerate(dict.fromkeys(map(tuple, variants)))
-    }
+) -> Scored:
+    """Each variant has a plan for each opponent. Those that are the same are played once."""
+    distinct = {variant: k for k, variant in enumerate(dict.fromkeys(map(tuple, variants)))}
     same = np.array([distinct[tuple(variant)] for variant in variants])
-    if options.exact:
-        found = _solved(list(distinct), figure, options, workers)
-    else:
-        found = _sampled(list(distinct), figure, options, workers)
+    play = _solved if options.exact else _sampled
+    found, unfinished = play(list(distinct), figure, options, workers)
     mean, *each = (Scores(s.means[same], s.covariance[np.ix_(same, same)], s.trials) for s in found)
-    return mean, each
+    return Scored(mean, each, unfinished_warnings(unfinished, "matchup"))
 
 
 def _solved(
     variants: list[tuple[Plan, ...]], figure: Figure, options: Options, workers: Workers
-) -> list[Scores]:
-    sampler = Sampler(
-        [plan for variant in variants for plan in variant], options, lambda _: "this fight"
-    )
+) -> tuple[list[Scores], Lanes]:
+    plans = [plan for variant in variants for plan in variant]
+    sampler = Sampler(plans, options, lambda _: "this fight")
     sampler.climb(workers, [1])
-    means = np.concatenate([counts.moments(figure)[0] for counts in sampler.counts()])
+    means, unfinished = sampler.means(figure, _UNFINISHED)
     by_opponent, no_noise = means.reshape(len(variants), -1).T, np.zeros((len(variants),) * 2)
-    return [Scores(row, no_noise, None) for row in (by_opponent.mean(axis=0), *by_opponent)]
+    rows = (by_opponent.mean(axis=0), *by_opponent)
+    return [Scores(row, no_noise, None) for row in rows], unfinished
 
 
 def _sampled(
     variants: list[tuple[Plan, ...]], figure: Figure, options: Options, workers: Workers
-) -> list[Scores]:
+) -> tuple[list[Scores], Lanes]:
     count, opponents, trials = len(variants), len(variants[0]), options.fixed_trials
     together = np.zeros((1 + opponents, count, count), np.int64)
-    for wins in _outcomes(variants, figure, options, workers):
+    unfinished = np.zeros((count, opponents))
+    for wins, more in _outcomes(variants, figure, options, workers):
+        unfinished += more
         together[0] += _products(np.unpackbits(wins, axis=2).sum(axis=1, dtype=np.uint16))
         for opponent in range(opponents):
             together[1 + opponent] += _both(wins[:, opponent])
     won = np.diagonal(together[1:], axis1=1, axis2=2)
     means = [won.sum(axis=0) / (trials * opponents), *(won / trials)]
     squares = [together[0] / (trials * opponents**2), *(together[1:] / trials)]
-    return [Scores(m, s - np.outer(m, m), trials) for m, s in zip(means, squares, strict=True)]
+    scores = [Scores(m, s - np.outer(m, m), trials) for m, s in zip(means, squares, strict=True)]
+    return scores, unfinished / trials
 
 
 def _outcomes(
     variants: list[tuple[Plan, ...]], figure: Figure, options: Options, workers: Workers
-) -> Iterator[Lanes]:
-    """For some trials at a time: a bit for each variant, opponent and trial."""
+) -> Iterator[Iterator[Lanes]]:
+    """For some trials at a time: what `_wins` gives, stacked by variant."""
     total = options.fixed_trials
     size = min(max(_MOST_BYTES // (len(variants) * len(variants[0])), 4096), 1 << 19)
     spans = (range(first, min(first + size, total)) for first in range(0, total, size))
     jobs = (_Job(variant, options.seed, span, figure) for span in spans for variant in variants)
     block, done = [], 0
-    for job, wins in in_order(workers, _wins, jobs):
-        block.append(wins)
+    for job, played in in_order(workers, _wins, jobs):
+        block.append(played)
         done += len(job.trials)
         watcher.get()(done, total * len(variants))
         if len(block) == len(variants):
-            yield np.stack(block)
+            yield map(np.stack, zip(*block, strict=True))
             block = []
 
 

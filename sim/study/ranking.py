@@ -39,7 +39,7 @@ def tiers(scores: Scores, builds: int, margin: float) -> Lanes:
 def dominators(
     mean: Scores, each: Sequence[Scores], builds: int, margin: float
 ) -> list[int | None]:
-    """For each build, the best that is shown to beat it against some opponent and to lose nowhere."""
+    """For each build, the best that is shown to beat it somewhere, and to lose nowhere."""
     z = z_for(len(each) * builds * (builds - 1) // 2)
     better, no_worse = np.zeros((builds, builds), np.bool_), np.ones((builds, builds), np.bool_)
     for scores in each:

@@ -50,9 +50,7 @@ def rulings(
     options = read_options(trials, precision, seed, method, threads, scheduler, out, force)
     cells = Cells(scenario, set, swept=False)
     if isinstance(cells.first.scenario.question, Pool):
-        raise ScenarioError(
-            "a pool has no open rulings; `sim rulings` is for fights, adventures and tasks"
-        )
+        raise ScenarioError("a pool has no open rulings; try a fight, an adventure or a task")
     figure = SUCCESS if isinstance(cells.first.plan, Task) else FIGURES["win"]
     warnings = [*cells.notes, *idle_warnings(*cells.first)]
     alternatives = list(_alternatives(cells, warnings))
@@ -60,14 +58,12 @@ def rulings(
     def work(folder: Path | None) -> Findings:
         plans = [[cells.first.plan], *([alternative.plan] for alternative in alternatives)]
         with hired(options) as workers:
-            scores, _ = score(plans, figure, options, workers)
+            scores, _, unfinished = score(plans, figure, options, workers)
         summary = _summary(alternatives, scores, figure).with_columns(**method_columns(options))
-        baseline = {
-            name: float(column[0])
-            for name, column in scores.estimate().columns(figure.name).items()
-        }
-        findings = _findings(summary, figure, baseline[figure.name])
-        return Findings({"summary": summary}, findings, warnings, {"baseline": baseline})
+        as_written = Estimate(*(float(part[0]) for part in scores.estimate()))
+        findings = _findings(summary, figure, as_written.value)
+        more = {"baseline": as_written.columns(figure.name)}
+        return Findings({"summary": summary}, findings, warnings + unfinished, more)
 
     return Study("rulings", cells, options, {}, ["summary"]).carry_out(work)
 
@@ -92,9 +88,8 @@ def _alternatives(cells: Cells, warnings: list[str]) -> Iterator[Alternative]:
     for path, now, values in _choices(cells):
         for value in (str(value) for value in values if value != now):
             try:
-                yield Alternative(
-                    path, value, cells.varied([(find_path(path, cells.tree), value)]).plan
-                )
+                varied = cells.varied([(find_path(path, cells.tree), value)])
+                yield Alternative(path, value, varied.plan)
             except ScenarioError as error:
                 warnings.append(f"{path}={value} was not tried: {error.problems[0]}.")
 
@@ -118,14 +113,9 @@ def _findings(summary: pl.DataFrame, figure: Figure, baseline: float) -> list[st
     if real.is_empty():
         return [f"{as_written}, and no other ruling or tactic is shown to change that."]
     top = real.row(0, named=True)
-    findings = [
-        f"{as_written}; {top['path']}={top['value']} would make it {percent(top[figure.name])}."
-    ]
+    most = f"{as_written}; {top['path']}={top['value']} would make it {percent(top[figure.name])}."
     weighty = real.filter(pl.col("change").abs() > 0.01, pl.col("path").str.starts_with("rules."))
     names = [path.removeprefix("rules.") for path in weighty["path"].unique(maintain_order=True)]
     if not names:
-        return [*findings, "No ruling moves it by more than a point."]
-    return [
-        *findings,
-        f"The rulebook must settle {listing(names)}: each moves it by more than a point.",
-    ]
+        return [most, "No ruling moves it by more than a point."]
+    return [most, f"The rulebook must settle {listing(names)}: each moves it by more than a point."]

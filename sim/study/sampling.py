@@ -8,6 +8,8 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from sim.engine import work
 from sim.engine.budget import TooLargeError
 from sim.engine.dice import Lanes
@@ -19,12 +21,14 @@ from sim.errors import ScenarioError
 from sim.store.journal import Journal
 from sim.store.trials import Rows
 from sim.study.aggregate import Counts
+from sim.study.figures import Figure
 from sim.study.options import Options
 from sim.study.workers import Workers, in_order, watcher
 
 _CELL_EFFORT = 20_000  # Starting on a cell costs about as much as this many dice.
 _MOST_ROWS = 1 << 19  # in a job that keeps them
 _BLOCK = 20_000  # cells aggregated at a time
+_TOO_LARGE = "is too large to solve exactly; sample it instead, with --method sample"
 
 Unsettled = Callable[[Counts], Sequence[bool]]
 
@@ -85,18 +89,18 @@ class Sampler:
             trials = None if self.options.exact else [self.done[cell] for cell in block]
             yield Counts(block, [self.tallies[cell] for cell in block], trials)
 
+    def means(self, *figures: Figure) -> Lanes:
+        """A row for each figure, and a column for each cell."""
+        return np.hstack([[counts.moments(f)[0] for f in figures] for counts in self.counts()])
+
     def _reach(self, workers: Workers, cells: list[int], rung: int) -> None:
         total, tell = len(cells) * rung, watcher.get()
         done = sum(min(self.done[cell], rung) for cell in cells)
-        for job, (results, seconds) in in_order(
-            workers, do_job, self._jobs(cells, rung, workers.count)
-        ):
+        jobs = self._jobs(cells, rung, workers.count)
+        for job, (results, seconds) in in_order(workers, do_job, jobs):
             for (cell, _, trials), played in zip(job.pieces, results, strict=False):
                 if played is None:
-                    advice = "sample it instead, with --method sample"
-                    raise ScenarioError(
-                        f"{self.name(cell)} is too large to solve exactly; {advice}"
-                    )
+                    raise ScenarioError(f"{self.name(cell)} {_TOO_LARGE}")
                 if self.journal:
                     self.journal.add(Rows(cell, trials, played.rows), played.tally)
                 self._add(cell, len(trials), played.tally)

@@ -44,11 +44,7 @@ class Study(NamedTuple):
         if out is None:
             found = work(None)
             return _announced(Result(found.tables, info | _said(found) | {"complete": True}))
-        path = (
-            out.parent / _folder_name(self.cells.stem, info)
-            if isinstance(out, Under)
-            else Path(out)
-        )
+        path = _folder_under(out, self.cells.stem, info) if isinstance(out, Under) else Path(out)
         with claim(path, info, self.tables, self.options.force) as folder:
             if folder.finished is not None:
                 log.warning("This run was already finished; reusing %s.", path)
@@ -100,6 +96,7 @@ def _announced(result: Result) -> Result:
     return result
 
 
-def _folder_name(stem: str, info: dict[str, Any]) -> str:
+def _folder_under(out: Under, stem: str, info: dict[str, Any]) -> Path:
     safe = re.sub(r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*]', "_", stem).encode(errors="replace")[:120]
-    return f"{safe.decode(errors='ignore').lstrip('.-') or 'scenario'}-{info['hash'][:6]}"
+    name = safe.decode(errors="ignore").lstrip(".-") or "scenario"
+    return out.parent / f"{name}-{info['hash'][:6]}"

@@ -1,4 +1,4 @@
-"""Play every cell of a scenario and make its tables. `run`, `check` and `tune` are built on this."""
+"""Play every cell of a scenario and make its tables, for `run`, `check` and `tune`."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -16,10 +16,11 @@ from sim.scenario.idle import idle_warnings
 from sim.store.journal import Journal
 from sim.study.aggregate import NO_COMBATANTS, Counts
 from sim.study.figures import figures_of, measures_of
+from sim.study.findings import unfinished_warnings
 from sim.study.options import Options
 from sim.study.sampling import Sampler, Unsettled
 from sim.study.workers import hired
-from sim.wording import counted, percent
+from sim.wording import counted
 
 log = logging.getLogger(__name__)
 TABLES = ("summary", "distributions", "combatants", "steps")
@@ -33,9 +34,7 @@ class Sweep:
         self.plans, idle = [], dict[str, None]()
         for number, cell in enumerate(cells):
             if cell.scenario.kind != self.kind:
-                raise ScenarioError(
-                    f"{cells.describe(number)} asks another kind of question than cell 0"
-                )
+                raise ScenarioError(f"{cells.describe(number)} is not a {self.kind}, as cell 0 is")
             self.plans.append(cell.plan)
             idle |= dict.fromkeys(idle_warnings(*cell))
             if each:
@@ -86,11 +85,7 @@ class Sweep:
 
     def warnings(self, summary: pl.DataFrame) -> list[str]:
         shares = summary["unfinished"].to_numpy() if "unfinished" in summary else np.zeros(1)
-        if not (over := int((shares > 0.001).sum())):
-            return self._warnings
-        where = f"In {counted(over, 'cell')}, up to " if self.cells.axes else ""
-        unfinished = f"{where}{percent(shares.max())} of fights are unfinished at rules.max_turns"
-        return [*self._warnings, unfinished + ", and count as neither won nor lost."]
+        return self._warnings + unfinished_warnings(shares, "cell")
 
     def _tables(self, counts: Counts) -> dict[str, pl.DataFrame]:
         tables = {
@@ -112,10 +107,10 @@ class Sweep:
             size = len(axis[0].values)
             stride //= size
             later = (cell for cell in range(len(plans)) if cell // stride % size)
-            if size > 1 and all(plans[cell] == plans[cell - stride] for cell in later):
-                warnings.append(
-                    f"Sweeping {axis[0].path.text} changes nothing in this {self.kind}."
-                )
+            path = axis[0].path
+            idle = size > 1 and all(plans[cell] == plans[cell - stride] for cell in later)
+            if idle and path.steps[0] != "expect":
+                warnings.append(f"Sweeping {path.text} changes nothing in this {self.kind}.")
         return warnings
 
 

@@ -1,5 +1,6 @@
 """`sim tune`: which of the swept settings meet some goals."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from sim.scenario.sweep import Assignments, split_assignment
 from sim.store.result import Result
 from sim.study.figures import shown
 from sim.study.findings import settings_text
-from sim.study.goals import DEFAULT_CAP, Judge, span_text, with_verdicts
+from sim.study.goals import DEFAULT_CAP, Judge, span_text
 from sim.study.options import Number, Out, option, read_options
 from sim.study.saving import Findings, Study
 from sim.study.sweeping import TABLES
@@ -45,36 +46,29 @@ def tune(
     options = read_options(cap, None, seed, method, threads, scheduler, out, force)
     cells, goals = Cells(scenario, set, sweep), _read_goals(goal)
     if not cells.axes:
-        raise ScenarioError(
-            "there is nothing to tune: give --sweep PATH=VALUES, or a sweep in the file"
-        )
+        raise ScenarioError("there is nothing to tune: give --sweep PATH=VALUES, or add a sweep")
     judge = Judge(cells, options, goals)
     if judge.goals.is_empty():
         raise ScenarioError("there is nothing to aim for: give a goal, such as --goal win=70%..85%")
 
     def work(folder: Path | None) -> Findings:
-        verdicts = judge.play(folder, stop_at_a_failure=True)
-        tables = judge.sweep.tables()
-        summary = with_verdicts(tables["summary"], verdicts)
-        findings = _findings(summary, verdicts, [column.path.text for column in cells.columns])
-        met = {"met": "pass" in summary["verdict"]}
-        return Findings(
-            tables | {"summary": summary, "goals": verdicts},
-            findings,
-            judge.sweep.warnings(summary),
-            met,
-        )
+        tables = judge.play(folder, stop_at_a_failure=True)
+        summary, paths = tables["summary"], [column.path.text for column in cells.columns]
+        findings, met = _findings(summary, tables["goals"], paths), "pass" in summary["verdict"]
+        return Findings(tables, findings, judge.sweep.warnings(summary), {"met": met})
 
-    given = {"goals": {name: "..".join(repr(end) for end in span) for name, span in goals.items()}}
+    given = {"goals": {name: [_bound(end) for end in span] for name, span in goals.items()}}
     return Study("tune", cells, options, given, (*TABLES, "goals")).carry_out(work)
+
+
+def _bound(end: float) -> float | None:
+    return None if math.isinf(end) else end  # JSON has no infinity.
 
 
 def _read_goals(goal: Any) -> dict[str, Span]:
     if not isinstance(goal, Mapping):
-        pairs = [
-            split_assignment(text, "--goal")
-            for text in ([goal] if isinstance(goal, str) else goal or [])
-        ]
+        given = [goal] if isinstance(goal, str) else goal or []
+        pairs = [split_assignment(text, "--goal") for text in given]
         if len(goal := dict(pairs)) < len(pairs):
             raise ScenarioError("--goal: a figure has two goals; give one range for each")
     texts = {
@@ -86,10 +80,8 @@ def _read_goals(goal: Any) -> dict[str, Span]:
 def _findings(summary: pl.DataFrame, verdicts: pl.DataFrame, paths: list[str]) -> list[str]:
     def named(verdict: str) -> list[str]:
         rows = summary.filter(verdict=verdict).iter_rows(named=True)
-        return [
-            f"({text})" if len(paths) > 1 else text
-            for text in (settings_text(r, paths) for r in rows)
-        ]
+        texts = [settings_text(row, paths) for row in rows]
+        return [f"({text})" for text in texts] if len(paths) > 1 else texts
 
     ranges = verdicts.select("figure", "low", "high").unique(maintain_order=True).rows()
     wanted = listing(f"{name} {span_text(name, Span(low, high))}" for name, low, high in ranges)
@@ -100,20 +92,21 @@ def _findings(summary: pl.DataFrame, verdicts: pl.DataFrame, paths: list[str]) -
     else:
         findings = [f"No setting {'is shown to meet' if undecided else 'meets'} {wanted}."]
         findings += _nearest(summary, verdicts, paths)
-    return findings + [f"Too close to a bound to call: {listing(undecided)}."] * bool(undecided)
+    if undecided:
+        findings.append(f"Too close to a bound to call: {listing(undecided)}.")
+    return findings
 
 
 def _nearest(summary: pl.DataFrame, verdicts: pl.DataFrame, paths: list[str]) -> list[str]:
-    """For each goal, the nearest miss on each side, among the cells that miss fewest other goals."""
+    """For each goal, the nearest miss on each side, among the cells that miss fewest goals."""
     value, low, high = pl.col("value"), pl.col("low"), pl.col("high")
     misses = verdicts.filter((value < low) | (value > high)).with_columns(
         side=pl.when(value < low).then(pl.lit("below")).otherwise(pl.lit("above")),
         gap=pl.max_horizontal(low - value, value - high),
         missed=pl.len().over("cell"),
     )
-    nearest = misses.sort("missed", "gap", "cell").unique(
-        ["figure", "side"], keep="first", maintain_order=True
-    )
+    ranked = misses.sort("missed", "gap", "cell")
+    nearest = ranked.unique(["figure", "side"], keep="first", maintain_order=True)
     return [
         f"Nearest {miss['side']} on {miss['figure']}: {shown(miss['figure'], miss['value'])}, "
         f"with {settings_text(summary.row(miss['cell'], named=True), paths)}."

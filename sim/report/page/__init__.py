@@ -1,0 +1,1 @@
+"""`sim report`: a result as one HTML page with charts."""

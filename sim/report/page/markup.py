@@ -1,0 +1,52 @@
+"""Blocks and charts as HTML. All text is escaped here."""
+
+import html
+import json
+from collections.abc import Iterable, Iterator
+
+from sim.report.blocks import Block, Table, Title, shade_colour
+from sim.report.page.marks import Chart
+from sim.wording import plain
+
+
+def escaped(text: str) -> str:
+    return html.escape(plain(text))
+
+
+def block(part: Block) -> str:
+    if isinstance(part, Table):
+        return f'<div class="scrolls"><table>{"".join(_table(part))}</table></div>'
+    if isinstance(part, Title):
+        return f"<h2>{escaped(part.text)}</h2>"
+    return f'<p class="{"aside" if part.aside else "finding"}">{escaped(part.text)}</p>'
+
+
+def _table(table: Table) -> Iterator[str]:
+    kinds = ["text" if k in table.text_columns else "number" for k in range(len(table.headers))]
+    if table.caption:
+        yield f"<caption>{escaped(table.caption)}</caption>"
+    headers = zip(kinds, map(escaped, table.headers), strict=True)
+    yield "<tr>" + "".join(f'<th class="{kind}">{text}</th>' for kind, text in headers) + "</tr>"
+    for number, row in enumerate(table.rows):
+        shades = [None, *table.shades[number]] if table.shades else [None] * len(row)
+        yield "\n<tr>" + "".join(map(_cell, kinds, row, shades)) + "</tr>"
+
+
+def _cell(kind: str, text: str, shade: float | None) -> str:
+    style = "" if shade is None else ' style="background:{};color:{}"'.format(*shade_colour(shade))
+    return f'<td class="{kind}"{style}>{escaped(text)}</td>'
+
+
+def preformatted(lines: Iterable[str]) -> str:
+    return "<pre>" + "\n".join(map(escaped, lines)) + "</pre>"
+
+
+def figure(chart: Chart) -> str:
+    """A `<` in JSON could close the script, so it is written as an escape."""
+    spec = chart.spec(width="container", autosize={"type": "fit-x", "contains": "padding"})
+    data = json.dumps(spec, separators=(",", ":")).replace("<", "\\u003c")
+    return (
+        f'<figure id="{chart.name}"><figcaption>{escaped(chart.title)}</figcaption>'
+        f'<div class="scrolls"><div class="chart" style="min-width:{chart.least_width}px"></div>'
+        f'</div><script type="application/json">{data}</script></figure>'
+    )
