@@ -13,4 +13,4 @@ adventure:
     - rest: 1                 # each standing hero regains a die
     - foes: [wight, {skeleton: 2}]
     - {rest: 2, revive: true} # the fallen get up too
-    - foes: [dragon, troll]
+    - foes: dragon

@@ -2,7 +2,7 @@
 # A group fight, with heroes and monsters from the library.
 #
 #   sim rulings party-fight.yaml
-#   sim tune party-fight.yaml --sweep fight.foes.goblin=1..8 --goal win=65%..85%
+#   sim tune party-fight.yaml --sweep fight.foes.goblin=1..8 --goal win=70%..85%
 
 name: Ambush at the ford
 include: [library/party.yaml, library/bestiary.yaml]

@@ -79,7 +79,7 @@ def rulings(file: Path, **options: Any) -> None:
 
 @click.command(
     epilog=example(
-        "tune scenarios/party-fight.yaml --sweep fight.foes.goblin=1..8 --goal win=65%..85%"
+        "tune scenarios/party-fight.yaml --sweep fight.foes.goblin=1..8 --goal win=70%..85%"
     )
 )
 @click.argument("file", type=FILE)

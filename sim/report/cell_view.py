@@ -75,7 +75,7 @@ def _costs(result: Result, row: dict[str, Any]) -> Iterator[Block]:
         for who in labelled_combatants(result).iter_rows(named=True)
     ]
     yield Table("What it costs", ["", "side", "falls", "dice left, mean"], rows, (0, 1))
-    if row["win"]:
+    if row["unhurt"]:
         unhurt = percent(min(row["unhurt"] / row["win"], 1))
         yield Words(f"Of the wins, {unhurt} cost no hero a die.")
 

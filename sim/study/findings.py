@@ -76,8 +76,8 @@ def _pool(row: Mapping[str, Any], action: Action) -> list[str]:
     total = f"the mean total is {row['mean']:.2f}, with sd {row['sd']:.2f}"
     findings = [f"{pool_text(action.pool)}: {total}."]
     if action.difficulty is not None:
-        subject = "It meets" if action.rolls == 1 else f"Up to {action.rolls} rolls meet"
-        findings.append(f"{subject} difficulty {action.difficulty} {_often(row, 'success')}.")
+        subject = "it succeeds" if action.rolls == 1 else f"up to {action.rolls} rolls succeed"
+        findings.append(f"At difficulty {action.difficulty}, {subject} {_often(row, 'success')}.")
     if action.versus is not None:
         findings.append(f"It beats {pool_text(action.versus)} {_often(row, 'win')}.")
     return findings

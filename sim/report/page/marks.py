@@ -11,11 +11,11 @@ import altair as alt
 
 from sim.report.blocks import interval_text
 from sim.study.figures import is_share
-from sim.wording import percent, plain
+from sim.wording import percent, plain, points
 
 # From Okabe and Ito's palette, which stays apart under every common colour blindness.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#000000"]
-BLUE, ORANGE = COLOURS[:2]
+BLUE = COLOURS[0]
 _INK, _ROW_PIXELS, _HEIGHT = "#222222", 24, 260
 
 Row: TypeAlias = dict[str, Any]
@@ -33,8 +33,9 @@ class Chart(NamedTuple):
             font="sans-serif",
             aria=False,  # The tables say it better, and Vega-Lite would build it from titles.
             view={"stroke": None},
+            padding={"left": 5, "top": 5, "right": 18, "bottom": 5},
             axis={"gridColor": "#e8e8e8", "labelLimit": 190, "titleLimit": 320, **text},
-            legend={"orient": "top", "columns": 4, "gradientLength": 140, **text},
+            legend={"orient": "top", "columns": 4, **text},
             title={"anchor": "start", "fontSize": 15, "offset": 12},
         )
         return dict(drawing.to_dict(validate=False))
@@ -49,13 +50,15 @@ class Scale(NamedTuple):
 
     def text(self, value: float) -> str:
         if self.signed:
-            return f"{100 * value:+.1f}" if self.share else f"{value:+.2f}"
+            return points(value) if self.share else f"{value:+.2f}"
+        if self.share and 0 < min(value, 1 - value) < 1e-4:  # More digits wouldn't fit.
+            return "<0.01%" if value < 0.5 else ">99.99%"
         return percent(value) if self.share else f"{value:.2f}"
 
     def guide(self) -> dict[str, Any]:
         """For an axis or a legend. Changes of shares are in points."""
         if self.signed and self.share:
-            return {"title": self.title, "labelExpr": "format(100 * datum.value, '+~f')"}
+            return {"title": self.title, "labelExpr": "format(100 * datum.value, '~f')"}
         return {"title": self.title, "format": "~%" if self.share else "~f"}
 
     def point(self, row: Mapping[str, Any], name: str, label: Any, **more: Any) -> Row:
@@ -85,15 +88,17 @@ def _in_order(values: Iterable[Any]) -> Any:
 def _colour(rows: Sequence[Row], title: str | None = None) -> Any:
     if not (groups := list(dict.fromkeys(row["group"] for row in rows if "group" in row))):
         return alt.value(BLUE)
-    return alt.Color("group:N", title=title, scale=alt.Scale(domain=groups, range=COLOURS))
+    scale = alt.Scale(domain=groups, range=COLOURS)
+    return alt.Color("group:N", scale=scale, legend={"title": title, "symbolOpacity": 1})
 
 
 def bars(rows: Sequence[Row], scale: Scale, dots: bool = False) -> Any:
     """A row each, with its interval and its number. Dots suit values that are far from 0."""
     rows = [row | {"end": row["high"] if dots else max(row["high"], 0)} for row in rows]
     order = _in_order(row["label"] for row in rows)
-    base = _base(rows).encode(y=alt.Y("label:N", title=None, scale=order, axis={"ticks": False}))
-    x = alt.X("value:Q", axis=scale.guide() | {"tickCount": 4}, scale={"zero": not dots})
+    names = {"ticks": False, "labelPadding": 8}
+    base = _base(rows).encode(y=alt.Y("label:N", title=None, scale=order, axis=names))
+    x = alt.X("value:Q", axis=scale.guide() | {"tickCount": 3}, scale={"zero": not dots})
     mark = base.mark_circle(size=110, opacity=1) if dots else base.mark_bar(height=16)
     return alt.layer(
         mark.encode(x=x, color=_colour(rows)),
@@ -105,10 +110,13 @@ def bars(rows: Sequence[Row], scale: Scale, dots: bool = False) -> Any:
 def columns(rows: Sequence[Row], along: str, scale: Scale) -> Any:
     """A histogram of whole numbers. A row covers `label` to `last`."""
     rows = [row | {"from": row["label"] - 0.45, "to": row["last"] + 0.45} for row in rows]
+    rows = [row | {"middle": (row["from"] + row["to"]) / 2} for row in rows]
     x = alt.X("from:Q", axis=_whole_axis(along), scale={"zero": False, "nice": False})
     y = alt.Y("value:Q", axis=scale.guide())
-    drawn = _base(rows).mark_rect(color=BLUE).encode(x=x, x2="to:Q", y=y, y2=alt.datum(0))
-    return drawn.properties(height=_HEIGHT)
+    return alt.layer(
+        _base(rows).mark_rect(color=BLUE).encode(x=x, x2="to:Q", y=y, y2=alt.datum(0)),
+        _base(rows).mark_rule(color=_INK).encode(x="middle:Q", y="low:Q", y2="high:Q"),
+    ).properties(height=_HEIGHT)
 
 
 def _whole_axis(title: str) -> dict[str, Any]:
@@ -136,7 +144,7 @@ def with_goal(drawing: Any, low: float | None, high: float | None) -> Any:
     """Dashes across a chart of lines, at each bound."""
     bounds = [{"value": end, "tip": "goal"} for end in (low, high) if end is not None]
     dashes = _base(bounds).mark_rule(color=_INK, strokeDash=[5, 4]).encode(y="value:Q")
-    return alt.layer(*drawing.layer, dashes).properties(height=_HEIGHT)
+    return alt.layer(drawing, dashes)
 
 
 def heat_map(
@@ -165,13 +173,14 @@ def heat_map(
     )
     domain = [low, 0, high] if scale.signed else [low, high]
     ramp = alt.Scale(domain=domain, range=colours, interpolate="rgb")
-    layers = [base.mark_rect().encode(color=alt.Color("value:Q", scale=ramp, legend=scale.guide()))]
+    colour = alt.Color("value:Q", scale=ramp, legend=None if small else scale.guide())
+    layers = [base.mark_rect().encode(color=colour)]
     if small:
         ink = alt.condition("datum.dark", alt.value("white"), alt.value(_INK))
         layers.append(base.mark_text(fontSize=11).encode(text="text:N", color=ink))
     drawing = alt.layer(*layers).properties(height=_ROW_PIXELS * len(down) if small else 420)
     labels = min(7 * max(len(str(label)) for label in down), 190) + 30
-    return Chart(name, title, drawing, labels + 46 * len(across) if small else 0)
+    return Chart(name, title, drawing, labels + 50 * len(across) if small else 0)
 
 
 def _is_dark(value: float, low: float, high: float, signed: bool) -> bool:

@@ -19,7 +19,7 @@ def compare_charts(result: Result) -> Iterator[Chart]:
     figure, builds = headline(result.summary.columns).name, _best_and_worst(result.summary)
     scale, tables, shown = Scale(figure), result.tables, builds["build"].to_list()
     rows = [
-        scale.point(build, figure, build["build"], group=_tier(build["tier"]))
+        scale.point(build, figure, build["build"], group="lower" if build["tier"] > 1 else "tier 1")
         for build in builds.to_dicts()
     ]
     yield Chart("builds", "Builds, best first", marks.bars(rows, scale, dots=True))
@@ -30,7 +30,9 @@ def compare_charts(result: Result) -> Iterator[Chart]:
         yield from _specialties(tables["specialties"], tables["synergies"])
     if "round_robin" in tables:
         best, title = shown[:_MOST_ACROSS], "How often each build (down) beats each other (across)"
-        duels = tables["round_robin"].filter(pl.col("build", "opponent").is_in(best))
+        duels = tables["round_robin"].filter(
+            pl.all_horizontal(pl.col("build", "opponent").is_in(best))
+        )
         yield _grid("round-robin", title, duels, "win", Scale("win"))
 
 
@@ -38,10 +40,6 @@ def _best_and_worst(summary: pl.DataFrame) -> pl.DataFrame:
     if len(summary) <= _MOST_ROWS:
         return summary
     return pl.concat([summary.head(_MOST_ROWS // 2), summary.tail(_MOST_ROWS // 2)])
-
-
-def _tier(tier: int) -> str:
-    return f"tier {tier}" if tier <= 2 else "lower tiers"
 
 
 def _grid(name: str, title: str, table: pl.DataFrame, figure: str, scale: Scale) -> Chart:
@@ -56,7 +54,7 @@ def _specialties(worths: pl.DataFrame, synergies: pl.DataFrame) -> Iterator[Char
     rows = [scale.point(row, "worth", row["specialty"]) for row in worths.to_dicts()]
     yield Chart("specialties", "What each specialty is worth alone", marks.bars(rows, scale))
     if len(synergies):
-        title = "Synergy: what a pair is worth beyond the sum of its two"
+        title = "Synergy: the points that a pair is worth beyond the sum of its two"
         yield _grid("synergy", title, synergies, "synergy", Scale("points", signed=True))
 
 

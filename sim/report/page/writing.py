@@ -36,11 +36,11 @@ def write_report(result: Result, page: Path, images: Path | None) -> Iterator[Pa
         cells, why_not = cells_of(result.info), ""
     except ScenarioError as error:
         cells, why_not = None, f"No trial can be shown: {error}."
-    charts = list(_charts(result, cells and cells.first))
+    charts = list(_charts(result, cells.first if cells else None))
     sample = _sample(result, cells) if cells else [markup.block(Words(why_not, aside=True))]
     body = [*_answer(result, charts), *sample, *_recipe(result)]
     template = Template((files(__package__) / "template.html").read_text("utf-8"))
-    title, vega = markup.escaped(result.info["title"]), vl_convert.javascript_bundle()
+    title, vega = markup.escaped(result.info["title"]), vl_convert.javascript_bundle(None)
     yield _write(page, template.substitute(title=title, body="\n".join(body), vega=vega).encode())
     if images:
         for chart in charts:
