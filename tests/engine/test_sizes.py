@@ -1,0 +1,59 @@
+"""No count wraps at the largest sizes."""
+
+import math
+
+import numpy as np
+import pytest
+
+import sim
+from sim.engine.measures import Measure
+from sim.engine.tally import merged
+from sim.study.aggregate import Counts
+from sim.study.figures import MEAN
+from tests.support import assert_mean, exact, fight, row
+
+ALWAYS_HITS = {"faces": ["hit", "hit"]}
+
+
+def test_a_hundred_a_side_with_a_hundred_dice_each():
+    """All 10,000 hits land on the first foe, and spill to fell the others exactly."""
+    rules = ALWAYS_HITS | {"excess_hits": "spill", "first_strike": "heroes"}
+    result = sim.run(
+        fight(
+            {"dice": 100}, {"dice": 100}, 100, 100, {"tactics": {"heroes": "first"}}, rules=rules
+        ),
+        trials=64,
+    )
+    assert result.summary.select("unhurt", "turns_mean").row(0) == (1, 1)
+    assert result.distributions.filter(measure="hero_dice_left")["value"].to_list() == [10_000]
+
+
+@pytest.mark.parametrize("heroes", [127, 128, 129])
+def test_hits_that_outgrow_a_byte(heroes):
+    scenario = fight({"dice": 2}, {"dice": 200}, heroes, rules=ALWAYS_HITS)
+    assert row(scenario, trials=64)["turns_mean"] == 1
+
+
+def test_a_pool_of_200_dice_with_100_sides():
+    sd = math.sqrt(200 * (100**2 - 1) / 12)
+    assert_mean(row({"pool": "200d100"}, trials=20_000)["mean"], 10_100, sd, 20_000)
+
+
+def test_the_highest_of_a_thousand_dice_with_a_thousand_sides():
+    truth = exact({"pool": "1000d1000kh1"})
+    assert_mean(
+        row({"pool": "1000d1000kh1"}, trials=2000)["mean"], truth["mean"], truth["sd"], 2000
+    )
+
+
+@pytest.mark.parametrize("options", [{"trials": 100}, {"method": "exact"}])
+def test_ten_thousand_turns(options):
+    found = row(fight(rules={"max_turns": 10_000, "faces": ["miss", "miss"]}), **options)
+    assert (found["unfinished"], found["turns_mean"]) == pytest.approx((1, 10_000))
+
+
+def test_counts_beyond_32_bits():
+    half = np.array([[Measure.TOTAL, 10**6, 5 * 10**10]], np.int64)
+    counts = Counts([0], [merged([half, half])], [10**11])
+    assert counts.distributions([Measure.TOTAL])["count"].to_list() == [10**11]
+    assert counts.figures([MEAN])["mean"] == [10**6]
