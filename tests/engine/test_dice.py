@@ -96,4 +96,4 @@ def test_a_seed_gives_the_dice_that_it_always_has():
     counts = [
         round(10_000 * figure) for figure in (pool["mean"], party["win"], party["turns_mean"])
     ]
-    assert (sim.engine.ENGINE_VERSION, counts) == (1, [0, 0, 0])
+    assert (sim.engine.ENGINE_VERSION, counts) == (1, [183928, 7353, 44544])

@@ -1,0 +1,43 @@
+import pytest
+
+import sim
+from tests.support import HERO, fight
+
+SPECIALTIES = {
+    "brutal": {"wild": "hit"},
+    "parry": {"wild": "defend"},
+    "locks": {"bonus_dice": 1, "when": {"task": "locks"}},
+    "bane": {"bonus_dice": 1, "when": {"against": "undead"}},
+}
+
+
+def warnings(*picked):
+    return sim.run(
+        fight(HERO | {"specialties": picked}, specialties=SPECIALTIES), trials=1000
+    ).warnings
+
+
+@pytest.mark.parametrize(
+    ("picked", "why"),
+    [
+        (["heavy_weapon"], "it needs a heavy weapon"),
+        (["brutal", "parry"], "'brutal' comes first and takes every wild"),
+        (["bane"], "no enemy has the tag 'undead'"),
+    ],
+)
+def test_a_specialty_that_can_never_act(picked, why):
+    assert warnings(*picked) == [f"hero's specialty {picked[-1]!r} can never act: {why}."]
+
+
+def test_no_warning_for_those_that_can_or_that_are_for_tasks():
+    assert warnings("parry", "brutal", "locks") == []
+
+
+@pytest.mark.parametrize("method", ["sample", "exact"])
+@pytest.mark.parametrize("study", [sim.run, sim.compare, sim.rulings])
+def test_unfinished_fights(study, method):
+    builds = {"for": "hero", "pick": 1, "from": ["brutal", "parry"]}
+    scenario = fight(specialties=SPECIALTIES, builds=builds)
+    for turns, warned in ((2, True), (100, False)):
+        result = study(scenario, set={"rules.max_turns": turns}, trials=2000, method=method)
+        assert any("unfinished" in warning for warning in result.warnings) == warned
