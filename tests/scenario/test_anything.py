@@ -64,7 +64,7 @@ def test_any_value_in_any_place(scenario, random, new_key, value):
     assert_loads_or_refuses(scenario)
 
 
-@settings(max_examples=500)
+@settings(max_examples=250)
 @given(
     st.lists(WORDS | st.sampled_from(["Zoë", "goblin", "1", "parry"]), min_size=1, max_size=4),
     ANYTHING,

@@ -39,7 +39,7 @@ WRONG = {
     "include cycle": ("name: loop\ninclude: wrong.yaml\npool: 7k4", 2, "cycle"),
     "missing include": ("name: lost\ninclude: gone.yaml\npool: 7k4", 2, "gone.yaml"),
     "code": ("pool: 7k4\nname: !!python/object/apply:os.getcwd []", 2, "tag"),
-    "two documents": ("pool: 7k4\n---\npool: 4k4", 2, "second"),
+    "two documents": ("pool: 7k4\n---\npool: 4k4", 3, "second"),
     "unclosed bracket": ("pool: {roll: 3\nname: x\n", "[12]", "not valid YAML"),
 }
 

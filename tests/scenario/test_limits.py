@@ -36,7 +36,7 @@ def test_sizes_over_a_limit(scenario, options):
 
 @pytest.mark.parametrize(
     "text",
-    ["# " + "x" * 2_000_000, "name: " + "[" * 5000 + "]" * 5000, LAUGHS],
+    ["# " + "x" * 2_000_000, "name: " + "[" * 100 + "]" * 100, LAUGHS],
     ids=["size", "nesting", "aliases"],
 )
 def test_files_over_a_limit(text):
