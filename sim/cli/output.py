@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
     from sim.store.result import Result
 
+QUIET_SECONDS = 1  # A shorter run gets no progress bar.
+
 
 def console(stderr: bool = False) -> "Console":
     from rich.console import Console
@@ -75,13 +77,13 @@ def carry_out(
 
 @contextmanager
 def progress_bar() -> Iterator[None]:
-    """Appears only on a terminal, and only once a run has gone on for a second."""
+    """Appears only on a terminal."""
     from sim.study.workers import watcher
 
     began, bars = time.monotonic(), list[Any]()
 
     def update(done: float, total: float) -> None:
-        if not bars and time.monotonic() - began > 1 and done < total:
+        if not bars and time.monotonic() - began > QUIET_SECONDS and done < total:
             from rich.progress import Progress
 
             bar = Progress(console=console(stderr=True), transient=True, redirect_stdout=False)

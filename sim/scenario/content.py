@@ -137,7 +137,7 @@ class Group(Section):
     toughness: Annotated[int, whole(0, 1000)] = Field(
         0, description="Wounds in each fight that cost no dice."
     )
-    when: When = Field(default_factory=When, description="The conditions that must all hold.")
+    when: When = Field(default_factory=When, description="When the effects are active.")
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
@@ -186,7 +186,7 @@ class Combatant(Section):
     )
     armor: Annotated[int | str, ArmorName] = Field("none", description="A name or a number.")
     shield: Flag = Field(False, description="Adds to armor.")
-    weapon: Weapon = Field(default_factory=Weapon, description="A weapon, or just its kind.")
+    weapon: Weapon = Field(default_factory=Weapon, description="What it fights with.")
     specialties: Specialties = Field([], description="In the order that they take wilds.")
     healing: Healing | None = Field(None, description="Used in place of an attack.")
     tags: Many[Name] = Field([], description="What `against` conditions look for.")

@@ -114,7 +114,7 @@ class Tactics(Section):
 
 class _Party(Section):
     heroes: Side = Field(description="A name, {name: count}, or a list of those.")
-    tactics: Tactics = Field(default_factory=Tactics, description="How each side fights.")
+    tactics: Tactics = Field(default_factory=Tactics, description="Targets, and when to flee.")
     volleys: Volleys = Field(0, description="Opening turns in which only ranged weapons attack.")
 
 

@@ -39,7 +39,7 @@ def test_check_holds_every_cell(cli):
 def test_repeated_looks_rarely_give_a_wrong_verdict():
     """The truth lies on the bound, so any verdict but undecided is chance."""
     pool = {"pool": {"dice": "1d2", "difficulty": 2}}
-    options = {"sweep": "pool.modifier=0", "goal": "success=50%..", "trials": 160_000, "threads": 1}
+    options = {"sweep": "pool.rolls=1", "goal": "success=50%..", "trials": 160_000, "threads": 1}
     verdicts = [sim.tune(pool, seed=seed, **options).summary["verdict"][0] for seed in range(150)]
     assert verdicts.count("undecided") >= 0.95 * 150 - 3 * (150 * 0.05 * 0.95) ** 0.5
 

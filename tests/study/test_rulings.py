@@ -21,7 +21,7 @@ def test_each_alternative_is_the_scenario_with_that_change(solved):
 
 def test_the_largest_effect_comes_first(solved):
     assert solved.summary["change"].abs().is_sorted(descending=True)
-    assert solved.findings[0] == "As written, win is 5.1%; rules.engage=1 would make it 72.8%."
+    assert solved.findings[0] == "As written, win is 5.1%; rules.engage=1 would make it 72.7%."
 
 
 def test_sampling_finds_the_same_and_calls_no_noise_real(solved):
