@@ -1,0 +1,94 @@
+"""The manual's commands, outputs and code are run, and its lists are held to the product's."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+
+import sim
+from sim.cli.main import cli as group
+from sim.scenario import limits
+from sim.scenario.export import json_schema
+from tests.support import EXAMPLES, ROOT, write
+
+PAGES = {path.stem: path for path in (ROOT / "README.md", *(ROOT / "docs").glob("*.md"))}
+
+
+def text_of(*pages):
+    return "\n".join(PAGES[page].read_text(encoding="utf-8") for page in pages)
+
+
+def blocks(page, language):
+    found = re.findall(rf"^```{language}\n(.*?)^```", text_of(page), re.DOTALL | re.MULTILINE)
+    assert found
+    return found
+
+
+@pytest.fixture(autouse=True)
+def examples(here):
+    shutil.copytree(EXAMPLES, here / "scenarios")
+
+
+@pytest.mark.parametrize("page", ["guide", "README"])
+def test_commands_print_what_is_shown(cli, page):
+    for file in blocks(page, "yaml") if page == "guide" else ():
+        write(file.split()[1], file)
+    for block in blocks(page, "console"):
+        command, shown = block.split("\n", 1)
+        ran = cli(*shlex.split(command)[2:])
+        assert (ran.status, ran.err) == (0, "")
+        assert (
+            ran.out[: len(shown) - 4] + "...\n" if shown.endswith("\n...\n") else ran.out
+        ) == shown
+
+
+def test_the_readmes_questions(cli):
+    commands = re.findall(r"\? \| `sim (.*)` \|", text_of("README"))
+    assert {cli(*shlex.split(command)).status for command in commands} == {0}
+
+
+def test_the_polars_queries():
+    names = {}
+    exec("\n".join(blocks("results", "python")), names)
+    summary, lengths = (
+        names["result"].summary,
+        names["result"].distributions.filter(measure="turns"),
+    )
+    counts = lengths.filter(cell=1)["count"]
+    assert (names["by_length"]["win"] * counts).sum() / counts.sum() == pytest.approx(
+        summary["win"][1]
+    )
+    close = names["close"].sort("cell")["close"] * summary["win"]
+    one_die = names["result"].distributions.filter(measure="hero_dice_left", value=1)["share"]
+    assert close.to_list() == pytest.approx(one_die.to_list())
+    assert (names["story"].outcome, len(names["story"].turns)) == (
+        "loss",
+        names["longest"]["turns"],
+    )
+
+
+def test_the_example_scenario():
+    assert sim.run(write("shown.yaml", blocks("scenarios", "yaml")[0]), trials=10).warnings == []
+
+
+def test_every_option_and_key_is_in_the_manual():
+    manual, schema = text_of("commands", "scenarios", "rules"), json_schema()
+    options = {
+        flag for command in group.commands.values() for p in command.params for flag in p.opts
+    }
+    assert not {flag for flag in options if flag.startswith("--") and flag not in manual}
+    keys = {key for part in (schema, *schema["$defs"].values()) for key in part["properties"]}
+    assert not {key for key in keys - {"$schema"} if not re.search(rf"`{key}`|\b{key}:", manual)}
+
+
+def test_the_limits_are_as_stated():
+    stated = re.findall(r"\| ([\d,]+) \|$", text_of("scenarios"), re.MULTILINE)
+    assert sorted(stated) == sorted(f"{n:,}" for name, n in vars(limits).items() if name.isupper())
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\(([\w/.-]+)#?([\w-]*)\)", text_of(page)):
+        headings = re.findall("^#+ (.*)", (PAGES[page].parent / file).read_text("utf-8"), re.M)
+        assert anchor in ["", *(re.sub("[:`]", "", h).replace(" ", "-").lower() for h in headings)]
