@@ -1,5 +1,6 @@
 """python -m benchmarks [gate | revisions OLD NEW]"""
 
+import logging
 import subprocess
 import sys
 from collections.abc import Iterable
@@ -14,6 +15,7 @@ from benchmarks.race import Race, medians, run_race
 
 
 def _run(races: Iterable[Race], only: str = "") -> list[pl.DataFrame]:
+    logging.getLogger("sim").setLevel(logging.ERROR)  # Its warnings are for designers.
     rounds = []
     for race in (race for race in races if only in race.workload):
         click.echo(f"Timing {race.workload}", err=True)

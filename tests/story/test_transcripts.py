@@ -1,4 +1,4 @@
-"""Each file in transcripts/ is a scenario, its typed dice, and the narration that they must give."""
+"""Each file in transcripts/ is a scenario, its typed dice, and how they must be narrated."""
 
 from pathlib import Path
 

@@ -1,8 +1,8 @@
 """A real Dask scheduler and worker processes, all on 127.0.0.1."""
 
-import os
 import subprocess
 import sys
+from pathlib import Path
 
 import distributed
 import pytest
@@ -30,7 +30,7 @@ class Farm:
     def hire(self, *versions):
         """Each worker has a folder of its own, so nothing can pass by disk."""
         for suffix in versions:
-            os.mkdir(folder := f"worker-{len(self.workers)}")
+            (folder := Path(f"worker-{len(self.workers)}")).mkdir()
             command = [sys.executable, "-c", WORKER, self.address, suffix]
             self.workers.append(subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL))
         with distributed.Client(self.address, set_as_default=False) as client:

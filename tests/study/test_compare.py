@@ -89,7 +89,7 @@ def test_worth_synergy_and_ban_are_differences_of_plain_runs():
 
 
 def test_paired_intervals_cover_though_opponents_share_dice():
-    """These opponents are nearly the same, so treating them as independent would cover too little."""
+    """These opponents are nearly the same, so intervals for independent ones would not cover."""
     scenario = lineup(among=["mighty", "brutal"], against=["foe", "twin", "triplet"])
     scenario["combatants"] |= {"twin": HERO, "triplet": HERO | {"shield": True}}
     truth = sim.compare(scenario, method="exact").tables

@@ -22,6 +22,7 @@ from sim.wording import plain
 
 _MOST_ROWS, _MOST_LINES, _IMAGE_WIDTH = 200, 400, 560
 _OURS = b'<meta name="generator" content="Wildkeep">'
+_EXPORT = "window.vegaEmbed = vegaEmbed;"
 _STUDIES = {
     "compare": study_charts.compare_charts,
     "rulings": study_charts.rulings_charts,
@@ -40,7 +41,7 @@ def write_report(result: Result, page: Path, images: Path | None) -> Iterator[Pa
     sample = _sample(result, cells) if cells else [markup.block(Words(why_not, aside=True))]
     body = [*_answer(result, charts), *sample, *_recipe(result)]
     template = Template((files(__package__) / "template.html").read_text("utf-8"))
-    title, vega = markup.escaped(result.info["title"]), vl_convert.javascript_bundle(None)
+    title, vega = markup.escaped(result.info["title"]), vl_convert.javascript_bundle(_EXPORT)
     yield _write(page, template.substitute(title=title, body="\n".join(body), vega=vega).encode())
     if images:
         for chart in charts:
