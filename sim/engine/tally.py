@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.engine.dice import Lanes
-from sim.engine.jit import array, helper, kernel
+from sim.engine.jit import array, helper, kernel, maker
 from sim.engine.measures import Measure
 
 Tally: TypeAlias = NDArray[Any]
@@ -73,6 +73,21 @@ def _count_many(row: Lanes, least: int, counts: Lanes) -> None:
         counts[0, row[i] - least] += 1
 
 
+@maker
+def _count_pairs(row: Lanes, least: int, counts: Lanes) -> None:
+    """Two bytes at a time, as one index into a square of counters."""
+    span, even = counts.shape[1], row[: len(row) // 2 * 2]
+    square, pairs = np.zeros(256 * (least + span), np.uint32), even.view(np.uint16)
+    for i in range(len(pairs)):
+        square[pairs[i]] += 1
+    for one in range(span):
+        for other in range(span):
+            both = square[256 * (least + one) + least + other]
+            counts[0, one] += both
+            counts[1, other] += both
+    _count_many(row[len(even) :], least, counts)
+
+
 @helper
 def _span(row: Lanes) -> tuple[int, int]:
     least = most = row[0]
@@ -94,6 +109,8 @@ def count_rows(table: Lanes, wanted: Lanes) -> Tally:
         counts = np.zeros((4, span), np.int64)
         if span * table.itemsize <= 16:
             _count_few(table[wanted[k, 0]], least, counts)
+        elif table.itemsize == 1 and table.shape[1] > 512 * (least + span):
+            _count_pairs(table[wanted[k, 0]], least, counts)
         else:
             _count_many(table[wanted[k, 0]], least, counts)
         for v in range(span):

@@ -20,7 +20,7 @@ class Op(IntEnum):
     ADD_MATCHES = 13  # a, plus the second of each of the next four pairs whose first equals b
     # The next two are only for sampling.
     ROLL = 14  # roll a dice from stream b, with c sides
-    COUNT = 15  # how many of the first b dice of roll a show one of d faces from c up
+    COUNT = 15  # how many of the first b dice of roll a show face c or higher
     PICK = 16  # one of 0 to a - 1, from stream b
     BINOMIAL = 17  # how many of a dice show one of b faces out of c; weighing only
 

@@ -16,6 +16,7 @@ from sim.engine.jit import array, helper, inline
 
 ROLLING, REROLLING, AIMING = range(3)
 PURPOSES = 3
+PADDING = 31
 
 
 class Address(NamedTuple):
@@ -101,18 +102,18 @@ def _largest(row: Lanes) -> int:
 @helper
 def count(step: Lanes, rows: Lanes, faces: Lanes, lanes: int) -> None:
     """Three dice a pass. Those beyond a lane's `pool` weren't its to roll, and don't count."""
-    narrow = rows.dtype.type
-    out, pool, lowest, width = rows[step[1]], rows[step[3]], narrow(step[4]), narrow(step[5])
+    narrow, signed = rows.dtype.type, np.int8  # Processors compare signed bytes in one step.
+    out, pool, below = rows[step[1]], rows[step[3]], signed(step[4] - 1)
     last = len(faces) - 1
     for die in range(0, len(faces), 3):
         a, b, c = faces[die], faces[min(die + 1, last)], faces[min(die + 2, last)]
         kept, first = narrow(-(die > 0)), narrow(die)
         for i in range(lanes):
-            left = narrow(pool[i] - min(pool[i], first))
+            left = signed(min(narrow(pool[i] - min(pool[i], first)), narrow(3)))
             found = narrow(out[i] & kept)
-            found = narrow(found + ((narrow(a[i] - lowest) < width) & (left > 0)))
-            found = narrow(found + ((narrow(b[i] - lowest) < width) & (left > 1)))
-            out[i] = found + ((narrow(c[i] - lowest) < width) & (left > 2))
+            found = narrow(found + ((signed(a[i]) > below) & (left > 0)))
+            found = narrow(found + ((signed(b[i]) > below) & (left > 1)))
+            out[i] = found + ((signed(c[i]) > below) & (left > 2))
 
 
 @helper
@@ -125,4 +126,4 @@ def pick(step: Lanes, rows: Lanes, cup: Cup, at: Address, lanes: int) -> None:
 @inline
 def padded(live: int) -> int:
     """Whole vectors are quicker than a ragged end. What the spare lanes hold is never read."""
-    return (live + 31) & ~31
+    return (live + PADDING) & ~PADDING

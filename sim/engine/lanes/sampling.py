@@ -30,8 +30,9 @@ Span: TypeAlias = tuple[int, int]
 
 class Table(NamedTuple):
     fields: Lanes  # a row a field, a column a trial
-    trials: Lanes  # the low 32 bits of each column's trial number
-    turns: Lanes  # played so far
+    trials: Lanes  # the low 32 bits of each column's trial number, and PADDING more
+    turns: Lanes  # played so far by each column, unless this is empty
+    lengths: Lanes  # how many fights have lasted each number of turns
     numbers: Lanes  # what is the same in all these trials, but not in all cells of their shape
     halt: Lanes
 
@@ -53,7 +54,7 @@ def run(program: Program, schedule: Lanes, table: Table, at: Address) -> None:
 def _bench(rows: int, most_dice: int, lane: np.dtype[Any]) -> Bench:
     slots = (most_dice // 3 + 1) * rolling.PURPOSES  # A handful has three dice or more.
     cup = Cup(
-        trials=scratch(np.uint32, 1, STRIP)[0],
+        trials=np.empty(0, np.uint32),
         words=scratch(np.uint32, 4 * slots, STRIP),
         drawn=np.empty(slots, np.int64),
         fractions=scratch(np.uint16, 1, STRIP)[0],
@@ -92,22 +93,21 @@ def _sweep(
         for k in range(len(program.fields)):
             if program.reads[k]:
                 copy(table.fields[program.fields[k]][first:], rows[k][:live])
-        if program.most_dice:
-            copy(table.trials[first:], bench.cup.trials[:live])
-        _execute(code, rows, bench.cup, at, live)
+        _, words, drawn, fractions, faces = bench.cup
+        _execute(code, rows, Cup(table.trials[first:], words, drawn, fractions, faces), at, live)
         for k in range(len(program.fields)):
             if program.results[phase, k] != k:
                 field = table.fields[program.fields[k]]
                 copy(rows[program.results[phase, k]], field[first : first + live])
 
 
-@helper
+@inline
 def _find(flags: Lanes, wanted: int, first: Any, found: Lanes) -> int:
     """List the lanes, from `first` on, whose flag is as wanted, with no branch to mispredict."""
     count = np.uint64(0)
     for i in range(np.uint64(first), np.uint64(len(flags))):
         found[count] = i
-        count += np.uint64(flags[i] == wanted)
+        count += np.uint64(flags[i]) ^ np.uint64(1 - wanted)
     return int(np.int64(count))
 
 
@@ -142,7 +142,7 @@ def _close_ranks(table: Table, swaps: Lanes, span: Span, veterans: bool) -> int:
 
 
 def _signatures() -> list[Any]:
-    columns = (array(np.uint32), array(np.int32), array(np.int64), array(np.uint8))
+    columns = (array(np.uint32), array(np.int32), *[array(np.int64)] * 2, array(np.uint8))
     return [
         (
             program_type(),
@@ -159,8 +159,8 @@ def _signatures() -> list[Any]:
 def _run(program: Program, schedule: Lanes, table: Table, bench: Bench, at: Address) -> None:
     fill_constants(program.code[: program.starts[0]], table.numbers, bench.rows)
     fights, veterans = len(schedule) > 0, at.fight > 0
-    for first in range(0, len(table.turns), BATCH):
-        stop, turn = min(first + BATCH, len(table.turns)), 0
+    for first in range(0, table.fields.shape[1], BATCH):
+        stop, turn = min(first + BATCH, table.fields.shape[1]), 0
         if fights and veterans:  # Adventures that have ended sit this fight out.
             stop = _close_ranks(table, bench.swaps, (first, stop), veterans)
         while stop > first and not table.halt[0]:
@@ -172,6 +172,7 @@ def _run(program: Program, schedule: Lanes, table: Table, bench: Bench, at: Addr
             going = first
             if turn < len(schedule):
                 going = _close_ranks(table, bench.swaps, (first, stop), veterans)
+            table.lengths[turn] += stop - going
             stopped, stop = table.turns[going:stop], going
             for i in range(len(stopped)):
                 stopped[i] += turn

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from sim.engine.dice import Lanes
-from sim.engine.lanes.rolling import Address
+from sim.engine.lanes.rolling import PADDING, Address
 from sim.engine.lanes.sampling import ONCE, Table, run
 from sim.engine.measures import FIRST_SEAT, Measure
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.oracle.script import Script, schedule, script_for
 from sim.engine.oracle.shape import numbers_of, shape_of
-from sim.engine.tally import Trials, count_rows, counted
+from sim.engine.tally import Trials, count_rows, counted, weighed
 
 TABLE_BYTES = 4 << 20
 
@@ -26,23 +26,32 @@ def sample(
 ) -> Trials:
     script = script_for(shape_of(plan), exact=False)
     fields, low = np.empty((script.fields, len(trials)), script.lane), trials.start & 0xFFFFFFFF
-    numbered = np.arange(low, low + len(trials), dtype=np.uint32)
-    table = Table(fields, numbered, np.zeros(len(trials), np.int32), numbers_of(plan), halt)
+    numbered = np.arange(low, low + len(trials) + PADDING, dtype=np.uint32)
+    fights = plan.fights if isinstance(plan, Adventure) else []
+    # A lone fight's lengths are tallied as they end, unless they are wanted trial by trial.
+    turns = np.zeros(len(trials) * (len(fights) > 1 or Measure.TURNS in keep), np.int32)
+    lengths = np.zeros(plan.rulings.max_turns + 1, np.int64)
+    table = Table(fields, numbered, turns, lengths, numbers_of(plan), halt)
     start = Address(np.uint64(seed), np.uint64(trials.start), 0, 0)
-    tallies, rows = [], {}
+    tallies, rows = [], {Measure.TURNS: turns}
     if isinstance(plan, Adventure):
-        tallies = [*_fight(plan, script, table, start), counted(Measure.TURNS, table.turns)]
-        rows[Measure.TURNS] = table.turns
+        tallies = [*_fight(plan, script, table, start), _lengths(table)]
     run(script.closing, ONCE, table, start)
     tally = np.concatenate([*tallies, count_rows(fields, script.counted)])
     if not keep:
         return Trials(tally, {})
     rows |= {Measure(m): fields[row] for row, m in script.counted.tolist() if m < FIRST_SEAT}
-    kept, columns = {}, (table.trials - np.uint32(low)).astype(np.intp)
+    kept, columns = {}, (table.trials[: len(trials)] - np.uint32(low)).astype(np.intp)
     for measure in keep:
         kept[measure] = np.empty_like(rows[measure])
         kept[measure][columns] = rows[measure]
     return Trials(tally, kept)
+
+
+def _lengths(table: Table) -> Lanes:
+    if len(table.turns):
+        return counted(Measure.TURNS, table.turns)
+    return weighed(Measure.TURNS, np.arange(len(table.lengths)), table.lengths)
 
 
 def _fight(plan: Adventure, script: Script, table: Table, start: Address) -> list[Lanes]:

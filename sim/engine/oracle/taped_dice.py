@@ -35,10 +35,8 @@ class SampledDice:
         tape, high = self.tape, bounds(pool)[1]
         rolled = tape.note((Op.ROLL, tape.place(pool), source, runs[-1][-1]), 0, high)
         dice = (Op.COUNT, tape.place(rolled), tape.place(pool))
-        counts = [tape.note((*dice, run.start, len(run)), 0, high) for run in runs[1:]]
-        for count in counts:
-            pool = minus(pool, count)
-        return [pool, *counts]
+        at_least = [pool, *(tape.note((*dice, run.start), 0, high) for run in runs[1:])]
+        return list(map(minus, at_least, [*at_least[1:], 0]))
 
 
 class WeighedDice(SampledDice):
