@@ -1,12 +1,13 @@
 """Addressed random numbers: a die's face is a pure function of the seed and its address.
 
-The generator is Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). It turns a four-word counter
-and a key, our seed, into a block of four random 32-bit words.
+The generator is Philox, with ten rounds (Salmon, Moraes, Dror and Shaw, 2011). It turns a counter
+and a key into a *block* of random 32-bit words: four in its wide form, and two in its narrow one.
 
 One word serves a *handful* of dice: it picks one of the N = sides ** dice ways that they can fall,
 by floor(word * N / 2**32). With N at most 10,000, each way's chance is off by less than
 N / 2**32 = 2.4 parts in a million. Any four dice come from at most four words, so their joint
-chance is off by less than 1 part in 100,000.
+chance is off by less than 1 part in 100,000. The d6 has handfuls of six, with 46,656 ways, but no
+four of those dice are off by more than the rest are: a test counts every way.
 
 The way is then kept as a 16-bit fraction. Multiplying that by `sides` pushes one face out at the
 top, and a processor does so for sixteen lanes at a time.
@@ -31,7 +32,7 @@ MOST_WAYS = 10_000
 
 @inline
 def philox(counter: Block, key: u64) -> Block:
-    """One block. Only the low 32 bits of each word count, in the counter and in the result."""
+    """Philox4x32-10. Only the low 32 bits of each word count, in the counter and in the result."""
     low, half = u64(0xFFFFFFFF), u64(32)
     a, b, c, d = counter
     k0, k1 = key & low, key >> half
@@ -43,12 +44,21 @@ def philox(counter: Block, key: u64) -> Block:
 
 
 @inline
+def narrow_philox(a: u64, b: u64, key: u64) -> tuple[u64, u64]:
+    """Philox2x32-10, whose counter is (a, b). Again, only the low 32 bits count."""
+    for _ in range(10):
+        p = (a & u64(0xFFFFFFFF)) * u64(0xD256D193)
+        a, b, key = (p >> u64(32)) ^ b ^ key, p, key + u64(0x9E3779B9)
+    return a, b
+
+
+@inline
 def handful_size(sides: int) -> int:
     """How many dice one word serves."""
     dice, ways = 0, sides
     while ways <= MOST_WAYS:
         dice, ways = dice + 1, ways * sides
-    return dice
+    return 6 if sides == 6 else dice
 
 
 @inline
@@ -78,7 +88,7 @@ def _grab(words: Lanes, ways: u16, fractions: Lanes) -> None:
 def grab_handfuls(words: Lanes, sides: int, fractions: Lanes) -> None:
     """Each word's high half, plus 1 where the low half carries it over into the next way."""
     if sides == 6:  # Only constants get the processor's fast 16-bit multiplication.
-        _grab(words, u16(6**5), fractions)
+        _grab(words, u16(6**6), fractions)
     else:
         _grab(words, u16(sides ** handful_size(sides)), fractions)
 

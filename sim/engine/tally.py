@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.engine.dice import Lanes
-from sim.engine.jit import array, helper, kernel, maker
+from sim.engine.jit import array, helper, kernel
 from sim.engine.measures import Measure
 
 Tally: TypeAlias = NDArray[Any]
@@ -73,19 +73,18 @@ def _count_many(row: Lanes, least: int, counts: Lanes) -> None:
         counts[0, row[i] - least] += 1
 
 
-@maker
-def _count_pairs(row: Lanes, least: int, counts: Lanes) -> None:
+@helper
+def _count_pairs(row: Lanes, least: int, counts: Lanes, square: Lanes) -> None:
     """Two bytes at a time, as one index into a square of counters."""
-    span, even = counts.shape[1], row[: len(row) // 2 * 2]
-    square, pairs = np.zeros(256 * (least + span), np.uint32), even.view(np.uint16)
+    pairs = row[: len(row) // 2 * 2].view(np.uint16)
     for i in range(len(pairs)):
         square[pairs[i]] += 1
-    for one in range(span):
-        for other in range(span):
+    for one in range(counts.shape[1]):
+        for other in range(counts.shape[1]):
             both = square[256 * (least + one) + least + other]
             counts[0, one] += both
             counts[1, other] += both
-    _count_many(row[len(even) :], least, counts)
+    counts[0, row[-1] - least] += len(row) % 2
 
 
 @helper
@@ -106,13 +105,13 @@ def count_rows(table: Lanes, wanted: Lanes) -> Tally:
     lines, used = np.empty((room, 3), np.int64), 0
     for k in range(len(wanted)):
         least, span = spans[k, 0], spans[k, 1]
-        counts = np.zeros((4, span), np.int64)
+        row, counts = table[wanted[k, 0]], np.zeros((4, span), np.int64)
         if span * table.itemsize <= 16:
-            _count_few(table[wanted[k, 0]], least, counts)
-        elif table.itemsize == 1 and table.shape[1] > 512 * (least + span):
-            _count_pairs(table[wanted[k, 0]], least, counts)
+            _count_few(row, least, counts)
+        elif table.itemsize == 1 and len(row) > 512 * (least + span):
+            _count_pairs(row.view(np.uint8), least, counts, np.zeros(256 * (least + span), np.int32))
         else:
-            _count_many(table[wanted[k, 0]], least, counts)
+            _count_many(row, least, counts)
         for v in range(span):
             count = counts[0, v] + counts[1, v] + counts[2, v] + counts[3, v]
             lines[used, 0], lines[used, 1], lines[used, 2] = wanted[k, 1], least + v, count

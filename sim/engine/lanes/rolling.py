@@ -1,8 +1,11 @@
 """The steps of a program that roll dice, and the addresses of those dice.
 
 A die's address is the seed, trial, fight, turn, *stream* and its number in that stream. A stream
-is one purpose (rolling, rerolling, aiming) of one position on one side. One Philox block holds a
-word each for the hero and the foe at two neighbouring positions.
+is one purpose (rolling, rerolling, aiming) of one position on one side.
+
+All of that but the trial is the same in every lane, so wide Philox boils it down, once, to a key
+for narrow Philox, which costs each lane half as much. A narrow block has a word each for two
+neighbouring positions. The hero and the foe at a position take half of the word's dice each.
 """
 
 from typing import Any, NamedTuple
@@ -15,7 +18,7 @@ from sim.engine.dice import Block, Lanes, u64
 from sim.engine.jit import array, helper, inline
 
 ROLLING, REROLLING, AIMING = range(3)
-PURPOSES = 3
+PURPOSES = 4  # Each side aims with words of its own.
 PADDING = 31
 
 
@@ -32,9 +35,10 @@ class Cup(NamedTuple):
     """Room to roll dice in."""
 
     trials: Lanes  # the low 32 bits of each lane's trial number
-    words: Lanes  # the latest block for each handful and purpose, as four rows
-    drawn: Lanes  # which block each of those is, or -1
-    fractions: Lanes
+    # The next three have a *slot* for each handful and purpose.
+    words: Lanes  # two rows a slot: its latest block
+    fractions: Lanes  # a row a slot: the handfuls in one of those words
+    held: Lanes  # a line a slot: which block and which word those are, or -1
     faces: Lanes  # a row a die
 
 
@@ -43,51 +47,66 @@ def address_type() -> Any:
 
 
 def cup_type(lane: Any) -> Any:
-    parts = (array(np.uint32), array(np.uint32, 2), array(np.int64), array(np.uint16))
+    parts = (array(np.uint32), array(np.uint32, 2), array(np.uint16, 2), array(np.int64, 2))
     return types.NamedTuple((*parts, array(lane, 2)), Cup)
 
 
 def stream(purpose: int, side: int, position: int) -> int:
-    """Its low two bits choose a word of the block, and the others choose the block."""
+    """Its lowest bit chooses half of a word, the next one the word, and the others the block."""
+    if purpose == AIMING:
+        purpose, side = AIMING + side, 0
     return purpose << 12 | position << 1 | side
 
 
+@helper
+def _key(at: Address, stream: int, handful: int) -> Block:
+    turn, block = u64(at.fight << 16 | at.turn), u64(handful << 16 | stream >> 2)
+    return dice.philox((at.trial >> u64(32), turn, block, u64(0)), at.seed)
+
+
 @inline
-def _counter(low_trial: Any, at: Address, stream: int, handful: int) -> Block:
-    block = u64(handful << 16 | stream >> 2)
+def _block(key: Block, trial: Any) -> tuple[u64, u64]:
     # In the second word, the one part that varies by lane meets the fewest multiplications.
-    return at.trial >> u64(32), u64(low_trial), u64(at.fight << 16 | at.turn), block
+    return dice.narrow_philox(key[0], u64(trial), key[1])
 
 
 def word_at(at: Address, stream: int, handful: int) -> u64:
     """One word of the trial `at.trial`, for replays."""
-    block = dice.philox(_counter(at.trial, at, stream, handful), at.seed)
-    return block[stream & 3] & u64(0xFFFFFFFF)
+    return _block(_key(at, stream, handful), at.trial)[stream >> 1 & 1] & u64(0xFFFFFFFF)
+
+
+def face_at(at: Address, stream: int, die: int, sides: int) -> int:
+    """One face of the trial `at.trial`, for replays."""
+    half = dice.handful_size(sides) // 2
+    return dice.face_in(word_at(at, stream, die // half), sides, (stream & 1) * half + die % half)
 
 
 @helper
 def _draw(cup: Cup, at: Address, stream: int, handful: int, lanes: int) -> int:
     """The row of `cup.words` for this handful, drawn now unless a neighbour just did."""
     slot = handful * PURPOSES + (stream >> 12)
-    if cup.drawn[slot] != stream >> 2:
-        cup.drawn[slot] = stream >> 2
-        words, trials = cup.words[4 * slot : 4 * slot + 4], cup.trials
-        a, b, c, d = words[0], words[1], words[2], words[3]
+    if cup.held[slot, 0] != stream >> 2:
+        cup.held[slot, 0], key = stream >> 2, _key(at, stream, handful)
+        a, b, trials = cup.words[2 * slot], cup.words[2 * slot + 1], cup.trials
         for i in range(lanes):
-            a[i], b[i], c[i], d[i] = dice.philox(_counter(trials[i], at, stream, handful), at.seed)
-    return 4 * slot + (stream & 3)
+            a[i], b[i] = _block(key, trials[i])
+    return 2 * slot + (stream >> 1 & 1)
 
 
 @helper
 def roll(step: Lanes, rows: Lanes, cup: Cup, at: Address, live: int) -> int:
     """Fill `cup.faces`, and return how many of its rows that took."""
     pool, stream, sides, lanes = rows[step[2]], step[3], step[4], padded(live)
-    largest, size = _largest(pool[:live]), dice.handful_size(sides)
-    for handful in range(-(-largest // size)):
-        words, first = cup.words[_draw(cup, at, stream, handful, lanes)], handful * size
-        dice.grab_handfuls(words, sides, cup.fractions[:lanes])
-        for die in range(first, min(first + size, largest)):
-            dice.read_die(cup.fractions, sides, die - first, cup.faces[die][:lanes])
+    largest, half = _largest(pool[:live]), dice.handful_size(sides) // 2
+    for handful in range(-(-largest // half)):
+        word = _draw(cup, at, stream, handful, lanes)
+        slot, first = word // 2, handful * half
+        if cup.held[slot, 1] != stream >> 1:
+            cup.held[slot, 1] = stream >> 1
+            dice.grab_handfuls(cup.words[word], sides, cup.fractions[slot][:lanes])
+        for die in range(min(half, largest - first)):
+            faces = cup.faces[first + die][:lanes]
+            dice.read_die(cup.fractions[slot], sides, (stream & 1) * half + die, faces)
     return largest
 
 

@@ -21,7 +21,7 @@ from sim.engine.lanes.rolling import Address, Cup
 from sim.engine.scratch import kept_by_thread, scratch
 
 LANE_TYPES = (np.uint8, np.uint16)
-BATCH, STRIP = 16384, 2048
+BATCH, STRIP = 32768, 2048
 ONCE = np.empty(0, np.uint8)  # The schedule of a program that is not a turn of a fight.
 
 
@@ -52,53 +52,60 @@ def run(program: Program, schedule: Lanes, table: Table, at: Address) -> None:
 
 @kept_by_thread
 def _bench(rows: int, most_dice: int, lane: np.dtype[Any]) -> Bench:
-    slots = (most_dice // 3 + 1) * rolling.PURPOSES  # A handful has three dice or more.
+    slots = max(most_dice, 1) * rolling.PURPOSES  # With many sides, each die needs a handful.
     cup = Cup(
         trials=np.empty(0, np.uint32),
-        words=scratch(np.uint32, 4 * slots, STRIP),
-        drawn=np.empty(slots, np.int64),
-        fractions=scratch(np.uint16, 1, STRIP)[0],
+        words=scratch(np.uint32, 2 * slots, STRIP),
+        fractions=scratch(np.uint16, slots, STRIP),
+        held=np.empty((slots, 2), np.int64),
         faces=scratch(lane, most_dice, STRIP),
     )
     return Bench(scratch(lane, rows, STRIP), cup, scratch(np.uint16, 2, BATCH))
 
 
 @helper
-def _execute(code: Lanes, rows: Lanes, cup: Cup, at: Address, live: int) -> None:
-    lanes, rolled = rolling.padded(live), 0
-    for slot in range(len(cup.drawn)):
-        cup.drawn[slot] = -1
-    for k in range(len(code)):
-        step = code[k]
-        if step[0] < Op.ROLL.value:
-            calculate(step, rows, lanes)
-        elif step[0] == Op.ROLL:
-            rolled = rolling.roll(step, rows, cup, at, live)
-        elif step[0] == Op.COUNT:
-            rolling.count(step, rows, cup.faces[: max(rolled, 1)], lanes)
-        else:
-            rolling.pick(step, rows, cup, at, lanes)
+def _load(program: Program, table: Table, bench: Bench, first: int, live: int) -> Cup:
+    for k in range(len(program.fields)):
+        if program.reads[k]:
+            copy(table.fields[program.fields[k]][first:], bench.rows[k][:live])
+    _, words, fractions, held, faces = bench.cup
+    for slot in range(len(held)):
+        held[slot, 0] = held[slot, 1] = -1
+    return Cup(table.trials[first:], words, fractions, held, faces)
+
+
+@helper
+def _store(fields: Lanes, results: Lanes, table: Table, rows: Lanes, span: Span) -> None:
+    for k in range(len(fields)):
+        if results[k] != k:
+            copy(rows[results[k]], table.fields[fields[k]][span[0] : span[1]])
 
 
 @helper
 def _sweep(
     program: Program, phase: int, table: Table, bench: Bench, at: Address, span: Span
 ) -> None:
-    """Run one phase on some columns, strip by strip."""
+    """Run one phase on some columns, strip by strip.
+
+    Its loops stay in one function: each level of calls above the steps adds seconds of compiling.
+    """
     code, rows = program.code[program.starts[phase] : program.starts[phase + 1]], bench.rows
     for first in range(span[0], span[1], STRIP):
-        live = min(STRIP, span[1] - first)
         if table.halt[0]:
             return
-        for k in range(len(program.fields)):
-            if program.reads[k]:
-                copy(table.fields[program.fields[k]][first:], rows[k][:live])
-        _, words, drawn, fractions, faces = bench.cup
-        _execute(code, rows, Cup(table.trials[first:], words, drawn, fractions, faces), at, live)
-        for k in range(len(program.fields)):
-            if program.results[phase, k] != k:
-                field = table.fields[program.fields[k]]
-                copy(rows[program.results[phase, k]], field[first : first + live])
+        live = min(STRIP, span[1] - first)
+        cup, lanes, rolled = _load(program, table, bench, first, live), rolling.padded(live), 0
+        for k in range(len(code)):
+            step = code[k]
+            if step[0] < Op.ROLL.value:
+                calculate(step, rows, lanes)
+            elif step[0] == Op.ROLL:
+                rolled = rolling.roll(step, rows, cup, at, live)
+            elif step[0] == Op.COUNT:
+                rolling.count(step, rows, cup.faces[: max(rolled, 1)], lanes)
+            else:
+                rolling.pick(step, rows, cup, at, lanes)
+        _store(program.fields, program.results[phase], table, rows, (first, first + live))
 
 
 @inline

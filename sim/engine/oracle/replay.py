@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, Protocol, cast
 
 from sim.engine import dice
-from sim.engine.lanes.rolling import Address, word_at
+from sim.engine.lanes.rolling import Address, face_at, word_at
 from sim.engine.lanes.values import Lane
 from sim.engine.oracle import journey as rules
 from sim.engine.oracle.journey import Journey, Numbers
@@ -41,9 +41,7 @@ class KnownDice:
         return self._rolled.setdefault((who.side, who.position, again), [])
 
     def _seeded(self, who: Fighter, again: bool, die: int) -> int:
-        handful, within = divmod(die, dice.handful_size(self.sides))
-        word = word_at(self.at, stream_of(who, Throw(0, 0, again)), handful)
-        return dice.face_in(word, self.sides, within)
+        return face_at(self.at, stream_of(who, Throw(0, 0, again)), die, self.sides)
 
 
 class Begun(NamedTuple):

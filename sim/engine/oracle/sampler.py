@@ -13,7 +13,8 @@ from sim.engine.oracle.script import Script, schedule, script_for
 from sim.engine.oracle.shape import numbers_of, shape_of
 from sim.engine.tally import Trials, count_rows, counted, weighed
 
-TABLE_BYTES = 4 << 20
+TABLE_BYTES = 8 << 20
+_COUNTING = np.arange(TABLE_BYTES // 16, dtype=np.uint32)  # Adding to it is quicker than counting.
 
 
 def most_trials(plan: Adventure | Task) -> int:
@@ -26,7 +27,7 @@ def sample(
 ) -> Trials:
     script = script_for(shape_of(plan), exact=False)
     fields, low = np.empty((script.fields, len(trials)), script.lane), trials.start & 0xFFFFFFFF
-    numbered = np.arange(low, low + len(trials) + PADDING, dtype=np.uint32)
+    numbered = _COUNTING[: len(trials) + PADDING] + np.uint32(low)
     fights = plan.fights if isinstance(plan, Adventure) else []
     # A lone fight's lengths are tallied as they end, unless they are wanted trial by trial.
     turns = np.zeros(len(trials) * (len(fights) > 1 or Measure.TURNS in keep), np.int32)
