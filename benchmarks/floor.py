@@ -22,15 +22,15 @@ def _generate(words: Any, passes: int) -> None:
 
 
 def words_a_trial(workload: Workload) -> float:
-    """A word serves a handful of dice. For fights, the handfuls are counted in some replays."""
+    """A word serves a handful of dice. For fights, the dice are counted in some replays."""
     if workload is POOL:
-        return -(-7 // handful_size(6))
+        return 7 / handful_size(6)
     if workload is EXPLODING:
         return 20 * 10 / 9 / handful_size(10)
     trials = range(min(workload.trials // 5000, 300))
     stories = [sim.replay(workload.scenario, trial=trial) for trial in trials]
     rolls = (faces for story in stories for turn in story.turns for faces in turn.faces.values())
-    return sum(-(-len(faces) // handful_size(6)) for faces in rolls) / len(stories)
+    return sum(map(len, rolls)) / handful_size(6) / len(stories)
 
 
 def generator_alone(workload: Workload) -> Contender:

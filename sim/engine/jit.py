@@ -3,14 +3,18 @@
 import hashlib
 import logging
 import os
+import subprocess
+import sys
 import tempfile
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import config, event
 from numba.extending import register_jitable
 
@@ -45,22 +49,61 @@ def inline(function: F) -> F:
 class Kernel(Generic[P, R]):
     """A compiled entry point. Its signatures are fixed, so no scenario can cause a recompile."""
 
-    def __init__(self, function: Callable[P, R], signatures: Callable[[], list[Any]]) -> None:
-        self.function = function
-        self.signatures = signatures
+    def __init__(
+        self, function: Callable[P, R], signatures: Callable[[], list[Any]], lane: str = ""
+    ):
+        self.function, self.signatures, self.lane = function, signatures, lane
+        self.twin: Kernel[P, R] | None = None
         self.compiled: Callable[P, R] | None = None
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return (self.compiled or self.load())(*args, **kwargs)
 
-    def load(self) -> Callable[P, R]:
-        with _compiling, event.install_listener("numba:compile", _NOTICE):
-            self.compiled = self.compiled or _compile(self.function, self.signatures())
+    def load(self, alone: bool = False) -> Callable[P, R]:
+        with _compiling, event.install_listener("numba:compile", _NOTICE), ExitStack() as others:
+            if self.compiled is None:
+                if self.twin and not (alone or self.is_cached or self.twin.is_cached):
+                    with suppress(OSError):  # It will be compiled when it is needed, then.
+                        others.enter_context(self.twin.compile_elsewhere())
+                self.compiled = _compile(self.function, self.signatures(), self.folder)
             return self.compiled
+
+    @property
+    def folder(self) -> Path:
+        """Twins don't share one: Numba's index isn't safe from two writers."""
+        return cache_folder() / self.lane
+
+    @property
+    def is_cached(self) -> bool:
+        return any(self.folder.glob(f"*/*.{self.function.__name__}-*.nbc"))
+
+    def compile_elsewhere(self) -> "subprocess.Popen[bytes]":
+        module, name = self.function.__module__, self.function.__name__
+        code = f"from {module} import {name}; {name}[{self.lane!r}].load(alone=True)"
+        command, quiet = [sys.executable, "-P", "-c", code], subprocess.DEVNULL
+        env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        return subprocess.Popen(command, env=env, stdin=quiet, stdout=quiet, stderr=quiet)
 
 
 def kernel(signatures: Callable[[], list[Any]]) -> Callable[[Callable[P, R]], Kernel[P, R]]:
     return lambda function: Kernel(function, signatures)
+
+
+def twin_kernels(
+    signature: Callable[[Any], Any], narrow: str, wide: str
+) -> Callable[[Callable[P, R]], dict[str, Kernel[P, R]]]:
+    """A large kernel for two types of lane, by their names.
+
+    Numba uses one core, so while it compiles one, another process puts the other in the cache.
+    """
+
+    def decorate(function: Callable[P, R]) -> dict[str, Kernel[P, R]]:
+        one = Kernel(function, lambda: [signature(np.dtype(narrow))], narrow)
+        other = Kernel(function, lambda: [signature(np.dtype(wide))], wide)
+        one.twin, other.twin = other, one
+        return {narrow: one, wide: other}
+
+    return decorate
 
 
 def array(dtype: Any, dimensions: int = 1) -> Any:
@@ -68,10 +111,10 @@ def array(dtype: Any, dimensions: int = 1) -> Any:
     return numba.types.Array(numba.from_dtype(dtype), dimensions, "C")
 
 
-def _compile(function: Callable[P, R], signatures: list[Any]) -> Callable[P, R]:
+def _compile(function: Callable[P, R], signatures: list[Any], folder: Path) -> Callable[P, R]:
     # Numba reads its cache folder from a global; other users of Numba in this process keep theirs.
     settings: Any = config
-    theirs, settings.CACHE_DIR = settings.CACHE_DIR, str(cache_folder())
+    theirs, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
     try:
         options = {"nogil": True, "cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
         return cast(Callable[P, R], numba.njit(signatures, **options)(function))

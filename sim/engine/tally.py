@@ -109,7 +109,9 @@ def count_rows(table: Lanes, wanted: Lanes) -> Tally:
         if span * table.itemsize <= 16:
             _count_few(row, least, counts)
         elif table.itemsize == 1 and len(row) > 512 * (least + span):
-            _count_pairs(row.view(np.uint8), least, counts, np.zeros(256 * (least + span), np.int32))
+            _count_pairs(
+                row.view(np.uint8), least, counts, np.zeros(256 * (least + span), np.int32)
+            )
         else:
             _count_many(row, least, counts)
         for v in range(span):

@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -23,18 +24,21 @@ def test_the_kernels_stay_in_bounds():
     assert ran.returncode == 0, ran.stdout.decode()
 
 
-def test_a_new_scenario_in_a_new_process_compiles_nothing():
+@pytest.mark.parametrize("dice", [9, 200], ids=["narrow lanes", "wide lanes"])
+def test_a_new_scenario_in_a_new_process_compiles_nothing(dice):
     sim.run(DUEL, trials=10)
-    command = [*SIM, "run", EXAMPLES / "barrow-adventure.yaml", "--trials", "10"]
+    changes = ["--set", f"combatants.skeleton.dice={dice}", "--trials", "10"]
+    command = [*SIM, "run", EXAMPLES / "barrow-adventure.yaml", *changes]
     ran = subprocess.run(command, capture_output=True, check=True)
     assert b"Compiling" not in ran.stderr
 
 
 def test_the_first_compile_says_so(here):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(here)}
-    with subprocess.Popen([*SIM, "run", DUEL], env=environment, stderr=subprocess.PIPE) as first:
+    apart = {"env": environment, "stderr": subprocess.PIPE, "start_new_session": True}
+    with subprocess.Popen([*SIM, "run", DUEL], **apart) as first:
         said = first.stderr.readline()
-        first.kill()
+        os.killpg(first.pid, signal.SIGKILL)
     assert said.startswith(b"Compiling the dice kernels")
 
 

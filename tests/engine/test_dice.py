@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 
@@ -19,6 +21,11 @@ VECTORS = [
         "d16cfe09 94fdcceb 5001e420 24126ea1",
     ),
 ]
+NARROW_VECTORS = [
+    ("0 0", "0", "ff1dae59 6cd10df2"),
+    ("ffffffff ffffffff", "ffffffff", "2c3f628b ab4fd7ad"),
+    ("243f6a88 85a308d3", "13198a2e", "dd7ce038 f62a4c12"),
+]
 SCENARIOS = [
     EXAMPLES / f"{name}.yaml"
     for name in ("barrow-adventure", "party-fight", "force-a-door", "kannagara-larger-action")
@@ -29,6 +36,13 @@ SCENARIOS = [
 def test_philox_gives_the_published_answers(vector):
     counter, (low, high), block = ([int(word, 16) for word in text.split()] for text in vector)
     found = dice.philox(tuple(map(np.uint64, counter)), np.uint64(high << 32 | low))
+    assert [int(word) & 0xFFFFFFFF for word in found] == block
+
+
+@pytest.mark.parametrize("vector", NARROW_VECTORS)
+def test_narrow_philox_gives_the_published_answers(vector):
+    counter, key, block = ([int(word, 16) for word in text.split()] for text in vector)
+    found = dice.narrow_philox(*map(np.uint64, counter + key))
     assert [int(word) & 0xFFFFFFFF for word in found] == block
 
 
@@ -49,8 +63,16 @@ def test_faces_read_in_lanes_are_those_of_plain_arithmetic(sides):
 
 
 def test_any_four_dice_are_fair_to_one_part_in_100_000():
-    most_ways = max(sides ** dice.handful_size(sides) for sides in range(2, 1001))
-    assert (1 + most_ways / 2**32) ** 4 - 1 < 1e-5
+    """Counts the words behind each way that four dice of one word fall. They may span four."""
+    worst = 0
+    for sides in range(2, 1001):
+        size = dice.handful_size(sides)
+        edges = -(-np.arange(sides**size + 1, dtype=np.int64) * 2**32 // sides**size)
+        words = np.diff(edges).reshape([sides] * size)
+        for ignored in combinations(range(size), max(size - 4, 0)):
+            chances = words.sum(axis=ignored) / 2**32
+            worst = max(worst, abs(chances * chances.size - 1).max())
+    assert (1 + worst) ** 4 - 1 < 1e-5
 
 
 @pytest.mark.parametrize("sides", [6, 20, 1000])

@@ -14,7 +14,7 @@ from numba import types
 from sim.engine import dice
 from sim.engine.dice import Block, Lanes, u64
 from sim.engine.halt import stop_if_halted
-from sim.engine.jit import array, helper, inline, kernel
+from sim.engine.jit import array, helper, inline, twin_kernels
 from sim.engine.keep import rules
 from sim.engine.keep.plan import Pool
 from sim.engine.scratch import kept_by_thread, scratch
@@ -50,12 +50,12 @@ class _Tray(NamedTuple):
 def roll_kept(pool: Pool, at: Address, trials: int, halt: Lanes) -> Lanes:
     """What `rules.pool_total` needs, for each trial from `at.trial` on."""
     skipped = int(at.trial) % RUN
-    lane = np.uint8 if max(pool.dice, pool.top, pool.keep * pool.top) < 256 else np.int32
+    lane = "uint8" if max(pool.dice, pool.top, pool.keep * pool.top) < 256 else "int32"
     if not pool.keep:
         return np.zeros(trials, lane)
     out = np.empty(skipped + trials, lane)
     start = Address(at.seed, u64(int(at.trial) - skipped), at.side, at.roll)
-    _roll(*_numbers(pool), _tray(pool.dice, lane), start, out, halt)
+    _roll[lane](*_numbers(pool), _tray(pool.dice, lane), start, out, halt)
     stop_if_halted(halt)
     return out[skipped:]
 
@@ -197,20 +197,14 @@ def _add_kept(values: Lanes, keep: int, bar: Lanes, out: Lanes) -> None:
             out[i] += max(a[i], low) + max(b[i], low) + max(c[i], low) + max(d[i], low) - 4 * low
 
 
-def _signatures() -> list[Any]:
+def _signature(lane: Any) -> Any:
     numbers = types.NamedTuple((*[types.int64] * 5, types.boolean), _Numbers)
+    tray = types.NamedTuple((array(np.uint32), array(np.uint16), *[array(lane, 2)] * 2), _Tray)
     address = types.NamedTuple((types.uint64, types.uint64, types.int64, types.int64), Address)
-
-    def tray(lane: Any) -> Any:
-        return types.NamedTuple((array(np.uint32), array(np.uint16), *[array(lane, 2)] * 2), _Tray)
-
-    return [
-        (numbers, array(np.int64), tray(lane), address, array(lane), array(np.uint8))
-        for lane in (np.uint8, np.int32)
-    ]
+    return numbers, array(np.int64), tray, address, array(lane), array(np.uint8)
 
 
-@kernel(_signatures)
+@twin_kernels(_signature, "uint8", "int32")
 def _roll(pool: _Numbers, again: Lanes, tray: _Tray, at: Address, out: Lanes, halt: Lanes) -> None:
     for first in range(0, len(out), RUN):
         if halt[0]:

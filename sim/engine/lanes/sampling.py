@@ -12,7 +12,7 @@ from numba import types
 
 from sim.engine.dice import Lanes
 from sim.engine.halt import stop_if_halted
-from sim.engine.jit import array, helper, inline, kernel
+from sim.engine.jit import array, helper, inline, twin_kernels
 from sim.engine.lanes import rolling
 from sim.engine.lanes.machine import calculate, copy, fill_constants
 from sim.engine.lanes.ops import Op
@@ -20,7 +20,6 @@ from sim.engine.lanes.program import GOING, Program, program_type
 from sim.engine.lanes.rolling import Address, Cup
 from sim.engine.scratch import kept_by_thread, scratch
 
-LANE_TYPES = (np.uint8, np.uint16)
 BATCH, STRIP = 32768, 2048
 ONCE = np.empty(0, np.uint8)  # The schedule of a program that is not a turn of a fight.
 
@@ -46,7 +45,8 @@ class Bench(NamedTuple):
 def run(program: Program, schedule: Lanes, table: Table, at: Address) -> None:
     """Play the trials that are GOING, a turn for each phase that `schedule` lists, or else ONCE."""
     rows, most_dice = (-(-size // 16) * 16 for size in (program.rows, program.most_dice))
-    _run(program, schedule, table, _bench(rows, most_dice, table.fields.dtype), at)
+    lane = table.fields.dtype
+    _run[lane.name](program, schedule, table, _bench(rows, most_dice, lane), at)
     stop_if_halted(table.halt)
 
 
@@ -148,21 +148,14 @@ def _close_ranks(table: Table, swaps: Lanes, span: Span, veterans: bool) -> int:
     return first + int(staying)
 
 
-def _signatures() -> list[Any]:
+def _signature(lane: Any) -> Any:
     columns = (array(np.uint32), array(np.int32), *[array(np.int64)] * 2, array(np.uint8))
-    return [
-        (
-            program_type(),
-            array(np.uint8),
-            types.NamedTuple((array(lane, 2), *columns), Table),
-            types.NamedTuple((array(lane, 2), rolling.cup_type(lane), array(np.uint16, 2)), Bench),
-            rolling.address_type(),
-        )
-        for lane in LANE_TYPES
-    ]
+    table = types.NamedTuple((array(lane, 2), *columns), Table)
+    bench = types.NamedTuple((array(lane, 2), rolling.cup_type(lane), array(np.uint16, 2)), Bench)
+    return program_type(), array(np.uint8), table, bench, rolling.address_type()
 
 
-@kernel(_signatures)
+@twin_kernels(_signature, "uint8", "uint16")
 def _run(program: Program, schedule: Lanes, table: Table, bench: Bench, at: Address) -> None:
     fill_constants(program.code[: program.starts[0]], table.numbers, bench.rows)
     fights, veterans = len(schedule) > 0, at.fight > 0
