@@ -4,6 +4,8 @@ import signal
 import subprocess
 import sys
 
+import pytest
+
 import sim
 from sim.engine import jit
 from tests.support import DUEL, EXAMPLES, ROOT, SIM
