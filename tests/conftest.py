@@ -1,3 +1,4 @@
+import logging
 from typing import NamedTuple
 
 import pytest
@@ -32,8 +33,9 @@ def here(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def cli(capsys):
-    """Runs `sim` in this process."""
+def cli(capsys, monkeypatch):
+    """Runs `sim` in this process, without the notice that only the first test to compile gets."""
+    monkeypatch.setattr(logging.getLogger("sim.engine.jit"), "disabled", True)
 
     def run(*arguments):
         capsys.readouterr()

@@ -6,8 +6,8 @@ and a key into a *block* of random 32-bit words: four in its wide form, and two 
 One word serves a *handful* of dice: it picks one of the N = sides ** dice ways that they can fall,
 by floor(word * N / 2**32). With N at most 10,000, each way's chance is off by less than
 N / 2**32 = 2.4 parts in a million. Any four dice come from at most four words, so their joint
-chance is off by less than 1 part in 100,000. The d6 has handfuls of six, with 46,656 ways, but no
-four of those dice are off by more than the rest are: a test counts every way.
+chance is off by less than 1 part in 100,000. The d6 has handfuls of six, with 46,656 ways, and
+any four of those are off by 3.1 parts in a million at most: a test counts every way.
 
 The way is then kept as a 16-bit fraction. Multiplying that by `sides` pushes one face out at the
 top, and a processor does so for sixteen lanes at a time.
