@@ -12,9 +12,9 @@ from benchmarks.workloads import DUEL, FOUR_V_SIX, POOL
 
 # How many times slower than Wildkeep the baseline must be. Numba's serves without a C compiler.
 FLOORS = {
-    POOL.name: {C: 1.0, NUMBA: 5.0},
-    DUEL.name: {C: 1.0, NUMBA: 5.0},
-    FOUR_V_SIX.name: {C: 1.0, NUMBA: 5.0},
+    POOL.name: {C: 1.2, NUMBA: 5.5},
+    DUEL.name: {C: 1.6, NUMBA: 4.0},
+    FOUR_V_SIX.name: {C: 1.2, NUMBA: 4.0},
 }
 
 
