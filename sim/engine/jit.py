@@ -7,14 +7,13 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 import numba
-import numpy as np
 from numba.core import config, event
 from numba.extending import register_jitable
 
@@ -54,6 +53,7 @@ class Kernel(Generic[P, R]):
     ):
         self.function, self.signatures, self.lane = function, signatures, lane
         self.twin: Kernel[P, R] | None = None
+        self.meanwhile: Sequence[Kernel[..., Any]] = ()
         self.compiled: Callable[P, R] | None = None
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -65,6 +65,8 @@ class Kernel(Generic[P, R]):
                 if self.twin and not (alone or self.is_cached or self.twin.is_cached):
                     with suppress(OSError):  # It will be compiled when it is needed, then.
                         others.enter_context(self.twin.compile_elsewhere())
+                for other in () if alone else self.meanwhile:
+                    other.load()
                 self.compiled = _compile(self.function, self.signatures(), self.folder)
             return self.compiled
 
@@ -79,7 +81,7 @@ class Kernel(Generic[P, R]):
 
     def compile_elsewhere(self) -> "subprocess.Popen[bytes]":
         module, name = self.function.__module__, self.function.__name__
-        code = f"from {module} import {name}; {name}[{self.lane!r}].load(alone=True)"
+        code = f"import numpy, {module} as m; m.{name}[numpy.{self.lane}].load(alone=True)"
         command, quiet = [sys.executable, "-P", "-c", code], subprocess.DEVNULL
         env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
         return subprocess.Popen(command, env=env, stdin=quiet, stdout=quiet, stderr=quiet)
@@ -90,17 +92,19 @@ def kernel(signatures: Callable[[], list[Any]]) -> Callable[[Callable[P, R]], Ke
 
 
 def twin_kernels(
-    signature: Callable[[Any], Any], narrow: str, wide: str
-) -> Callable[[Callable[P, R]], dict[str, Kernel[P, R]]]:
-    """A large kernel for two types of lane, by their names.
+    signature: Callable[[Any], Any], narrow: type, wide: type, meanwhile: Sequence[Kernel[..., Any]]
+) -> Callable[[Callable[P, R]], dict[type, Kernel[P, R]]]:
+    """A large kernel for each of two types of lane.
 
     Numba uses one core, so while it compiles one, another process puts the other in the cache.
+    That process starts late, and the kernels in `meanwhile` fill the wait for it.
     """
 
-    def decorate(function: Callable[P, R]) -> dict[str, Kernel[P, R]]:
-        one = Kernel(function, lambda: [signature(np.dtype(narrow))], narrow)
-        other = Kernel(function, lambda: [signature(np.dtype(wide))], wide)
+    def decorate(function: Callable[P, R]) -> dict[type, Kernel[P, R]]:
+        one = Kernel(function, lambda: [signature(narrow)], narrow.__name__)
+        other = Kernel(function, lambda: [signature(wide)], wide.__name__)
         one.twin, other.twin = other, one
+        one.meanwhile = other.meanwhile = meanwhile
         return {narrow: one, wide: other}
 
     return decorate

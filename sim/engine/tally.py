@@ -37,14 +37,29 @@ def weighed(measure: int, values: Lanes, weights: Lanes) -> Tally:
     """The tally of values that each carry a weight."""
     least = int(values.min())
     sums = np.bincount(values.astype(np.int64) - least, weights)
-    seen = np.flatnonzero(sums)
+    return from_histogram(measure, sums.astype(weights.dtype, copy=False), least)
+
+
+def from_histogram(measure: int, weights: Lanes, least: int = 0) -> Tally:
+    """The tally of values that count up from `least`."""
+    (seen,) = weights.nonzero()
     lines = np.empty((len(seen), 3), weights.dtype)
-    lines[:, 0], lines[:, 1], lines[:, 2] = measure, seen + least, sums[seen]
+    lines[:, 0], lines[:, 1], lines[:, 2] = measure, seen + least, weights[seen]
     return lines
 
 
 def counted(measure: int, values: Lanes) -> Tally:
     return count_rows(values.reshape(1, -1), np.array([[0, measure]], np.int64))
+
+
+def count_rows(table: Lanes, wanted: Lanes) -> Tally:
+    """The tally of some rows of a table; `wanted` has a line (row, measure) for each."""
+    if (
+        table.itemsize == 2
+    ):  # Such fights are slow anyway, and a third kernel takes long to compile.
+        table = table[wanted[:, 0]].astype(np.int32)
+        wanted = np.column_stack([np.arange(len(wanted)), wanted[:, 1]])
+    return count_values(table, wanted)
 
 
 @helper
@@ -95,9 +110,8 @@ def _span(row: Lanes) -> tuple[int, int]:
     return int(np.int64(least)), int(np.int64(most) - np.int64(least) + 1)
 
 
-@kernel(lambda: [(array(t, 2), array(np.int64, 2)) for t in (np.uint8, np.uint16, np.int32)])
-def count_rows(table: Lanes, wanted: Lanes) -> Tally:
-    """The tally of some rows of a table; `wanted` has a line (row, measure) for each."""
+@kernel(lambda: [(array(lane, 2), array(np.int64, 2)) for lane in (np.uint8, np.int32)])
+def count_values(table: Lanes, wanted: Lanes) -> Tally:
     spans, room = np.empty((len(wanted), 2), np.int64), 0
     for k in range(len(wanted)):
         spans[k, 0], spans[k, 1] = _span(table[wanted[k, 0]])

@@ -18,6 +18,7 @@ from sim.engine.jit import array, helper, inline, twin_kernels
 from sim.engine.keep import rules
 from sim.engine.keep.plan import Pool
 from sim.engine.scratch import kept_by_thread, scratch
+from sim.engine.tally import count_values
 
 RUN = 1024
 QUARTER = RUN // 4
@@ -50,7 +51,7 @@ class _Tray(NamedTuple):
 def roll_kept(pool: Pool, at: Address, trials: int, halt: Lanes) -> Lanes:
     """What `rules.pool_total` needs, for each trial from `at.trial` on."""
     skipped = int(at.trial) % RUN
-    lane = "uint8" if max(pool.dice, pool.top, pool.keep * pool.top) < 256 else "int32"
+    lane = np.uint8 if max(pool.dice, pool.top, pool.keep * pool.top) < 256 else np.int32
     if not pool.keep:
         return np.zeros(trials, lane)
     out = np.empty(skipped + trials, lane)
@@ -204,7 +205,7 @@ def _signature(lane: Any) -> Any:
     return numbers, array(np.int64), tray, address, array(lane), array(np.uint8)
 
 
-@twin_kernels(_signature, "uint8", "int32")
+@twin_kernels(_signature, np.uint8, np.int32, meanwhile=[count_values])
 def _roll(pool: _Numbers, again: Lanes, tray: _Tray, at: Address, out: Lanes, halt: Lanes) -> None:
     for first in range(0, len(out), RUN):
         if halt[0]:

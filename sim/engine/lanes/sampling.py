@@ -19,6 +19,7 @@ from sim.engine.lanes.ops import Op
 from sim.engine.lanes.program import GOING, Program, program_type
 from sim.engine.lanes.rolling import Address, Cup
 from sim.engine.scratch import kept_by_thread, scratch
+from sim.engine.tally import count_values
 
 BATCH, STRIP = 32768, 2048
 ONCE = np.empty(0, np.uint8)  # The schedule of a program that is not a turn of a fight.
@@ -44,14 +45,14 @@ class Bench(NamedTuple):
 
 def run(program: Program, schedule: Lanes, table: Table, at: Address) -> None:
     """Play the trials that are GOING, a turn for each phase that `schedule` lists, or else ONCE."""
-    rows, most_dice = (-(-size // 16) * 16 for size in (program.rows, program.most_dice))
-    lane = table.fields.dtype
-    _run[lane.name](program, schedule, table, _bench(rows, most_dice, lane), at)
+    lane = table.fields.dtype.type
+    bench = _bench(-(-program.rows // 16) * 16, -(-program.most_dice // 16) * 16, lane)
+    _run[lane](program, schedule, table, bench, at)
     stop_if_halted(table.halt)
 
 
 @kept_by_thread
-def _bench(rows: int, most_dice: int, lane: np.dtype[Any]) -> Bench:
+def _bench(rows: int, most_dice: int, lane: type) -> Bench:
     slots = max(most_dice, 1) * rolling.PURPOSES  # With many sides, each die needs a handful.
     cup = Cup(
         trials=np.empty(0, np.uint32),
@@ -155,7 +156,7 @@ def _signature(lane: Any) -> Any:
     return program_type(), array(np.uint8), table, bench, rolling.address_type()
 
 
-@twin_kernels(_signature, "uint8", "uint16")
+@twin_kernels(_signature, np.uint8, np.uint16, meanwhile=[count_values])
 def _run(program: Program, schedule: Lanes, table: Table, bench: Bench, at: Address) -> None:
     fill_constants(program.code[: program.starts[0]], table.numbers, bench.rows)
     fights, veterans = len(schedule) > 0, at.fight > 0

@@ -11,7 +11,7 @@ from sim.engine.measures import FIRST_SEAT, Measure
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.oracle.script import Script, schedule, script_for
 from sim.engine.oracle.shape import numbers_of, shape_of
-from sim.engine.tally import Trials, count_rows, counted, weighed
+from sim.engine.tally import Trials, count_rows, counted, from_histogram
 
 TABLE_BYTES = 8 << 20
 _COUNTING = np.arange(TABLE_BYTES // 16, dtype=np.uint32)  # Adding to it is quicker than counting.
@@ -52,7 +52,7 @@ def sample(
 def _lengths(table: Table) -> Lanes:
     if len(table.turns):
         return counted(Measure.TURNS, table.turns)
-    return weighed(Measure.TURNS, np.arange(len(table.lengths)), table.lengths)
+    return from_histogram(Measure.TURNS, table.lengths)
 
 
 def _fight(plan: Adventure, script: Script, table: Table, start: Address) -> list[Lanes]:
