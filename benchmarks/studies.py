@@ -53,7 +53,7 @@ def _sweeps() -> Iterator[Race]:
     many = "10,000 cells of 10,000"
     for threads, name in ((1, "one thread"), (2, "two threads")):
         contenders = {"one cell of 100 million": one_cell(threads), many: sweep(10_000, threads)}
-        yield Race(f"sweep, {name}", "s", contenders, {many: Target(high=5)}, 3, warm_up=False)
+        yield Race(f"sweep, {name}", "s", contenders, {many: Target(high=5)}, 7, warm_up=False)
     contenders = {"10,000 cells": sweep(10_000, 2), "100,000 cells": sweep(100_000, 2)}
     targets = {"100,000 cells": Target(high=12)}
     yield Race("a larger sweep", "s", contenders, targets, 3, warm_up=False)

@@ -78,8 +78,11 @@ class Cells:
         """The scenario with further changes. A change to a whole never undoes one to its parts."""
         tree, changes = self.tree, list(changes)
         changes += [(p, v) for p, v in self._set if any(_within(p, other) for other, _ in changes)]
-        for path, value in sorted(changes, key=lambda change: len(change[0].steps)):
-            tree = self._changed(tree, path, value)
+        changes.sort(key=lambda change: len(change[0].steps))
+        for change in changes[:-1]:  # Neighbouring cells differ in the last alone.
+            tree = self.memo(self._changed, tree, *change)
+        if changes:
+            tree = self._changed(tree, *changes[-1])
         problems = list(self._problems)
         scenario = self._resolver.resolve(tree, problems)
         return Cell(scenario, Planner(scenario, self.memo, problems).plan())

@@ -78,8 +78,8 @@ class Planner:
         return tuple(seats)
 
     def check_strength(self, seats: list[oracle.Seat], at: Steps) -> None:
-        die = self.memo(_rulings, self.scenario.rules).faces
-        if sum(self.memo(most_hits, seat, die) for seat in seats) > limits.HITS:
+        rules = self.scenario.rules
+        if sum(self.memo(_most_hits, seat, rules) for seat in seats) > limits.HITS:
             cause = (
                 f"over the limit of {limits.POOL_DICE:,} dice in one roll, or of {limits.HITS:,}"
             )
@@ -157,6 +157,10 @@ def _tactics(tactics: questions.Tactics) -> tuple[oracle.Tactic, oracle.Tactic]:
         oracle.Tactic(each.target, each.flee_at) for each in (tactics.heroes, tactics.foes)
     )
     return heroes, foes
+
+
+def _most_hits(seat: oracle.Seat, rules: Rules) -> int:
+    return most_hits(seat, _rulings(rules).faces)
 
 
 def _rulings(rules: Rules) -> oracle.Rulings:
