@@ -10,6 +10,7 @@ import polars as pl
 
 R = TypeVar("R")
 Contender: TypeAlias = Callable[[], float]  # does the work, checks the answer, and returns its cost
+CLOSE_ROUNDS = 15  # for ratios that lie nearer to their targets than one round's noise
 
 
 class Target(NamedTuple):

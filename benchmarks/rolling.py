@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks import workloads
 from benchmarks.floor import generator_alone
 from benchmarks.peers import compiled, loops, vectorized
-from benchmarks.race import Contender, Race, Target, timed
+from benchmarks.race import CLOSE_ROUNDS, Contender, Race, Target, timed
 from benchmarks.workloads import DUEL, FIFTY, FOUR_V_SIX, GOBLIN, HERO, PARTY, POOL, Workload
 
 OURS, C, NUMBA = "Wildkeep", "C baseline", "plain Numba loop"
@@ -59,11 +59,12 @@ def races() -> Iterator[Race]:
         "ns",
         {each.name: partial(_combatant_turn, each) for each in (FOUR_V_SIX, PARTY, FIFTY)},
         {PARTY.name: Target(high=3), FIFTY.name: Target(high=2)},
+        CLOSE_ROUNDS,
     )
     for workload in (POOL, DUEL, FOUR_V_SIX):
         contenders = {"two threads": workload.sampled(2, 8), "one thread": workload.sampled(1, 4)}
         targets = {"one thread": Target(low=1.8)}
-        yield Race(f"threads, {workload.name}", "ns a trial", contenders, targets)
+        yield Race(f"threads, {workload.name}", "ns a trial", contenders, targets, CLOSE_ROUNDS)
 
 
 def _combatant_turn(workload: Workload) -> float:

@@ -12,7 +12,7 @@ import sim
 from benchmarks import builds
 from benchmarks.peers import exact
 from benchmarks.peers.exact import Fighter
-from benchmarks.race import Contender, Race, Target, timed
+from benchmarks.race import CLOSE_ROUNDS, Contender, Race, Target, timed
 from benchmarks.workloads import DUEL, EXPLODING, GOBLIN, HERO, POOL, WEAKEST, Workload
 from sim.engine.oracle.script import script_for
 from sim.store.trials import writer_options
@@ -53,7 +53,8 @@ def _sweeps() -> Iterator[Race]:
     many = "10,000 cells of 10,000"
     for threads, name in ((1, "one thread"), (2, "two threads")):
         contenders = {"one cell of 100 million": one_cell(threads), many: sweep(10_000, threads)}
-        yield Race(f"sweep, {name}", "s", contenders, {many: Target(high=5)}, 7, warm_up=False)
+        targets = {many: Target(high=5)}
+        yield Race(f"sweep, {name}", "s", contenders, targets, CLOSE_ROUNDS, warm_up=False)
     contenders = {"10,000 cells": sweep(10_000, 2), "100,000 cells": sweep(100_000, 2)}
     targets = {"100,000 cells": Target(high=12)}
     yield Race("a larger sweep", "s", contenders, targets, 3, warm_up=False)
