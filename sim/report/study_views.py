@@ -89,7 +89,7 @@ def rulings_view(result: Result, most_rows: int) -> Iterator[Block]:
     if idle := result.summary.filter(~pl.col("real")).group_by("path").agg("value").rows():
         names = listing((f"{path}={'|'.join(values)}" for path, values in sorted(idle)), most=1000)
         exact = result.info["method"] == "exact"
-        yield Words(f"No effect{'' if exact else ' beyond noise'}: {names}.")
+        yield Words(f"No effect on {figure}{'' if exact else ' beyond noise'}: {names}.")
 
 
 def tune_view(result: Result, most_rows: int) -> Iterator[Block]:

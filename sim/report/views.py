@@ -1,6 +1,8 @@
 """From any result to blocks: the findings first, then tables, then what the answer rests on."""
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 from sim.report import study_views
@@ -11,6 +13,7 @@ from sim.scenario.content import DEFAULT_ARMOR, DEFAULT_FACES, READINGS
 from sim.scenario.names import fold
 from sim.scenario.tree import written
 from sim.store.result import Result
+from sim.wording import listing
 
 _VIEWS = {
     "compare": study_views.compare_view,
@@ -40,7 +43,9 @@ def footing(result: Result) -> list[Block]:
     lines = [] if info["question"] == "pool" else [_rulings(info, swept)]
     if info["question"] in ("fight", "adventure"):
         lines.append(_tactics(info, swept))
-    return [Words(line, aside=True) for line in (*lines, _method(result))]
+    if "margin" in info:
+        lines.append(f"Margin for tiers and verdicts, in points: {100 * info['margin']:g}.")
+    return [Words(line, aside=True) for line in (*lines, _method(result)) if line]
 
 
 def _rulings(info: dict[str, Any], swept: set[str]) -> str:
@@ -57,18 +62,36 @@ def _rulings(info: dict[str, Any], swept: set[str]) -> str:
 
 def _tactics(info: dict[str, Any], swept: set[str]) -> str:
     kind = info["question"]
-    question, said = info["scenario"][kind], []
-    for side, tactic in question["tactics"].items():
-        target, flee_at = (
-            "as swept" if _is_swept(f"{kind}.tactics.{side}.{key}", swept) else tactic[key]
-            for key in ("target", "flee_at")
-        )
+    question, steps_by_text = info["scenario"][kind], dict[str, list[str]]()
+    for number, step in enumerate(question.get("steps", [question]), 1):
+        if step.get("foes"):
+            owners = [(f"{kind}.steps.{number}", step), (kind, question)]
+            steps_by_text.setdefault(_fight_tactics(owners, swept), []).append(str(number))
+    if len(steps_by_text) == 1:
+        return f"Tactics: {next(iter(steps_by_text))}."
+    return " ".join(
+        f"Tactics in step{'s' * (len(steps) > 1)} {listing(steps)}: {text}."
+        for text, steps in steps_by_text.items()
+    )
+
+
+def _fight_tactics(owners: list[tuple[str, Any]], swept: set[str]) -> str:
+    """`owners` are the step and then the question, with their paths. The first to say decides."""
+
+    def setting(*keys: str) -> Any:
+        for path, owner in owners:
+            if _is_swept(".".join((path, *keys)), swept):
+                return "as swept"
+            if owner.get(keys[0]) is not None:
+                return reduce(getitem, keys, owner)
+        return None
+
+    said = []
+    for side in ("heroes", "foes"):
+        target, flee_at = (setting("tactics", side, key) for key in ("target", "flee_at"))
         said.append(f"{side} target {target}" + f" and flee at {flee_at}" * bool(flee_at))
-    if volleys := "swept" if _is_swept(f"{kind}.volleys", swept) else question["volleys"]:
-        said.append(f"volleys {volleys}")
-    if any("tactics" in step for step in question.get("steps", ())):
-        said.append("some steps have their own")
-    return f"Tactics: {', '.join(said)}."
+    volleys = setting("volleys")
+    return ", ".join(said) + f", volleys {volleys}" * bool(volleys)
 
 
 def _is_swept(path: str, swept: set[str]) -> bool:

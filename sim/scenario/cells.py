@@ -46,6 +46,9 @@ class Cells:
         )
         self.columns = [column for axis in self.axes for column in axis]
         self.first = self[0]
+        self.notes += self._plus_signs()
+        if self._set and swept and not self.axes:  # Other cells, or builds, may use the change.
+            self.notes += self._idle_set(document.tree)
 
     def __len__(self) -> int:
         return math.prod(len(axis[0].values) for axis in self.axes)
@@ -74,6 +77,10 @@ class Cells:
         settings = (f"{path.text}={written(value)}" for path, value in self.changes(number))
         return f"cell {number} ({', '.join(settings)})"
 
+    def sets(self, *steps: str) -> bool:
+        """Whether --set changes this entry, or a part of it."""
+        return any(path.steps[: len(steps)] == steps for path, _ in self._set)
+
     def varied(self, changes: Iterable[Change]) -> Cell:
         """The scenario with further changes. A change to a whole never undoes one to its parts."""
         tree, changes = self.tree, list(changes)
@@ -83,9 +90,7 @@ class Cells:
             tree = self.memo(self._changed, tree, *change)
         if changes:
             tree = self._changed(tree, *changes[-1])
-        problems = list(self._problems)
-        scenario = self._resolver.resolve(tree, problems)
-        return Cell(scenario, Planner(scenario, self.memo, problems).plan())
+        return self._cell(tree)
 
     def column_values(self, column: sweeps.Column) -> list[Any]:
         """As the schema reads them: all numbers, all flags, or else all text."""
@@ -94,6 +99,24 @@ class Cells:
             value = attempt(validate, column.path.kinds[-1], raw, (), known).value
             values.append(value if isinstance(value, int | str) else written(raw))
         return values if len(set(map(type, values))) == 1 else list(map(written, values))
+
+    def _cell(self, tree: Map) -> Cell:
+        problems = list(self._problems)
+        scenario = self._resolver.resolve(tree, problems)
+        return Cell(scenario, Planner(scenario, self.memo, problems).plan())
+
+    def _plus_signs(self) -> Iterator[str]:
+        """+1D reads like one die more, as it is in a specialty."""
+        for path, value in [*self._set, *((c.path, c.values[-1]) for c in self.columns)]:
+            if path.steps[0] == "combatants" and str(value).startswith("+"):
+                yield f"{path.text}={value} replaces the value; it doesn't add to it."
+
+    def _idle_set(self, as_written: Map) -> Iterator[str]:
+        before, now = attempt(self._cell, as_written).value, self.first
+        if before and before.plan == now.plan:
+            parts = ("rules", *NAMED_SECTIONS)
+            if any(getattr(before.scenario, p) != getattr(now.scenario, p) for p in parts):
+                yield f"--set changes nothing in this {now.scenario.kind}."
 
     def _apply(self, entries: Map) -> Iterator[Change]:
         for text, value in entries.items():

@@ -15,6 +15,8 @@ ELSEWHERE = "it is for another kind of roll"  # Lock-picking in a fight is no mi
 def idle_warnings(scenario: Scenario, plan: Plan) -> list[str]:
     if not isinstance(plan, Adventure | Task):
         return []
+    if isinstance(plan, Task) and (unsuited := _unsuited(scenario, plan)):
+        return [unsuited]
     return [
         f"{seat.name}'s specialty {quoted(specialty)} can never act: {why}."
         for seat in {seat.name: seat for seat in plan.seats}.values()
@@ -22,6 +24,16 @@ def idle_warnings(scenario: Scenario, plan: Plan) -> list[str]:
         for specialty, why in idle(scenario.combatants[seat.name], seat, scenario, [plan]).items()
         if why != ELSEWHERE
     ]
+
+
+def _unsuited(scenario: Scenario, task: Task) -> str | None:
+    """One specialty that is for something else is no mistake, but all of them may be a typo."""
+    who = scenario.combatants[task.who.name]
+    whys = idle(who, task.who, scenario, [task])
+    if not who.specialties or any(whys.get(name) != ELSEWHERE for name in who.specialties):
+        return None
+    tags = " or ".join(map(quoted, [*getattr(scenario.question, "tags", ()), "any"]))
+    return f"None of {task.who.name}'s specialties acts in this task: none has when.task {tags}."
 
 
 def idle(

@@ -33,6 +33,12 @@ def _verdicts(tables: dict[str, pl.DataFrame]) -> Iterator[str]:
         yield f"Dominated: {listing(dominated[::-1], 4)}."
 
 
+def as_written_finding(lineup: Lineup, figure: str, share: float) -> str:
+    """Named builds inherit the hero's specialties, so part of their gain is not their own."""
+    hero = lineup.asked.who
+    return f"{hero} as written, specialties included, already has {figure} {percent(share)}."
+
+
 def cycle_findings(cycles: list[list[str]]) -> list[str]:
     loops = [f"Rock-paper-scissors: {' beats '.join([*cycle, cycle[0]])}." for cycle in cycles]
     return loops or ["There is no rock-paper-scissors cycle."]

@@ -16,6 +16,7 @@ from sim.scenario.sweep import Assignments
 from sim.store.result import Result
 from sim.study import ranking
 from sim.study.build_findings import (
+    as_written_finding,
     build_findings,
     cycle_findings,
     idle_build_warnings,
@@ -55,10 +56,13 @@ def compare(
     lineup = Lineup(cells)
     if round_robin and isinstance(lineup.plan, Task):
         raise ScenarioError("--round-robin: builds can't be set against each other in a task")
+    notes = list(cells.notes)
+    if lineup.asked.against and cells.sets("fight", "foes"):
+        notes.append("--set fight.foes changes nothing: builds.against takes the foes' place.")
 
     def work(folder: Path | None) -> Findings:
         found = _compare(lineup, trifle, round_robin, options)
-        return found._replace(warnings=cells.notes + found.warnings)
+        return found._replace(warnings=notes + found.warnings)
 
     settings = {"margin": trifle, "round_robin": bool(round_robin)}
     return Study("compare", cells, options, settings, TABLES).carry_out(work)
@@ -74,6 +78,8 @@ def _margin(value: object) -> float:
 def _compare(lineup: Lineup, margin: float, round_robin: bool, options: Options) -> Findings:
     builds, figure = lineup.builds, SUCCESS if isinstance(lineup.plan, Task) else FIGURES["win"]
     measuring = [lineup.with_only(picked) for picked in yardsticks(lineup.specialties)]
+    if keeps_own := not lineup.specialties and bool(lineup.hero.specialties):
+        measuring.append(lineup.with_only(lineup.hero.specialties))
     variants = [lineup.plans(build) for build in (*builds, *measuring)]
     with hired(options) as workers:
         mean, each, warnings = score(variants, figure, options, workers)
@@ -90,6 +96,8 @@ def _compare(lineup: Lineup, margin: float, round_robin: bool, options: Options)
     else:
         warnings += idle_build_warnings(lineup)
     findings = build_findings(tables, figure.name)
+    if keeps_own:
+        findings.append(as_written_finding(lineup, figure.name, float(mean.means[-1])))
     more: dict[str, Any] = {"baseline": {figure.name: float(mean.means[len(builds)])}}
     if duels:
         tables["round_robin"], more["cycles"] = duels.table, duels.cycles

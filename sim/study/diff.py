@@ -63,14 +63,16 @@ def _diff(before: Sweep, after: Sweep, matching: Matching, options: Options) -> 
     warnings = after.warnings(unfinished)
     if matching.unmatched:
         warnings.append(f"The other version lacks {counted(matching.unmatched, 'cell')}.")
-    tables = {"summary": summary.with_columns(**method_columns(options)), "settings": settings}
+    summary = summary.with_columns(**method_columns(options))
+    tables = {"summary": summary, "settings": settings}
     return Findings(tables, _findings(summary, len(settings), paths), warnings, {"paths": paths})
 
 
 def _findings(summary: pl.DataFrame, changed: int, paths: list[str]) -> list[str]:
     real, opening = summary.filter("real"), f"{counted(changed, 'setting')} changed"
     if real.is_empty():
-        return [f"{opening}, and no figure moved by more than noise."]
+        noise = " by more than noise" * ("sample" in summary["method"])
+        return [f"{opening}, and no figure moved{noise}."]
     name = next(n for n in ("win", "success", "mean", *real["figure"]) if n in real["figure"])
     rows = real.filter(figure=name).iter_rows(named=True)
     top = max(rows, key=lambda row: abs(row["change"]))

@@ -49,6 +49,8 @@ def run_findings(summary: pl.DataFrame, cells: Cells) -> list[str]:
         return _one_cell(summary.row(0, named=True), cells.first)
     figure, paths = headline(summary.columns), [column.path.text for column in cells.columns]
     values = summary[figure.name]
+    if values.n_unique() == 1 and len(values) > 1:
+        return [f"In all {len(values):,} cells, {figure.name} is {shown(figure.name, values[0])}."]
     ends = [summary.row(index or 0, named=True) for index in (values.arg_min(), values.arg_max())]
     low, high = (
         f"{shown(figure.name, row[figure.name])} ({settings_text(row, paths)})" for row in ends

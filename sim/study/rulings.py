@@ -118,4 +118,5 @@ def _findings(summary: pl.DataFrame, figure: Figure, baseline: float) -> list[st
     names = [path.removeprefix("rules.") for path in weighty["path"].unique(maintain_order=True)]
     if not names:
         return [most, "No ruling moves it by more than a point."]
-    return [most, f"The rulebook must settle {listing(names)}: each moves it by more than a point."]
+    why = f"{'each' if len(names) > 1 else 'that'} moves it by more than a point"
+    return [most, f"The rulebook must settle {listing(names)}: {why}."]

@@ -40,7 +40,8 @@ class Sweep:
             if each:
                 each(cell)
         some = "In some cells, " if cells.axes else ""
-        self._warnings = [some + warning for warning in list(idle)[:20]] + self._pointless_axes()
+        said = (some + warning for warning in list(idle)[:20])
+        self._warnings = [*cells.notes, *said, *self._pointless_axes()]
         self.figures, self.measures = figures_of(self.plans), measures_of(self.plans, self.kind)
         self.sampler = Sampler(self.plans, options, cells.describe)
 

@@ -11,7 +11,7 @@ import pytest
 
 import sim
 from sim.cli.main import cli as group
-from tests.support import DUEL, EXAMPLES, SIM, write
+from tests.support import DUEL, EXAMPLES, SIM, fight, write
 
 QUICK = ["--trials", "2000"]
 
@@ -179,3 +179,12 @@ def test_the_progress_bar_is_only_for_terminals(cli, monkeypatch, terminal):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
     monkeypatch.setenv("TERM", "xterm")
     assert ("Rolling" in cli("run", DUEL).err) == terminal
+
+
+def test_the_footer_names_the_tactics_that_each_step_played(cli):
+    steps = [{"foes": "foe"}, {"rest": 1}, {"foes": "foe", "tactics": {"foes": "random"}}]
+    adventure = {"heroes": "hero", "tactics": {"heroes": "weakest"}, "steps": steps}
+    scenario = {"combatants": fight()["combatants"], "adventure": adventure}
+    out = cli("run", write("a.json", json.dumps(scenario)), "--trials", 100).out
+    assert "in step 1: heroes target weakest, foes target spread." in out
+    assert "in step 3: heroes target spread, foes target random." in out

@@ -103,3 +103,15 @@ def test_rules_of_the_book(scenario, cause):
 )
 def test_options(options, cause):
     assert cause in refusal(fight(), **options)
+
+
+@pytest.mark.parametrize(
+    ("change", "hint"),
+    [
+        ("fight.foes=foe x2", "a count is written {foe: 2}"),
+        ("fight.foes={foe:2}", "a count is written {foe: 2}"),
+        ("fight.foes=foe, hero", "a list is written [foe, hero]"),
+    ],
+)
+def test_a_hint_keeps_all_that_was_meant(change, hint):
+    assert hint in refusal(fight(), set=change)

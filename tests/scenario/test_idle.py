@@ -41,3 +41,16 @@ def test_unfinished_fights(study, method):
     for turns, warned in ((2, True), (100, False)):
         result = study(scenario, set={"rules.max_turns": turns}, trials=2000, method=method)
         assert any("unfinished" in warning for warning in result.warnings) == warned
+
+
+def test_a_task_that_none_of_its_specialties_is_for():
+    def tried(tag):
+        who = HERO | {"specialties": ["brutal", "locks"]}
+        task = {"who": "hero", "tags": tag}
+        scenario = {"specialties": SPECIALTIES, "combatants": {"hero": who}, "task": task}
+        return sim.run(scenario, trials=1000).warnings
+
+    assert tried("locks") == []
+    assert tried("lock") == [
+        "None of hero's specialties acts in this task: none has when.task 'lock' or 'any'."
+    ]

@@ -31,3 +31,19 @@ def test_list_items_count_from_one_and_names_with_dots_are_quoted():
     assert_same_tables(
         sim.run(adventure(2, 0), set=changes, trials=999), sim.run(adventure(6, "full"), trials=999)
     )
+
+
+@pytest.mark.parametrize(
+    ("change", "warnings"),
+    [
+        ("rules.armor.lether=3", ["--set changes nothing in this fight."]),
+        ("rules.armor.leather=3", []),
+        ("combatants.hero.dice=3", []),
+        (
+            "combatants.hero.dice=+1D",
+            ["combatants.hero.dice=+1D replaces the value; it doesn't add to it."],
+        ),
+    ],
+)
+def test_a_change_that_may_not_be_what_was_meant(change, warnings):
+    assert sim.run(fight(), set=change, trials=1000).warnings == warnings

@@ -179,3 +179,16 @@ def test_it_says_that_it_ignores_the_sweep():
 )
 def test_refusals(scenario, cause):
     assert cause in refusal(scenario, sim.compare)
+
+
+def test_named_builds_say_what_the_hero_already_had():
+    hero = HERO | {"specialties": "brutal"}
+    builds = {"for": "hero", "named": {"tank": {"armor": "plate"}}}
+    scenario = fight(hero, HERO, specialties=SPECIALTIES, builds=builds)
+    finding = sim.compare(scenario, method="exact").findings[-1]
+    assert finding.endswith(f"already has win {exact(scenario)['win']:.1%}.")
+
+
+def test_setting_foes_that_the_opponents_replace():
+    result = sim.compare(lineup(against=["foe"]), set="fight.foes.foe=2", method="exact")
+    assert "builds.against takes the foes' place" in result.warnings[0]
