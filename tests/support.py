@@ -1,5 +1,6 @@
 """Scenarios and assertions that many tests share."""
 
+import json
 import math
 import sys
 from pathlib import Path
@@ -67,3 +68,11 @@ def write(name, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text if isinstance(text, bytes) else text.encode())
     return path
+
+
+def duel_of(name, file="named.json"):
+    question = {"heroes": name, "foes": "foe"}
+    return write(
+        file,
+        json.dumps({"name": name, "combatants": {name: GOBLIN, "foe": GOBLIN}, "fight": question}),
+    )

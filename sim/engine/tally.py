@@ -54,9 +54,8 @@ def counted(measure: int, values: Lanes) -> Tally:
 
 def count_rows(table: Lanes, wanted: Lanes) -> Tally:
     """The tally of some rows of a table; `wanted` has a line (row, measure) for each."""
-    if (
-        table.itemsize == 2
-    ):  # Such fights are slow anyway, and a third kernel takes long to compile.
+    # Fights in wide lanes are slow anyway, and a third kernel takes long to compile.
+    if table.itemsize == 2:
         table = table[wanted[:, 0]].astype(np.int32)
         wanted = np.column_stack([np.arange(len(wanted)), wanted[:, 1]])
     return count_values(table, wanted)

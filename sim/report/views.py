@@ -45,7 +45,7 @@ def footing(result: Result) -> list[Block]:
         lines.append(_tactics(info, swept))
     if "margin" in info:
         lines.append(f"Margin for tiers and verdicts, in points: {100 * info['margin']:g}.")
-    return [Words(line, aside=True) for line in (*lines, _method(result)) if line]
+    return [Words(line, aside=True) for line in (*lines, _method(result))]
 
 
 def _rulings(info: dict[str, Any], swept: set[str]) -> str:

@@ -15,25 +15,24 @@ ELSEWHERE = "it is for another kind of roll"  # Lock-picking in a fight is no mi
 def idle_warnings(scenario: Scenario, plan: Plan) -> list[str]:
     if not isinstance(plan, Adventure | Task):
         return []
-    if isinstance(plan, Task) and (unsuited := _unsuited(scenario, plan)):
-        return [unsuited]
+    seats = {seat.name: seat for seat in plan.seats}.values()
+    return [warning for seat in seats for warning in _seat_warnings(seat, scenario, plan)]
+
+
+def _seat_warnings(seat: Seat, scenario: Scenario, plan: Adventure | Task) -> list[str]:
+    who = scenario.combatants[seat.name]
+    if not who.specialties:
+        return []
+    whys = idle(who, seat, scenario, [plan])
+    # One specialty that is for something else is no mistake, but all of them may be a typo.
+    if isinstance(plan, Task) and all(whys.get(name) == ELSEWHERE for name in who.specialties):
+        tags = " or ".join(map(quoted, [*getattr(scenario.question, "tags", ()), "any"]))
+        return [f"None of {seat.name}'s specialties acts in this task: none has when.task {tags}."]
     return [
         f"{seat.name}'s specialty {quoted(specialty)} can never act: {why}."
-        for seat in {seat.name: seat for seat in plan.seats}.values()
-        if scenario.combatants[seat.name].specialties
-        for specialty, why in idle(scenario.combatants[seat.name], seat, scenario, [plan]).items()
+        for specialty, why in whys.items()
         if why != ELSEWHERE
     ]
-
-
-def _unsuited(scenario: Scenario, task: Task) -> str | None:
-    """One specialty that is for something else is no mistake, but all of them may be a typo."""
-    who = scenario.combatants[task.who.name]
-    whys = idle(who, task.who, scenario, [task])
-    if not who.specialties or any(whys.get(name) != ELSEWHERE for name in who.specialties):
-        return None
-    tags = " or ".join(map(quoted, [*getattr(scenario.question, "tags", ()), "any"]))
-    return f"None of {task.who.name}'s specialties acts in this task: none has when.task {tags}."
 
 
 def idle(

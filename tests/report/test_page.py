@@ -1,7 +1,6 @@
 """Reports, in a real browser."""
 
 import html
-import json
 import re
 import shlex
 import shutil
@@ -11,7 +10,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import sim
-from tests.support import DUEL, EXAMPLES, GOBLIN, assert_same_tables, write
+from tests.support import DUEL, EXAMPLES, assert_same_tables, duel_of, write
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 GOBLINS = "fight.foes.goblin=1..3"
@@ -92,12 +91,7 @@ def test_charts_draw(opened, kind):
 
 def test_names_stay_text_even_in_tooltips(opened):
     name = '</script><img src=x> "a.b" [0] \\ $title'
-    scenario = {
-        "name": name,
-        "combatants": {name: GOBLIN, "foe": GOBLIN},
-        "fight": {"heroes": name, "foes": "foe"},
-    }
-    page = opened("run", write("odd.json", json.dumps(scenario)))
+    page = opened("run", duel_of(name))
     page.locator("#falls .mark-rect path").first.hover(position={"x": 3, "y": 3})
     assert page.title() == page.locator("h1").text_content() == name
     assert name in page.locator("#vg-tooltip-element").text_content()

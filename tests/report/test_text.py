@@ -2,20 +2,11 @@
 
 import csv
 import io
-import json
 
 import pytest
 
 from sim.wording import percent, points
-from tests.support import GOBLIN, write
-
-
-def duel_of(name, file="named.json"):
-    fight = {"heroes": name, "foes": "foe"}
-    return write(
-        file,
-        json.dumps({"name": name, "combatants": {name: GOBLIN, "foe": GOBLIN}, "fight": fight}),
-    )
+from tests.support import duel_of
 
 
 @pytest.mark.parametrize("command", [["run", "--trials", 10], ["replay"]])
