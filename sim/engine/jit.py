@@ -8,7 +8,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, cast
@@ -60,11 +60,10 @@ class Kernel(Generic[P, R]):
         return (self.compiled or self.load())(*args, **kwargs)
 
     def load(self, alone: bool = False) -> Callable[P, R]:
-        with _compiling, event.install_listener("numba:compile", _NOTICE), ExitStack() as others:
+        with _compiling, _NOTICE.listening(), ExitStack() as stack:
             if self.compiled is None:
-                if self.twin and not (alone or self.is_cached or self.twin.is_cached):
-                    with suppress(OSError):  # It will be compiled when it is needed, then.
-                        others.enter_context(self.twin.compile_elsewhere())
+                if (twin := self.twin) and not (alone or twin.compiled):
+                    stack.enter_context(_OnMiss(lambda: twin.compile_elsewhere(stack)).listening())
                 for other in () if alone else self.meanwhile:
                     other.load()
                 self.compiled = _compile(self.function, self.signatures(), self.folder)
@@ -75,16 +74,15 @@ class Kernel(Generic[P, R]):
         """Twins don't share one: Numba's index isn't safe from two writers."""
         return cache_folder() / self.lane
 
-    @property
-    def is_cached(self) -> bool:
-        return any(self.folder.glob(f"*/*.{self.function.__name__}-*.nbc"))
-
-    def compile_elsewhere(self) -> "subprocess.Popen[bytes]":
+    def compile_elsewhere(self, stack: ExitStack) -> None:
+        """Start a process that puts this kernel in the cache. Closing `stack` waits for it."""
         module, name = self.function.__module__, self.function.__name__
         code = f"import numpy, {module} as m; m.{name}[numpy.{self.lane}].load(alone=True)"
         command, quiet = [sys.executable, "-P", "-c", code], subprocess.DEVNULL
         env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-        return subprocess.Popen(command, env=env, stdin=quiet, stdout=quiet, stderr=quiet)
+        with suppress(OSError):  # It will be compiled when it is needed, then.
+            process = subprocess.Popen(command, env=env, stdin=quiet, stdout=quiet, stderr=quiet)
+            stack.enter_context(process)
 
 
 def kernel(signatures: Callable[[], list[Any]]) -> Callable[[Callable[P, R]], Kernel[P, R]]:
@@ -126,21 +124,30 @@ def _compile(function: Callable[P, R], signatures: list[Any], folder: Path) -> C
         settings.CACHE_DIR = theirs
 
 
-class _Notice(event.Listener):  # type: ignore[misc]
-    """Explains the wait, once, and only if something really is compiled."""
+class _OnMiss(event.Listener):  # type: ignore[misc]
+    """Acts once, when Numba finds nothing usable in the cache and starts to compile.
 
-    said = False
+    The cache's files can't tell us that: they may be another install's, or another processor's.
+    """
+
+    def __init__(self, action: Callable[[], None]):
+        self.action, self.acted = action, False
+
+    def listening(self) -> AbstractContextManager[None]:
+        return cast(AbstractContextManager[None], event.install_listener("numba:compile", self))
 
     def on_start(self, event: Any) -> None:
-        if not self.said:
-            self.said = True
-            log.warning("Compiling the dice kernels for this machine. Later runs skip this wait.")
+        if not self.acted:
+            self.acted = True
+            self.action()
 
     def on_end(self, event: Any) -> None:
         pass
 
 
-_NOTICE = _Notice()
+_NOTICE = _OnMiss(
+    lambda: log.warning("Compiling the dice kernels for this machine. Later runs skip this wait.")
+)
 
 
 @cache

@@ -1,10 +1,7 @@
 import os
 import shutil
-import signal
 import subprocess
 import sys
-
-import pytest
 
 import sim
 from sim.engine import jit
@@ -26,22 +23,20 @@ def test_the_kernels_stay_in_bounds():
     assert ran.returncode == 0, ran.stdout.decode()
 
 
-@pytest.mark.parametrize("dice", [9, 200], ids=["narrow lanes", "wide lanes"])
-def test_a_new_scenario_in_a_new_process_compiles_nothing(dice):
+def test_an_install_compiles_once_and_says_so_even_beside_another_installs_cache(here):
     sim.run(DUEL, trials=10)
-    changes = ["--set", f"combatants.skeleton.dice={dice}", "--trials", "10"]
-    command = [*SIM, "run", EXAMPLES / "barrow-adventure.yaml", *changes]
-    ran = subprocess.run(command, capture_output=True, check=True)
-    assert b"Compiling" not in ran.stderr
+    shutil.copytree(jit.cache_folder(), here / "cache" / "wildkeep" / jit.cache_name())
+    shutil.copytree(ROOT / "sim", "sim")  # `python -m sim` finds the working folder's copy first.
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(here / "cache")}
 
+    def notices(*arguments):
+        command = [*SIM, "run", *arguments, "--trials", "10"]
+        return subprocess.run(command, env=environment, capture_output=True, check=True).stderr
 
-def test_the_first_compile_says_so(here):
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(here)}
-    apart = {"env": environment, "stderr": subprocess.PIPE, "start_new_session": True}
-    with subprocess.Popen([*SIM, "run", DUEL], **apart) as first:
-        said = first.stderr.readline()
-        os.killpg(first.pid, signal.SIGKILL)
-    assert said.startswith(b"Compiling the dice kernels")
+    assert notices(DUEL).startswith(b"Compiling the dice kernels")
+    for dice in (9, 200):  # narrow lanes, and wide
+        changes = ["--set", f"combatants.skeleton.dice={dice}"]
+        assert b"Compiling" not in notices(EXAMPLES / "barrow-adventure.yaml", *changes)
 
 
 def test_an_edit_to_any_engine_file_or_a_flag_changes_the_cache(here, monkeypatch):
