@@ -2,6 +2,7 @@
 
 import json
 import math
+import signal
 import sys
 from pathlib import Path
 
@@ -76,3 +77,8 @@ def duel_of(name, file="named.json"):
         file,
         json.dumps({"name": name, "combatants": {name: GOBLIN, "foe": GOBLIN}, "fight": question}),
     )
+
+
+def heed_ctrl_c():
+    """For `preexec_fn`: the child of a background job would inherit a deaf ear."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)

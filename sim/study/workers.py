@@ -2,9 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from sim.engine.dice import Lanes
@@ -37,11 +38,18 @@ class Threads:
         self._pool = ThreadPoolExecutor(count, "wildkeep")
 
     def submit(self, work: Callable[[J, Lanes], R], job: J) -> Callable[[], R]:
-        return self._pool.submit(work, job, self._halt).result
+        return partial(_result, self._pool.submit(work, job, self._halt))
 
     def close(self) -> None:
         self._halt[0] = 1
         self._pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _result(future: Future[R]) -> R:
+    """Once Polars has hooked SIGINT, Ctrl-C wakes only a wait that has a time limit."""
+    while not future.done():
+        wait([future], timeout=0.1)
+    return future.result()
 
 
 @contextmanager

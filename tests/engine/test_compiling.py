@@ -1,11 +1,12 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
 
 import sim
 from sim.engine import jit
-from tests.support import DUEL, EXAMPLES, ROOT, SIM
+from tests.support import DUEL, EXAMPLES, ROOT, SIM, heed_ctrl_c
 
 OVERRUN = """
 import numba, numpy
@@ -37,6 +38,17 @@ def test_an_install_compiles_once_and_says_so_even_beside_another_installs_cache
     for dice in (9, 200):  # narrow lanes, and wide
         changes = ["--set", f"combatants.skeleton.dice={dice}"]
         assert b"Compiling" not in notices(EXAMPLES / "barrow-adventure.yaml", *changes)
+
+
+def test_ctrl_c_does_not_wait_for_the_first_compile(here):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(here)}
+    apart = {"env": environment, "stderr": subprocess.PIPE, "start_new_session": True}
+    with subprocess.Popen([*SIM, "run", DUEL], **apart, preexec_fn=heed_ctrl_c) as first:
+        assert first.stderr.readline().startswith(b"Compiling")
+        os.killpg(first.pid, signal.SIGINT)  # as a terminal does
+        assert b"Traceback" not in first.stderr.read()
+    assert first.returncode == 130
+    assert not list(here.rglob("sampling._run*"))
 
 
 def test_an_edit_to_any_engine_file_or_a_flag_changes_the_cache(here, monkeypatch):

@@ -13,7 +13,7 @@ import pytest
 import sim
 from sim.store import files
 from sim.study.workers import watcher
-from tests.support import DUEL, SIM, assert_same_tables, refusal
+from tests.support import DUEL, SIM, assert_same_tables, heed_ctrl_c, refusal
 
 SWEEP = "fight.foes.goblin=1..3"
 LONG = ["run", DUEL, "--sweep", SWEEP, "--trials", "25M", "--out", "long", "--threads", "1"]
@@ -40,9 +40,6 @@ def interrupted_after(jobs):
 
 @pytest.mark.parametrize(("blow", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_a_signal(cli, unbroken, blow, status):
-    def heed_ctrl_c():  # A background job would inherit a deaf ear.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
     with subprocess.Popen([*SIM, *LONG], stderr=subprocess.PIPE, preexec_fn=heed_ctrl_c) as run:
         while run.poll() is None and not list(Path("long").glob("unfinished/counts-*")):
             time.sleep(0.01)
