@@ -28,6 +28,7 @@ def duel_sweep(cells: int) -> dict[str, str]:
 
 def races() -> Iterator[Race]:
     yield from _sweeps()
+    yield from _threaded_sweeps()
     yield _comparison()
     yield from _solving()
     yield _saving()
@@ -58,6 +59,20 @@ def _sweeps() -> Iterator[Race]:
     contenders = {"10,000 cells": sweep(10_000, 2), "100,000 cells": sweep(100_000, 2)}
     targets = {"100,000 cells": Target(high=12)}
     yield Race("a larger sweep", "s", contenders, targets, 3, warm_up=False)
+
+
+def _threaded_sweeps() -> Iterator[Race]:
+    def sweep(axes: dict[str, str], trials: int, threads: int) -> Contender:
+        return _afresh(lambda: DUEL.run(threads, trials=trials, sweep=axes)[0])
+
+    small = duel_sweep(10_000)
+    large = {path: values for path, values in small.items() if path.endswith("dice")}
+    for name, axes, trials, targets in (
+        ("100 cells of a million", large, 1_000_000, {"one thread": Target(low=1.8)}),
+        ("10,000 cells of 10,000", small, 10_000, {}),
+    ):
+        contenders = {"two threads": sweep(axes, trials, 2), "one thread": sweep(axes, trials, 1)}
+        yield Race(f"threads, {name}", "s", contenders, targets, CLOSE_ROUNDS, warm_up=False)
 
 
 def _comparison() -> Race:

@@ -5,6 +5,7 @@ when sampled, and chances when solved.
 """
 
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -49,16 +50,18 @@ def from_histogram(measure: int, weights: Lanes, least: int = 0) -> Tally:
 
 
 def counted(measure: int, values: Lanes) -> Tally:
-    return count_rows(values.reshape(1, -1), np.array([[0, measure]], np.int64))
+    return count_rows(values.reshape(1, -1), np.array([[0, measure]], np.int64), cells=1)[0]
 
 
-def count_rows(table: Lanes, wanted: Lanes) -> Tally:
-    """The tally of some rows of a table; `wanted` has a line (row, measure) for each."""
+def count_rows(table: Lanes, wanted: Lanes, cells: int) -> list[Tally]:
+    """The tally of some rows, for each cell of a table. `wanted` has lines (row, measure)."""
     # Fights in wide lanes are slow anyway, and a third kernel takes long to compile.
     if table.itemsize == 2:
         table = table[wanted[:, 0]].astype(np.int32)
         wanted = np.column_stack([np.arange(len(wanted)), wanted[:, 1]])
-    return count_values(table, wanted)
+    starts = np.zeros(cells + 1, np.int64)
+    lines = count_values(table, wanted, starts)
+    return [lines[start:stop] for start, stop in pairwise(starts.tolist())]
 
 
 @helper
@@ -109,16 +112,24 @@ def _span(row: Lanes) -> tuple[int, int]:
     return int(np.int64(least)), int(np.int64(most) - np.int64(least) + 1)
 
 
-@kernel(lambda: [(array(lane, 2), array(np.int64, 2)) for lane in (np.uint8, np.int32)])
-def count_values(table: Lanes, wanted: Lanes) -> Tally:
-    spans, room = np.empty((len(wanted), 2), np.int64), 0
-    for k in range(len(wanted)):
-        spans[k, 0], spans[k, 1] = _span(table[wanted[k, 0]])
-        room += spans[k, 1]
+def _signatures() -> list[Any]:
+    return [(array(lane, 2), array(np.int64, 2), array(np.int64)) for lane in (np.uint8, np.int32)]
+
+
+@kernel(_signatures)
+def count_values(table: Lanes, wanted: Lanes, starts: Lanes) -> Tally:
+    """Fills in `starts`: where each cell's lines begin, and where the last one's end."""
+    cells = len(starts) - 1
+    rows = table.reshape(len(table) * cells, table.shape[1] // cells)
+    spans, room = np.empty((cells * len(wanted), 2), np.int64), 0
+    for n in range(len(spans)):
+        cell, k = divmod(n, len(wanted))
+        spans[n, 0], spans[n, 1] = _span(rows[wanted[k, 0] * cells + cell])
+        room += spans[n, 1]
     lines, used = np.empty((room, 3), np.int64), 0
-    for k in range(len(wanted)):
-        least, span = spans[k, 0], spans[k, 1]
-        row, counts = table[wanted[k, 0]], np.zeros((4, span), np.int64)
+    for n in range(len(spans)):
+        (cell, k), least, span = divmod(n, len(wanted)), spans[n, 0], spans[n, 1]
+        row, counts = rows[wanted[k, 0] * cells + cell], np.zeros((4, span), np.int64)
         if span * table.itemsize <= 16:
             _count_few(row, least, counts)
         elif table.itemsize == 1 and len(row) > 512 * (least + span):
@@ -131,4 +142,5 @@ def count_values(table: Lanes, wanted: Lanes) -> Tally:
             count = counts[0, v] + counts[1, v] + counts[2, v] + counts[3, v]
             lines[used, 0], lines[used, 1], lines[used, 2] = wanted[k, 1], least + v, count
             used += count > 0
+        starts[cell + 1] = used
     return lines[:used]

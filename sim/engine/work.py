@@ -1,6 +1,8 @@
-"""The engine's unit of work: one plan and a range of trials, or one plan exactly."""
+"""The engine's unit of work: plans and a range of trials, or one plan exactly."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import cast
 
 import numpy as np
 
@@ -11,9 +13,12 @@ from sim.engine.keep.plan import Action
 from sim.engine.keep.solver import solve as solve_pool
 from sim.engine.measures import Measure
 from sim.engine.oracle import sampler as oracle
+from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.oracle.solver import solve as solve_oracle
 from sim.engine.plans import Plan
 from sim.engine.tally import Tally, Trials, merged
+
+_MOST_TOGETHER = 64
 
 
 def sample(
@@ -25,13 +30,38 @@ def sample(
         if isinstance(plan, Action):
             played = pools.sample(plan, seed, batch, halt, keep)
         else:
-            played = oracle.sample(plan, seed, batch, halt, keep)
+            (played,) = oracle.sample([plan], seed, batch, halt, keep)
         if len(batch) == len(trials):
             return played
         tallies = [merged(tallies), played.tally] if len(tallies) > 64 else [*tallies, played.tally]
         rows += [played.rows] * bool(keep)
     kept = rows[0] if rows else {}
     return Trials(merged(tallies), {m: np.concatenate([part[m] for part in rows]) for m in kept})
+
+
+def sample_each(
+    plans: Sequence[Plan], seed: int, trials: range, halt: Lanes, keep: Sequence[Measure] = ()
+) -> Iterator[Trials]:
+    """What `sample` gives for each plan.
+
+    Small neighbours that are alike share their calls to the kernels, since between short calls
+    threads queue for Python's lock.
+    """
+    for likeness, group in groupby(plans, lambda plan: _likeness(plan, trials)):
+        if likeness is None:
+            yield from (sample(plan, seed, trials, halt, keep) for plan in group)
+            continue
+        alike = cast(list[Adventure | Task], list(group))
+        room = min(oracle.most_trials(alike[0]) // len(trials), _MOST_TOGETHER)
+        for first in range(0, len(alike), room):
+            yield from oracle.sample(alike[first : first + room], seed, trials, halt, keep)
+
+
+def _likeness(plan: Plan, trials: range) -> object:
+    """None for a plan that must be sampled alone."""
+    if isinstance(plan, Action) or next(_batches(plan, trials)) != trials:
+        return None
+    return oracle.likeness(plan)
 
 
 def solve(plan: Plan, halt: Lanes) -> Tally:

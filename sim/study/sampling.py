@@ -6,6 +6,7 @@ That depends only on counts at fixed sizes, never on how the work was split or w
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -43,12 +44,14 @@ class Job(NamedTuple):
 def do_job(job: Job, halt: Lanes) -> tuple[list[Trials | None], float]:
     """Each piece's trials, or None where it is too large to solve, and the seconds taken."""
     began, results = time.perf_counter(), list[Trials | None]()
-    for _, plan, trials in job.pieces:
+    for trials, pieces in groupby(job.pieces, lambda piece: piece[2]):
+        plans = [plan for _, plan, _ in pieces]
         if job.seed is not None:
-            results.append(work.sample(plan, job.seed, trials, halt, job.keep))
+            results += work.sample_each(plans, job.seed, trials, halt, job.keep)
             continue
         try:
-            results.append(Trials(work.solve(plan, halt), {}))
+            for plan in plans:
+                results.append(Trials(work.solve(plan, halt), {}))
         except TooLargeError:
             return [*results, None], 0
     return results, time.perf_counter() - began

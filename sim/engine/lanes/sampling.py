@@ -29,11 +29,13 @@ Span: TypeAlias = tuple[int, int]
 
 
 class Table(NamedTuple):
+    """The same trials for one or more cells of a sweep, one cell's columns after another's."""
+
     fields: Lanes  # a row a field, a column a trial
     trials: Lanes  # the low 32 bits of each column's trial number, and PADDING more
     turns: Lanes  # played so far by each column, unless this is empty
-    lengths: Lanes  # how many fights have lasted each number of turns
-    numbers: Lanes  # what is the same in all these trials, but not in all cells of their shape
+    lengths: Lanes  # a row a cell: how many fights have lasted each number of turns
+    numbers: Lanes  # a row a cell: what is the same in all its trials, but isn't part of its shape
     halt: Lanes
 
 
@@ -150,7 +152,7 @@ def _close_ranks(table: Table, swaps: Lanes, span: Span, veterans: bool) -> int:
 
 
 def _signature(lane: Any) -> Any:
-    columns = (array(np.uint32), array(np.int32), *[array(np.int64)] * 2, array(np.uint8))
+    columns = (array(np.uint32), array(np.int32), *[array(np.int64, 2)] * 2, array(np.uint8))
     table = types.NamedTuple((array(lane, 2), *columns), Table)
     bench = types.NamedTuple((array(lane, 2), rolling.cup_type(lane), array(np.uint16, 2)), Bench)
     return program_type(), array(np.uint8), table, bench, rolling.address_type()
@@ -158,22 +160,24 @@ def _signature(lane: Any) -> Any:
 
 @twin_kernels(_signature, np.uint8, np.uint16, meanwhile=[count_values])
 def _run(program: Program, schedule: Lanes, table: Table, bench: Bench, at: Address) -> None:
-    fill_constants(program.code[: program.starts[0]], table.numbers, bench.rows)
     fights, veterans = len(schedule) > 0, at.fight > 0
-    for first in range(0, table.fields.shape[1], BATCH):
-        stop, turn = min(first + BATCH, table.fields.shape[1]), 0
-        if fights and veterans:  # Adventures that have ended sit this fight out.
-            stop = _close_ranks(table, bench.swaps, (first, stop), veterans)
-        while stop > first and not table.halt[0]:
-            phase, turn = schedule[turn] if fights else 0, turn + 1
-            now = Address(at.seed, at.trial, at.fight, turn)
-            _sweep(program, phase, table, bench, now, (first, stop))
-            if not fights:
-                break
-            going = first
-            if turn < len(schedule):
-                going = _close_ranks(table, bench.swaps, (first, stop), veterans)
-            table.lengths[turn] += stop - going
-            stopped, stop = table.turns[going:stop], going
-            for i in range(len(stopped)):
-                stopped[i] += turn
+    width = table.fields.shape[1] // len(table.numbers)
+    for cell in range(len(table.numbers)):
+        fill_constants(program.code[: program.starts[0]], table.numbers[cell], bench.rows)
+        for first in range(cell * width, (cell + 1) * width, BATCH):
+            stop, turn = min(first + BATCH, (cell + 1) * width), 0
+            if fights and veterans:  # Adventures that have ended sit this fight out.
+                stop = _close_ranks(table, bench.swaps, (first, stop), veterans)
+            while stop > first and not table.halt[0]:
+                phase, turn = schedule[turn] if fights else 0, turn + 1
+                now = Address(at.seed, at.trial, at.fight, turn)
+                _sweep(program, phase, table, bench, now, (first, stop))
+                if not fights:
+                    break
+                going = first
+                if turn < len(schedule):
+                    going = _close_ranks(table, bench.swaps, (first, stop), veterans)
+                table.lengths[cell, turn] += stop - going
+                stopped, stop = table.turns[going:stop], going
+                for i in range(len(stopped)):
+                    stopped[i] += turn

@@ -8,10 +8,10 @@ from sim.engine.dice import Lanes
 from sim.engine.lanes.rolling import PADDING, Address
 from sim.engine.lanes.sampling import ONCE, Table, run
 from sim.engine.measures import FIRST_SEAT, Measure
-from sim.engine.oracle.plan import Adventure, Task
+from sim.engine.oracle.plan import Adventure, Fight, Task
 from sim.engine.oracle.script import Script, schedule, script_for
 from sim.engine.oracle.shape import numbers_of, shape_of
-from sim.engine.tally import Trials, count_rows, counted, from_histogram
+from sim.engine.tally import Tally, Trials, count_rows, counted, from_histogram
 
 TABLE_BYTES = 8 << 20
 _COUNTING = np.arange(TABLE_BYTES // 16, dtype=np.uint32)  # Adding to it is quicker than counting.
@@ -22,40 +22,81 @@ def most_trials(plan: Adventure | Task) -> int:
     return max(TABLE_BYTES // (16 + 2 * len(plan.seats)) // 4096, 1) * 4096
 
 
+def likeness(plan: Adventure | Task) -> object:
+    """Plans that agree in this can share a table: they run the same programs in the same order."""
+    return shape_of(plan), plan.rulings.max_turns, [fight.volleys for fight in _fights(plan)]
+
+
 def sample(
-    plan: Adventure | Task, seed: int, trials: range, halt: Lanes, keep: Sequence[Measure]
-) -> Trials:
+    alike: Sequence[Adventure | Task],
+    seed: int,
+    trials: range,
+    halt: Lanes,
+    keep: Sequence[Measure],
+) -> list[Trials]:
+    """The same trials of each of some plans that have one `likeness`."""
+    plan, cells = alike[0], len(alike)
     script = script_for(shape_of(plan), exact=False)
-    fields, low = np.empty((script.fields, len(trials)), script.lane), trials.start & 0xFFFFFFFF
-    numbered = _COUNTING[: len(trials) + PADDING] + np.uint32(low)
-    fights = plan.fights if isinstance(plan, Adventure) else []
-    # A lone fight's lengths are tallied as they end, unless they are wanted trial by trial.
-    turns = np.zeros(len(trials) * (len(fights) > 1 or Measure.TURNS in keep), np.int32)
-    lengths = np.zeros(plan.rulings.max_turns + 1, np.int64)
-    table = Table(fields, numbered, turns, lengths, numbers_of(plan), halt)
+    table = _table(alike, script, trials, halt, keep)
     start = Address(np.uint64(seed), np.uint64(trials.start), 0, 0)
-    tallies, rows = [], {Measure.TURNS: turns}
+    parts = []
     if isinstance(plan, Adventure):
-        tallies = [*_fight(plan, script, table, start), _lengths(table)]
+        parts = [*_fight(plan, script, table, start), _lengths(table)]
     run(script.closing, ONCE, table, start)
-    tally = np.concatenate([*tallies, count_rows(fields, script.counted)])
-    if not keep:
-        return Trials(tally, {})
-    rows |= {Measure(m): fields[row] for row, m in script.counted.tolist() if m < FIRST_SEAT}
-    kept, columns = {}, (table.trials[: len(trials)] - np.uint32(low)).astype(np.intp)
+    parts.append(count_rows(table.fields, script.counted, cells))
+    return [
+        Trials(np.concatenate(tallies), _kept(script, table, cell, trials, keep) if keep else {})
+        for cell, tallies in enumerate(zip(*parts, strict=True))
+    ]
+
+
+def _fights(plan: Adventure | Task) -> list[Fight]:
+    return plan.fights if isinstance(plan, Adventure) else []
+
+
+def _table(
+    alike: Sequence[Adventure | Task],
+    script: Script,
+    trials: range,
+    halt: Lanes,
+    keep: Sequence[Measure],
+) -> Table:
+    plan, cells, columns = alike[0], len(alike), len(alike) * len(trials)
+    numbered = np.empty(columns + PADDING, np.uint32)
+    np.add(_COUNTING[: len(trials)], _low(trials), out=numbered[:columns].reshape(cells, -1))
+    # A lone fight's lengths are tallied as they end, unless they are wanted trial by trial.
+    turns = np.zeros(columns * (len(_fights(plan)) > 1 or Measure.TURNS in keep), np.int32)
+    lengths = np.zeros((cells, plan.rulings.max_turns + 1), np.int64)
+    numbers = np.array([numbers_of(each) for each in alike])
+    fields = np.empty((script.fields, columns), script.lane)
+    return Table(fields, numbered, turns, lengths, numbers, halt)
+
+
+def _low(trials: range) -> np.uint32:
+    return np.uint32(trials.start & 0xFFFFFFFF)
+
+
+def _kept(
+    script: Script, table: Table, cell: int, trials: range, keep: Sequence[Measure]
+) -> dict[Measure, Lanes]:
+    """One cell's measures, back in the order of its trials."""
+    rows = {Measure(m): table.fields[row] for row, m in script.counted.tolist() if m < FIRST_SEAT}
+    rows[Measure.TURNS] = table.turns
+    columns = slice(cell * len(trials), (cell + 1) * len(trials))
+    kept, order = {}, (table.trials[columns] - _low(trials)).astype(np.intp)
     for measure in keep:
-        kept[measure] = np.empty_like(rows[measure])
-        kept[measure][columns] = rows[measure]
-    return Trials(tally, kept)
+        kept[measure] = np.empty(len(trials), rows[measure].dtype)
+        kept[measure][order] = rows[measure][columns]
+    return kept
 
 
-def _lengths(table: Table) -> Lanes:
+def _lengths(table: Table) -> list[Tally]:
     if len(table.turns):
-        return counted(Measure.TURNS, table.turns)
-    return from_histogram(Measure.TURNS, table.lengths)
+        return [counted(Measure.TURNS, row) for row in table.turns.reshape(len(table.numbers), -1)]
+    return [from_histogram(Measure.TURNS, row) for row in table.lengths]
 
 
-def _fight(plan: Adventure, script: Script, table: Table, start: Address) -> list[Lanes]:
+def _fight(plan: Adventure, script: Script, table: Table, start: Address) -> list[list[Tally]]:
     """Play every fight, and tally its foes before the next ones take their fields."""
     tallies = []
     for number, (scene, fight) in enumerate(zip(script.scenes, plan.fights, strict=True)):
@@ -63,5 +104,5 @@ def _fight(plan: Adventure, script: Script, table: Table, start: Address) -> lis
         run(scene.before, ONCE, table, at)
         turns = schedule(scene.phases, fight.volleys, plan.rulings.max_turns)
         run(scene.turn, turns, Table(table.fields[: scene.fields], *table[1:]), at)
-        tallies.append(count_rows(table.fields, scene.counted))
+        tallies.append(count_rows(table.fields, scene.counted, len(table.numbers)))
     return tallies

@@ -1,0 +1,54 @@
+"""Cells that share a table must get what each would get alone."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from sim.engine import work
+from sim.engine.halt import new_halt
+from sim.scenario.cells import Cells
+from sim.study.figures import measures_of
+from tests.strategies import fights
+from tests.support import EXAMPLES, fight
+
+
+def assert_together_as_alone(scenario, sweep, trials):
+    cells = Cells(scenario, sweep=sweep)
+    plans = [cell.plan for cell in cells]
+    for keep in ((), measures_of(plans, cells.first.scenario.kind)):
+        together = work.sample_each(plans, 5, trials, new_halt(), keep)
+        for plan, found in zip(plans, together, strict=True):
+            alone = work.sample(plan, 5, trials, new_halt(), keep)
+            assert_array_equal(found.tally, alone.tally)
+            for measure in keep:
+                assert_array_equal(found.rows[measure], alone.rows[measure])
+
+
+@settings(max_examples=25)
+@given(fights(most_a_side=3, most_dice=3), st.integers(1, 3000))
+def test_random_fights(scenario, trials):
+    sweep = {"combatants.a.dice": "6..7", "combatants.c.armor": "0..2"}
+    assert_together_as_alone(scenario, sweep, range(77, 77 + trials))
+
+
+ARMOR = {"combatants.hero.armor": "0..3"}
+CASES = {
+    "several batches a cell": (fight(), ARMOR, range(70_001)),
+    "more cells than a table takes": (
+        fight(),
+        ARMOR | {"combatants.foe.armor": "0..15"},
+        range(7000),
+    ),
+    "across 2**32": (fight(), ARMOR, range(2**32 - 50, 2**32 + 50)),
+    "wide lanes": (fight({"dice": 200}, {"dice": 200}), ARMOR, range(301)),
+    "max_turns": (fight(), {"rules.max_turns": "1..3"}, range(500)),
+    "volleys": (fight({"dice": 2, "weapon": "ranged"}), {"fight.volleys": "0..3"}, range(500)),
+    "a task": (EXAMPLES / "force-a-door.yaml", {"combatants.Varl.dice": "1..8"}, range(999)),
+    "pools": ({"pool": {"roll": 4, "keep": 2}}, {"pool.keep": "1..3"}, range(500)),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_edges(case):
+    assert_together_as_alone(*CASES[case])
