@@ -44,34 +44,32 @@ def _afresh(work: Callable[[], float]) -> Contender:
     return cost
 
 
-def _sweeps() -> Iterator[Race]:
-    def sweep(cells: int, threads: int) -> Contender:
-        return _afresh(lambda: DUEL.run(threads, trials=10_000, sweep=duel_sweep(cells))[0])
+def _sweep(axes: dict[str, str], threads: int, trials: int = 10_000) -> Contender:
+    return _afresh(lambda: DUEL.run(threads, trials=trials, sweep=axes)[0])
 
+
+def _sweeps() -> Iterator[Race]:
     def one_cell(threads: int) -> Contender:
         return lambda: DUEL.run(threads, trials=100_000_000)[0]
 
-    many = "10,000 cells of 10,000"
+    many, axes = "10,000 cells of 10,000", duel_sweep(10_000)
     for threads, name in ((1, "one thread"), (2, "two threads")):
-        contenders = {"one cell of 100 million": one_cell(threads), many: sweep(10_000, threads)}
+        contenders = {"one cell of 100 million": one_cell(threads), many: _sweep(axes, threads)}
         targets = {many: Target(high=5)}
         yield Race(f"sweep, {name}", "s", contenders, targets, CLOSE_ROUNDS, warm_up=False)
-    contenders = {"10,000 cells": sweep(10_000, 2), "100,000 cells": sweep(100_000, 2)}
+    contenders = {"10,000 cells": _sweep(axes, 2), "100,000 cells": _sweep(duel_sweep(100_000), 2)}
     targets = {"100,000 cells": Target(high=12)}
     yield Race("a larger sweep", "s", contenders, targets, 3, warm_up=False)
 
 
 def _threaded_sweeps() -> Iterator[Race]:
-    def sweep(axes: dict[str, str], trials: int, threads: int) -> Contender:
-        return _afresh(lambda: DUEL.run(threads, trials=trials, sweep=axes)[0])
-
     small = duel_sweep(10_000)
     large = {path: values for path, values in small.items() if path.endswith("dice")}
     for name, axes, trials, targets in (
         ("100 cells of a million", large, 1_000_000, {"one thread": Target(low=1.8)}),
         ("10,000 cells of 10,000", small, 10_000, {}),
     ):
-        contenders = {"two threads": sweep(axes, trials, 2), "one thread": sweep(axes, trials, 1)}
+        contenders = {"two threads": _sweep(axes, 2, trials), "one thread": _sweep(axes, 1, trials)}
         yield Race(f"threads, {name}", "s", contenders, targets, CLOSE_ROUNDS, warm_up=False)
 
 

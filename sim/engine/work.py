@@ -18,7 +18,7 @@ from sim.engine.oracle.solver import solve as solve_oracle
 from sim.engine.plans import Plan
 from sim.engine.tally import Tally, Trials, merged
 
-_MOST_TOGETHER = 64
+_MOST_TOGETHER = 64  # Each cell of a table has a counter for every turn, however few its trials.
 
 
 def sample(

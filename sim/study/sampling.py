@@ -44,16 +44,16 @@ class Job(NamedTuple):
 def do_job(job: Job, halt: Lanes) -> tuple[list[Trials | None], float]:
     """Each piece's trials, or None where it is too large to solve, and the seconds taken."""
     began, results = time.perf_counter(), list[Trials | None]()
-    for trials, pieces in groupby(job.pieces, lambda piece: piece[2]):
-        plans = [plan for _, plan, _ in pieces]
-        if job.seed is not None:
-            results += work.sample_each(plans, job.seed, trials, halt, job.keep)
-            continue
+    if job.seed is None:
         try:
-            for plan in plans:
+            for _, plan, _ in job.pieces:
                 results.append(Trials(work.solve(plan, halt), {}))
         except TooLargeError:
             return [*results, None], 0
+    else:
+        for trials, pieces in groupby(job.pieces, lambda piece: piece[2]):
+            plans = [plan for _, plan, _ in pieces]
+            results += work.sample_each(plans, job.seed, trials, halt, job.keep)
     return results, time.perf_counter() - began
 
 

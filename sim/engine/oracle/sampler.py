@@ -11,7 +11,7 @@ from sim.engine.measures import FIRST_SEAT, Measure
 from sim.engine.oracle.plan import Adventure, Fight, Task
 from sim.engine.oracle.script import Script, schedule, script_for
 from sim.engine.oracle.shape import numbers_of, shape_of
-from sim.engine.tally import Tally, Trials, count_rows, counted, from_histogram
+from sim.engine.tally import Tally, Trials, count_rows, from_histogram
 
 TABLE_BYTES = 8 << 20
 _COUNTING = np.arange(TABLE_BYTES // 16, dtype=np.uint32)  # Adding to it is quicker than counting.
@@ -92,7 +92,8 @@ def _kept(
 
 def _lengths(table: Table) -> list[Tally]:
     if len(table.turns):
-        return [counted(Measure.TURNS, row) for row in table.turns.reshape(len(table.numbers), -1)]
+        wanted = np.array([[0, Measure.TURNS]], np.int64)
+        return count_rows(table.turns.reshape(1, -1), wanted, len(table.numbers))
     return [from_histogram(Measure.TURNS, row) for row in table.lengths]
 
 
