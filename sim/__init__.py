@@ -7,10 +7,10 @@ from sim.errors import ScenarioError
 from sim.version import __version__
 
 if TYPE_CHECKING:
+    from sim.narration.replay import Replay, replay
     from sim.store.result import Result, open_result
-    from sim.story.replay import Replay, replay
-    from sim.study.compare import compare
-    from sim.study.diff import diff
+    from sim.study.compare.study import compare
+    from sim.study.diff.study import diff
     from sim.study.rulings import rulings
     from sim.study.run import run
     from sim.study.tune import tune
@@ -31,12 +31,12 @@ __all__ = [
 
 # Imported on first use, so that `sim --help` doesn't wait for Numba and Polars.
 _HOMES = {
-    "Replay": "story.replay",
+    "Replay": "narration.replay",
     "Result": "store.result",
-    "compare": "study.compare",
-    "diff": "study.diff",
+    "compare": "study.compare.study",
+    "diff": "study.diff.study",
     "open_result": "store.result",
-    "replay": "story.replay",
+    "replay": "narration.replay",
     "rulings": "study.rulings",
     "run": "study.run",
     "tune": "study.tune",

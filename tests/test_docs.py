@@ -8,8 +8,8 @@ import pytest
 
 import sim
 from sim.cli.main import cli as group
-from sim.scenario import limits
 from sim.scenario.export import json_schema
+from sim.scenario.syntax import limits
 from tests.support import EXAMPLES, ROOT, write
 
 PAGES = {path.stem: path for path in (ROOT / "README.md", *(ROOT / "docs").glob("*.md"))}

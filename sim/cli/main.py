@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import click
 
-from sim.cli import asking, reading, starting
+from sim.cli import result_commands, setup_commands, study_commands
 from sim.cli.options import example
 from sim.cli.output import Messages, tell
 from sim.errors import NotFoundError, ScenarioError
@@ -20,9 +20,15 @@ NOT_MET, BAD_INPUT, FAULT, INTERRUPTED = 1, 2, 3, 130
 _MOST_PROBLEMS = 100
 
 _COMMANDS = [
-    *(asking.run, asking.pool, reading.replay),
-    *(asking.compare, asking.rulings, asking.tune, asking.diff, asking.check),
-    *(reading.show, reading.report, starting.init, starting.schema),
+    *(study_commands.run, study_commands.pool, result_commands.replay),
+    *(
+        study_commands.compare,
+        study_commands.rulings,
+        study_commands.tune,
+        study_commands.diff,
+        study_commands.check,
+    ),
+    *(result_commands.show, result_commands.report, setup_commands.init, setup_commands.schema),
 ]
 
 

@@ -64,7 +64,7 @@ def carry_out(
     study: Callable[..., "Result"], *scenarios: Any, format: str, saves: bool = True, **options: Any
 ) -> "Result":
     """Run a study, print it, and say where it is saved."""
-    from sim.study.options import Under
+    from sim.study.execution.options import Under
 
     options["out"] = options["out"] or (Under(Path("results")) if saves else None)
     with progress_bar():
@@ -78,7 +78,7 @@ def carry_out(
 @contextmanager
 def progress_bar() -> Iterator[None]:
     """Appears only on a terminal."""
-    from sim.study.workers import watcher
+    from sim.study.execution.workers import progress
 
     began, bars = time.monotonic(), list[Any]()
 
@@ -94,5 +94,5 @@ def progress_bar() -> Iterator[None]:
 
     with ExitStack() as stack:
         if sys.stderr.isatty():
-            stack.callback(watcher.reset, watcher.set(update))
+            stack.callback(progress.reset, progress.set(update))
         yield

@@ -1,6 +1,6 @@
 """How much an exact answer may cost."""
 
-from sim.engine.dice import Lanes
+from sim.engine.arrays import Array
 from sim.engine.halt import stop_if_halted
 
 
@@ -11,7 +11,7 @@ class TooLargeError(Exception):
 class Budget:
     """Work left, in steps of about a nanosecond. Counted, not timed, so refusals repeat."""
 
-    def __init__(self, halt: Lanes) -> None:
+    def __init__(self, halt: Array) -> None:
         self.left, self.halt = 3_000_000_000, halt
 
     def spend(self, work: int) -> None:

@@ -16,15 +16,14 @@ top, and a processor does so for sixteen lanes at a time.
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
+from sim.engine.arrays import Array
 from sim.engine.jit import helper, inline
 
 u16: TypeAlias = np.uint16
 u32: TypeAlias = np.uint32
 u64: TypeAlias = np.uint64
 
-Lanes: TypeAlias = NDArray[Any]
 Block: TypeAlias = tuple[u64, u64, u64, u64]
 
 MOST_WAYS = 10_000
@@ -75,7 +74,7 @@ def face_in(word: u64, sides: int, die: int) -> int:
 
 
 @inline
-def _grab(words: Lanes, ways: u16, fractions: Lanes) -> None:
+def _grab(words: Array, ways: u16, fractions: Array) -> None:
     halves = words.view(u16)  # Read as halves, twice as many lanes fit a vector.
     for i in range(len(fractions)):
         low, high = halves[2 * i], halves[2 * i + 1]
@@ -85,7 +84,7 @@ def _grab(words: Lanes, ways: u16, fractions: Lanes) -> None:
 
 
 @helper
-def grab_handfuls(words: Lanes, sides: int, fractions: Lanes) -> None:
+def grab_handfuls(words: Array, sides: int, fractions: Array) -> None:
     """Each word's high half, plus 1 where the low half carries it over into the next way."""
     if sides == 6:  # Only constants get the processor's fast 16-bit multiplication.
         _grab(words, u16(6**6), fractions)
@@ -94,13 +93,13 @@ def grab_handfuls(words: Lanes, sides: int, fractions: Lanes) -> None:
 
 
 @inline
-def _read_die(fractions: Lanes, sides: u16, skip: u16, faces: Lanes) -> None:
+def _read_die(fractions: Array, sides: u16, skip: u16, faces: Array) -> None:
     for i in range(len(faces)):
         faces[i] = u16((u32(u16(fractions[i] * skip)) * u32(sides)) >> u32(16)) + u16(1)
 
 
 @helper
-def read_die(fractions: Lanes, sides: int, die: int, faces: Lanes) -> None:
+def read_die(fractions: Array, sides: int, die: int, faces: Array) -> None:
     """The face, from 1, of one die of each lane's handful."""
     skip = 1
     for _ in range(die):

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from sim.engine.dice import Lanes
+from sim.engine.arrays import Array
 
 
 class HaltedError(Exception):
     """A kernel gave up as it was told to. What it left is worthless."""
 
 
-def new_halt() -> Lanes:
+def new_halt() -> Array:
     """Set its one element to halt the kernels that were given it."""
     return np.zeros(1, np.uint8)
 
 
-def stop_if_halted(halt: Lanes) -> None:
+def stop_if_halted(halt: Array) -> None:
     if halt[0]:
         raise HaltedError

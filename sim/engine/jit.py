@@ -21,6 +21,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
+ENGINE = Path(__file__).parent
 NUMBA_VERSION: str = numba.__version__
 
 log = logging.getLogger(__name__)
@@ -49,9 +50,9 @@ class Kernel(Generic[P, R]):
     """A compiled entry point. Its signatures are fixed, so no scenario can cause a recompile."""
 
     def __init__(
-        self, function: Callable[P, R], signatures: Callable[[], list[Any]], lane: str = ""
+        self, function: Callable[P, R], signatures: Callable[[], list[Any]], dtype: str = ""
     ):
-        self.function, self.signatures, self.lane = function, signatures, lane
+        self.function, self.signatures, self.dtype = function, signatures, dtype
         self.twin: Kernel[P, R] | None = None
         self.meanwhile: Sequence[Kernel[..., Any]] = ()
         self.compiled: Callable[P, R] | None = None
@@ -72,12 +73,13 @@ class Kernel(Generic[P, R]):
     @property
     def folder(self) -> Path:
         """Twins don't share one: Numba's index isn't safe from two writers."""
-        return cache_folder() / self.lane
+        package = Path(self.function.__code__.co_filename).parent
+        return cache_folder() / source_hash(package) / self.dtype
 
     def compile_elsewhere(self, stack: ExitStack) -> None:
         """Start a process that puts this kernel in the cache. Closing `stack` waits for it."""
         module, name = self.function.__module__, self.function.__name__
-        code = f"import numpy, {module} as m; m.{name}[numpy.{self.lane}].load(alone=True)"
+        code = f"import numpy, {module} as m; m.{name}[numpy.{self.dtype}].load(alone=True)"
         command, quiet = [sys.executable, "-P", "-c", code], subprocess.DEVNULL
         env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
         with suppress(OSError):  # It will be compiled when it is needed, then.
@@ -151,22 +153,28 @@ _NOTICE = _OnMiss(
 
 
 @cache
-def source_hash() -> str:
-    """Changes with any edit to the engine."""
+def source_hash(package: Path, pattern: str = "*.py") -> str:
+    """Changes with any edit to these files."""
     digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parent.rglob("*.py")):
+    for path in sorted(package.glob(pattern)):
         digest.update(path.read_text(encoding="utf-8").encode())
     return digest.hexdigest()[:16]
 
 
 def cache_name() -> str:
-    """Numba's own cache misses edits to callees and changes of flags; this name covers both."""
+    """Numba's own cache misses edits to callees and changes of flags.
+
+    A kernel calls only into its own package and the engine's root. This name covers the root and
+    the flags, and the name of each kernel's subfolder covers its package.
+    """
     flags = sorted(
         (name, value)
         for name, value in os.environ.items()
         if name.startswith("NUMBA_") and name not in ("NUMBA_CACHE_DIR", "NUMBA_NUM_THREADS")
     )
-    return hashlib.sha256(repr((source_hash(), NUMBA_VERSION, flags)).encode()).hexdigest()[:16]
+    return hashlib.sha256(repr((source_hash(ENGINE), NUMBA_VERSION, flags)).encode()).hexdigest()[
+        :16
+    ]
 
 
 @cache

@@ -25,16 +25,25 @@ class Measure(IntEnum):
     HERO_DICE_LEFT = 9
     FOE_DICE_LEFT = 10
     STEPS_PASSED = 11
+    KEGARE = 12
 
 
 # Each seat has two measures of its own. Seats count through the heroes, then each fight's foes.
-FIRST_SEAT = 16
+FIRST_COMBATANT = 16
 
 
 def dice_left(seat: int) -> int:
-    return FIRST_SEAT + 2 * seat
+    return FIRST_COMBATANT + 2 * seat
 
 
 def revived(seat: int) -> int:
     """Fell at some time, yet stands at the end."""
-    return FIRST_SEAT + 2 * seat + 1
+    return FIRST_COMBATANT + 2 * seat + 1
+
+
+FIRST_COUNTER = 1 << 20
+
+
+def counter(number: int) -> int:
+    """The measure of one of an action's counters, as it stands at the end."""
+    return FIRST_COUNTER + number

@@ -2,7 +2,7 @@
 
 from typing import TypeAlias
 
-from sim.engine.keep.plan import Action
+from sim.engine.kannagara.plan import Action
 from sim.engine.oracle.plan import Adventure, Task
 
 Plan: TypeAlias = Action | Task | Adventure

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from sim.engine.dice import Lanes
+from sim.engine.arrays import Array
 
 R = TypeVar("R")
 
@@ -15,12 +15,12 @@ R = TypeVar("R")
 SLACK = 64
 
 
-def scratch(dtype: Any, rows: int, lanes: int) -> Lanes:
+def scratch(dtype: Any, rows: int, lanes: int) -> Array:
     """Zeroed rows that each start on a cache line."""
     size = rows * (lanes + SLACK) * np.dtype(dtype).itemsize
     memory = np.zeros(size + 64, np.uint8)
     start = -memory.ctypes.data % 64
-    aligned: Lanes = memory[start : start + size].view(dtype)
+    aligned: Array = memory[start : start + size].view(dtype)
     return aligned.reshape(rows, lanes + SLACK)
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.engine.dice import Lanes
+from sim.engine.arrays import Array
 from sim.engine.jit import array, helper, kernel
 from sim.engine.measures import Measure
 
@@ -22,7 +22,7 @@ class Trials(NamedTuple):
     """A range of trials: their tally and, if asked for, each measure trial by trial."""
 
     tally: Tally
-    rows: Mapping[Measure, Lanes]
+    rows: Mapping[Measure, Array]
 
 
 def merged(tallies: Iterable[Tally]) -> Tally:
@@ -34,14 +34,14 @@ def merged(tallies: Iterable[Tally]) -> Tally:
     return sums
 
 
-def weighed(measure: int, values: Lanes, weights: Lanes) -> Tally:
+def weighed(measure: int, values: Array, weights: Array) -> Tally:
     """The tally of values that each carry a weight."""
     least = int(values.min())
     sums = np.bincount(values.astype(np.int64) - least, weights)
     return from_histogram(measure, sums.astype(weights.dtype, copy=False), least)
 
 
-def from_histogram(measure: int, weights: Lanes, least: int = 0) -> Tally:
+def from_histogram(measure: int, weights: Array, least: int = 0) -> Tally:
     """The tally of values that count up from `least`."""
     (seen,) = weights.nonzero()
     lines = np.empty((len(seen), 3), weights.dtype)
@@ -49,11 +49,11 @@ def from_histogram(measure: int, weights: Lanes, least: int = 0) -> Tally:
     return lines
 
 
-def counted(measure: int, values: Lanes) -> Tally:
+def counted(measure: int, values: Array) -> Tally:
     return count_rows(values.reshape(1, -1), np.array([[0, measure]], np.int64), cells=1)[0]
 
 
-def count_rows(table: Lanes, wanted: Lanes, cells: int) -> list[Tally]:
+def count_rows(table: Array, wanted: Array, cells: int) -> list[Tally]:
     """The tally of some rows, for each cell of a table. `wanted` has lines (row, measure)."""
     # Fights in wide lanes are slow anyway, and a third kernel takes long to compile.
     if table.itemsize == 2:
@@ -65,7 +65,7 @@ def count_rows(table: Lanes, wanted: Lanes, cells: int) -> list[Tally]:
 
 
 @helper
-def _count_few(row: Lanes, least: int, counts: Lanes) -> None:
+def _count_few(row: Array, least: int, counts: Array) -> None:
     """A vector pass for each value, over stretches that stay in the nearest cache."""
     for start in range(0, len(row), 8192):
         stretch = row[start : start + 8192]
@@ -80,7 +80,7 @@ def _count_few(row: Lanes, least: int, counts: Lanes) -> None:
 
 
 @helper
-def _count_many(row: Lanes, least: int, counts: Lanes) -> None:
+def _count_many(row: Array, least: int, counts: Array) -> None:
     """Four histograms take turns, so that a run of equal values doesn't wait on one counter."""
     fours = len(row) // 4
     for i in range(fours):
@@ -91,7 +91,7 @@ def _count_many(row: Lanes, least: int, counts: Lanes) -> None:
 
 
 @helper
-def _count_pairs(row: Lanes, least: int, counts: Lanes, square: Lanes) -> None:
+def _count_pairs(row: Array, least: int, counts: Array, square: Array) -> None:
     """Two bytes at a time, as one index into a square of counters."""
     pairs = row[: len(row) // 2 * 2].view(np.uint16)
     for i in range(len(pairs)):
@@ -105,7 +105,7 @@ def _count_pairs(row: Lanes, least: int, counts: Lanes, square: Lanes) -> None:
 
 
 @helper
-def _span(row: Lanes) -> tuple[int, int]:
+def _span(row: Array) -> tuple[int, int]:
     least = most = row[0]
     for i in range(len(row)):
         least, most = min(least, row[i]), max(most, row[i])
@@ -113,11 +113,13 @@ def _span(row: Lanes) -> tuple[int, int]:
 
 
 def _signatures() -> list[Any]:
-    return [(array(lane, 2), array(np.int64, 2), array(np.int64)) for lane in (np.uint8, np.int32)]
+    return [
+        (array(dtype, 2), array(np.int64, 2), array(np.int64)) for dtype in (np.uint8, np.int32)
+    ]
 
 
 @kernel(_signatures)
-def count_values(table: Lanes, wanted: Lanes, starts: Lanes) -> Tally:
+def count_values(table: Array, wanted: Array, starts: Array) -> Tally:
     """Fills in `starts`: where each cell's lines begin, and where the last one's end."""
     cells = len(starts) - 1
     rows = table.reshape(len(table) * cells, table.shape[1] // cells)

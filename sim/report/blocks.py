@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from sim.study.figures import is_share, shown
+from sim.study.stats.figures import is_share, shown
 from sim.wording import percent, points
 
 

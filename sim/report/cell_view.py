@@ -8,7 +8,7 @@ import polars as pl
 
 from sim.report.blocks import Block, Table, Words, figure_text, interval_text
 from sim.store.result import Result
-from sim.study.figures import FIGURES, is_share
+from sim.study.stats.figures import FIGURES, is_share
 from sim.wording import percent
 
 LABELS = {

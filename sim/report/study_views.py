@@ -6,12 +6,12 @@ import polars as pl
 
 from sim.report.blocks import Block, Table, Words, change_text, figure_text
 from sim.report.sweep_view import MOST_COLUMNS, Axes, listed
-from sim.scenario.scalars import Span
-from sim.scenario.tree import written
+from sim.scenario.syntax.scalars import Span
+from sim.scenario.syntax.yaml_tree import written
 from sim.store.result import Result
-from sim.study.figures import headline, is_share, shown
 from sim.study.findings import settings_text
-from sim.study.goals import span_text
+from sim.study.stats.figures import headline, is_share, shown
+from sim.study.stats.goals import span_text
 from sim.wording import listing, percent
 
 

@@ -8,9 +8,9 @@ import polars as pl
 
 from sim.report.blocks import Block, Table, Words, figure_text, interval_text
 from sim.report.cell_view import LABELS, figures_in
-from sim.scenario.tree import written
+from sim.scenario.syntax.yaml_tree import written
 from sim.store.result import Result
-from sim.study.figures import headline, is_share, shown
+from sim.study.stats.figures import headline, is_share, shown
 from sim.wording import percent
 
 MOST_ROWS, MOST_COLUMNS = 60, 24

@@ -9,9 +9,9 @@ from sim.report import study_views
 from sim.report.blocks import Block, Title, Words
 from sim.report.cell_view import cell_view
 from sim.report.sweep_view import MOST_ROWS, sweep_view
-from sim.scenario.content import DEFAULT_ARMOR, DEFAULT_FACES, READINGS
-from sim.scenario.names import fold
-from sim.scenario.tree import written
+from sim.scenario.schema.definitions import DEFAULT_ARMOR, DEFAULT_FACES, READINGS
+from sim.scenario.syntax.names import fold
+from sim.scenario.syntax.yaml_tree import written
 from sim.store.result import Result
 from sim.wording import listing
 
@@ -26,7 +26,7 @@ _VIEWS = {
 
 def view(result: Result, most_rows: int = MOST_ROWS) -> list[Block]:
     title, findings = Title(result.info["title"]), map(Words, result.findings)
-    return [title, *findings, *tables(result, most_rows), *footing(result)]
+    return [title, *findings, *tables(result, most_rows), *footer(result)]
 
 
 def tables(result: Result, most_rows: int) -> Iterator[Block]:
@@ -35,7 +35,7 @@ def tables(result: Result, most_rows: int) -> Iterator[Block]:
     return sweep_view(result, most_rows) if result.info["axes"] else cell_view(result)
 
 
-def footing(result: Result) -> list[Block]:
+def footer(result: Result) -> list[Block]:
     info = result.info
     if info["command"] == "check":
         return []

@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 
 from sim.engine.plans import Plan
 from sim.errors import Problem, ScenarioError
-from sim.scenario import sweep as sweeps
-from sim.scenario.checking import validate
-from sim.scenario.document import NAMED_SECTIONS, Source, open_document
-from sim.scenario.memo import Memo
-from sim.scenario.paths import Path, changed, find_path
-from sim.scenario.planning import Planner
-from sim.scenario.resolving import Resolver, Scenario, attempt
-from sim.scenario.sweep import Assignments
-from sim.scenario.tree import Map, placed, written
+from sim.scenario.loading import axes as sweeps
+from sim.scenario.loading.axes import Assignments
+from sim.scenario.loading.includes import NAMED_SECTIONS, Source, open_document
+from sim.scenario.loading.memo import Memo
+from sim.scenario.loading.paths import SettingPath, changed, find_path
+from sim.scenario.loading.resolving import Resolver, Scenario, attempt
+from sim.scenario.planning.planner import Planner
+from sim.scenario.schema.validation import validate
+from sim.scenario.syntax.yaml_tree import Map, placed, written
 
-Change = tuple[Path, Any]
+Change = tuple[SettingPath, Any]
 
 
 class Cell(NamedTuple):
@@ -127,7 +127,7 @@ class Cells:
             except ScenarioError as error:
                 self._problems += error.problems
 
-    def _changed(self, tree: Map, path: Path, value: Any) -> Map:
+    def _changed(self, tree: Map, path: SettingPath, value: Any) -> Map:
         """Cells that make the same change to the same entry get the very same object."""
         section, copy = path.steps[0], placed(Map(tree), tree.place)
         if section in NAMED_SECTIONS and len(path.steps) > 2:
@@ -149,5 +149,5 @@ class Cells:
         return problem._replace(cause=f"{problem.cause}{joint} {self.describe(number)}")
 
 
-def _within(path: Path, whole: Path) -> bool:
+def _within(path: SettingPath, whole: SettingPath) -> bool:
     return len(path.steps) > len(whole.steps) and path.key[: len(whole.steps)] == whole.key

@@ -5,9 +5,11 @@ from typing import Any
 
 from sim.engine.oracle.plan import Adventure, Task
 from sim.scenario.cells import Cell
-from sim.scenario.checking import Steps
-from sim.scenario.fields import Section
-from sim.scenario.questions import File, Roll, Step
+from sim.scenario.schema.fields import Section
+from sim.scenario.schema.file import File
+from sim.scenario.schema.kannagara import Roll
+from sim.scenario.schema.questions import Step
+from sim.scenario.schema.validation import Steps
 
 
 def resolved(cell: Cell, unused: bool = False) -> dict[str, Any]:

@@ -7,13 +7,13 @@ from typing import Any
 import polars as pl
 
 from sim.scenario.cells import Cells
-from sim.scenario.document import Source
-from sim.scenario.sweep import Assignments
+from sim.scenario.loading.axes import Assignments
+from sim.scenario.loading.includes import Source
 from sim.store.result import Result
-from sim.study.goals import DEFAULT_CAP, Judge
-from sim.study.options import Number, read_options
-from sim.study.saving import Findings, Study
-from sim.study.sweeping import TABLES
+from sim.study.execution.options import Number, read_options
+from sim.study.execution.session import Study, StudyOutput
+from sim.study.execution.sweep import TABLES
+from sim.study.stats.goals import DEFAULT_CAP, GoalChecker
 from sim.wording import counted
 
 
@@ -29,17 +29,19 @@ def check(
     cap = DEFAULT_CAP if trials is None else trials
     options = read_options(cap, None, out=None, force=False, **shared)
     cells = Cells(scenario, set, sweep)
-    judge = Judge(cells, options, None)
+    checker = GoalChecker(cells, options, None)
 
-    def work(folder: Path | None) -> Findings:
-        if judge.goals.is_empty():
+    def work(folder: Path | None) -> StudyOutput:
+        if checker.goals.is_empty():
             tables = {"summary": pl.DataFrame({"verdict": ["pass"]})}
             finding = "Valid. It has no `expect` ranges to check."
         else:
-            tables = judge.play(folder, stop_at_a_failure=False)
+            tables = checker.play(folder, stop_at_a_failure=False)
             finding = _finding(Counter(tables["goals"]["verdict"]), options.trials)
         met = bool((tables["summary"]["verdict"] == "pass").all())
-        return Findings(tables, [finding], judge.sweep.warnings(tables["summary"]), {"met": met})
+        return StudyOutput(
+            tables, [finding], checker.sweep.warnings(tables["summary"]), {"met": met}
+        )
 
     return Study("check", cells, options, {}, (*TABLES, "goals")).carry_out(work)
 

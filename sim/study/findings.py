@@ -6,26 +6,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from sim.engine.keep.plan import Action, Pool
+from sim.engine.kannagara.plan import Action
 from sim.engine.oracle.plan import Task
 from sim.scenario.cells import Cell, Cells
-from sim.scenario.tree import written
-from sim.study.aggregate import side_text
-from sim.study.figures import headline, shown
-from sim.wording import counted, dice, how_often, listing, percent
-
-
-def pool_text(pool: Pool) -> str:
-    """What is really rolled: 7 dice, lowest 4."""
-    kept = f"{'lowest' if pool.lowest else 'highest'} {pool.keep}"
-    parts = [
-        dice(pool.dice) + ("" if pool.sides == 6 else f" of {pool.sides} sides"),
-        "all kept" if pool.keep == pool.dice else kept,
-        f"reroll {listing(map(str, sorted(pool.reroll)))}" if pool.reroll else "",
-        "exploding" if pool.explode else "",
-        f"{pool.modifier:+}" if pool.modifier else "",
-    ]
-    return ", ".join(filter(None, parts))
+from sim.scenario.planning.describe import side_text
+from sim.scenario.planning.kannagara import pool_text
+from sim.scenario.syntax.yaml_tree import written
+from sim.study.stats.figures import headline, shown
+from sim.wording import counted, how_often, percent
 
 
 def settings_text(row: Mapping[str, Any], paths: Sequence[str]) -> str:

@@ -11,19 +11,20 @@ from sim.engine.oracle.plan import Task
 from sim.engine.plans import Plan
 from sim.errors import ScenarioError
 from sim.scenario.cells import Cells
-from sim.scenario.content import READINGS
-from sim.scenario.document import Source
-from sim.scenario.idle import idle_warnings
-from sim.scenario.paths import find_path
-from sim.scenario.questions import TARGETS, Adventure, Fight, Pool
-from sim.scenario.sweep import Assignments
+from sim.scenario.loading.axes import Assignments
+from sim.scenario.loading.includes import Source
+from sim.scenario.loading.paths import find_path
+from sim.scenario.planning.idle import idle_warnings
+from sim.scenario.schema.definitions import READINGS
+from sim.scenario.schema.kannagara import Pool
+from sim.scenario.schema.questions import TARGETS, Adventure, Fight
 from sim.store.result import Result
-from sim.study.figures import FIGURES, SUCCESS, Figure
-from sim.study.intervals import Estimate, z_for
-from sim.study.options import Number, Out, read_options
-from sim.study.pairing import Scores, score
-from sim.study.saving import Findings, Study, method_columns
-from sim.study.workers import hired
+from sim.study.execution.options import Number, Out, read_options
+from sim.study.execution.paired import Scores, score
+from sim.study.execution.session import Study, StudyOutput, method_columns
+from sim.study.execution.workers import open_workers
+from sim.study.stats.figures import FIGURES, SUCCESS, Figure
+from sim.study.stats.intervals import Estimate, z_for
 from sim.wording import listing, percent
 
 
@@ -55,15 +56,15 @@ def rulings(
     warnings = [*cells.notes, *idle_warnings(*cells.first)]
     alternatives = list(_alternatives(cells, warnings))
 
-    def work(folder: Path | None) -> Findings:
+    def work(folder: Path | None) -> StudyOutput:
         plans = [[cells.first.plan], *([alternative.plan] for alternative in alternatives)]
-        with hired(options) as workers:
+        with open_workers(options) as workers:
             scores, _, unfinished = score(plans, figure, options, workers)
         summary = _summary(alternatives, scores, figure).with_columns(**method_columns(options))
         as_written = Estimate(*(float(part[0]) for part in scores.estimate()))
         findings = _findings(summary, figure, as_written.value)
         more = {"baseline": as_written.columns(figure.name)}
-        return Findings({"summary": summary}, findings, warnings + unfinished, more)
+        return StudyOutput({"summary": summary}, findings, warnings + unfinished, more)
 
     return Study("rulings", cells, options, {}, ["summary"]).carry_out(work)
 

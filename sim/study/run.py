@@ -9,16 +9,16 @@ import numpy as np
 
 from sim.errors import ScenarioError
 from sim.scenario.cells import Cells
-from sim.scenario.document import Source
-from sim.scenario.sweep import Assignments
+from sim.scenario.loading.axes import Assignments
+from sim.scenario.loading.includes import Source
 from sim.store.result import Result
-from sim.study.aggregate import Counts
-from sim.study.figures import MEAN, Figure
+from sim.study.execution.options import Number, Options, Out, read_options
+from sim.study.execution.session import Study, StudyOutput
+from sim.study.execution.sweep import TABLES, Sweep
 from sim.study.findings import run_findings
-from sim.study.intervals import Z95
-from sim.study.options import Number, Options, Out, read_options
-from sim.study.saving import Findings, Study
-from sim.study.sweeping import TABLES, Sweep
+from sim.study.stats.figures import MEAN, Figure
+from sim.study.stats.intervals import Z95
+from sim.study.stats.tables import TallyTable
 
 
 def run(
@@ -47,17 +47,17 @@ def run(
     cells = Cells(scenario, set, sweep)
     checked = Sweep(cells, options)
 
-    def work(folder: Path | None) -> Findings:
+    def work(folder: Path | None) -> StudyOutput:
         imprecise = partial(_imprecise, checked.figures, options.precision or 0)
-        files = checked.play(folder, _ladder(options), imprecise, save_trials)
+        files = checked.play(folder, _checkpoints(options), imprecise, save_trials)
         tables = checked.tables()
         findings = run_findings(tables["summary"], cells)
-        return Findings(tables, findings, checked.warnings(tables["summary"]), {"files": files})
+        return StudyOutput(tables, findings, checked.warnings(tables["summary"]), {"files": files})
 
     return Study("run", cells, options, {"save_trials": bool(save_trials)}, TABLES).carry_out(work)
 
 
-def _ladder(options: Options) -> list[int]:
+def _checkpoints(options: Options) -> list[int]:
     """For a precision: from the fewest trials that could reach it, up by a quarter at a time."""
     if options.precision is None:
         return [options.trials]
@@ -67,7 +67,7 @@ def _ladder(options: Options) -> list[int]:
     return rungs
 
 
-def _imprecise(figures: Sequence[Figure], precision: float, counts: Counts) -> Sequence[bool]:
+def _imprecise(figures: Sequence[Figure], precision: float, counts: TallyTable) -> Sequence[bool]:
     judged = [figure for figure in figures if figure.is_outcome or figure == MEAN]
     columns, reach = counts.figures(judged), {}
     for name in (figure.name for figure in judged):

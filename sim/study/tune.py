@@ -8,18 +8,18 @@ from typing import Any
 import polars as pl
 
 from sim.errors import ScenarioError
-from sim.scenario import scalars
 from sim.scenario.cells import Cells
-from sim.scenario.document import Source
-from sim.scenario.scalars import Span
-from sim.scenario.sweep import Assignments, split_assignment
+from sim.scenario.loading.axes import Assignments, split_assignment
+from sim.scenario.loading.includes import Source
+from sim.scenario.syntax import scalars
+from sim.scenario.syntax.scalars import Span
 from sim.store.result import Result
-from sim.study.figures import shown
+from sim.study.execution.options import Number, Out, option, read_options
+from sim.study.execution.session import Study, StudyOutput
+from sim.study.execution.sweep import TABLES
 from sim.study.findings import settings_text
-from sim.study.goals import DEFAULT_CAP, Judge, span_text
-from sim.study.options import Number, Out, option, read_options
-from sim.study.saving import Findings, Study
-from sim.study.sweeping import TABLES
+from sim.study.stats.figures import shown
+from sim.study.stats.goals import DEFAULT_CAP, GoalChecker, span_text
 from sim.wording import counted, listing
 
 
@@ -47,15 +47,15 @@ def tune(
     cells, goals = Cells(scenario, set, sweep), _read_goals(goal)
     if not cells.axes:
         raise ScenarioError("there is nothing to tune: give --sweep PATH=VALUES, or add a sweep")
-    judge = Judge(cells, options, goals)
-    if judge.goals.is_empty():
+    checker = GoalChecker(cells, options, goals)
+    if checker.goals.is_empty():
         raise ScenarioError("there is nothing to aim for: give a goal, such as --goal win=70%..85%")
 
-    def work(folder: Path | None) -> Findings:
-        tables = judge.play(folder, stop_at_a_failure=True)
+    def work(folder: Path | None) -> StudyOutput:
+        tables = checker.play(folder, stop_at_a_failure=True)
         summary, paths = tables["summary"], [column.path.text for column in cells.columns]
         findings, met = _findings(summary, tables["goals"], paths), "pass" in summary["verdict"]
-        return Findings(tables, findings, judge.sweep.warnings(summary), {"met": met})
+        return StudyOutput(tables, findings, checker.sweep.warnings(summary), {"met": met})
 
     given = {"goals": {name: [_bound(end) for end in span] for name, span in goals.items()}}
     return Study("tune", cells, options, given, (*TABLES, "goals")).carry_out(work)

@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sim
-from sim.engine import work
+from sim.engine import dispatch
 from sim.engine.halt import new_halt
 from sim.engine.measures import Measure, Outcome
+from sim.narration.replay import tell
 from sim.scenario.cells import Cells
-from sim.story.replay import tell
-from sim.study.figures import FIGURES, measures_of
+from sim.study.stats.figures import FIGURES, measures_of
 from tests.referee import Referee
 from tests.strategies import fights, pools
 from tests.support import assert_share
@@ -52,7 +52,7 @@ def test_pools_are_sampled_as_they_are_solved(scenario):
 def test_a_replay_is_the_trial_that_the_sampler_played(scenario, seed, first):
     cell = Cells(scenario).first
     measures = measures_of([cell.plan], cell.scenario.kind)
-    rows = work.sample(cell.plan, seed, range(first, first + 3000), new_halt(), measures).rows
+    rows = dispatch.sample(cell.plan, seed, range(first, first + 3000), new_halt(), measures).rows
     for k in (0, 1234, 2999):
         story = tell(cell, seed, first + k)
         played = {m.name.lower(): int(rows[m][k]) for m in measures if m != Measure.OUTCOME}

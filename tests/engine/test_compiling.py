@@ -10,7 +10,7 @@ from tests.support import DUEL, EXAMPLES, ROOT, SIM, heed_ctrl_c
 
 OVERRUN = """
 import numba, numpy
-from sim.engine.lanes.machine import copy
+from sim.engine.vm.arithmetic import copy
 numba.njit(lambda short, long: copy(short, long))(numpy.zeros(1), numpy.zeros(2))
 """
 
@@ -48,16 +48,22 @@ def test_ctrl_c_does_not_wait_for_the_first_compile(here):
         os.killpg(first.pid, signal.SIGINT)  # as a terminal does
         assert b"Traceback" not in first.stderr.read()
     assert first.returncode == 130
-    assert not list(here.rglob("sampling._run*"))
+    sim.run(DUEL, trials=10)
+    assert list(jit.cache_folder().rglob("run_sampled._run*"))
+    assert not list(here.rglob("run_sampled._run*"))
 
 
-def test_an_edit_to_any_engine_file_or_a_flag_changes_the_cache(here, monkeypatch):
-    shutil.copytree(ROOT / "sim" / "engine", "engine")
-    monkeypatch.setattr(jit, "__file__", str(here / "engine" / "jit.py"))
-    monkeypatch.setattr(jit, "source_hash", jit.source_hash.__wrapped__)
-    names = [jit.cache_name()]
-    with (here / "engine" / "lanes" / "machine.py").open("a") as callee:
-        callee.write("# edited\n")
-    names.append(jit.cache_name())
-    monkeypatch.setenv("NUMBA_LOOP_VECTORIZE", "0")
-    assert len({*names, jit.cache_name()}) == 3
+def test_an_edit_to_a_callee_or_a_flag_changes_the_cache(here):
+    shutil.copytree(ROOT / "sim", "sim")
+    code = "import numpy, sim.engine.vm.run_sampled as m; print(m._run[numpy.uint8].folder)"
+
+    def folder(**flags):
+        env = os.environ | {"NUMBA_CACHE_DIR": str(here)} | flags
+        return subprocess.check_output([sys.executable, "-c", code], env=env)
+
+    folders = [folder(), folder(NUMBA_LOOP_VECTORIZE="0")]
+    for callee in ("dice.py", "vm/arithmetic.py"):
+        with (here / "sim" / "engine" / callee).open("a") as file:
+            file.write("# edited\n")
+        folders.append(folder())
+    assert len(set(folders)) == 4

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.engine import dice, work
+from sim.engine import dice, dispatch
 from sim.engine.halt import new_halt
 from sim.engine.measures import Measure
 from sim.engine.tally import merged
@@ -100,9 +100,9 @@ def test_threads_change_no_count(scenario):
 def test_batch_sizes_change_no_count(scenario, first):
     plan, cuts = Cells(scenario).first.plan, [first + k for k in (0, 1, 34, 2049, 19_999, 40_000)]
     parts = [
-        work.sample(plan, 7, trials, new_halt()).tally for trials in map(range, cuts, cuts[1:])
+        dispatch.sample(plan, 7, trials, new_halt()).tally for trials in map(range, cuts, cuts[1:])
     ]
-    whole = work.sample(plan, 7, range(cuts[0], cuts[-1]), new_halt()).tally
+    whole = dispatch.sample(plan, 7, range(cuts[0], cuts[-1]), new_halt()).tally
     assert np.array_equal(merged(parts), merged([whole]))
 
 
@@ -112,7 +112,7 @@ def test_batch_sizes_change_no_count(scenario, first):
 def test_high_bits_of_seeds_and_trials_give_other_dice(scenario, measure):
     plan = Cells(scenario).first.plan
     played = [
-        work.sample(plan, seed, range(first, first + 500), new_halt(), [measure]).rows[measure]
+        dispatch.sample(plan, seed, range(first, first + 500), new_halt(), [measure]).rows[measure]
         for seed, first in [(0, 0), (1, 0), (2**32, 0), (0, 2**32)]
     ]
     assert len({trials.tobytes() for trials in played}) == 4

@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from sim.engine import work
+from sim.engine import dispatch
 from sim.engine.halt import new_halt
 from sim.scenario.cells import Cells
-from sim.study.figures import measures_of
+from sim.study.stats.figures import measures_of
 from tests.strategies import fights
 from tests.support import EXAMPLES, fight
 
@@ -17,9 +17,9 @@ def assert_together_as_alone(scenario, sweep, trials):
     cells = Cells(scenario, sweep=sweep)
     plans = [cell.plan for cell in cells]
     for keep in ((), measures_of(plans, cells.first.scenario.kind)):
-        together = work.sample_each(plans, 5, trials, new_halt(), keep)
+        together = dispatch.sample_each(plans, 5, trials, new_halt(), keep)
         for plan, found in zip(plans, together, strict=True):
-            alone = work.sample(plan, 5, trials, new_halt(), keep)
+            alone = dispatch.sample(plan, 5, trials, new_halt(), keep)
             assert_array_equal(found.tally, alone.tally)
             for measure in keep:
                 assert_array_equal(found.rows[measure], alone.rows[measure])

@@ -8,8 +8,8 @@ import pytest
 import sim
 from sim.engine.measures import Measure
 from sim.engine.tally import merged
-from sim.study.aggregate import Counts
-from sim.study.figures import MEAN
+from sim.study.stats.figures import MEAN
+from sim.study.stats.tables import TallyTable
 from tests.support import assert_mean, exact, fight, row
 
 ALWAYS_HITS = {"faces": ["hit", "hit"]}
@@ -54,6 +54,6 @@ def test_ten_thousand_turns(options):
 
 def test_counts_beyond_32_bits():
     half = np.array([[Measure.TOTAL, 10**6, 5 * 10**10]], np.int64)
-    counts = Counts([0], [merged([half, half])], [10**11])
+    counts = TallyTable([0], [merged([half, half])], [10**11])
     assert counts.distributions([Measure.TOTAL])["count"].to_list() == [10**11]
     assert counts.figures([MEAN])["mean"] == [10**6]

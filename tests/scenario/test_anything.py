@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import sim
 from sim.scenario.cells import Cells
-from sim.scenario.questions import File
+from sim.scenario.schema.file import File
 from tests.scenario.test_forms import CLEAN
 from tests.strategies import fights, pools
 from tests.support import write

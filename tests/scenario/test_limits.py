@@ -1,7 +1,7 @@
 import pytest
 
 from sim.scenario.cells import Cells
-from sim.study.options import read_options
+from sim.study.execution.options import read_options
 from tests.support import fight, refusal, write
 
 LAUGHS = "x-0: &a0 [ha, ha]\n" + "".join(

@@ -12,7 +12,7 @@ import pytest
 
 import sim
 from sim.store import files
-from sim.study.workers import watcher
+from sim.study.execution.workers import progress
 from tests.support import DUEL, SIM, assert_same_tables, heed_ctrl_c, refusal
 
 SWEEP = "fight.foes.goblin=1..3"
@@ -32,10 +32,10 @@ def interrupted_after(jobs):
         if not next(countdown):
             raise KeyboardInterrupt
 
-    token = watcher.set(watch)
+    token = progress.set(watch)
     with pytest.raises(KeyboardInterrupt):
         yield
-    watcher.reset(token)
+    progress.reset(token)
 
 
 @pytest.mark.parametrize(("blow", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])

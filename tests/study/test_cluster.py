@@ -8,8 +8,8 @@ import distributed
 import pytest
 
 import sim
-from sim.study import cluster
-from sim.study.workers import watcher
+from sim.study.execution import cluster
+from sim.study.execution.workers import progress
 from tests.support import DUEL, EXAMPLES, assert_same_tables
 
 WORKER = """
@@ -60,9 +60,9 @@ def test_the_numbers_are_the_same_though_a_worker_is_killed(farm):
             killed_at.append(done / total)
             farm.workers[0].kill()
 
-    token = watcher.set(kill_one)
+    token = progress.set(kill_one)
     remote = sim.run(DUEL, scheduler=farm.address, **options)
-    watcher.reset(token)
+    progress.reset(token)
     assert killed_at[0] < 0.9
     assert_same_tables(remote, local)
 

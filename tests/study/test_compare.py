@@ -4,7 +4,7 @@ import pytest
 
 import sim
 from benchmarks import builds
-from sim.study.round_robin import cycles
+from sim.study.compare.round_robin import cycles
 from tests.support import GOBLIN, HERO, VARL, assert_covers, assert_share, exact, fight, refusal
 
 SPECIALTIES = {

@@ -43,7 +43,7 @@ class Healing(NamedTuple):
     ally: bool = False
 
 
-class Seat(NamedTuple):
+class CombatantPlan(NamedTuple):
     name: str
     rating: int
     wounds: int = 0
@@ -72,7 +72,7 @@ class Tactic(NamedTuple):
 
 
 class Fight(NamedTuple):
-    foes: tuple[Seat, ...]
+    foes: tuple[CombatantPlan, ...]
     tactics: tuple[Tactic, Tactic] = (Tactic(), Tactic())
     volleys: int = 0
 
@@ -84,7 +84,7 @@ class Rest(NamedTuple):
 
 class Adventure(NamedTuple):
     rulings: Rulings
-    heroes: tuple[Seat, ...]
+    heroes: tuple[CombatantPlan, ...]
     steps: tuple[Fight | Rest, ...]
 
     @property
@@ -92,15 +92,15 @@ class Adventure(NamedTuple):
         return [step for step in self.steps if isinstance(step, Fight)]
 
     @property
-    def seats(self) -> list[Seat]:
+    def seats(self) -> list[CombatantPlan]:
         return [*self.heroes, *(foe for fight in self.fights for foe in fight.foes)]
 
 
 class Task(NamedTuple):
     rulings: Rulings
-    who: Seat
+    who: CombatantPlan
     successes: int = 1
 
     @property
-    def seats(self) -> list[Seat]:
+    def seats(self) -> list[CombatantPlan]:
         return [self.who]

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, Protocol, cast
 
 from sim.engine import dice
-from sim.engine.lanes.rolling import Address, face_at, word_at
-from sim.engine.lanes.values import Lane
-from sim.engine.oracle import journey as rules
-from sim.engine.oracle.journey import Journey, Numbers
-from sim.engine.oracle.plan import FOES, HEROES, Adventure, Rest, Seat
-from sim.engine.oracle.state import Fighter, Throw
-from sim.engine.oracle.taped_dice import stream_of
-from sim.engine.oracle.turn import Phase, Sides, Turn, goes_on, play_turn
+from sim.engine.oracle.plan import FOES, HEROES, Adventure, CombatantPlan, Rest
+from sim.engine.oracle.rules import adventure as rules
+from sim.engine.oracle.rules.adventure import AdventureState, Numbers
+from sim.engine.oracle.rules.state import Fighter, Throw
+from sim.engine.oracle.rules.turn import Phase, Sides, Turn, goes_on, play_turn
+from sim.engine.oracle.tracing.dice import stream_of
+from sim.engine.vm.dice_ops import Address, face_at, word_at
+from sim.engine.vm.tracer import Value
 
 
 class Faces(Protocol):
@@ -28,13 +28,13 @@ class KnownDice:
         self.at, self.sides, self.faces = at, sides, faces or self._seeded
         self._rolled: dict[tuple[int, int, bool], list[int]] = {}
 
-    def roll(self, who: Fighter, throw: Throw, runs: Sequence[range]) -> list[Lane]:
+    def roll(self, who: Fighter, throw: Throw, runs: Sequence[range]) -> list[Value]:
         numbers = range(cast(int, throw.first), cast(int, throw.last))
         faces = [self.faces(who, throw.again, die) for die in numbers]
         self.rolled(who, throw.again).extend(faces)
         return [sum(face in run for face in faces) for run in runs]
 
-    def pick(self, who: Fighter, among: Lane) -> Lane:
+    def pick(self, who: Fighter, among: Value) -> Value:
         return int(dice.below(word_at(self.at, stream_of(who, None), 0), among))
 
     def rolled(self, who: Fighter, again: bool = False) -> list[int]:
@@ -61,10 +61,10 @@ class Passed(NamedTuple):
     """A step is over, well or badly."""
 
     step: int
-    journey: Journey
+    journey: AdventureState
 
 
-def seated(seats: Sequence[Seat], side: int) -> list[Fighter]:
+def seated(seats: Sequence[CombatantPlan], side: int) -> list[Fighter]:
     return [
         rules.enter(seat, side, position, Numbers.of(seat)) for position, seat in enumerate(seats)
     ]
@@ -74,7 +74,7 @@ def replay(
     plan: Adventure, dice_for: Callable[[int, int, Sides], KnownDice | None]
 ) -> Iterator[Begun | Played | Passed]:
     """`dice_for` is given the fight, the turn and the sides. Without dice, the replay stops."""
-    journey, fights = Journey(seated(plan.heroes, HEROES)), 0
+    journey, fights = AdventureState(seated(plan.heroes, HEROES)), 0
     for number, step in enumerate(plan.steps):
         if isinstance(step, Rest):
             journey = rules.after_rest(journey, step)

@@ -11,8 +11,9 @@ from sim.report.page import marks
 from sim.report.page.marks import Chart, Scale
 from sim.scenario.cells import Cell
 from sim.store.result import Result
-from sim.study import intervals, spiral
-from sim.study.figures import FIGURES
+from sim.study import death_spiral
+from sim.study.stats import intervals
+from sim.study.stats.figures import FIGURES
 
 _MOST_BARS, _TAIL = 150, 1e-4
 _CHANCE = Scale("chance")
@@ -88,8 +89,8 @@ def _falls(result: Result, trials: int | None) -> Chart:
 
 def _spiral(plan: Adventure, seed: int) -> Chart:
     scale = Scale("chance to win")
-    table = spiral.death_spiral(plan, seed).to_dicts()
+    table = death_spiral.death_spiral(plan, seed).to_dicts()
     rows = [scale.point(row, "win", row["wounds"]) for row in table]
-    title = f"The death spiral, from {spiral.TRIALS:,} trials a point"
+    title = f"The death spiral, from {death_spiral.TRIALS:,} trials a point"
     along = "wounds that each hero starts with (one die is always left)"
     return Chart("death-spiral", title, marks.lines(rows, along, scale))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import altair as alt
 
 from sim.report.blocks import interval_text
-from sim.study.figures import is_share
+from sim.study.stats.figures import is_share
 from sim.wording import percent, plain, points
 
 # From Okabe and Ito's palette, which stays apart under every common colour blindness.

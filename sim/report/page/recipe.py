@@ -3,7 +3,7 @@
 import shlex
 from typing import Any
 
-from sim.scenario.tree import to_yaml, to_yaml_line
+from sim.scenario.syntax.yaml_tree import to_yaml, to_yaml_line
 
 
 def scenario_files(info: dict[str, Any]) -> dict[str, str]:

@@ -7,9 +7,9 @@ import polars as pl
 from sim.report.page import marks
 from sim.report.page.marks import Chart, Scale
 from sim.report.study_views import largest
-from sim.scenario.tree import written
+from sim.scenario.syntax.yaml_tree import written
 from sim.store.result import Result
-from sim.study.figures import headline, is_share
+from sim.study.stats.figures import headline, is_share
 from sim.wording import percent, plain
 
 _MOST_ROWS, _MOST_ACROSS = 120, 40

@@ -8,6 +8,7 @@ from string import Template
 import vl_convert
 
 from sim.errors import ScenarioError
+from sim.narration.replay import cells_of, tell
 from sim.report import views
 from sim.report.blocks import Title, Words
 from sim.report.page import markup, recipe, study_charts
@@ -17,7 +18,6 @@ from sim.report.page.sweep_charts import sweep_charts
 from sim.scenario.cells import Cell, Cells
 from sim.store.files import write_whole
 from sim.store.result import Result
-from sim.story.replay import cells_of, tell
 from sim.wording import plain
 
 _MOST_ROWS, _MOST_LINES, _IMAGE_WIDTH = 200, 400, 560
@@ -84,7 +84,7 @@ def _sample(result: Result, cells: Cells) -> Iterator[str]:
 def _recipe(result: Result) -> Iterator[str]:
     info = result.info
     made = f"Made by Wildkeep {info['versions']['wildkeep']}, engine {info['engine_version']}."
-    blocks = [Title("To reproduce this"), *views.footing(result), Words(made, aside=True)]
+    blocks = [Title("To reproduce this"), *views.footer(result), Words(made, aside=True)]
     yield from map(markup.block, blocks)
     yield markup.preformatted([recipe.command(info)])
     for name, text in recipe.scenario_files(info).items():

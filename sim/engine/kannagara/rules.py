@@ -1,0 +1,53 @@
+"""The rules of a pool, for single numbers or for arrays of them.
+
+No dice are sorted. Call the worst die kept the *bar*: then every kept die is worth the bar, plus
+whatever it shows above it. Keeping the lowest is keeping the highest of dice turned upside down.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from sim.engine.arrays import Array
+from sim.engine.jit import inline
+from sim.engine.kannagara.plan import Pool
+from sim.engine.measures import Outcome
+
+
+def rerolled_faces(pool: Pool) -> Array:
+    """For each face number, whether a die that first shows it is rolled once more."""
+    again = np.zeros(pool.sides + 1, np.bool_)
+    again[list(pool.reroll)] = True
+    return again
+
+
+@inline
+def explodes(face: Any, sides: Any) -> Any:
+    return face == sides
+
+
+@inline
+def upside_down(value: Any, top: Any) -> Any:
+    return top - value
+
+
+@inline
+def kept_total(keep: Any, bar: Any, above: Any) -> Any:
+    """`above` is the sum of what the dice show above the bar."""
+    return keep * bar + above
+
+
+def pool_total(kept: Array, pool: Pool) -> Array:
+    """The total, from that of the highest dice; those were upside down if the lowest count."""
+    right_way_up: Array = upside_down(kept, pool.keep * pool.top) if pool.lowest else kept
+    return right_way_up + pool.modifier
+
+
+def meets(total: Array, difficulty: int | None) -> Array:
+    """Without a difficulty, nothing stops a larger action early."""
+    return np.zeros(total.shape, np.bool_) if difficulty is None else total >= difficulty
+
+
+def contest(ours: Array, theirs: Array) -> Array:
+    outcomes = np.array([Outcome.LOSS, Outcome.TIE, Outcome.WIN], np.uint8)
+    return np.asarray(outcomes.take(np.sign(ours - theirs) + 1))

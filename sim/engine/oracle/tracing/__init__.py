@@ -1,0 +1,1 @@
+"""Trace the rules into the programs that the sampler and the solver run."""

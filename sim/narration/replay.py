@@ -1,0 +1,102 @@
+"""`sim replay`: one trial, turn by turn."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sim.engine import ENGINE_VERSION, dispatch
+from sim.engine.halt import new_halt
+from sim.engine.kannagara.plan import Action
+from sim.engine.oracle.plan import Task
+from sim.engine.plans import Plan
+from sim.errors import NotFoundError, ScenarioError
+from sim.narration.fights import Narrator
+from sim.narration.pools import replay_pool
+from sim.narration.result import Replay
+from sim.narration.typed_dice import parse_dice
+from sim.scenario.cells import Cell, Cells
+from sim.scenario.loading.axes import Assignments
+from sim.scenario.loading.includes import Source
+from sim.scenario.syntax import limits, scalars
+from sim.store.result import open_result
+from sim.study.execution.options import Number, option, read_seed
+from sim.study.stats.figures import SUCCESS, figures_of
+
+__all__ = ["Replay", "cells_of", "replay", "tell"]
+
+SEARCHED = 10_000_000
+
+
+def replay(
+    scenario: Source,
+    *,
+    set: Assignments = None,
+    sweep: Assignments = None,
+    cell: Number | None = None,
+    trial: Number | None = None,
+    find: str | None = None,
+    dice: str | None = None,
+    seed: Number | None = None,
+) -> Replay:
+    """Narrate a trial of a scenario or result folder: by number, by outcome, or by typed dice."""
+    if sum(choice is not None for choice in (trial, find, dice)) > 1:
+        raise ScenarioError("give only one of --trial, --find and --dice")
+    played = []
+    if isinstance(scenario, str | os.PathLike) and Path(scenario).is_dir():
+        if set or sweep or seed is not None:
+            raise ScenarioError("a result is replayed as it ran, without --set, --sweep or --seed")
+        result = open_result(scenario)
+        cells, seed = cells_of(result.info), result.info["seed"]
+        if result.info["command"] in ("run", "tune"):
+            played = result.summary["trials"].to_list()
+    else:
+        cells = Cells(scenario, set, sweep)
+    number = option("cell", scalars.whole, cell or 0, 0, len(cells) - 1)
+    chosen, seed, trials = cells[number], read_seed(seed or 0), played[number] if played else None
+    if find is not None:
+        trial = _find(chosen.plan, seed, find, trials or SEARCHED)
+    trial = option("trial", scalars.whole, trial or 0, 0, (trials or limits.TRIALS) - 1)
+    story = tell(chosen, seed, trial, dice)
+    heading = f"Trial {trial} of seed {seed}" if dice is None else "Typed dice"
+    story.lines.insert(0, f"{heading}, {cells.describe(number)}" if cells.axes else heading)
+    return story
+
+
+def cells_of(info: dict[str, Any]) -> Cells:
+    """The cells of a saved run, as long as its seed still gives the same dice."""
+    if info["engine_version"] != ENGINE_VERSION:
+        versions = f"engine version {info['engine_version']}, and this is {ENGINE_VERSION}"
+        raise ScenarioError(f"this result came from {versions}; run it again to replay it")
+    given = info["input"]
+    return Cells(given["scenario"], given["set"], given["sweep"], swept=bool(info["axes"]))
+
+
+def tell(cell: Cell, seed: int, trial: int, dice: str | None = None) -> Replay:
+    given, plan = None if dice is None else parse_dice(dice), cell.plan
+    if isinstance(plan, Action):
+        story = replay_pool(plan, seed, trial, given)
+    elif isinstance(plan, Task):
+        story = Narrator(plan.rulings, seed, trial, given).task(plan)
+    else:
+        in_steps = cell.scenario.kind == "adventure"
+        story = Narrator(plan.rulings, seed, trial, given).adventure(plan, in_steps)
+    story.trial = trial if dice is None else None
+    return story
+
+
+def _find(plan: Plan, seed: int, outcome: str, most: int) -> int:
+    """The first trial with this outcome."""
+    shares = {figure.name: figure for figure in figures_of([plan]) if figure.is_share}
+    shares |= {"failure": SUCCESS._replace(other_than=True)} if "success" in shares else {}
+    if not shares:
+        raise ScenarioError("--find: this pool has no outcomes; give it a difficulty or a versus")
+    figure, start = shares[option("find", scalars.choice, outcome, tuple(shares), "outcome")], 0
+    while start < most:
+        trials = range(start, min(start + min(max(start, 1024), 1 << 18), most))
+        rows = dispatch.sample(plan, seed, trials, new_halt(), [figure.measure]).rows
+        if len(found := np.flatnonzero(figure.of(rows[figure.measure]))):
+            return start + int(found[0])
+        start = trials.stop
+    raise NotFoundError(f"none of the first {most:,} trials ends in {outcome}")

@@ -1,0 +1,114 @@
+"""The axes of a sweep, and the changes given by --set."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from sim.errors import Place, Problem, ScenarioError, quoted
+from sim.scenario.loading.paths import SettingPath, find_path
+from sim.scenario.schema.fields import listed
+from sim.scenario.syntax import limits, scalars
+from sim.scenario.syntax.yaml_tree import Items, Map, Text, adopt, parse_value, place_of, placed
+
+# From Python: a mapping of paths to values, a list of such mappings, or texts such as "PATH=1..5".
+Assignments: TypeAlias = str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]] | None
+
+_ASSIGNMENT = re.compile(r"""((?:"[^"]*"|[^="])+)=(.*)""", re.DOTALL)
+
+
+class Column(NamedTuple):
+    path: SettingPath
+    values: Sequence[Any]
+
+
+Axis: TypeAlias = list[Column]  # The columns of one axis move in step.
+
+
+def split_assignment(text: str, option: str) -> tuple[str, str]:
+    if not (found := _ASSIGNMENT.fullmatch(text)):
+        raise ScenarioError(
+            Problem(f"expected NAME=VALUE, not {quoted(text)}", place=Place(option))
+        )
+    return found[1].strip(), found[2].strip()
+
+
+def given(assignments: Assignments, option: str) -> list[Map]:
+    """An option's value in the form that a file's list of axes has."""
+    if isinstance(assignments, Mapping):
+        assignments = [{path: value} for path, value in assignments.items()]
+    if not isinstance(assignments, list | tuple):
+        assignments = [] if assignments is None else [str(assignments)]
+    axes = []
+    for each in assignments:
+        if isinstance(each, Mapping):
+            axes.append(adopt(each, Place(option)))
+            continue
+        path, text = split_assignment(str(each), option)
+        value = parse_value(f"[{text}]" if option == "--sweep" else text, option)
+        if option == "--sweep" and isinstance(value, list) and len(value) == 1:
+            value = value[0]
+        axes.append(Map({placed(Text(path), Place(option)): value}))
+    return axes
+
+
+def file_axes(sweep: Any) -> list[Any]:
+    if isinstance(sweep, dict):
+        return [Map({path: values}) for path, values in sweep.items()]
+    return list(listed(sweep))
+
+
+def read_axes(written: Iterable[Any], tree: Map, problems: list[Problem]) -> list[Axis]:
+    axes = []
+    for entries in written:
+        if not isinstance(entries, dict):
+            cause = f"expected paths and their values, not {scalars.described(entries)}"
+            problems.append(Problem(cause, "sweep", place_of(entries)))
+            continue
+        axis = []
+        for text, values in entries.items():
+            try:
+                path = find_path(text, tree)
+                axis.append(Column(path, _expanded(values, path)))
+            except ScenarioError as error:
+                problems += error.problems
+        if len({len(column.values) for column in axis}) > 1:
+            lengths = " and ".join(f"{c.path.text} has {len(c.values)}" for c in axis)
+            cause = f"linked paths need the same number of values, but {lengths}"
+            problems.append(Problem(cause, "sweep", axis[0].path.place))
+        elif axis:
+            axes.append(axis)
+    return axes
+
+
+def _expanded(values: Any, path: SettingPath) -> list[Any]:
+    found: list[Any] = []
+    for value in values if isinstance(values, Items | list) else [values]:
+        try:
+            numbers = None if path.steps[0] == "expect" else scalars.whole_range(value)
+        except ValueError as error:
+            raise path.error(str(error)) from None
+        if len(found) + len(numbers or [value]) > limits.CELLS:
+            raise path.error(f"this many values is over the limit of {limits.CELLS:,} cells")
+        found += [placed(Text(n), place_of(value)) for n in numbers] if numbers else [value]
+    if not found or values is None:
+        raise path.error("there are no values to sweep")
+    return found
+
+
+def combined(
+    from_file: list[Axis], from_options: list[Axis], pinned: list[SettingPath]
+) -> list[Axis]:
+    """A path that an option sweeps or sets is no longer the file's to sweep."""
+    taken = {c.path.key for axis in from_options for c in axis} | {path.key for path in pinned}
+    left = ([column for column in axis if column.path.key not in taken] for axis in from_file)
+    axes = [*filter(None, left), *from_options]
+    seen = {path.key for path in pinned}
+    for path in (column.path for axis in axes for column in axis):
+        if path.key in seen:
+            raise path.error("this path is swept or set twice")
+        seen.add(path.key)
+    if (cells := math.prod(len(axis[0].values) for axis in axes)) > limits.CELLS:
+        cause = f"{min(cells, 10**30):,} cells is over the limit of {limits.CELLS:,}"
+        raise ScenarioError(Problem(cause, "sweep", axes[-1][0].path.place))
+    return axes

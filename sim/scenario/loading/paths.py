@@ -1,0 +1,185 @@
+"""Paths such as `combatants.varl.armor`, which name any setting, also one left at its default."""
+
+import re
+import types
+import typing
+from typing import Annotated, Any, NamedTuple, get_args, get_origin
+
+from sim.errors import Place, Problem, ScenarioError, quoted, suggestion
+from sim.scenario.schema.definitions import DEFAULT_FACES
+from sim.scenario.schema.fields import Section, listed
+from sim.scenario.schema.file import File
+from sim.scenario.schema.questions import Counts, Side, counted
+from sim.scenario.schema.validation import Steps, path_text
+from sim.scenario.syntax import limits, scalars
+from sim.scenario.syntax.names import fold, match
+from sim.scenario.syntax.yaml_tree import Items, Map, Text, adopt, place_of, placed
+
+_STEP = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'(?=\s*(?:\.|\Z))|([^."]+))\s*(\.|\Z)""")
+_COUNT = get_args(get_args(Counts)[0])[1]
+
+
+class Patch(Map):
+    """A mapping that a path made on its way down. It changes what would be inherited there."""
+
+    section: type[Section]
+
+    def over(self, inherited: Any) -> Map:
+        base = self.section.tidy(inherited)
+        if not isinstance(base, dict):
+            return self
+        own = {k: v.over(base.get(k)) if isinstance(v, Patch) else v for k, v in self.items()}
+        return Map(base | own)
+
+
+class SettingPath(NamedTuple):
+    text: str  # as it was typed
+    steps: Steps
+    kinds: tuple[Any, ...]  # the type of the whole file, and then of what each step leads to
+    place: Place | None
+
+    def error(self, cause: str) -> ScenarioError:
+        return ScenarioError(Problem(cause, self.text, self.place))
+
+    @property
+    def key(self) -> Steps:
+        """Equal for two spellings of one path."""
+        return tuple(step if isinstance(step, int) else fold(step) for step in self.steps)
+
+
+def find_path(text: str, tree: Map, place: Place | None = None) -> SettingPath:
+    path = SettingPath(str(text).strip(), (), (File,), place_of(text) or place)
+    try:
+        words = _words(path.text)
+        while words:
+            step, kind, taken = _descend(path, words, tree)
+            path = path._replace(steps=(*path.steps, step), kinds=(*path.kinds, kind))
+            words = words[taken:]
+    except ValueError as error:
+        raise path.error(str(error)) from None
+    if path.steps[0] in ("include", "sweep"):
+        raise path.error(f"{path.steps[0]} can only be written in the file")
+    return path
+
+
+def _words(text: str) -> list[str]:
+    words, at = list[str](), 0
+    while (found := _STEP.match(text, at)) and len(words) < limits.NESTING:
+        words.append((found[1] or found[2] or found[3] or "").strip())
+        if not found[4]:
+            return words
+        at = found.end()
+    raise ValueError('expected a path such as combatants.varl.dice or combatants."St. Olaf".dice')
+
+
+def _bare(kind: Any) -> Any:
+    """A type without its validators, and without `| None`."""
+    optional = get_origin(kind) in (typing.Union, types.UnionType) and type(None) in get_args(kind)
+    annotated = get_origin(kind) is Annotated and kind != Side
+    return _bare(get_args(kind)[0]) if optional or annotated else kind
+
+
+def _is_section(kind: Any) -> bool:
+    return isinstance(kind, type) and issubclass(kind, Section)
+
+
+def _descend(path: SettingPath, words: list[str], tree: Map) -> tuple[str | int, Any, int]:
+    """The next step, the type that it leads to, and how many words it used."""
+    kind, word = _bare(path.kinds[-1]), words[0]
+    if _is_section(kind):
+        key = scalars.choice(word, tuple(kind.keys()), "key")
+        return key, kind.keys()[key].rebuild_annotation(), 1
+    if kind == Side:
+        if word.isdecimal() and match(word, tree["combatants"]) is None:
+            return _item(word), get_args(_bare(get_args(Side)[0]))[0], 1
+        return scalars.choice(word, tuple(tree["combatants"]), "combatant"), _COUNT, 1
+    if get_origin(kind) is list:
+        item = get_args(kind)[0]
+        if path.steps[0] == "specialties" and _is_section(item) and not word.isdecimal():
+            return _only_group(path, tree), item, 0
+        return _item(word), item, 1
+    if get_origin(kind) is dict:
+        return _entry(path, words, tree), get_args(kind)[1], 1
+    if kind is Any:
+        return word, Any, 1
+    raise ValueError(f"{path_text(path.steps)} is one value, and has no part {quoted(word)}")
+
+
+def _item(word: str) -> int:
+    if not word.isdecimal() or not 1 <= len(word) <= 6 or not int(word):
+        raise ValueError(f"list items are numbered from 1, so {quoted(word)} is not one")
+    return int(word) - 1
+
+
+def _only_group(path: SettingPath, tree: Map) -> int:
+    if len(listed(tree["specialties"].get(path.steps[1]))) > 1:
+        raise ValueError(
+            f"this specialty has several groups: say which, as in {path_text(path.steps)}.1"
+        )
+    return 0
+
+
+def _entry(path: SettingPath, words: list[str], tree: Map) -> str:
+    """A slip in a name must not define something new and leave the numbers as they were."""
+    if len(path.steps) > 1 or path.steps[0] == "expect":
+        return words[0]
+    entries = tree[path.steps[0]]
+    name = match(words[0], entries)
+    if name is None and len(words) > 1:
+        raise ValueError(f"unknown name {quoted(words[0])}{suggestion(words[0], entries)}")
+    return name or words[0]
+
+
+def changed(node: Any, path: SettingPath, value: Any, depth: int = 0) -> Any:
+    """A copy of the node, which lies `depth` steps down the path, with the value at its end."""
+    if depth == len(path.steps):
+        return value
+    kind, step = _bare(path.kinds[depth]), path.steps[depth]
+    if isinstance(step, int):
+        if node is None and path.steps[:depth] == ("rules", "faces"):
+            node = adopt(DEFAULT_FACES)
+        items = placed(Items(listed(node)), place_of(node))
+        if step >= len(items):
+            raise path.error(f"{path_text(path.steps[:depth])} has no item {step + 1}")
+        items[step] = changed(items[step], path, value, depth + 1)
+        return items
+    if kind == Side:
+        return _recounted(node, placed(Text(step), path.place), value, path)
+    entries = _opened(node, kind, path, depth)
+    key = step if step in entries else match(step, entries) or placed(Text(step), path.place)
+    entries[key] = changed(entries.get(key), path, value, depth + 1)
+    return entries
+
+
+def _opened(node: Any, kind: Any, path: SettingPath, depth: int) -> Map:
+    """A mapping that may be written to."""
+    entries = kind.tidy(node) if _is_section(kind) else counted(node) or Map()
+    if not isinstance(entries, dict):
+        raise path.error(f"{path_text(path.steps[:depth])} is not a mapping")
+    if _is_section(kind) and (node is None or isinstance(node, Patch)):
+        patch = Patch(entries)
+        patch.section = kind
+        return patch
+    copy: Map = placed(Map(entries), place_of(node))
+    return copy
+
+
+def _recounted(side: Any, name: str, count: Any, path: SettingPath) -> Items:
+    """The side with this many of one combatant. Those listed first keep their places."""
+    members = [counted(member) for member in listed(side)]
+    if not all(isinstance(member, dict) for member in members):
+        raise path.error("a side is a name, {name: count}, or a list of those")
+    members = [Map(member) for member in members]
+    mentions = [(member, key) for member in members for key in member if fold(key) == fold(name)]
+    if not mentions:
+        return Items([*members, Map({name: count})])
+    try:
+        for member, key in mentions[:-1]:
+            wanted = scalars.whole(count, 0, limits.COMBATANTS)
+            kept = min(scalars.whole(member[key], 0, limits.COMBATANTS), wanted)
+            member[key], count = str(kept), str(wanted - kept)
+    except ValueError as error:
+        raise path.error(str(error)) from None
+    member, key = mentions[-1]
+    member[key] = count
+    return Items(members)

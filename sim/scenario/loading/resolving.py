@@ -1,0 +1,192 @@
+"""From a tree to validated definitions. Each entry is checked alone, so all errors come at once."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, get_args
+
+from sim.errors import Problem, ScenarioError, quoted
+from sim.scenario.loading.includes import NAMED_SECTIONS
+from sim.scenario.loading.memo import Memo
+from sim.scenario.loading.paths import Patch
+from sim.scenario.schema import fields
+from sim.scenario.schema.definitions import DEFAULT_ARMOR, Combatant, Group, Rules
+from sim.scenario.schema.fields import DefinedNames, listed
+from sim.scenario.schema.file import QUESTIONS, File
+from sim.scenario.schema.kannagara import Pool
+from sim.scenario.schema.questions import Adventure, Fight, Step, Task
+from sim.scenario.schema.studies import Builds
+from sim.scenario.schema.validation import Steps, problem_in, validate
+from sim.scenario.syntax.names import fold, match
+from sim.scenario.syntax.scalars import Span
+from sim.scenario.syntax.yaml_tree import Map, place_of, placed
+
+_KINDS = {key: field.rebuild_annotation() for key, field in File.keys().items()}
+_ENTRY_KINDS = {key: get_args(File.keys()[key].annotation)[1] for key in NAMED_SECTIONS}
+
+
+class Checked(NamedTuple):
+    value: Any  # None if there are problems
+    problems: tuple[Problem, ...] = ()
+
+
+class Scenario(NamedTuple):
+    """One cell's settings. Entries with problems are left out."""
+
+    tree: Map  # after `like`
+    known: DefinedNames
+    name: str | None
+    rules: Rules
+    specialties: dict[str, list[Group]]
+    classes: dict[str, list[str]]
+    combatants: dict[str, Combatant]
+    personae: dict[str, dict[str, int]]
+    question: Pool | Task | Fight | Adventure
+    builds: Builds | None
+    expect: dict[str, Span]
+
+    @property
+    def kind(self) -> str:
+        return type(self.question).__name__.lower()
+
+
+def attempt(function: Callable[..., Any], *arguments: Any) -> Checked:
+    try:
+        return Checked(function(*arguments))
+    except ScenarioError as error:
+        return Checked(None, error.problems)
+
+
+class Resolver:
+    def __init__(self, memo: Memo) -> None:
+        self.memo = memo
+        self._known: dict[DefinedNames, DefinedNames] = {}
+
+    def resolve(self, tree: Map, problems: list[Problem]) -> Scenario:
+        """Adds to `problems`. If it does, any part of the result may be None."""
+        memo, known = self.memo, self._names(tree)
+
+        def part(checked: Checked) -> Any:
+            problems.extend(checked.problems)
+            return checked.value
+
+        tree = placed(Map(tree), tree.place)
+        tree["combatants"] = part(self._inherit(tree["combatants"]))
+        name, rules, builds, expect = (
+            part(memo(_check_top, key, tree.get(key), known))
+            for key in ("name", "rules", "builds", "expect")
+        )
+        named = (part(memo(self._section, key, tree[key], known)) for key in NAMED_SECTIONS)
+        specialties, classes, combatants, personae = named
+        question = part(self._question(tree, known))
+        return Scenario(
+            tree,
+            known,
+            name,
+            rules,
+            specialties,
+            classes,
+            combatants,
+            personae,
+            question,
+            builds,
+            expect,
+        )
+
+    def _names(self, tree: Map) -> DefinedNames:
+        specialties, classes, combatants, personae = (tuple(tree[key]) for key in NAMED_SECTIONS)
+        known = DefinedNames(
+            specialties, classes, combatants, personae, *self.memo(_from_rules, tree["rules"])
+        )
+        return self._known.setdefault(known, known)
+
+    def _section(self, section: str, entries: Map, known: DefinedNames) -> Checked:
+        values, problems = {}, list[Problem]()
+        for name, raw in entries.items():
+            checked = self.memo(_check_entry, section, name, raw, known)
+            problems += checked.problems
+            if not checked.problems:
+                values[str(name)] = checked.value
+        return Checked(values, tuple(problems))
+
+    def _inherit(self, combatants: Map) -> Checked:
+        """A combatant whose `like` leads nowhere keeps it, for validation to report."""
+        done, problems = Map(), []
+        for name in combatants:
+            line = [name]
+            while (parent := self.memo(_parent, combatants[line[-1]])) and line[-1] not in done:
+                if (parent := match(parent, combatants)) is None:
+                    break
+                if parent in line:
+                    cause = "a cycle of like: " + " -> ".join([*line[line.index(parent) :], parent])
+                    at: Steps = ("combatants", line[-1])
+                    problems.append(problem_in(combatants[line[-1]], at, ["like"], cause))
+                    break
+                line.append(parent)
+            raw = done.setdefault(line[-1], combatants[line[-1]])
+            for child in reversed(line[:-1]):
+                raw = done[child] = self.memo(inherit, combatants[child], raw)
+        return Checked(Map({name: done[name] for name in combatants}), tuple(problems))
+
+    def _question(self, tree: Map, known: DefinedNames) -> Checked:
+        asked = [key for key in tree if key in QUESTIONS and tree[key] is not None]
+        if len(asked) == 1:
+            return self.memo(_check_top, asked[0], tree[asked[0]], known)
+        if asked:
+            cause = f"a file asks one question, but this has both {asked[0]} and {asked[1]}"
+            return Checked(None, (Problem(cause, str(asked[1]), place_of(asked[1])),))
+        cause = "there is no question: add a pool, task, fight or adventure"
+        return Checked(None, (Problem(cause, place=tree.place),))
+
+
+def _from_rules(rules: Any) -> tuple[tuple[str, ...], int]:
+    """The names of armor, and the sides of the die."""
+    armor, faces = rules.get("armor"), rules.get("faces")
+    given = tuple(armor) if isinstance(armor, dict) else ()
+    usual = (name for name in DEFAULT_ARMOR if name not in map(fold, given))
+    return (*usual, *given), len(faces) if isinstance(faces, list) else 6
+
+
+def _check_top(key: str, raw: Any, known: DefinedNames) -> Checked:
+    return attempt(
+        validate, _KINDS[key], _step_tactics(raw) if key == "adventure" else raw, (key,), known
+    )
+
+
+def _check_entry(section: str, name: str, raw: Any, known: DefinedNames) -> Checked:
+    named = attempt(validate, fields.Name, name, (section,), known)
+    checked = attempt(validate, _ENTRY_KINDS[section], raw, (section, name), known)
+    problems = checked.problems
+    if section == "combatants" and _parent(raw) and not match(_parent(raw), known.combatant):
+        problems = tuple(each for each in problems if not each.cause.endswith("is missing"))
+    if section == "specialties" and checked.value == []:
+        problems = (problem_in(raw, (section, name), [], f"{quoted(name)} needs an effect"),)
+    return Checked(checked.value, named.problems + problems)
+
+
+def _parent(raw: Any) -> str | None:
+    like = Combatant.tidy(raw).get("like") if isinstance(raw, dict) else None
+    return like if isinstance(like, str) else None
+
+
+def inherit(child: Any, parent: Any) -> Any:
+    """The child's keys replace the parent's. One that it gives without a value is reset."""
+    base = Combatant.tidy(parent)
+    if not isinstance(base, dict) or not isinstance(child, dict):
+        return child
+    own = {
+        k: v.over(base.get(k)) if isinstance(v, Patch) else v
+        for k, v in Combatant.tidy(child).items()
+    }
+    given = {match(key, Combatant.keys()) for key in child}
+    return placed(Map({k: v for k, v in base.items() if k not in given} | own), place_of(child))
+
+
+def _step_tactics(raw: Any) -> Any:
+    """A path into a step that has no tactics of its own changes the adventure's, for that step."""
+    adventure = Adventure.tidy(raw)
+    if not isinstance(adventure, dict) or "steps" not in adventure:
+        return raw
+    steps = [Step.tidy(step) for step in listed(adventure["steps"])]
+    patched = [s for s in steps if isinstance(s, dict) and isinstance(s.get("tactics"), Patch)]
+    for step in patched:
+        step["tactics"] = step["tactics"].over(adventure.get("tactics"))
+    return Map(adventure | {"steps": steps}) if patched else raw

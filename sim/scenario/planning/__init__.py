@@ -1,0 +1,1 @@
+"""Stage 4: from validated definitions to the engine's plans."""

@@ -1,0 +1,1 @@
+"""Stage 2: the keys that a scenario may have, and their validation."""

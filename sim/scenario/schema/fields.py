@@ -1,0 +1,186 @@
+"""The building blocks of the model: types that read what people write and say what is wrong."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Annotated, Any, ClassVar, NamedTuple, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic.fields import FieldInfo
+from pydantic_core import core_schema
+
+from sim.errors import quoted, suggestion
+from sim.scenario.syntax import limits, scalars
+from sim.scenario.syntax.names import fold, match
+from sim.scenario.syntax.yaml_tree import Items, Map, Text, place_of, placed, twice
+
+T = TypeVar("T")
+
+
+class DefinedNames(NamedTuple):
+    """What a scenario defines, so that every name is checked along with everything else."""
+
+    specialty: tuple[str, ...] = ()
+    character_class: tuple[str, ...] = ()
+    combatant: tuple[str, ...] = ()
+    persona: tuple[str, ...] = ()
+    armor: tuple[str, ...] = ()
+    sides: int = 6
+
+
+class Stray(NamedTuple):
+    """Stands in for the value of a key that doesn't belong, and carries the reason."""
+
+    cause: str
+    key: str
+
+
+class Reads:
+    """Marks a type with the function that reads it, and with how a JSON Schema describes it."""
+
+    def __init__(self, read: Callable[[Any, DefinedNames], Any], schema: dict[str, Any]) -> None:
+        self.read, self.schema = read, schema
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        return core_schema.with_info_plain_validator_function(
+            lambda value, info: self.read(value, info.context or DefinedNames())
+        )
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
+        return dict(self.schema)
+
+
+class OrJustOne:
+    """Marks a list whose only item may be written without the brackets."""
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        return core_schema.no_info_before_validator_function(listed, handler(source))
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
+        many = handler(schema)
+        return {"anyOf": [many, many["items"]]}
+
+
+def listed(value: Any) -> Any:
+    if isinstance(value, list):
+        return value
+    return [] if value is None else placed(Items([value]), place_of(value))
+
+
+def _number_schema(low: int, high: int, *others: dict[str, Any]) -> dict[str, Any]:
+    number = {"type": "integer", "minimum": low, "maximum": high}
+    return {"anyOf": [number, {"type": "string", "pattern": "^[+-]?[0-9]"}, *others]}
+
+
+def whole(low: int, high: int) -> Reads:
+    return Reads(lambda value, _: scalars.whole(value, low, high), _number_schema(low, high))
+
+
+def whole_or(word: str, low: int, high: int) -> Reads:
+    def read(value: Any, known: DefinedNames) -> int | str:
+        try:
+            return match(value, [word]) or scalars.whole(value, low, high)
+        except ValueError as error:
+            raise ValueError(f"{error} (or write {word})") from None
+
+    return Reads(read, _number_schema(low, high, {"const": word}))
+
+
+def dice(low: int, high: int) -> Reads:
+    def read(value: Any, known: DefinedNames) -> int:
+        return scalars.dice_count(value, low, high, known.sides)
+
+    return Reads(read, _number_schema(low, high))
+
+
+def one_of(*choices: str) -> Reads:
+    return Reads(lambda value, _: scalars.choice(value, choices), {"enum": list(choices)})
+
+
+def defined(what: str) -> Reads:
+    """The name of something that the scenario defines."""
+
+    def read(value: Any, known: DefinedNames) -> str:
+        return scalars.choice(value, getattr(known, what), what.removeprefix("character_"))
+
+    return Reads(read, _TEXT)
+
+
+def whole_or_name(low: int, high: int, name: Reads) -> Reads:
+    def read(value: Any, known: DefinedNames) -> Any:
+        numeric = re.fullmatch(r"[+-]?[0-9.][0-9._ekm]*", scalars.simplified(value))
+        return scalars.whole(value, low, high) if numeric else name.read(value, known)
+
+    return Reads(read, {"type": ["integer", "string"]})
+
+
+def _name(value: Any, known: DefinedNames) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise ValueError(f"expected a name, not {scalars.described(value)}")
+    if len(value) > limits.NAME_LENGTH:
+        raise ValueError(f"a name is over the limit of {limits.NAME_LENGTH} characters")
+    return str(value).strip()
+
+
+_TEXT = {"type": ["string", "number", "boolean"]}
+NAME = Reads(_name, _TEXT)
+
+Name = Annotated[str, NAME]
+Flag = Annotated[bool, Reads(lambda value, _: scalars.flag(value), {"type": "boolean"})]
+Many = Annotated[list[T], OrJustOne()]
+
+
+def _distinct_names(value: Any) -> Any:
+    first: dict[str, str] = {}
+    for key in value if isinstance(value, dict) else ():
+        if first.setdefault(fold(key), key) is not key:
+            raise ValueError(twice(key, first[fold(key)]).cause)
+    return {} if value is None else value
+
+
+DISTINCT = BeforeValidator(_distinct_names)
+Named = Annotated[dict[Name, T], DISTINCT]
+
+
+class Section(BaseModel):
+    """A mapping with fixed keys, in any spelling that `match` allows."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+    shorthand: ClassVar[str | None] = None  # the key that a bare value stands for
+
+    @classmethod
+    @cache
+    def keys(cls) -> Mapping[str, FieldInfo]:
+        return {field.alias or name: field for name, field in cls.model_fields.items()}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read(cls, value: Any) -> Any:
+        return cls.tidy(value)
+
+    @classmethod
+    def tidy(cls, value: Any) -> Any:
+        """The same mapping with our spelling of its keys. A key with no value is left out."""
+        if isinstance(value, str) and cls.shorthand:
+            return placed(Map({cls.shorthand: value}), place_of(value))
+        if not isinstance(value, dict):
+            return Map() if value is None else value
+        tidied, spelled, keys = placed(Map(), place_of(value)), dict[str, str](), cls.keys()
+        for key, item in value.items():
+            ours = key if key in keys else match(key, keys)
+            if isinstance(item, Stray):
+                tidied[key] = item
+            elif ours is None:
+                tidied[key] = Stray(f"unknown key {quoted(key)}{suggestion(key, keys)}", key)
+            elif spelled.setdefault(ours, key) is not key:
+                tidied[f"{key} "] = Stray(twice(key, spelled[ours]).cause, key)
+            elif item is not None:
+                tidied[placed(Text(ours), place_of(key))] = item
+        return tidied
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: Any, handler: Any) -> Any:
+        described = handler(schema)
+        if cls.shorthand:
+            handler.resolve_ref_schema(described)["type"] = ["object", "string"]
+        return described

@@ -1,0 +1,34 @@
+"""The keys of a whole file."""
+
+from typing import Any
+
+from pydantic import Field
+
+from sim.scenario.schema.definitions import Combatant, Group, Rules, Specialties
+from sim.scenario.schema.fields import Many, Name, Named, Section
+from sim.scenario.schema.kannagara import Characteristic, Pool
+from sim.scenario.schema.questions import Adventure, Fight, Task
+from sim.scenario.schema.studies import Builds, Span
+
+QUESTIONS = ("pool", "task", "fight", "adventure")
+
+
+class File(Section):
+    """A Wildkeep scenario. It asks one question: pool, task, fight or adventure."""
+
+    name: Name | None = Field(None, description="A title for the results.")
+    include: Many[str] = Field([], description="Files whose definitions this one uses.")
+    rules: Rules = Field(default_factory=Rules, description="Rulings on what is left open.")
+    specialties: Named[Many[Group]] = Field(
+        {}, description="Each is one or more groups of effects."
+    )
+    classes: Named[Specialties] = Field({}, description="The specialties that each may take.")
+    combatants: Named[Combatant] = Field({}, description="Heroes and monsters, by name.")
+    personae: Named[Named[Characteristic]] = Field({}, description="Kannagara characteristics.")
+    pool: Pool | None = Field(None, description="Ask about a Kannagara roll.")
+    task: Task | None = Field(None, description="Ask about an Oracle task.")
+    fight: Fight | None = Field(None, description="Ask about an Oracle fight.")
+    adventure: Adventure | None = Field(None, description="Ask about fights and rests in a row.")
+    sweep: Many[dict[str, Any]] = Field([], description="Paths and the values to try for each.")
+    builds: Builds | None = Field(None, description="What `sim compare` tries.")
+    expect: Named[Span] = Field({}, description="Ranges for `sim check`, such as win: 70%..95%.")

@@ -1,0 +1,30 @@
+"""The sections that tell a study what to try, and what must hold."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from sim.scenario.schema.definitions import CombatantName
+from sim.scenario.schema.fields import Many, Name, Named, Reads, Section, whole
+from sim.scenario.schema.questions import Side
+from sim.scenario.syntax import limits, scalars
+
+Span = Annotated[Any, Reads(lambda value, _: scalars.span(value), {"type": "string"})]
+
+
+class Builds(Section):
+    """What `sim compare` tries."""
+
+    who: CombatantName = Field(alias="for", description="The hero whose builds are compared.")
+    pick: Annotated[int, whole(1, limits.GROUPS)] | None = Field(
+        None, description="Specialties in each build; rules.max_specialties by default."
+    )
+    among: Many[Name] | None = Field(
+        None,
+        alias="from",
+        description="A class or a list of specialties; its own class by default.",
+    )
+    against: Many[Side] = Field([], description="Each of these replaces the foes in turn.")
+    named: Named[dict[str, Any] | None] = Field(
+        {}, description="In place of pick and from: builds by name, each a set of changes."
+    )

@@ -1,0 +1,155 @@
+"""`sim compare`: which builds are best, and what each specialty is worth."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from sim.engine.oracle.plan import Task
+from sim.errors import ScenarioError
+from sim.scenario.cells import Cells
+from sim.scenario.loading.axes import Assignments
+from sim.scenario.loading.includes import Source
+from sim.scenario.planning.builds import Build, Lineup
+from sim.scenario.syntax import scalars
+from sim.store.result import Result
+from sim.study.compare.findings import (
+    as_written_finding,
+    build_findings,
+    cycle_findings,
+    idle_build_warnings,
+    lopsided_warnings,
+)
+from sim.study.compare.round_robin import play_round_robin
+from sim.study.compare.specialties import Appraisal, yardsticks
+from sim.study.execution.options import Number, Options, Out, option, read_options
+from sim.study.execution.paired import Scores, score
+from sim.study.execution.session import Study, StudyOutput, method_columns
+from sim.study.execution.workers import open_workers
+from sim.study.stats import ranking
+from sim.study.stats.figures import FIGURES, SUCCESS
+from sim.study.stats.intervals import Estimate
+
+TABLES = ("summary", "matchups", "specialties", "synergies", "round_robin")
+
+
+def compare(
+    scenario: Source,
+    *,
+    set: Assignments = None,
+    margin: Number = "1%",
+    round_robin: bool = False,
+    trials: Number | None = None,
+    precision: Number | None = None,
+    seed: Number = 0,
+    method: str = "sample",
+    threads: Number | None = None,
+    scheduler: str | None = None,
+    out: Out = None,
+    force: bool = False,
+) -> Result:
+    """Rank the scenario's `builds`. Differences within `margin`, such as 0.01, don't count."""
+    options = read_options(trials, precision, seed, method, threads, scheduler, out, force)
+    cells, trifle = Cells(scenario, set, swept=False), option("margin", _margin, margin)
+    lineup = Lineup(cells)
+    if round_robin and isinstance(lineup.plan, Task):
+        raise ScenarioError("--round-robin: builds can't be set against each other in a task")
+    notes = list(cells.notes)
+    if lineup.asked.against and cells.sets("fight", "foes"):
+        notes.append("--set fight.foes changes nothing: builds.against takes the foes' place.")
+
+    def work(folder: Path | None) -> StudyOutput:
+        found = _compare(lineup, trifle, round_robin, options)
+        return found._replace(warnings=notes + found.warnings)
+
+    settings = {"margin": trifle, "round_robin": bool(round_robin)}
+    return Study("compare", cells, options, settings, TABLES).carry_out(work)
+
+
+def _margin(value: object) -> float:
+    margin = scalars.real(value)
+    if not 0 <= margin < 1:
+        raise ValueError(f"must be from 0 to under 100%, such as 1% for one point, not {value}")
+    return margin
+
+
+def _compare(lineup: Lineup, margin: float, round_robin: bool, options: Options) -> StudyOutput:
+    builds, figure = lineup.builds, SUCCESS if isinstance(lineup.plan, Task) else FIGURES["win"]
+    measuring = [lineup.with_only(picked) for picked in yardsticks(lineup.specialties)]
+    if keeps_own := not lineup.specialties and bool(lineup.hero.specialties):
+        measuring.append(lineup.with_only(lineup.hero.specialties))
+    variants = [lineup.plans(build) for build in (*builds, *measuring)]
+    with open_workers(options) as workers:
+        mean, each, warnings = score(variants, figure, options, workers)
+        order = ranking.best_first(mean, len(builds))
+        duels = play_round_robin(lineup, order, margin, options, workers) if round_robin else None
+    summary = _summary(lineup, figure.name, mean, each, margin)[order]
+    tables = {
+        "summary": summary.with_columns(**method_columns(options)),
+        "matchups": _matchups(lineup, figure.name, each, order),
+    }
+    warnings += lopsided_warnings(lineup, each)
+    if lineup.specialties:
+        tables |= _appraised(lineup, measuring, mean, margin)
+    else:
+        warnings += idle_build_warnings(lineup)
+    findings = build_findings(tables, figure.name)
+    if keeps_own:
+        findings.append(as_written_finding(lineup, figure.name, float(mean.means[-1])))
+    more: dict[str, Any] = {"baseline": {figure.name: float(mean.means[len(builds)])}}
+    if duels:
+        tables["round_robin"], more["cycles"] = duels.table, duels.cycles
+        findings, warnings = findings + cycle_findings(duels.cycles), warnings + duels.warnings
+    return StudyOutput(tables, findings, warnings, more)
+
+
+def _appraised(
+    lineup: Lineup, measuring: list[Build], mean: Scores, margin: float
+) -> dict[str, pl.DataFrame]:
+    """The builds in `measuring` were played after the lineup's own."""
+    at = {frozenset(b.who.specialties): k for k, b in enumerate(measuring, len(lineup.builds))}
+    picks = [tuple(build.who.specialties) for build in lineup.builds]
+    appraisal = Appraisal(lineup.specialties, picks, at, mean, margin)
+    idle, never = [(build.who.specialties, lineup.idle(build)) for build in measuring], {}
+    for name in lineup.specialties:
+        reasons = [why.get(name) for picked, why in idle if name in picked]
+        if all(reasons):
+            never[name] = str(reasons[0])
+    return {"specialties": appraisal.worths(never), "synergies": appraisal.synergies()}
+
+
+def _summary(
+    lineup: Lineup, figure: str, mean: Scores, each: Sequence[Scores], margin: float
+) -> pl.DataFrame:
+    """The variant after the builds is the hero with no specialty."""
+    builds, opponents = lineup.builds, list(lineup.opponents)
+    count = len(builds)
+    by_opponent = np.array([scores.means[:count] for scores in each])
+    betters = ranking.dominators(mean, each, count, margin)
+    columns = {
+        "build": [build.name for build in builds],
+        "specialties": [build.who.specialties for build in builds],
+        **Estimate(*(part[:count] for part in mean.estimate())).columns(figure),
+        "rank": ranking.ranks(mean, count),
+        "tier": ranking.tiers(mean, count, margin),
+        **Estimate(*(part[:count, count] for part in mean.leads())).columns("gain"),
+        "worst": by_opponent.min(axis=0),
+        "worst_opponent": [opponents[k] for k in by_opponent.argmin(axis=0)],
+        "dominated_by": [None if k is None else builds[k].name for k in betters],
+    }
+    kinds = {"specialties": pl.List(pl.String), "dominated_by": pl.String()}
+    return pl.DataFrame(columns, schema_overrides=kinds)
+
+
+def _matchups(
+    lineup: Lineup, figure: str, each: Sequence[Scores], order: list[int]
+) -> pl.DataFrame:
+    estimates = np.array([scores.estimate() for scores in each])  # by opponent, part and build
+    columns = {
+        "build": [lineup.builds[build].name for build in order for _ in each],
+        "opponent": list(lineup.opponents) * len(order),
+        **Estimate(*estimates[:, :, order].transpose(1, 2, 0).reshape(3, -1)).columns(figure),
+    }
+    return pl.DataFrame(columns)

@@ -1,0 +1,1 @@
+"""How a study's work is split into jobs, played and saved."""

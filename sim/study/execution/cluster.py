@@ -1,0 +1,103 @@
+"""An existing Dask cluster as workers. Jobs and results are messages, so no disk is shared."""
+
+import logging
+import pickle
+import time
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from sim.engine import ENGINE_VERSION
+from sim.engine.arrays import Array
+from sim.engine.halt import new_halt
+from sim.engine.jit import ENGINE, source_hash
+from sim.errors import FaultError, ScenarioError
+from sim.version import __version__
+
+J = TypeVar("J")
+R = TypeVar("R")
+
+CONNECT_SECONDS = 10
+PATIENCE_SECONDS = 30  # for a cluster that has no worker
+
+
+def version() -> str:
+    return f"{__version__} (engine {ENGINE_VERSION}, {source_hash(ENGINE, '**/*.py')[:8]})"
+
+
+def on_worker(wanted: str, message: bytes) -> bytes:
+    """Every job checks the version, since workers may join at any time."""
+    if version() != wanted:
+        raise FaultError(f"a worker has Wildkeep version {version()}, but this is {wanted}")
+    work, job = pickle.loads(message)
+    return pickle.dumps(work(job, new_halt()))
+
+
+class Cluster:
+    job_seconds = 0.4
+
+    def __init__(self, address: str) -> None:
+        try:
+            import distributed
+        except ImportError:
+            advice = "install Wildkeep with its cluster extra: pip install '.[cluster]'"
+            raise ScenarioError(f"--scheduler needs Dask; {advice}") from None
+        self.address, self.dask = address, distributed
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # We report faults, once.
+        try:
+            self.client = self.dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (ValueError, TypeError) as error:
+            raise ScenarioError(f"--scheduler: expected tcp://HOST:PORT: {error}") from None
+        except OSError as error:
+            raise FaultError(f"cannot reach the scheduler at {address}: {error}") from None
+        try:
+            self.count = self._guarded(self._muster)
+        except BaseException:
+            self.close()
+            raise
+
+    def submit(self, work: Callable[[J, Array], R], job: J) -> Callable[[], R]:
+        call = (on_worker, version(), pickle.dumps((work, job)))
+        future = self._guarded(lambda: self.client.submit(*call, pure=False))
+        return lambda: pickle.loads(self._guarded(lambda: self._wait(future)))
+
+    def close(self) -> None:
+        with suppress(OSError, CancelledError):
+            self.client.close(timeout=0.5)
+
+    def _muster(self) -> int:
+        """Refuse any worker on another version, and count the threads."""
+        try:
+            self.client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+        except TimeoutError:
+            raise self._lost("it has no workers") from None
+        for worker, theirs in self.client.run(version, on_error="return").items():
+            if theirs != version() and not isinstance(theirs, OSError):  # That one has just left.
+                found = f"version {theirs}" if isinstance(theirs, str) else "no usable version"
+                raise FaultError(f"worker {worker} has {found} of Wildkeep, not {version()}")
+        return max(sum(self.client.nthreads().values()), 1)
+
+    def _wait(self, future: Any) -> Any:
+        staffed = time.monotonic()
+        while True:
+            try:
+                return future.result(timeout=1)
+            except TimeoutError:
+                if self.client.status != "running":
+                    raise self._lost("the scheduler is gone") from None
+                if self.client.nthreads():
+                    staffed = time.monotonic()
+                elif time.monotonic() - staffed > PATIENCE_SECONDS:
+                    raise self._lost("it has no workers left") from None
+
+    def _guarded(self, action: Callable[[], R]) -> R:
+        try:
+            return action()
+        except FaultError:
+            raise
+        except Exception as error:  # Dask has many ways to say so, and no common base for them.
+            raise self._lost(f"{type(error).__name__}: {error}") from error
+
+    def _lost(self, why: str) -> FaultError:
+        return FaultError(f"lost the cluster at {self.address}: {why}")

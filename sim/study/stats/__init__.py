@@ -1,0 +1,1 @@
+"""From tallies to figures, intervals and verdicts."""

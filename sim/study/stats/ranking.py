@@ -1,0 +1,51 @@
+"""Rank builds without ranking noise or trifles. Variants 0 to n - 1 are the builds."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sim.engine.arrays import Array
+from sim.study.execution.paired import Scores
+from sim.study.stats.intervals import z_for
+
+
+def best_first(scores: Scores, builds: int) -> list[int]:
+    return list(np.argsort(-scores.means[:builds].round(12), kind="stable").tolist())
+
+
+def ranks(scores: Scores, builds: int) -> Array:
+    """Equal builds share a rank."""
+    means = scores.means[:builds].round(12)
+    return np.asarray(1 + (means[None, :] > means[:, None]).sum(axis=1))
+
+
+def tiers(scores: Scores, builds: int, margin: float) -> Array:
+    """A build shares its leader's tier unless it is shown to be worse by more than the margin.
+
+    Leaders are picked by their results, so the error rate is shared among all pairs of builds.
+    """
+    shown, order = scores.leads(z_for(builds * (builds - 1) // 2)).low, best_first(scores, builds)
+    rank, found = ranks(scores, builds), np.zeros(builds, np.int64)
+    leader, tier = order[0], 1
+    for build in order:
+        if not found[build]:  # Builds that scored the same move together.
+            equals = np.flatnonzero(rank == rank[build])
+            if (shown[leader, equals] > margin).all():
+                leader, tier = build, tier + 1
+            found[equals] = tier
+    return found
+
+
+def dominators(
+    mean: Scores, each: Sequence[Scores], builds: int, margin: float
+) -> list[int | None]:
+    """For each build, the best that is shown to beat it somewhere, and to lose nowhere."""
+    z = z_for(len(each) * builds * (builds - 1) // 2)
+    better, no_worse = np.zeros((builds, builds), np.bool_), np.ones((builds, builds), np.bool_)
+    for scores in each:
+        shown = scores.leads(z).low[:builds, :builds]
+        better, no_worse = better | (shown > margin), no_worse & (shown >= -margin)
+    dominates, order = better & no_worse, best_first(mean, builds)
+    return [
+        next((other for other in order if dominates[other, build]), None) for build in range(builds)
+    ]
