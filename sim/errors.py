@@ -17,6 +17,8 @@ class Place(NamedTuple):
 
 
 class Problem(NamedTuple):
+    """One thing wrong with the input: its cause, the setting's path, and where it is written."""
+
     cause: str
     path: str = ""
     place: Place | None = None
@@ -38,7 +40,7 @@ class ScenarioError(ValueError):
 
 
 class NotFoundError(ScenarioError):
-    """The input was fine, but no trial is as it asked."""
+    """The input was fine, but no trial has the outcome that it asked for."""
 
 
 class FaultError(OSError):
@@ -58,4 +60,5 @@ def suggestion(word: object, choices: Iterable[str]) -> str:
         return f"; did you mean {quoted(known[near[0]])}?"
     if not known:
         return "; none is defined"
-    return "; choose from " + ", ".join(list(known.values())[:15]) + ", ..." * (len(known) > 15)
+    listed = ", ".join(list(known.values())[:15])
+    return f"; choose from {listed}, ..." if len(known) > 15 else f"; choose from {listed}"

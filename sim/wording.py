@@ -8,12 +8,12 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udf
 
 
 def plain(text: str) -> str:
-    """Control characters are spelled out, so that a name can't steer a terminal."""
+    """The text with control characters spelled out, so that a terminal can't act on them."""
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def percent(share: float, digits: int = 1) -> str:
-    """Never rounds a rare event to 0%, nor a near certainty to 100%."""
+    """A share as text. It never rounds a rare event to 0%, nor a near certainty to 100%."""
     if share in (0, 1):
         return f"{share:.0%}"
     rarer = min(share, 1 - share)
@@ -23,7 +23,7 @@ def percent(share: float, digits: int = 1) -> str:
 
 
 def how_often(share: float, trials: int | None) -> str:
-    """What no trial did is not known to be impossible."""
+    """A share in a sentence. A sampled 0% or 100% is given as a count: it proves no certainty."""
     if trials and share in (0, 1):
         return f"in {'all' if share else 'none of'} {counted(trials, 'trial')}"
     return f"{percent(share)} of the time"
@@ -35,6 +35,7 @@ def points(change: float) -> str:
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """A number with its noun, as in "1 turn" and "2,000 turns"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
@@ -43,7 +44,7 @@ def dice(count: int) -> str:
 
 
 def listing(words: Iterable[str], most: int = 6) -> str:
-    """a, b and c."""
+    """Words as a list in a sentence: "a, b and c". Those past `most` are only counted."""
     items = list(words)
     if len(items) > most:
         items[most - 1 :] = [f"{len(items) - most + 1:,} more"]

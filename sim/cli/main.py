@@ -10,25 +10,30 @@ from typing import NoReturn
 
 import click
 
-from sim.cli import result_commands, setup_commands, study_commands
+from sim.cli import (
+    balance_commands,
+    ci_commands,
+    pool_command,
+    result_commands,
+    setup_commands,
+    study_commands,
+)
 from sim.cli.options import example
-from sim.cli.output import Messages, tell
+from sim.cli.output import Messages, print_message
 from sim.errors import NotFoundError, ScenarioError
 from sim.version import __version__
 
 NOT_MET, BAD_INPUT, FAULT, INTERRUPTED = 1, 2, 3, 130
 _MOST_PROBLEMS = 100
 
+# In the order of `sim --help`.
 _COMMANDS = [
-    *(study_commands.run, study_commands.pool, result_commands.replay),
-    *(
-        study_commands.compare,
-        study_commands.rulings,
-        study_commands.tune,
-        study_commands.diff,
-        study_commands.check,
-    ),
-    *(result_commands.show, result_commands.report, setup_commands.init, setup_commands.schema),
+    *study_commands.COMMANDS,
+    *pool_command.COMMANDS,
+    *balance_commands.COMMANDS,
+    *ci_commands.COMMANDS,
+    *result_commands.COMMANDS,
+    *setup_commands.COMMANDS,
 ]
 
 
@@ -67,15 +72,15 @@ def run_command(arguments: list[str] | None = None) -> int:
         return BAD_INPUT
     except ScenarioError as error:
         for problem in error.problems[:_MOST_PROBLEMS]:
-            tell(str(problem))
+            print_message(str(problem))
         if len(error.problems) > _MOST_PROBLEMS:
-            tell(f"... and {len(error.problems) - _MOST_PROBLEMS:,} more problems")
+            print_message(f"... and {len(error.problems) - _MOST_PROBLEMS:,} more problems")
         return NOT_MET if isinstance(error, NotFoundError) else BAD_INPUT
     except (OSError, MemoryError) as error:
-        tell(str(error) or "out of memory")
+        print_message(str(error) or "out of memory")
         return FAULT
     except (KeyboardInterrupt, click.Abort):
-        tell("Interrupted. Give the same command again to go on.")
+        print_message("Interrupted. Give the same command again to go on.")
         return INTERRUPTED
     finally:
         log.removeHandler(messages)

@@ -25,7 +25,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "trials": {"metavar": "N", "help": "Trials for each cell.  [default: 1,000,000]"},
     "precision": {
         "metavar": "SHARE",
-        "help": "In place of --trials: sample until within this, such as 0.1%.",
+        "help": "In place of --trials: sample until each interval is within this, such as 0.1%.",
     },
     "seed": {
         "metavar": "N",
@@ -37,7 +37,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "[sample|exact]",
         "default": "sample",
         "show_default": True,
-        "help": "Roll dice, or calculate.",
+        "help": "Sample by rolling dice, or calculate exactly.",
     },
     "threads": {"metavar": "N", "help": "Threads to use.  [default: all cores]"},
     "scheduler": {"metavar": "ADDRESS", "help": "Run on the Dask cluster at tcp://HOST:PORT."},
@@ -59,10 +59,11 @@ _CAP = {"metavar": "N", "help": "The most trials for a cell.  [default: 10,240,0
 
 COMPUTING = ("seed", "method", "threads", "scheduler")
 SAVING = ("out", "force", "format")
+RUNNING = ("set", "sweep", "trials", "precision", *COMPUTING, "save-trials", *SAVING)
 
 
 def shared(*names: str) -> Callable[[F], F]:
-    """`cap` is --trials for the commands that stop as soon as they know."""
+    """Give a command these options. `cap` is --trials for a command that may stop early."""
 
     def decorate(command: F) -> F:
         for name in reversed(names):
@@ -74,4 +75,5 @@ def shared(*names: str) -> Callable[[F], F]:
 
 
 def example(*lines: str) -> str:
+    """The end of a command's help. Click leaves a paragraph unwrapped after a backspace."""
     return "\b\nExamples:\n" + "\n".join(f"  sim {line}" for line in lines)

@@ -28,14 +28,14 @@ def console(stderr: bool = False) -> "Console":
     return Plain(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
-def tell(message: str) -> None:
+def print_message(message: str) -> None:
     """A line on standard error, with any control characters spelled out."""
     print(plain(message), file=sys.stderr, flush=True)
 
 
 class Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        tell(record.getMessage())
+        print_message(record.getMessage())
 
 
 def write_data(text: str) -> None:
@@ -48,16 +48,18 @@ def write_data(text: str) -> None:
 
 
 def show(result: "Result", format: str) -> None:
-    from sim.report import formats, views
+    from sim.report import views
+    from sim.report.layout import Layout
+    from sim.report.render import text
 
     if format in ("json", "csv"):
-        write_data((formats.to_json if format == "json" else formats.to_csv)(result.summary))
+        write_data((text.to_json if format == "json" else text.to_csv)(result.summary))
     elif format == "markdown":
-        write_data(formats.to_markdown(views.view(result, most_rows=1000)))
+        write_data(text.to_markdown(views.blocks(result, Layout(most_rows=1000))))
     else:
-        from sim.report.terminal import print_blocks
+        from sim.report.render.terminal import print_blocks
 
-        print_blocks(views.view(result), console())
+        print_blocks(views.blocks(result, Layout()), console())
 
 
 def carry_out(
@@ -71,7 +73,7 @@ def carry_out(
         result = study(*scenarios, **options)
     show(result, format)
     if result.folder is not None:
-        (print if format == "table" else tell)(plain(f"Saved in {result.folder}"))
+        (print if format == "table" else print_message)(plain(f"Saved in {result.folder}"))
     return result
 
 

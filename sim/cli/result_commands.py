@@ -22,26 +22,28 @@ log = logging.getLogger(__name__)
 )
 @click.argument("source", metavar="FILE|DIR", type=FILE)
 @click.option("--cell", metavar="N", help="The cell of a sweep.  [default: 0]")
-@click.option("--trial", metavar="N", help="The trial that the sampler played.  [default: 0]")
-@click.option("--find", metavar="OUTCOME", help="The first trial with this outcome, such as loss.")
+@click.option("--trial", metavar="N", help="The number of the trial, as in a run.  [default: 0]")
+@click.option(
+    "--find", metavar="OUTCOME", help="Find the first trial with this outcome, such as loss."
+)
 @click.option(
     "--dice",
     metavar="FACES",
-    help="Typed faces: ; parts turns, / parts combatants, 1>5 is a reroll.",
+    help="Play these faces. ; separates turns, / separates combatants, and 1>5 is a reroll.",
 )
 @click.option("--seed", metavar="N", help="Another seed gives other dice.  [default: 0]")
 @shared("set", "sweep", "format")
 def replay(source: Path, format: str, **options: Any) -> None:
     """Narrate one trial, turn by turn."""
-    story = sim.replay(source, **options)
+    replayed = sim.replay(source, **options)
     if format == "table":
-        print(*map(plain, story.lines), sep="\n")
+        print(*map(plain, replayed.lines), sep="\n")
     elif format == "markdown":
-        output.write_data("".join(f"    {plain(line)}\n" for line in story.lines))
+        output.write_data("".join(f"    {plain(line)}\n" for line in replayed.lines))
     else:
         import polars as pl
 
-        row = {"trial": story.trial, "outcome": story.outcome, **story.measures}
+        row = {"trial": replayed.trial, "outcome": replayed.outcome, **replayed.measures}
         output.show(sim.Result({"summary": pl.DataFrame([row])}), format)
 
 
@@ -66,7 +68,10 @@ def show(folder: Path, format: str) -> None:
 )
 def report(folder: Path, html: Path | None, images: Path | None) -> None:
     """Write a page with charts, which works offline."""
-    from sim.report.page.writing import write_report
+    from sim.report.page import write_report
 
     for path in write_report(sim.open_result(folder), html or folder / "report.html", images):
         print(plain(f"Wrote {path}"))
+
+
+COMMANDS = [replay, show, report]

@@ -45,3 +45,6 @@ def schema() -> None:
     from sim.scenario.export import json_schema
 
     print(json.dumps(json_schema(), indent=1))
+
+
+COMMANDS = [init, schema]

@@ -1,1 +1,1 @@
-"""Results for people. A view turns a result into blocks, for a terminal, Markdown or HTML."""
+"""Results for people. A view turns a result into blocks and charts, and a renderer draws them."""

@@ -10,13 +10,14 @@ from sim.engine.kannagara.plan import Action
 from sim.engine.oracle.plan import Task
 from sim.scenario.cells import Cell, Cells
 from sim.scenario.planning.describe import side_text
-from sim.scenario.planning.kannagara import pool_text
 from sim.scenario.syntax.yaml_tree import written
+from sim.study.kannagara.findings import pool_findings
 from sim.study.stats.figures import headline, shown
 from sim.wording import counted, how_often, percent
 
 
 def settings_text(row: Mapping[str, Any], paths: Sequence[str]) -> str:
+    """The swept values of a row, as --set would give them."""
     return ", ".join(f"{path}={written(row[path])}" for path in paths)
 
 
@@ -49,28 +50,17 @@ def run_findings(summary: pl.DataFrame, cells: Cells) -> list[str]:
 def _one_cell(row: Mapping[str, Any], cell: Cell) -> list[str]:
     plan = cell.plan
     if isinstance(plan, Action):
-        return _pool(row, plan)
+        return pool_findings(row, plan)
     if isinstance(plan, Task):
         needed = counted(plan.successes, "success", "successes")
         return [f"{plan.who.name} rolls the {needed} needed {_often(row, 'success')}."]
     heroes, one = side_text(plan.heroes), len(plan.heroes) == 1
     if cell.scenario.kind == "fight":
-        feat = f"beat{'s' * one} {side_text(plan.fights[0].foes)}"
+        feat = f"{'beats' if one else 'beat'} {side_text(plan.fights[0].foes)}"
     else:
-        feat = f"get{'s' * one} through {counted(len(plan.steps), 'step')}"
+        feat = f"{'gets' if one else 'get'} through {counted(len(plan.steps), 'step')}"
     length = f"in {row['turns_mean']:.1f} turns on average"
     return [f"{heroes} {feat} {_often(row, 'win')}, {length}."]
-
-
-def _pool(row: Mapping[str, Any], action: Action) -> list[str]:
-    total = f"the mean total is {row['mean']:.2f}, with sd {row['sd']:.2f}"
-    findings = [f"{pool_text(action.pool)}: {total}."]
-    if action.difficulty is not None:
-        subject = "it succeeds" if action.rolls == 1 else f"up to {action.rolls} rolls succeed"
-        findings.append(f"At difficulty {action.difficulty}, {subject} {_often(row, 'success')}.")
-    if action.versus is not None:
-        findings.append(f"It beats {pool_text(action.versus)} {_often(row, 'win')}.")
-    return findings
 
 
 def _often(row: Mapping[str, Any], name: str) -> str:

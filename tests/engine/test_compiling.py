@@ -4,9 +4,13 @@ import signal
 import subprocess
 import sys
 
+import pytest
+
 import sim
 from sim.engine import jit
 from tests.support import DUEL, EXAMPLES, ROOT, SIM, heed_ctrl_c
+
+pytestmark = pytest.mark.slow
 
 OVERRUN = """
 import numba, numpy

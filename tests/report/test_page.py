@@ -12,6 +12,8 @@ from playwright.sync_api import sync_playwright
 import sim
 from tests.support import DUEL, EXAMPLES, assert_same_tables, duel_of, write
 
+pytestmark = pytest.mark.slow
+
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 GOBLINS = "fight.foes.goblin=1..3"
 KINDS = {

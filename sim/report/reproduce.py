@@ -7,7 +7,7 @@ from sim.scenario.syntax.yaml_tree import to_yaml, to_yaml_line
 
 
 def scenario_files(info: dict[str, Any]) -> dict[str, str]:
-    """By file name. What they included is written out in them."""
+    """The text of each scenario by its file name, with its includes written out."""
     inputs = {"scenario.yaml": info["input"]}
     if "old" in info:
         inputs = {"old.yaml": info["old"]["input"], "new.yaml": info["input"]}
@@ -18,6 +18,7 @@ def scenario_files(info: dict[str, Any]) -> dict[str, str]:
 
 
 def command(info: dict[str, Any]) -> str:
+    """The command line that plays those files, or a Python call if no command line can."""
     given, files, options = info["input"], list(scenario_files(info)), _options(info)
     if any(len(axis) > 1 for axis in given["sweep"]):  # No option can link paths.
         arguments = {"set": given["set"], "sweep": given["sweep"], **options}

@@ -1,46 +1,26 @@
-"""From any result to blocks: the findings first, then tables, then what the answer rests on."""
+"""What an answer rests on: the rulings, the tactics and the method."""
 
-from collections.abc import Iterator
 from functools import reduce
 from operator import getitem
 from typing import Any
 
-from sim.report import study_views
-from sim.report.blocks import Block, Title, Words
-from sim.report.cell_view import cell_view
-from sim.report.sweep_view import MOST_ROWS, sweep_view
+from sim.report.blocks import Block, Words
 from sim.scenario.schema.definitions import DEFAULT_ARMOR, DEFAULT_FACES, READINGS
 from sim.scenario.syntax.names import fold
 from sim.scenario.syntax.yaml_tree import written
 from sim.store.result import Result
 from sim.wording import listing
 
-_VIEWS = {
-    "compare": study_views.compare_view,
-    "rulings": study_views.rulings_view,
-    "tune": study_views.tune_view,
-    "check": study_views.check_view,
-    "diff": study_views.diff_view,
-}
-
-
-def view(result: Result, most_rows: int = MOST_ROWS) -> list[Block]:
-    title, findings = Title(result.info["title"]), map(Words, result.findings)
-    return [title, *findings, *tables(result, most_rows), *footer(result)]
-
-
-def tables(result: Result, most_rows: int) -> Iterator[Block]:
-    if result.info["command"] in _VIEWS:
-        return _VIEWS[result.info["command"]](result, most_rows)
-    return sweep_view(result, most_rows) if result.info["axes"] else cell_view(result)
-
 
 def footer(result: Result) -> list[Block]:
+    """The small print under a result's tables."""
     info = result.info
     if info["command"] == "check":
         return []
     swept = {fold(path) for axis in info["axes"] for path in axis}
-    lines = [] if info["question"] == "pool" else [_rulings(info, swept)]
+    lines = []
+    if info["question"] in ("task", "fight", "adventure"):
+        lines.append(_rulings(info, swept))
     if info["question"] in ("fight", "adventure"):
         lines.append(_tactics(info, swept))
     if "margin" in info:
@@ -70,7 +50,7 @@ def _tactics(info: dict[str, Any], swept: set[str]) -> str:
     if len(steps_by_text) == 1:
         return f"Tactics: {next(iter(steps_by_text))}."
     return " ".join(
-        f"Tactics in step{'s' * (len(steps) > 1)} {listing(steps)}: {text}."
+        f"Tactics in {'steps' if len(steps) > 1 else 'step'} {listing(steps)}: {text}."
         for text, steps in steps_by_text.items()
     )
 
@@ -89,13 +69,15 @@ def _fight_tactics(owners: list[tuple[str, Any]], swept: set[str]) -> str:
     said = []
     for side in ("heroes", "foes"):
         target, flee_at = (setting("tactics", side, key) for key in ("target", "flee_at"))
-        said.append(f"{side} target {target}" + f" and flee at {flee_at}" * bool(flee_at))
-    volleys = setting("volleys")
-    return ", ".join(said) + f", volleys {volleys}" * bool(volleys)
+        fleeing = f" and flee at {flee_at}" if flee_at else ""
+        said.append(f"{side} target {target}{fleeing}")
+    if volleys := setting("volleys"):
+        said.append(f"volleys {volleys}")
+    return ", ".join(said)
 
 
 def _is_swept(path: str, swept: set[str]) -> bool:
-    """The resolved scenario is that of cell 0, which doesn't speak for the others."""
+    """Whether cells differ in this setting. The record holds only cell 0's value of it."""
     ours = fold(path) + "."
     return any(ours.startswith(other + ".") or other.startswith(ours) for other in swept)
 
@@ -105,5 +87,5 @@ def _method(result: Result) -> str:
         return "Exact: there is no sampling noise."
     trials = result.summary["trials"].to_numpy()
     low, high = f"{trials.min():,}", f"{trials.max():,}"
-    each = " each" * (len(result.summary) > 1 and result.info["command"] != "diff")
+    each = " each" if len(result.summary) > 1 and result.info["command"] != "diff" else ""
     return f"{low if low == high else f'{low} to {high}'} trials{each}, seed {result.info['seed']}."

@@ -4,8 +4,9 @@ import html
 import json
 from collections.abc import Iterable, Iterator
 
-from sim.report.blocks import Block, Table, Title, shade_colour
-from sim.report.page.marks import Chart
+from sim.report.blocks import Block, Table, Title, Words, shade_colour
+from sim.report.charts import Chart
+from sim.report.render import vega
 from sim.wording import plain
 
 
@@ -42,11 +43,14 @@ def preformatted(lines: Iterable[str]) -> str:
 
 
 def figure(chart: Chart) -> str:
-    """A `<` in JSON could close the script, so it is written as an escape."""
-    spec = chart.spec(width="container", autosize={"type": "fit-x", "contains": "padding"})
+    """A chart's place on the page, with the specification that the page's script draws there."""
+    spec = vega.to_spec(chart, width="container", autosize={"type": "fit-x", "contains": "padding"})
+    # A `<` in JSON could close the script, so it is written as an escape.
     data = json.dumps(spec, separators=(",", ":")).replace("<", "\\u003c")
+    note = block(Words(chart.note, aside=True)) if chart.note else ""
+    width = vega.least_width(chart)
     return (
         f'<figure id="{chart.name}"><figcaption>{escaped(chart.title)}</figcaption>'
-        f'<div class="scrolls"><div class="chart" style="min-width:{chart.least_width}px"></div>'
-        f'</div><script type="application/json">{data}</script></figure>'
+        f'<div class="scrolls"><div class="chart" style="min-width:{width}px"></div>'
+        f'</div>{note}<script type="application/json">{data}</script></figure>'
     )

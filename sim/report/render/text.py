@@ -15,10 +15,12 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-](?![0-9.
 
 
 def to_json(summary: pl.DataFrame) -> str:
+    """An array with an object for each row, a line each."""
     return "[" + ",\n ".join(json.dumps(row) for row in summary.iter_rows(named=True)) + "]\n"
 
 
 def to_csv(summary: pl.DataFrame) -> str:
+    """Lists are joined, and no text can be taken for a formula."""
     columns = []
     for column in summary:
         if column.dtype == pl.List:
@@ -31,7 +33,7 @@ def to_csv(summary: pl.DataFrame) -> str:
 
 
 def _inert(text: str) -> str:
-    return "'" * bool(re.match(_FORMULA, text)) + plain(text)
+    return f"'{plain(text)}" if re.match(_FORMULA, text) else plain(text)
 
 
 def to_markdown(blocks: Iterable[Block]) -> str:
@@ -40,7 +42,8 @@ def to_markdown(blocks: Iterable[Block]) -> str:
 
 def _markdown(block: Block) -> Iterator[str]:
     if not isinstance(block, Table):
-        yield "## " * isinstance(block, Title) + _escaped(block.text)
+        text = _escaped(block.text)
+        yield f"## {text}" if isinstance(block, Title) else text
         return
     if block.caption:
         yield f"**{_escaped(block.caption)}**"

@@ -1,19 +1,23 @@
-"""The view of a sweep: a table with bars for one axis, a grid for two, and a digest beyond that."""
+"""A sweep: a table with bars for one axis, a grid for two, and a digest beyond that."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from sim.report.blocks import Block, Table, Words, figure_text, interval_text
-from sim.report.cell_view import LABELS, figures_in
+from sim.report.blocks import Block, Table, Words
+from sim.report.charts import MOST_LINES, Bars, Chart, Drawing, HeatMap, Lines, Point, scale_of
+from sim.report.layout import Layout
+from sim.report.numbers import figure_label, figure_text, figures_in, interval_text
 from sim.scenario.syntax.yaml_tree import written
 from sim.store.result import Result
 from sim.study.stats.figures import headline, is_share, shown
-from sim.wording import percent
+from sim.wording import percent, plain
 
-MOST_ROWS, MOST_COLUMNS = 60, 24
+MOST_COLUMNS = 24
+_MOST_POINTS, _MOST_ACROSS = 400, 60
 
 
 class Axes:
@@ -41,12 +45,13 @@ class Axes:
         return path.removeprefix("combatants.").removeprefix("pool.").removeprefix("rules.")
 
 
-def sweep_view(result: Result, most_rows: int = MOST_ROWS) -> Iterator[Block]:
+def tables(result: Result, layout: Layout) -> Iterator[Block]:
     axes, exact = Axes(result), result.info["method"] == "exact"
-    if len(axes.sizes) == 2 and axes.sizes[0] <= most_rows and axes.sizes[1] <= MOST_COLUMNS:
+    if len(axes.sizes) == 2 and axes.sizes[0] <= layout.most_rows and axes.sizes[1] <= MOST_COLUMNS:
         yield _grid(axes)
-        yield from _noise(axes) * (not exact)
-    elif len(axes.summary) <= most_rows:
+        if not exact:
+            yield from _noise(axes)
+    elif len(axes.summary) <= layout.most_rows:
         yield listed(axes, axes.summary["cell"].to_list(), "", exact)
     else:
         yield from _digest(axes, exact)
@@ -60,15 +65,17 @@ def listed(
     usual = [name for name in ("loss", "turns_mean", "mean", "successes_mean") if name in present]
     others = [name for name in dict.fromkeys([*more, *usual]) if name != figure]
     del others[max(2, len(more)) :]
-    verdicts = ["verdict"] * ("verdict" in axes.summary)
+    verdicts = ["verdict"] if "verdict" in axes.summary else []
     labels, rows = [axes.labels(axis) for axis in range(len(axes.sizes))], []
     for cell in cells:
         row, at = axes.summary.row(cell, named=True), np.unravel_index(cell, axes.sizes)
-        numbers = [figure_text(row, figure), *[interval_text(row, figure)] * (not exact)]
+        numbers = [figure_text(row, figure)]
+        if not exact:
+            numbers.append(interval_text(row, figure))
         numbers += [figure_text(row, name) for name in others] + [row[name] for name in verdicts]
         rows.append([*(names[int(k)] for names, k in zip(labels, at, strict=True)), *numbers])
-    headers = [*axes.names, figure, *["95% interval"] * (not exact)]
-    headers += [LABELS.get(name, name) for name in others] + verdicts
+    headers = [*axes.names, figure] if exact else [*axes.names, figure, "95% interval"]
+    headers += [figure_label(name) for name in others] + verdicts
     text = [*range(len(labels)), *[len(headers) - 1] * len(verdicts)]
     bars = np.nan_to_num(_scaled(axes).ravel()[list(cells)]).tolist()
     return Table(caption, headers, rows, text, bars)
@@ -124,3 +131,71 @@ def averaged(values: Any, kept: Sequence[int]) -> Any:
     values = values.reshape(*values.shape[: len(kept)], -1)
     known = np.count_nonzero(~np.isnan(values), axis=-1)
     return np.nansum(values, axis=-1) / np.where(known, known, np.nan)
+
+
+def charts(result: Result, layout: Layout) -> Iterator[Chart]:
+    goals = _goals(result)
+    for figure in goals or [None]:
+        axes = Axes(result, figure)
+        longest = sorted(range(len(axes.sizes)), key=lambda axis: -axes.sizes[axis])
+        if len(longest) <= 2:
+            yield from _lines(axes, longest, goals.get(axes.figure))
+        else:
+            for axis in range(len(longest)):
+                yield from _lines(axes, [axis], None)
+        if len(longest) > 1:
+            yield _heat_map(axes, *sorted(longest[:2]))
+
+
+def _goals(result: Result) -> dict[str, list[float | None]]:
+    if "goals" not in result.tables:
+        return {}
+    ranges = result.tables["goals"].select("figure", "low", "high").unique(maintain_order=True)
+    return {name: [None if np.isinf(end) else end for end in ends] for name, *ends in ranges.rows()}
+
+
+def _lines(axes: Axes, shown: list[int], goal: list[float | None] | None) -> Iterator[Chart]:
+    """Along the first of the axes that are `shown`, with a line for each value of the second."""
+    along, *others = shown
+    if others and axes.sizes[others[0]] > MOST_LINES:
+        return
+    scale, name = scale_of(axes.figure), plain(axes.names[along])
+    rows = list(_points(axes, [*others, along], _MOST_POINTS))
+    if not others and isinstance(rows[0]["label"], str) and len(rows) <= 60 and not goal:
+        drawing: Drawing = Bars(rows, scale)
+    else:
+        by = plain(axes.names[others[0]]) if others else None
+        drawing = Lines(rows, name, scale, by, [end for end in goal or () if end is not None])
+    yield Chart(f"{axes.figure}-by-axis-{along + 1}", _title(axes, shown), drawing)
+
+
+def _heat_map(axes: Axes, down: int, across: int) -> Chart:
+    rows, scale = list(_points(axes, [down, across], _MOST_ACROSS)), scale_of(axes.figure)
+    names = [plain(axes.names[axis]) for axis in (down, across)]
+    return Chart(f"{axes.figure}-map", _title(axes, [down, across]), HeatMap(rows, scale, *names))
+
+
+def _title(axes: Axes, shown: list[int]) -> str:
+    title = f"{axes.figure}, by {' and '.join(axes.names[axis] for axis in shown)}"
+    return title if len(shown) == len(axes.sizes) else f"{title}, averaged over the rest"
+
+
+def _points(axes: Axes, shown: list[int], most: int) -> Iterator[Point]:
+    """A row for each combination of one or two axes. Of a long axis, evenly spaced values do."""
+    scale, figure = scale_of(axes.figure), axes.figure
+    ends = [name for name in (figure, f"{figure}_lo", f"{figure}_hi") if name in axes.summary]
+    grids = {name: averaged(axes.values(name), shown) for name in ends}
+    labels = [_labels(axes, axis) for axis in shown]
+    picks = [np.unique(np.linspace(0, axes.sizes[axis] - 1, most).round()) for axis in shown]
+    for at in product(*(pick.astype(int).tolist() for pick in picks)):
+        row = {name: float(grid[at]) for name, grid in grids.items()}
+        if not np.isnan(row[figure]):
+            group = {"group": plain(str(labels[0][at[0]]))} if len(shown) == 2 else {}
+            yield scale.point(row, figure, labels[-1][at[-1]], **group)
+
+
+def _labels(axes: Axes, axis: int) -> list[Any]:
+    """Numbers stay numbers, so that they are spaced as such."""
+    column, *linked = axes.columns(axis)
+    numbers = column.dtype.is_integer() and not linked
+    return [int(label) if numbers else label for label in axes.labels(axis)]

@@ -50,13 +50,14 @@ def _table(table: Table, console: Console) -> Iterator[Text]:
     label = min(table.text_columns, default=0)
     parts = _parts(widths, label, room) if console.is_terminal else [list(range(len(widths)))]
     for part, columns in enumerate(parts):
-        yield from [Text()] * bool(part)
-        bar_room = min(room - sum(widths[c] + _GAP for c in columns), _BAR) * (len(parts) == 1)
+        if part:
+            yield Text()
+        bar_room = min(room - sum(widths[c] + _GAP for c in columns), _BAR)
         for number, cells in enumerate(lines):
             line = Text()
             for column in columns:
                 line += _cell(table, number - 1, column, cells[column], widths[column])
-            if number and table.bars and bar_room >= 6:
+            if number and table.bars and len(parts) == 1 and bar_room >= 6:
                 line.append(_bar(table.bars[number - 1] * bar_room, console), "cyan")
             yield line
 

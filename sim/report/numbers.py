@@ -1,0 +1,65 @@
+"""The numbers of a result's row, as a table or a tooltip shows them."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from sim.study.stats.figures import FIGURES, is_share, shown
+from sim.wording import percent, points
+
+_LABELS = {
+    "both_fall": "both fall",
+    "turns_mean": "turns, mean",
+    "any_hero_falls": "a hero falls",
+    "unhurt": "win unhurt",
+    "successes_mean": "successes, mean",
+    "rolls_mean": "rolls, mean",
+    "action_total_mean": "sum of rolls, mean",
+}
+
+
+def figure_label(name: str) -> str:
+    """A figure's name as a heading."""
+    return _LABELS.get(name, name)
+
+
+def figure_text(row: Mapping[str, Any], name: str) -> str:
+    """A figure's value, or nothing if the row lacks it."""
+    return "" if row[name] is None else shown(name, row[name])
+
+
+def interval_text(row: Mapping[str, Any], name: str, share: bool | None = None) -> str:
+    """The interval of a figure, with enough digits to tell its ends apart."""
+    if row[name] is None:
+        return ""
+    low, high = row[f"{name}_lo"], row[f"{name}_hi"]
+    digits = math.ceil(-math.log10((high - low) / 2)) if high > low else 0
+    if is_share(name) if share is None else share:
+        return " to ".join(percent(end, max(digits - 2, 2)) for end in (low, high))
+    return " to ".join(f"{end:.{max(digits, 3)}f}" for end in (low, high))
+
+
+def change_text(row: Mapping[str, Any], name: str, share: bool = True) -> str:
+    """A difference, with the half-width of its interval if it has one."""
+    if (change := row[name]) is None:
+        return ""
+    text = points(change) if share else f"{change:+.3f}"
+    if not (half_width := max(row[f"{name}_hi"] - change, change - row[f"{name}_lo"])):
+        return text
+    return (
+        f"{text} ±{max(100 * half_width, 0.01):.2f}"
+        if share
+        else f"{text} ±{max(half_width, 0.001):.3f}"
+    )
+
+
+def largest(table: pl.DataFrame, column: str, most: int) -> pl.DataFrame:
+    """The `most` rows that are furthest from 0 in a column."""
+    return table.sort(pl.col(column).abs(), descending=True, maintain_order=True).head(most)
+
+
+def figures_in(summary: pl.DataFrame) -> list[str]:
+    """The names of the figures that a summary has."""
+    return [name for name in summary.columns if name in FIGURES]

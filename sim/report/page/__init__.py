@@ -1,1 +1,0 @@
-"""`sim report`: a result as one HTML page with charts."""

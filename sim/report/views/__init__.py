@@ -1,0 +1,43 @@
+"""How each study is shown. A study's module has its tables and its charts."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+from sim.report.blocks import Block, Title, Words
+from sim.report.charts import Chart
+from sim.report.footer import footer
+from sim.report.layout import Layout
+from sim.report.views import check, compare, diff, rulings, run, tune
+from sim.store.result import Result
+
+
+class View(Protocol):
+    """What the module of each study provides."""
+
+    def tables(self, result: Result, layout: Layout) -> Iterator[Block]: ...
+
+    def charts(self, result: Result, layout: Layout) -> Iterator[Chart]: ...
+
+
+VIEWS: dict[str, View] = {
+    "check": check,
+    "compare": compare,
+    "diff": diff,
+    "rulings": rulings,
+    "run": run,
+    "tune": tune,
+}
+
+
+def blocks(result: Result, layout: Layout) -> list[Block]:
+    """The whole answer: its title, its findings, its tables, and what it rests on."""
+    title, findings = Title(result.info["title"]), map(Words, result.findings)
+    return [title, *findings, *tables(result, layout), *footer(result)]
+
+
+def tables(result: Result, layout: Layout) -> list[Block]:
+    return list(VIEWS[result.info["command"]].tables(result, layout))
+
+
+def charts(result: Result, layout: Layout) -> list[Chart]:
+    return list(VIEWS[result.info["command"]].charts(result, layout))

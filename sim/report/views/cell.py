@@ -1,0 +1,187 @@
+"""A run of one cell: its figures, its distributions, and what it costs each combatant."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from sim.engine.oracle.plan import Adventure
+from sim.errors import ScenarioError
+from sim.narration.replay import cells_of
+from sim.report.blocks import Block, Table, Words
+from sim.report.charts import (
+    Bars,
+    Chart,
+    Histogram,
+    Lines,
+    Scale,
+)
+from sim.report.layout import Layout
+from sim.report.numbers import (
+    figure_label,
+    figure_text,
+    figures_in,
+    interval_text,
+)
+from sim.store.result import Result
+from sim.study import death_spiral
+from sim.study.stats import intervals
+from sim.study.stats.figures import FIGURES, is_share
+from sim.wording import percent
+
+_CAPTIONS = {"turns": "How long it lasts", "successes": "Successes", "total": "Totals"}
+_BARS = 12
+_CHANCE = Scale("chance")
+_MEASURES = {
+    "total": ("Totals", "total"),
+    "rolls": ("How many rolls it takes", "rolls"),
+    "successes": ("Successes", "successes"),
+    "turns": ("How long it lasts", "turns"),
+}
+_MOST_BARS, _TAIL = 150, 1e-4
+
+
+def tables(result: Result, layout: Layout) -> Iterator[Block]:
+    row, exact = result.summary.row(0, named=True), result.info["method"] == "exact"
+    names = [name for name in figures_in(result.summary) if name != "retreat" or row[name]]
+    headers = ["", "exact"] if exact else ["", "estimate", "95% interval"]
+    rows = [[figure_label(n), *_estimate(row, n, exact)] for n in names]
+    bars = [row[name] if is_share(name) else 0 for name in names]
+    yield Table("", headers, rows, bars=bars)
+    if "steps" in result.tables:
+        yield _steps(result.tables["steps"], exact)
+    if "turns_mean" in row:
+        yield from _costs(result, row)
+    measure = next(name for name in _CAPTIONS if name in result.distributions["measure"])
+    yield _histogram(result.distributions.filter(measure=measure), measure)
+
+
+def _estimate(row: dict[str, Any], name: str, exact: bool) -> list[str]:
+    value = figure_text(row, name)
+    return [value] if exact else [value, interval_text(row, name)]
+
+
+def _steps(steps: pl.DataFrame, exact: bool) -> Table:
+    headers, rows = ["step", "passed"] if exact else ["step", "passed", "95% interval"], []
+    for step in steps.iter_rows(named=True):
+        rows.append([f"{step['step']}. {step['what']}", percent(step["passed"])])
+        if not exact:
+            rows[-1].append(interval_text(step, "passed", share=True))
+    return Table("The chance to get past each step", headers, rows, bars=steps["passed"].to_list())
+
+
+def _labelled_combatants(result: Result) -> pl.DataFrame:
+    """Like combatants are numbered, as in "goblin 2". In a crowd, they share one row."""
+    combatants = result.combatants
+    if len(combatants) > 16:
+        kinds = combatants.group_by("side", "name", maintain_order=True)
+        combatants = kinds.agg(pl.col("falls", "dice_left_mean").mean(), number=pl.len())
+        return combatants.with_columns(name=pl.format("{} x{}", "name", "number"))
+    numbered = pl.when(pl.len().over("side", "name") > 1).then(pl.format("{} {}", "name", "number"))
+    return combatants.with_columns(name=numbered.otherwise("name"))
+
+
+def _costs(result: Result, row: dict[str, Any]) -> Iterator[Block]:
+    rows = [
+        [who["name"], who["side"], percent(who["falls"]), f"{who['dice_left_mean']:.2f}"]
+        for who in _labelled_combatants(result).iter_rows(named=True)
+    ]
+    yield Table("What it costs", ["", "side", "falls", "dice left, mean"], rows, (0, 1))
+    if row["unhurt"]:
+        unhurt = percent(min(row["unhurt"] / row["win"], 1))
+        yield Words(f"Of the wins, {unhurt} cost no hero a die.")
+
+
+def _histogram(distribution: pl.DataFrame, measure: str) -> Table:
+    """Rare tails are gathered into the end bars, and neighbours share a bar if there are many."""
+    values, shares = distribution["value"].to_numpy(), distribution["share"].to_numpy()
+    common = values[(shares.cumsum() > 0.002) & (shares[::-1].cumsum()[::-1] > 0.002)]
+    low, high = int(common[0]), int(common[-1])
+    width = math.ceil((high - low + 1) / (2 * _BARS if measure == "total" else _BARS))
+    rows, bars = [], []
+    for start in range(low, high + 1, width):
+        first = int(values[0]) if start == low else start
+        last = int(values[-1]) if start + width > high else start + width - 1
+        label = str(first) if first == last else f"{first} to {last}"
+        bars.append(float(shares[(values >= first) & (values <= last)].sum()))
+        at_least = 1 if first == values[0] else float(shares[values >= first].sum())
+        rows.append([label, percent(min(bars[-1], 1)), percent(min(at_least, 1))])
+    heights = [bar / max(bars) for bar in bars]
+    return Table(_CAPTIONS[measure], [measure, "share", "at least"], rows, (), heights)
+
+
+def charts(result: Result, layout: Layout) -> Iterator[Chart]:
+    row = result.summary.row(0, named=True)
+    if len(outcomes := [n for n in figures_in(result.summary) if FIGURES[n].is_outcome]) > 1:
+        rows = [_CHANCE.point(row, n, figure_label(n)) for n in outcomes if row[n] or n == "win"]
+        yield Chart("outcomes", "Outcomes", Bars(rows, _CHANCE))
+    if "steps" in result.tables:
+        yield _survival(result.tables["steps"])
+    for measure, (title, along) in _MEASURES.items():
+        if len(shares := result.distributions.filter(measure=measure)):
+            yield from _distribution(_binned(shares), row["trials"], measure, title, along)
+    if len(result.combatants):
+        yield _falls(result, row["trials"])
+    yield from _death_spiral(result)
+
+
+def _with_interval(table: pl.DataFrame, name: str, trials: int | None) -> pl.DataFrame:
+    shares = table[name].to_numpy().clip(0, 1)
+    estimate = intervals.of_share(shares, trials) if trials else intervals.certain(shares)
+    return table.with_columns(**estimate.columns(name))
+
+
+def _binned(shares: pl.DataFrame) -> pl.DataFrame:
+    """The far tails are left out, and neighbours share a bar if there are many."""
+    share, value = pl.col("share"), pl.col("value")
+    shares = shares.with_columns(at_least=share.cum_sum(reverse=True))
+    common = shares.filter(share.cum_sum() > _TAIL, pl.col("at_least") > _TAIL)
+    low, high = common["value"][0], common["value"][-1]
+    width = math.ceil((high - low + 1) / _MOST_BARS)
+    bins = common.group_by(first=low + (value - low) // width * width, maintain_order=True)
+    binned = bins.agg(share.sum(), pl.col("at_least").max())
+    return binned.with_columns(last=pl.col("first") + width - 1)
+
+
+def _distribution(
+    bins: pl.DataFrame, trials: int | None, measure: str, title: str, along: str
+) -> Iterator[Chart]:
+    table = _with_interval(_with_interval(bins, "share", trials), "at_least", trials).to_dicts()
+    rows = [_CHANCE.point(row, "share", row["first"]) | {"last": row["last"]} for row in table]
+    yield Chart(measure, title, Histogram(rows, along, _CHANCE))
+    if measure in ("total", "successes"):
+        rows = [_CHANCE.point(row, "at_least", row["first"]) for row in table]
+        title = f"The chance of at least {'this total' if measure == 'total' else 'this many'}"
+        yield Chart("at-least", title, Lines(rows, along, _CHANCE))
+
+
+def _survival(steps: pl.DataFrame) -> Chart:
+    rows = [_CHANCE.point(s, "passed", f"{s['step']}. {s['what']}") for s in steps.to_dicts()]
+    return Chart("survival", "The chance to get past each step", Bars(rows, _CHANCE))
+
+
+def _falls(result: Result, trials: int | None) -> Chart:
+    # The interval of one combatant is wide enough for the mean of a crowd of them.
+    combatants = _with_interval(_labelled_combatants(result), "falls", trials)
+    twin = pl.col("name").is_duplicated() & (pl.col("side") == "foes")
+    name = pl.when(twin).then(pl.format("enemy {}", "name")).otherwise("name")
+    table = combatants.with_columns(name=name).to_dicts()
+    rows = [_CHANCE.point(who, "falls", who["name"], group=who["side"]) for who in table]
+    return Chart("falls", "Who falls", Bars(rows, _CHANCE))
+
+
+def _death_spiral(result: Result) -> Iterator[Chart]:
+    """It is no part of a result, so it is played afresh."""
+    try:
+        plan = cells_of(result.info).first.plan
+    except ScenarioError:  # The result came from another engine version.
+        return
+    if not isinstance(plan, Adventure) or max(hero.rating for hero in plan.heroes) <= 1:
+        return
+    scale = Scale("chance to win")
+    table = death_spiral.death_spiral(plan, result.info["seed"] or 0).to_dicts()
+    rows = [scale.point(row, "win", row["wounds"]) for row in table]
+    title = f"The death spiral, from {death_spiral.TRIALS:,} trials a point"
+    along = "wounds that each hero starts with (one die is always left)"
+    yield Chart("death-spiral", title, Lines(rows, along, scale))
