@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from sim.engine.kannagara import rules
-from sim.engine.kannagara.plan import Action, Pool
+from sim.engine.kannagara.plan import Pool, PoolQuestion
 from sim.engine.kannagara.rolling import FIRST_THROW, REROLL, Address, face_at
 from sim.engine.measures import Outcome
 from sim.narration import typed_dice
@@ -16,7 +16,7 @@ from sim.wording import counted
 
 
 def replay_pool(
-    action: Action, seed: int, trial: int, given: list[list[list[Die]]] | None
+    action: PoolQuestion, seed: int, trial: int, given: list[list[list[Die]]] | None
 ) -> Replay:
     story, totals = Replay(), list[int]()
     for roll in range(action.rolls):
@@ -46,7 +46,7 @@ def replay_pool(
     return _concluded(story, action, totals)
 
 
-def _concluded(story: Replay, action: Action, totals: list[int]) -> Replay:
+def _concluded(story: Replay, action: PoolQuestion, totals: list[int]) -> Replay:
     story.measures["total"] = totals[0]
     if action.rolls > 1:
         story.measures |= {"action_total": sum(totals), "rolls": len(totals)}

@@ -24,11 +24,20 @@ class Pool(NamedTuple):
         return self.sides * (1 + self.explosions)
 
 
-class Action(NamedTuple):
+class Kegare(NamedTuple):
+    points: int = 0
+    helpers: int = 0
+
+
+class PoolQuestion(NamedTuple):
     pool: Pool
     difficulty: int | None = None
     rolls: int = 1
     versus: Pool | None = None
+    kegare: Kegare | None = None
+
+
+Action = PoolQuestion  # Its former name.
 
 
 def kannagara(roll: int, keep: int) -> Pool:

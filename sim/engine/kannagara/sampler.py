@@ -6,18 +6,18 @@ import numpy as np
 
 from sim.engine.arrays import Array
 from sim.engine.kannagara import rules
-from sim.engine.kannagara.plan import Action, Pool
+from sim.engine.kannagara.plan import Pool, PoolQuestion
 from sim.engine.kannagara.rolling import Address, roll_kept
 from sim.engine.measures import Measure
 from sim.engine.tally import Trials, counted, weighed
 
 
-def most_trials(action: Action) -> int:
+def most_trials(action: PoolQuestion) -> int:
     return 1 << 20 if action.rolls == 1 and action.versus is None else 1 << 16
 
 
 def sample(
-    action: Action, seed: int, trials: range, halt: Array, keep: Sequence[Measure]
+    action: PoolQuestion, seed: int, trials: range, halt: Array, keep: Sequence[Measure]
 ) -> Trials:
     def kept(pool: Pool, side: int, roll: int) -> Array:
         at = Address(np.uint64(seed), np.uint64(trials.start), side, roll)
@@ -45,7 +45,7 @@ def sample(
     return Trials(tally, {measure: rows[measure] for measure in keep if measure in rows})
 
 
-def _single_roll(action: Action, kept: Array) -> Array:
+def _single_roll(action: PoolQuestion, kept: Array) -> Array:
     """The commonest question: count first, and apply the rules to the few distinct totals."""
     tally = counted(Measure.TOTAL, kept)
     tally[:, 1] = rules.pool_total(tally[:, 1], action.pool)

@@ -12,7 +12,7 @@ import numpy as np
 from sim.engine.arrays import Array
 from sim.engine.budget import Budget
 from sim.engine.kannagara import rules
-from sim.engine.kannagara.plan import Action, Pool
+from sim.engine.kannagara.plan import Pool, PoolQuestion
 from sim.engine.measures import Measure
 from sim.engine.tally import Tally, weighed
 
@@ -24,7 +24,7 @@ class Totals(NamedTuple):
     chances: Array
 
 
-def solve(action: Action, budget: Budget) -> Tally:
+def solve(action: PoolQuestion, budget: Budget) -> Tally:
     one = _totals(action.pool, budget)
     tallies = [weighed(Measure.TOTAL, *one)]
     if action.versus is not None:
@@ -43,7 +43,7 @@ def solve(action: Action, budget: Budget) -> Tally:
     return np.concatenate(tallies)
 
 
-def _larger_action(one: Totals, action: Action, budget: Budget) -> tuple[Totals, Totals]:
+def _larger_action(one: Totals, action: PoolQuestion, budget: Budget) -> tuple[Totals, Totals]:
     """The sum when the action stops, and the rolls that it took."""
     so_far, stops = one, []
     for roll in range(1, action.rolls + 1):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from sim.engine.kannagara.plan import Action, Pool, kannagara
+from sim.engine.kannagara.plan import Pool, PoolQuestion, kannagara
 from sim.errors import quoted
 from sim.scenario.schema import kannagara as schema
 from sim.scenario.schema.validation import Steps
@@ -19,10 +19,10 @@ class KannagaraPlanner:
     ) -> None:
         self.personae, self._complain = personae, complain
 
-    def plan(self, question: schema.Pool) -> Action | None:
+    def plan(self, question: schema.Pool) -> PoolQuestion | None:
         ours = self._pool(question, ("pool",))
         theirs = self._pool(question.versus, ("pool", "versus")) if question.versus else None
-        return ours and Action(ours, question.difficulty, question.rolls, theirs)
+        return ours and PoolQuestion(ours, question.difficulty, question.rolls, theirs)
 
     def _pool(self, roll: schema.Roll, at: Steps) -> Pool | None:
         if roll.dice is not None:

@@ -1,0 +1,1 @@
+"""Kannagara's actions: steps that put rolls together, and keep score in counters."""
