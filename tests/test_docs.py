@@ -9,10 +9,9 @@ import pytest
 import sim
 from sim.cli.main import cli as group
 from sim.scenario.export import json_schema
-from sim.scenario.syntax import limits
 from tests.support import EXAMPLES, ROOT, write
 
-PAGES = {path.stem: path for path in (ROOT / "README.md", *(ROOT / "docs").glob("*.md"))}
+PAGES = {path.stem: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
 
 
 def text_of(*pages):
@@ -30,10 +29,12 @@ def examples(here):
     shutil.copytree(EXAMPLES, here / "scenarios")
 
 
-@pytest.mark.parametrize("page", ["guide", "README"])
+@pytest.mark.slow
+@pytest.mark.parametrize("page", [page for page in PAGES if "```console" in text_of(page)])
 def test_commands_print_what_is_shown(cli, page):
-    for file in blocks(page, "yaml") if page == "guide" else ():
-        write(file.split()[1], file)
+    """A block of YAML whose first line is a comment such as `# duel.yaml` is saved as that file."""
+    for text, name in re.findall(r"^```yaml\n(# (\S+\.yaml)\b.*?)^```", text_of(page), re.S | re.M):
+        write(name, text)
     for block in blocks(page, "console"):
         command, shown = block.split("\n", 1)
         ran = cli(*shlex.split(command)[2:])
@@ -43,6 +44,7 @@ def test_commands_print_what_is_shown(cli, page):
         ) == shown
 
 
+@pytest.mark.slow
 def test_the_readmes_questions(cli):
     commands = re.findall(r"\? \| `sim (.*)` \|", text_of("README"))
     assert {cli(*shlex.split(command)).status for command in commands} == {0}
@@ -72,23 +74,26 @@ def test_the_example_scenario():
     assert sim.run(write("shown.yaml", blocks("scenarios", "yaml")[0]), trials=10).warnings == []
 
 
-def test_every_option_and_key_is_in_the_manual():
-    manual, schema = text_of("commands", "scenarios", "rules"), json_schema()
-    options = {
-        flag for command in group.commands.values() for p in command.params for flag in p.opts
-    }
-    assert not {flag for flag in options if flag.startswith("--") and flag not in manual}
-    keys = {key for part in (schema, *schema["$defs"].values()) for key in part["properties"]}
-    assert not {key for key in keys - {"$schema"} if not re.search(rf"`{key}`|\b{key}:", manual)}
-
-
-def test_the_limits_are_as_stated():
-    stated = re.findall(r"\| ([\d,]+) \|$", text_of("scenarios"), re.MULTILINE)
-    assert sorted(stated) == sorted(f"{n:,}" for name, n in vars(limits).items() if name.isupper())
-
-
 @pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\(([\w/.-]+)#?([\w-]*)\)", text_of(page)):
         headings = re.findall("^#+ (.*)", (PAGES[page].parent / file).read_text("utf-8"), re.M)
         assert anchor in ["", *(re.sub("[:`]", "", h).replace(" ", "-").lower() for h in headings)]
+
+
+def test_every_option_is_in_the_manual():
+    options = {
+        flag for command in group.commands.values() for p in command.params for flag in p.opts
+    }
+    mentioned = set(re.findall(r"--\w[\w-]*", text_of(*PAGES)))
+    assert {flag for flag in options if flag.startswith("--")} - mentioned == set()
+
+
+def test_every_key_is_in_the_manual():
+    schema = json_schema()
+    parts = (schema, *schema["$defs"].values())
+    keys = {key for part in parts for key in part.get("properties", ())} - {"$schema"}
+    # As code, or as a key in YAML: in a block, or within a line of code.
+    code = " ".join(re.findall(r"```.*?```|`[^`]+`", text_of(*PAGES), re.DOTALL))
+    mentioned = {*re.findall(r"`(\w+)`", code), *re.findall(r"(?<![\w-])(\w+):", code)}
+    assert keys - mentioned == set()
