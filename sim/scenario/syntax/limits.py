@@ -14,6 +14,14 @@ SYMBOLS = 10  # on one face
 TURNS = 10_000
 USES = 10_000
 STEPS = 100
+STATUSES = 500
+COUNTER = 100  # the value of an Oracle counter
+TRIES = 10  # at a task step
+REPEATS = 20  # of a power
+SETUP = 2_000_000  # steps of arithmetic that one question may be traced into
+
+FORMULA_LENGTH = 500
+FORMULA_DEPTH = 20  # levels of brackets
 
 POOL_DICE = 1_000
 SIDES = 1_000
