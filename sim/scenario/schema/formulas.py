@@ -1,0 +1,42 @@
+"""Field types for keys that take a formula. Each holds a plain number, or the formula's text."""
+
+import re
+from typing import Annotated, Any
+
+from sim.engine.formula import Formula
+from sim.errors import quoted
+from sim.scenario.schema.fields import DefinedNames, Reads
+from sim.scenario.syntax import limits, scalars
+from sim.scenario.syntax.formulas import parse_formula
+
+_PLAIN_NUMBER = re.compile(r"[+-]?[0-9.][0-9._, ]*(e[+-]?[0-9]+|[kmb]|d[0-9]*|dice|die)?")
+_FLAGS = {"true": 1, "yes": 1, "on": 1, "false": 0, "no": 0, "off": 0}
+
+
+def tree(value: int | str) -> Formula:
+    """The parsed form of what one of these fields holds."""
+    return value if isinstance(value, int) else parse_formula(value)
+
+
+def number_or_formula(low: int, high: int, flags: bool = False) -> Reads:
+    """With `flags`, true and false stand for 1 and 0."""
+
+    def read(value: Any, known: DefinedNames) -> int | str:
+        if not isinstance(value, str) or not value.strip():
+            raise ValueError(f"expected a number or a formula, not {scalars.described(value)}")
+        text = scalars.simplified(value)
+        if text in _FLAGS:
+            if not flags:
+                raise ValueError(f"expected an amount, such as 1, not {quoted(value)}")
+            return _FLAGS[text]
+        if _PLAIN_NUMBER.fullmatch(text):
+            return scalars.dice_count(value, low, high, known.sides)
+        parse_formula(str(value))
+        return str(value).strip()
+
+    kinds = ["integer", "string", "boolean"] if flags else ["integer", "string"]
+    return Reads(read, {"type": kinds, "minimum": low, "maximum": high})
+
+
+CONDITION = number_or_formula(-limits.TOTAL, limits.TOTAL, flags=True)
+Condition = Annotated[int | str, CONDITION]

@@ -1,0 +1,220 @@
+"""Parse a formula such as `target.attacking and dice >= 2`, by recursive descent.
+
+Operators bind and chain as in Python. The parser doesn't know which names exist: it keeps them as
+they were typed, and each game checks them. A bad formula raises ValueError with the cause.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import lru_cache, reduce
+from typing import NamedTuple, NoReturn
+
+from sim.engine.formula import WHOLE_NUMBERS, Formula, Name, Operation
+from sim.errors import quoted
+from sim.scenario.syntax import limits
+
+_LARGEST = limits.TOTAL
+_TYPESET = str.maketrans(
+    {"≤": "<=", "≥": ">=", "≠": "!=", "×": "*", "÷": "/"} | dict.fromkeys("‐‑‒–—−", "-")
+)
+_TOKEN = re.compile(r"\s*([0-9][\w.]*|\w+|[<>=!]=|=[<>]|<>|&&|\|\||\*\*|//|\S|\Z)")
+_NUMBER = re.compile(r"([0-9]+)d?")  # 2D is two dice
+_COMPARISONS = ("<", "<=", "==", "!=", ">=", ">")
+_KEYWORDS = ("and", "or", "not")
+_NO_BRANCHES = "there is no `if`; multiply by the condition, as in 2 * wounded"
+_SLIPS = {
+    "=": "write == to compare",
+    "is": "write == to compare",
+    "=>": "write >=",
+    "=<": "write <=",
+    "<>": "write !=",
+    "&&": "write `and`",
+    "&": "write `and`",
+    "||": "write `or`",
+    "|": "write `or`",
+    "!": "write `not`",
+    "//": "write /, which rounds down",
+    "**": "there are no powers; multiply instead",
+    "^": "there are no powers; multiply instead",
+    "if": _NO_BRANCHES,
+    "else": _NO_BRANCHES,
+    "true": "a formula has numbers only, so write 1 for true",
+    "false": "a formula has numbers only, so write 0 for false",
+    ",": "a comma belongs only in min(a, b) and max(a, b); join conditions with `and`",
+}
+_UNCLOSED = "a ) is missing. Inside { } or [ ], put a formula that has a comma in quotes"
+
+
+@lru_cache(maxsize=4096)
+def parse_formula(text: str) -> Formula:
+    """The tree of a formula. Parts that have no names are worked out, so `2 * 3` gives 6."""
+    if len(text) > limits.FORMULA_LENGTH:
+        raise ValueError(f"a formula is over the limit of {limits.FORMULA_LENGTH} characters")
+    return _Parser(unicodedata.normalize("NFKC", text).translate(_TYPESET).strip()).whole()
+
+
+def name_text(name: Name) -> str:
+    """A name as it is written in a formula."""
+    text = f"{name.subject}.{name.word}" if name.subject else name.word
+    return f"{text}({name.argument})" if name.argument else text
+
+
+class _Token(NamedTuple):
+    text: str  # empty at the end
+    start: int
+    end: int
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self.text, self.depth = text, 0
+        self.token = self._token_at(0)
+
+    def whole(self) -> Formula:
+        formula = self._any_of()
+        if self.token.text:
+            unopened = self.token.text == ")"
+            self._refuse("this ) closes nothing" if unopened else "expected an operator here")
+        return formula
+
+    def _any_of(self) -> Formula:
+        return self._joined(("or",), self._all_of)
+
+    def _all_of(self) -> Formula:
+        return self._joined(("and",), self._negation)
+
+    def _negation(self) -> Formula:
+        if self._take("not"):
+            return self._apply("not", self._nested(self._negation))
+        return self._comparison()
+
+    def _comparison(self) -> Formula:
+        """`a < b < c` means `a < b and b < c`."""
+        left, links = self._sum(), []
+        while operator := self._take(*_COMPARISONS):
+            right = self._sum()
+            links.append(self._apply(operator, left, right))
+            left = right
+        return reduce(lambda a, b: self._apply("and", a, b), links) if links else left
+
+    def _sum(self) -> Formula:
+        return self._joined(("+", "-"), self._product)
+
+    def _product(self) -> Formula:
+        return self._joined(("*", "/", "%"), self._signed)
+
+    def _signed(self) -> Formula:
+        if sign := self._take("+", "-"):
+            operand = self._nested(self._signed)
+            return operand if sign == "+" else self._apply("-", 0, operand)
+        return self._atom()
+
+    def _atom(self) -> Formula:
+        if self._take("("):
+            inside = self._nested(self._any_of)
+            self._close()
+            return inside
+        if function := self._take("min", "max"):
+            return self._extreme(function)
+        return self._number() if self.token.text[:1].isdecimal() else self._name()
+
+    def _extreme(self, function: str) -> Formula:
+        if not self._take("("):
+            self._refuse(f"write {function}(a, b)")
+        operands = [self._nested(self._any_of)]
+        while self._take(","):
+            operands.append(self._nested(self._any_of))
+        if len(operands) < 2 and self.token.text == ")":
+            self._refuse(f"{function} needs two numbers or more")
+        self._close()
+        return reduce(lambda a, b: self._apply(function, a, b), operands)
+
+    def _number(self) -> int:
+        found = _NUMBER.fullmatch(self.token.text.lower().replace("_", ""))
+        if not found:
+            rolls = re.fullmatch(r"[0-9]+[dk][0-9]+", self.token.text.lower())
+            self._refuse("a formula rolls no dice" if rolls else "expected a whole number")
+        if int(found[1]) > _LARGEST:
+            self._refuse(f"this is over the limit of {_LARGEST:,}")
+        self._advance()
+        return int(found[1])
+
+    def _name(self) -> Name:
+        name = Name(self._word())
+        if self._take("."):
+            name = Name(self._word(), subject=name.word)
+        if self.token.text == ".":
+            self._refuse("a name has one dot at most")
+        return name._replace(argument=self._argument()) if self.token.text == "(" else name
+
+    def _word(self) -> str:
+        word = self.token.text
+        if not word.isidentifier() or word.lower() in (*_KEYWORDS, *_SLIPS):
+            self._refuse("expected a number or a name")
+        self._advance()
+        return word
+
+    def _argument(self) -> str:
+        """The name of a tag or a status, which may have spaces or hyphens in it."""
+        end = self.text.find(")", self.token.end)
+        if end < 0:
+            self._refuse(_UNCLOSED)
+        argument = self.text[self.token.end : end].strip(" '\"")
+        if not argument:
+            self._refuse("there is nothing in these brackets")
+        self.token = self._token_at(end + 1)
+        return argument
+
+    def _joined(self, operators: tuple[str, ...], operand: Callable[[], Formula]) -> Formula:
+        left = operand()
+        while operator := self._take(*operators):
+            start, right = self.token, operand()
+            if operator in ("/", "%") and not (isinstance(right, int) and right > 0):
+                self.token = start
+                self._refuse(f"what follows {operator} must be a fixed number above 0")
+            left = self._apply(operator, left, right)
+        return left
+
+    def _apply(self, operator: str, *operands: Formula) -> Formula:
+        if not all(isinstance(operand, int) for operand in operands):
+            return Operation(operator, operands)
+        value = int(WHOLE_NUMBERS[operator](*operands))
+        if abs(value) > _LARGEST:
+            raise ValueError(f"a part of {quoted(self.text)} is over the limit of {_LARGEST:,}")
+        return value
+
+    def _nested(self, parse: Callable[[], Formula]) -> Formula:
+        self.depth += 1
+        if self.depth > limits.FORMULA_DEPTH:
+            raise ValueError(
+                f"a formula is nested deeper than the limit of {limits.FORMULA_DEPTH} levels"
+            )
+        inside = parse()
+        self.depth -= 1
+        return inside
+
+    def _close(self) -> None:
+        if not self._take(")"):
+            self._refuse("expected an operator or a )" if self.token.text else _UNCLOSED)
+
+    def _take(self, *wanted: str) -> str | None:
+        text = self.token.text.lower()
+        if text not in wanted:
+            return None
+        self._advance()
+        return text
+
+    def _advance(self) -> None:
+        self.token = self._token_at(self.token.end)
+
+    def _token_at(self, start: int) -> _Token:
+        found = _TOKEN.match(self.text, start)
+        assert found  # The pattern matches any character, and the end.
+        return _Token(found[1], found.start(1), found.end(1))
+
+    def _refuse(self, cause: str) -> NoReturn:
+        word = self.token.text
+        where = f"{quoted(word)} (character {self.token.start + 1})" if word else "its end"
+        cause = _SLIPS.get(word.lower(), cause)
+        raise ValueError(f"cannot read the formula {quoted(self.text)} at {where}: {cause}")
