@@ -3,27 +3,19 @@
 import hashlib
 import json
 import logging
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
-from sim.errors import FaultError, Place, Problem, ScenarioError
+from sim.errors import FaultError, ScenarioError
 from sim.store import files
 from sim.store.journal import COUNTS_FILE
-from sim.store.result import (
-    FORMAT,
-    FORMAT_VERSION,
-    RECORD,
-    TABLE_FILE,
-    TRIALS_FILE,
-    DamagedError,
-    Result,
-    open_result,
-    read_record,
-)
+from sim.store.record import RECORD, DamagedError, RunRecord, in_folder, read_info
+from sim.store.result import TABLE_FILE, TRIALS_FILE, Result, open_result
 
 log = logging.getLogger(__name__)
 
@@ -31,104 +23,136 @@ log = logging.getLogger(__name__)
 class Folder:
     """A locked folder that holds this run, or its beginnings."""
 
-    def __init__(self, path: Path, info: dict[str, Any], tables: Collection[str]) -> None:
-        self.path = path
-        self.info = {"format": FORMAT, "format_version": FORMAT_VERSION, "complete": False, **info}
-        self.info["tables"] = list(tables)
-        self.finished: Result | None = None
+    def __init__(self, path: Path, record: RunRecord) -> None:
+        self.path, self.record = path, record
+        self.finished: Result | None = None  # the same run, if it is there and may be reused
 
-    def finish(self, tables: dict[str, pl.DataFrame], more: dict[str, Any]) -> Result:
-        digests = dict(more.get("files", {}))
+    def finish(self, tables: dict[str, pl.DataFrame], record: RunRecord) -> Result:
+        """Write the tables, and then the complete record that vouches for them."""
+        digests = dict(record.files)
         for name, table in tables.items():
             data = files.parquet_bytes(table)
             files.write_whole(self.path / f"{name}.parquet", data)
             digests[f"{name}.parquet"] = hashlib.sha256(data).hexdigest()
-        info = self.info | more | {"files": digests, "complete": True}
-        self._record(info)
-        self._remove([COUNTS_FILE])
-        return Result(tables, json.loads(json.dumps(info)), self.path)
+        record = replace(record, files=digests)
+        self._write_record(record)
+        self._remove(COUNTS_FILE)
+        return Result(tables, record.info(), self.path)
 
-    def _take(self, force: bool) -> None:
+    def take(self, force: bool) -> None:
+        """Reuse, resume or replace what is there. Another run is replaced only by force."""
+        old, damage = self._old_record()
+        ours = old.tables if old else self._recognised_tables()
+        self._refuse_strangers(ours, has_our_record=bool(old or damage))
+        if old and old.same_question(self.record):
+            if not self._may_reuse(old, force):
+                self._clear(ours)
+        elif old or damage:
+            if not force and not (old and old.hash is None):  # That one was being cleared.
+                held = damage or "this folder holds a different run"
+                raise self.error(f"{held}; use --force to replace it, or another --out")
+            self._clear(ours)
+        if self.finished is None:
+            self._remove_partial_files()
+            self._write_record(self.record)
+
+    def error(self, cause: str) -> ScenarioError:
+        return ScenarioError(in_folder(self.path, cause))
+
+    def _may_reuse(self, old: RunRecord, force: bool) -> bool:
+        """The one rule for what may be kept of an earlier run of the same question."""
+        if not old.same_software(self.record):
+            log.warning("Another version of Wildkeep made %s. Playing it again.", self.path)
+            return False
+        if not old.complete:  # Even by force, so that the same command always goes on.
+            return True
+        if force:
+            return False
         try:
-            old, damaged = read_record(self.path), False
-        except DamagedError:
-            old, damaged = {"tables": self.info["tables"]}, True
-        self._refuse_strangers(old)
-        same = old is not None and all(
-            old.get(k) == self.info[k] for k in ("hash", "engine_version")
-        )
-        if old is not None and not same and not force:
-            held = f"a run whose {RECORD} is damaged" if damaged else "a different run"
-            raise self._error(
-                f"this folder holds {held}; use --force to replace it, or another --out"
-            )
-        if same and old is not None and old.get("complete") is True:
-            try:
-                self.finished = open_result(self.path)
-                return
-            except DamagedError as error:
-                log.warning("%s. Running it again.", error)
-                same = False
-        if old is not None and not same:
-            self._clear(old)
-        self._remove([], partials=True)
-        self._record(self.info)
+            self.finished = open_result(self.path)
+        except DamagedError as error:
+            log.warning("%s. Playing it again.", error)
+        return self.finished is not None
 
-    def _clear(self, old: dict[str, Any]) -> None:
+    def _old_record(self) -> tuple[RunRecord | None, str | None]:
+        """The record that is there, or else what is wrong with it. Neither, if no run is there."""
+        try:
+            info = read_info(self.path)
+        except DamagedError as error:
+            return None, error.problems[0].cause
+        if info is not None:
+            return RunRecord.from_info(info), None
+        if self._recognised_tables() or self._matching(COUNTS_FILE):
+            state = "can't be read" if (self.path / RECORD).exists() else "is missing"
+            return None, f"this result is damaged: {RECORD} {state}"
+        return None, None
+
+    def _recognised_tables(self) -> list[str]:
+        """The tables here that Wildkeep wrote, for when there is no record to list them."""
+        found = [path.stem for path in self.path.glob("*.parquet") if files.is_marked(path)]
+        if files.is_unmarked_summary(self.path / "summary.parquet"):
+            return [*found, *self.record.tables]
+        return found
+
+    def _clear(self, tables: list[str]) -> None:
         """A crash half-way must leave a folder that is neither complete nor resumed wrongly."""
-        self._record({**self.info, "hash": None, "tables": old.get("tables", [])})
-        for name in old.get("tables", []):
+        self._write_record(replace(self.record, hash=None, tables=tables))
+        for name in tables:
             if TABLE_FILE.fullmatch(f"{name}.parquet"):
                 (self.path / f"{name}.parquet").unlink(missing_ok=True)
-        self._remove([COUNTS_FILE, TRIALS_FILE])
+        self._remove(COUNTS_FILE, TRIALS_FILE)
 
-    def _refuse_strangers(self, old: dict[str, Any] | None) -> None:
-        ours = [] if old is None else old.get("tables", [])
-        names = [f"{table}.parquet" for table in self.info["tables"] if table not in ours]
-        if old is None:
-            names += [RECORD, *self._matching([COUNTS_FILE, TRIALS_FILE])]
-        for name in names:
-            if (self.path / name).exists():
-                raise self._error(
+    def _refuse_strangers(self, ours: list[str], has_our_record: bool) -> None:
+        """Refuse to go on if this run would write over a file that Wildkeep didn't make."""
+        others = (
+            self.path / f"{table}.parquet" for table in self.record.tables if table not in ours
+        )
+        paths = [path for path in others if not files.is_marked(path)]
+        if not has_our_record:
+            paths += [self.path / RECORD, *self._matching(TRIALS_FILE)]
+        for path in paths:
+            if path.exists():
+                name = path.relative_to(self.path).as_posix()
+                raise self.error(
                     f"{name} here is not Wildkeep's, and is left alone; use another --out"
                 )
 
-    def _matching(self, patterns: list[Any]) -> list[str]:
-        names = (path.relative_to(self.path).as_posix() for path in self.path.glob("*/*.parquet"))
-        return [name for name in names if any(pattern.fullmatch(name) for pattern in patterns)]
+    def _matching(self, *patterns: re.Pattern[str]) -> list[Path]:
+        return [
+            path
+            for path in self.path.glob("*/*.parquet")
+            if any(pattern.fullmatch(f"{path.parent.name}/{path.name}") for pattern in patterns)
+        ]
 
-    def _remove(self, patterns: list[Any], partials: bool = False) -> None:
-        for name in self._matching(patterns):
-            (self.path / name).unlink()
+    def _remove(self, *patterns: re.Pattern[str]) -> None:
+        for path in self._matching(*patterns):
+            path.unlink()
             with suppress(OSError):  # Only an empty folder goes.
-                (self.path / name).parent.rmdir()
-        for inside in (".", "trials", "unfinished") * partials:
+                path.parent.rmdir()
+
+    def _remove_partial_files(self) -> None:
+        for inside in (".", "trials", "unfinished"):
             for path in (self.path / inside).glob(f".*{files.PARTIAL}"):
                 path.unlink()
 
-    def _record(self, info: dict[str, Any]) -> None:
-        files.write_whole(self.path / RECORD, (json.dumps(info, indent=1) + "\n").encode())
-
-    def _error(self, cause: str) -> ScenarioError:
-        return ScenarioError(Problem(cause, place=Place(str(self.path))))
+    def _write_record(self, record: RunRecord) -> None:
+        files.write_whole(self.path / RECORD, (json.dumps(record.info(), indent=1) + "\n").encode())
 
 
 @contextmanager
-def claim(
-    path: Path, info: dict[str, Any], tables: Collection[str], force: bool
-) -> Iterator[Folder]:
-    """`tables` names all that the run may write."""
-    folder = Folder(path, info, tables)
+def claim(path: Path, record: RunRecord, force: bool) -> Iterator[Folder]:
+    """Lock the folder for the run that `record` describes. A failed write becomes a FaultError."""
+    folder = Folder(path, record)
     try:
         with ExitStack() as stack:
             try:
                 path.mkdir(parents=True, exist_ok=True)
             except (FileExistsError, NotADirectoryError):
-                raise folder._error("this is a file, not a folder; use another --out") from None
+                raise folder.error("this is a file, not a folder; use another --out") from None
             stack.enter_context(files.locked(path))
-            folder._take(force)
+            folder.take(force)
             yield folder
-    except FaultError:
+    except (FaultError, BrokenPipeError):
         raise
     except OSError as error:
         advice = "What was finished is kept; give the same command again to go on"

@@ -1,7 +1,7 @@
 """Finished work, saved as a run goes, in numbered parts.
 
-Each part holds the counts added since the last, and vouches for the file of trial rows that goes
-with it. A damaged part takes all later ones with it, so a cell's trials are always 0 to n.
+Each part holds the sums added since the last, and vouches for the file of trial rows that goes
+with it. A damaged part takes all later ones with it, so the journal never has a gap.
 """
 
 import hashlib
@@ -9,116 +9,145 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sim.engine.measures import Measure
+from sim.engine.measures import MeasureInfo
 from sim.store import files
 from sim.store.result import TRIALS_FILE
 from sim.store.trials import Rows, TrialsWriter
 
 COUNTS_FILE = re.compile(r"unfinished/counts-([0-9]{6,})-([0-9a-f]{16})\.parquet")
-_TRIALS_DONE = -1  # in place of a measure
+_MOST_WAITING_BYTES = 64 << 20
 
-Entry = tuple[int, int, NDArray[Any]]  # a cell, the trials added to it, and their tally
+
+class Entry(NamedTuple):
+    """Some trials of one unit of work."""
+
+    call: int  # which of the study's calls to its driver asked for them
+    unit: int
+    trials: int
+    sums: NDArray[Any]  # with two dimensions
 
 
 class Journal:
-    def __init__(self, folder: Path, saved_measures: Sequence[Measure]) -> None:
+    """The saved work of one run. Trials are saved row by row too, if any measures are named."""
+
+    def __init__(self, folder: Path, saved_measures: Sequence[MeasureInfo] = ()) -> None:
         self.folder, self.saved_measures = folder, saved_measures
-        self.trial_files: dict[str, str | None] = {}  # with their digests
+        self.trial_files: dict[str, str] = {}  # with their digests
         self._parts = 0
-        self._entries: list[Entry] = []
+        self._waiting: list[Entry] = []
+        self._waiting_bytes = 0
+        self._recovered: Iterator[Entry] = iter(())
+        self._next_recovered: Entry | None = None
         self._writer: TrialsWriter | None = None
         self._began = self._saved = time.monotonic()
-        self._torn = False  # An interrupt came between a cell's counts and its rows.
+        self._torn = False  # An interrupt came between a unit's sums and its rows.
 
     @property
     def has_parts(self) -> bool:
         return self._parts > 0
 
-    def recover(self) -> Iterator[Entry]:
-        """The work of the sound parts. All else that a broken run left is removed."""
+    def recover(self) -> int:
+        """Keep the sound parts for `replay`, remove all else, and count their trials."""
+        sound = []
         for path in sorted(self.folder.glob("unfinished/counts-*.parquet")):
             if name := COUNTS_FILE.fullmatch(f"unfinished/{path.name}"):
-                if int(name[1]) == self._parts and (part := self._sound(path, name[2])) is not None:
+                if int(name[1]) == self._parts and self._is_sound(path, name[2]):
                     self._parts += 1
-                    yield from _entries(part)
+                    sound.append(path)
                 else:
                     path.unlink()
         for path in self.folder.glob("trials/part-*.parquet"):
             trials_name = f"trials/{path.name}"
             if TRIALS_FILE.fullmatch(trials_name) and trials_name not in self.trial_files:
                 path.unlink()
+        self._recovered = (entry for path in sound for entry in _entries(path))
+        self._next_recovered = next(self._recovered, None)
+        counts = (pl.read_parquet(path.read_bytes(), columns=["trials"]) for path in sound)
+        return sum(int(part["trials"].sum()) for part in counts)
 
-    def add(self, rows: Rows, tally: NDArray[Any]) -> None:
+    def replay(self, call: int) -> Iterator[Entry]:
+        """The recovered entries of one call. Calls must come in their first order."""
+        while self._next_recovered is not None and self._next_recovered.call == call:
+            yield self._next_recovered
+            self._next_recovered = next(self._recovered, None)
+
+    def add(self, entry: Entry, rows: Rows) -> None:
         self._torn = True
         if self.saved_measures:
             self._writer = self._writer or TrialsWriter(
                 self.folder / self._trials_name(), self.saved_measures
             )
             self._writer.write(rows)
-        self._entries.append((rows.cell, len(rows.trials), tally))
+        self._waiting.append(entry)
+        self._waiting_bytes += entry.sums.nbytes
         self._torn = False
         # Long runs save less often, so that their parts stay few.
         now = time.monotonic()
-        if now - self._saved > min(max((now - self._began) / 20, 0.5), 10):
+        overdue = now - self._saved > min(max((now - self._began) / 20, 0.5), 10)
+        if overdue or self._waiting_bytes > _MOST_WAITING_BYTES:
             self.save()
 
     def save(self) -> None:
-        if self._torn or not self._entries:
+        """Write what has been added since the last part as a new one."""
+        if self._torn or not self._waiting:
             return
         self._torn = True
-        data = files.parquet_bytes(_part(self._entries), self.close_trials() or "")
+        data = files.parquet_bytes(_part(self._waiting), note=self._close_trials())
         name = f"unfinished/counts-{self._parts:06}-{hashlib.sha256(data).hexdigest()[:16]}.parquet"
         (self.folder / name).parent.mkdir(exist_ok=True)
         files.write_whole(self.folder / name, data)
-        self._parts, self._entries, self._saved = self._parts + 1, [], time.monotonic()
+        self._parts, self._saved = self._parts + 1, time.monotonic()
+        self._waiting, self._waiting_bytes = [], 0
         self._torn = False
 
-    def close_trials(self) -> str | None:
-        if self._writer is None:
-            return None
-        self._writer.close()
-        found = self.trial_files[self._trials_name()] = files.digest(self._writer.path)
-        self._writer = None
-        return found
-
     def abandon(self) -> None:
+        """Drop the trial rows that no part vouches for."""
         if self._writer is not None:
             self._writer.discard()
+
+    def _close_trials(self) -> str:
+        """Returns the digest of the file of trial rows, if there is one."""
+        if self._writer is None:
+            return ""
+        self._writer.close()
+        found = self.trial_files[self._trials_name()] = files.digest(self._writer.path) or ""
+        self._writer = None
+        return found
 
     def _trials_name(self) -> str:
         return f"trials/part-{self._parts:06}.parquet"
 
-    def _sound(self, path: Path, expected: str) -> pl.DataFrame | None:
+    def _is_sound(self, path: Path, expected: str) -> bool:
         if (files.digest(path) or "")[:16] != expected:
-            return None
-        data = path.read_bytes()
+            return False
         if self.saved_measures:
             found = files.digest(self.folder / self._trials_name())
-            if found != pl.read_parquet_metadata(data)["note"]:
-                return None
+            if found is None or found != pl.read_parquet_metadata(path.read_bytes())["note"]:
+                return False
             self.trial_files[self._trials_name()] = found
-        return pl.read_parquet(data)
+        return True
 
 
 def _part(entries: list[Entry]) -> pl.DataFrame:
-    blocks = [
-        block for _, n, tally in entries for block in (np.array([[_TRIALS_DONE, 0, n]]), tally)
-    ]
-    lines = np.concatenate(blocks)
-    cells = np.repeat([cell for cell, _, _ in entries], [len(tally) + 1 for _, _, tally in entries])
+    calls, units, trials, sums = zip(*entries, strict=True)
     return pl.DataFrame(
-        {"cell": cells, "measure": lines[:, 0], "value": lines[:, 1], "weight": lines[:, 2]}
+        {
+            "call": calls,
+            "unit": units,
+            "trials": trials,
+            "dtype": [array.dtype.str for array in sums],
+            "width": [array.shape[1] for array in sums],
+            "sums": [array.tobytes() for array in sums],
+        }
     )
 
 
-def _entries(part: pl.DataFrame) -> Iterator[Entry]:
-    cells, lines = part["cell"].to_numpy(), part.drop("cell").to_numpy(order="c")
-    starts = np.flatnonzero(lines[:, 0] == _TRIALS_DONE).tolist()
-    for start, stop in zip(starts, [*starts[1:], len(lines)], strict=True):
-        yield int(cells[start]), int(lines[start, 2]), lines[start + 1 : stop].copy()
+def _entries(path: Path) -> Iterator[Entry]:
+    for call, unit, trials, dtype, width, data in pl.read_parquet(path.read_bytes()).iter_rows():
+        yield Entry(call, unit, trials, np.frombuffer(data, dtype).reshape(-1, width))

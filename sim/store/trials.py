@@ -8,25 +8,28 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.engine.measures import Measure, Outcome
+from sim.engine.measures import Measure, MeasureInfo, Outcome
 from sim.store import files
 
 ROW_GROUP = 1 << 18
 OUTCOMES = [outcome.name.lower() for outcome in Outcome] + ["failure", "success"]
-_FLAGS = (Measure.SUCCESS, Measure.UNHURT)
 
 
 class Rows(NamedTuple):
+    """Some trials of one cell: the values of each measure, by its code."""
+
     cell: int
     trials: range
-    measures: Mapping[Measure, NDArray[Any]]
+    measures: Mapping[int, NDArray[Any]]
 
 
 class TrialsWriter:
-    def __init__(self, path: Path, measures: Sequence[Measure]) -> None:
+    """The file gets its name only when it is closed."""
+
+    def __init__(self, path: Path, measures: Sequence[MeasureInfo]) -> None:
         import pyarrow.parquet as pq
 
-        self.path, self.measures = path, [m for m in measures if m != Measure.OUTCOME]
+        self.path, self.measures = path, [m for m in measures if m.kind != "outcome"]
         self.waiting: list[Any] = []
         self.rows_waiting = 0
         schema = trials_table(Rows(0, range(0), {}), self.measures).schema
@@ -71,7 +74,7 @@ def writer_options(columns: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def trials_table(rows: Rows, measures: Sequence[Measure]) -> Any:
+def trials_table(rows: Rows, measures: Sequence[MeasureInfo]) -> Any:
     """Whole numbers are 64 bits wide, since Polars lets sums of narrower ones wrap."""
     import pyarrow as pa
 
@@ -88,10 +91,9 @@ def trials_table(rows: Rows, measures: Sequence[Measure]) -> Any:
         "outcome": pa.DictionaryArray.from_arrays(codes, OUTCOMES, safe=False),
     }
     for measure in measures:
-        kind = np.dtype(np.bool_ if measure in _FLAGS else np.int64)
-        absent = measure not in found
-        values = (
-            pa.nulls(count, pa.from_numpy_dtype(kind)) if absent else found[measure].astype(kind)
-        )
-        columns[measure.name.lower()] = values
+        kind = np.dtype(np.bool_ if measure.kind == "flag" else np.int64)
+        if measure.code in found:
+            columns[measure.name] = found[measure.code].astype(kind)
+        else:
+            columns[measure.name] = pa.nulls(count, pa.from_numpy_dtype(kind))
     return pa.table(columns)

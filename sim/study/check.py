@@ -1,7 +1,6 @@
 """`sim check`: balance as a test."""
 
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -10,10 +9,11 @@ from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
 from sim.store.result import Result
+from sim.study.execution.checker import DEFAULT_CAP, GoalChecker
+from sim.study.execution.jobs import Driver
 from sim.study.execution.options import Number, read_options
 from sim.study.execution.session import Study, StudyOutput
 from sim.study.execution.sweep import TABLES
-from sim.study.stats.goals import DEFAULT_CAP, GoalChecker
 from sim.wording import counted
 
 
@@ -29,14 +29,14 @@ def check(
     cap = DEFAULT_CAP if trials is None else trials
     options = read_options(cap, None, out=None, force=False, **shared)
     cells = Cells(scenario, set, sweep)
-    checker = GoalChecker(cells, options, None)
+    checker = GoalChecker(cells)
 
-    def work(folder: Path | None) -> StudyOutput:
+    def work(driver: Driver) -> StudyOutput:
         if checker.goals.is_empty():
             tables = {"summary": pl.DataFrame({"verdict": ["pass"]})}
             finding = "Valid. It has no `expect` ranges to check."
         else:
-            tables = checker.play(folder, stop_at_a_failure=False)
+            tables = checker.play(driver, stop_at_a_failure=False)
             finding = _finding(Counter(tables["goals"]["verdict"]), options.trials)
         met = bool((tables["summary"]["verdict"] == "pass").all())
         return StudyOutput(

@@ -3,9 +3,9 @@
 import polars as pl
 
 from sim.engine.oracle.plan import Adventure
+from sim.study.execution.jobs import driving
 from sim.study.execution.options import read_options
 from sim.study.execution.sampler import Sampler
-from sim.study.execution.workers import open_workers
 from sim.study.stats.figures import FIGURES
 
 TRIALS = 100_000
@@ -18,9 +18,9 @@ def death_spiral(plan: Adventure, seed: int) -> pl.DataFrame:
     wounds = range(0, most, -(-most // _MOST_POINTS))
     options = read_options(TRIALS, None, seed, "sample", None, None, None, False)
     sampler = Sampler([_wounded(plan, count) for count in wounds], options, str)
-    with open_workers(options) as workers:
-        sampler.sample_until(workers, [TRIALS])
-    return pl.DataFrame({"wounds": wounds, **next(sampler.counts()).figures([FIGURES["win"]])})
+    with driving(options) as driver:
+        sampler.sample_until(driver, [TRIALS])
+    return pl.DataFrame({"wounds": wounds, **next(sampler.tables()).figures([FIGURES["win"]])})
 
 
 def _wounded(plan: Adventure, wounds: int) -> Adventure:

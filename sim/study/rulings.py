@@ -1,7 +1,6 @@
 """`sim rulings`: which of the open rules matter here."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,16 +18,19 @@ from sim.scenario.schema.definitions import READINGS
 from sim.scenario.schema.kannagara import Pool
 from sim.scenario.schema.questions import TARGETS, Adventure, Fight
 from sim.store.result import Result
+from sim.study.execution.jobs import Driver
 from sim.study.execution.options import Number, Out, read_options
-from sim.study.execution.paired import Scores, score
+from sim.study.execution.paired import score
 from sim.study.execution.session import Study, StudyOutput, method_columns
-from sim.study.execution.workers import open_workers
 from sim.study.stats.figures import FIGURES, SUCCESS, Figure
 from sim.study.stats.intervals import Estimate, z_for
+from sim.study.stats.paired import Scores
 from sim.wording import listing, percent
 
 
 class Alternative(NamedTuple):
+    """The scenario with one ruling or tactic changed."""
+
     path: str
     value: str
     plan: Plan
@@ -56,15 +58,15 @@ def rulings(
     warnings = [*cells.notes, *idle_warnings(*cells.first)]
     alternatives = list(_alternatives(cells, warnings))
 
-    def work(folder: Path | None) -> StudyOutput:
+    def work(driver: Driver) -> StudyOutput:
         plans = [[cells.first.plan], *([alternative.plan] for alternative in alternatives)]
-        with open_workers(options) as workers:
-            scores, _, unfinished = score(plans, figure, options, workers)
+        scored = score(driver, plans, figure)
+        scores = scored.mean
         summary = _summary(alternatives, scores, figure).with_columns(**method_columns(options))
         as_written = Estimate(*(float(part[0]) for part in scores.estimate()))
         findings = _findings(summary, figure, as_written.value)
-        more = {"baseline": as_written.columns(figure.name)}
-        return StudyOutput({"summary": summary}, findings, warnings + unfinished, more)
+        details = {"baseline": as_written.columns(figure.name)}
+        return StudyOutput({"summary": summary}, findings, warnings + scored.warnings, details)
 
     return Study("rulings", cells, options, {}, ["summary"]).carry_out(work)
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
 from sim.store.result import Result
+from sim.study.execution.jobs import Driver
 from sim.study.execution.options import Number, Options, Out, read_options
 from sim.study.execution.session import Study, StudyOutput
 from sim.study.execution.sweep import TABLES, Sweep
@@ -45,29 +45,30 @@ def run(
         why = "the exact method plays no trials" if options.exact else "it needs a folder, out=..."
         raise ScenarioError(f"cannot save trials: {why}")
     cells = Cells(scenario, set, sweep)
-    checked = Sweep(cells, options)
+    checked = Sweep(cells)
 
-    def work(folder: Path | None) -> StudyOutput:
+    def work(driver: Driver) -> StudyOutput:
         imprecise = partial(_imprecise, checked.figures, options.precision or 0)
-        files = checked.play(folder, _checkpoints(options), imprecise, save_trials)
-        tables = checked.tables()
+        tables = checked.tables(checked.play(driver, _checkpoints(options), imprecise, save_trials))
         findings = run_findings(tables["summary"], cells)
-        return StudyOutput(tables, findings, checked.warnings(tables["summary"]), {"files": files})
+        return StudyOutput(tables, findings, checked.warnings(tables["summary"]))
 
-    return Study("run", cells, options, {"save_trials": bool(save_trials)}, TABLES).carry_out(work)
+    settings, saved = {"save_trials": bool(save_trials)}, checked.measures if save_trials else []
+    return Study("run", cells, options, settings, TABLES, saved).carry_out(work)
 
 
 def _checkpoints(options: Options) -> list[int]:
     """For a precision: from the fewest trials that could reach it, up by a quarter at a time."""
     if options.precision is None:
         return [options.trials]
-    rungs = [max(math.ceil(Z95**2 / options.precision), 1000)]
-    while rungs[-1] < options.trials:
-        rungs.append(min(rungs[-1] * 5 // 4, options.trials))
-    return rungs
+    checkpoints = [max(math.ceil(Z95**2 / options.precision), 1000)]
+    while checkpoints[-1] < options.trials:
+        checkpoints.append(min(checkpoints[-1] * 5 // 4, options.trials))
+    return checkpoints
 
 
 def _imprecise(figures: Sequence[Figure], precision: float, counts: TallyTable) -> Sequence[bool]:
+    """For each cell, whether an outcome's interval, or else the mean's, is still too wide."""
     judged = [figure for figure in figures if figure.is_outcome or figure == MEAN]
     columns, reach = counts.figures(judged), {}
     for name in (figure.name for figure in judged):

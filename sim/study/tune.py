@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -14,12 +13,14 @@ from sim.scenario.loading.includes import Source
 from sim.scenario.syntax import scalars
 from sim.scenario.syntax.scalars import Span
 from sim.store.result import Result
+from sim.study.execution.checker import DEFAULT_CAP, GoalChecker
+from sim.study.execution.jobs import Driver
 from sim.study.execution.options import Number, Out, option, read_options
 from sim.study.execution.session import Study, StudyOutput
 from sim.study.execution.sweep import TABLES
 from sim.study.findings import settings_text
 from sim.study.stats.figures import shown
-from sim.study.stats.goals import DEFAULT_CAP, GoalChecker, span_text
+from sim.study.stats.goals import span_text
 from sim.wording import counted, listing
 
 
@@ -47,12 +48,12 @@ def tune(
     cells, goals = Cells(scenario, set, sweep), _read_goals(goal)
     if not cells.axes:
         raise ScenarioError("there is nothing to tune: give --sweep PATH=VALUES, or add a sweep")
-    checker = GoalChecker(cells, options, goals)
+    checker = GoalChecker(cells, goals)
     if checker.goals.is_empty():
         raise ScenarioError("there is nothing to aim for: give a goal, such as --goal win=70%..85%")
 
-    def work(folder: Path | None) -> StudyOutput:
-        tables = checker.play(folder, stop_at_a_failure=True)
+    def work(driver: Driver) -> StudyOutput:
+        tables = checker.play(driver, stop_at_a_failure=True)
         summary, paths = tables["summary"], [column.path.text for column in cells.columns]
         findings, met = _findings(summary, tables["goals"], paths), "pass" in summary["verdict"]
         return StudyOutput(tables, findings, checker.sweep.warnings(summary), {"met": met})
@@ -88,7 +89,8 @@ def _findings(summary: pl.DataFrame, verdicts: pl.DataFrame, paths: list[str]) -
     passing, undecided = named("pass"), named("undecided")
     if passing:
         count = f"{len(passing):,} of {counted(len(summary), 'setting')}"
-        findings = [f"{count} meet{'s' * (len(passing) == 1)} {wanted}: {listing(passing)}."]
+        meet = "meets" if len(passing) == 1 else "meet"
+        findings = [f"{count} {meet} {wanted}: {listing(passing)}."]
     else:
         findings = [f"No setting {'is shown to meet' if undecided else 'meets'} {wanted}."]
         findings += _nearest(summary, verdicts, paths)

@@ -12,7 +12,7 @@ import pytest
 
 import sim
 from sim.store import files
-from sim.study.execution.workers import progress
+from sim.study.execution.progress import progress
 from tests.support import DUEL, SIM, assert_same_tables, heed_ctrl_c, refusal
 
 SWEEP = "fight.foes.goblin=1..3"
@@ -26,10 +26,12 @@ def unbroken():
 
 @contextmanager
 def interrupted_after(jobs):
-    countdown = iter(range(jobs, -1, -1))
+    seen = set()
 
-    def watch(done, total):
-        if not next(countdown):
+    def watch(done, total, stage):
+        if done and stage.startswith(("Rolling", "Solving")):
+            seen.add((done, stage))
+        if len(seen) > jobs:
             raise KeyboardInterrupt
 
     token = progress.set(watch)

@@ -9,7 +9,7 @@ import pytest
 
 import sim
 from sim.study.execution import cluster
-from sim.study.execution.workers import progress
+from sim.study.execution.progress import progress
 from tests.support import DUEL, EXAMPLES, assert_same_tables
 
 WORKER = """
@@ -55,7 +55,7 @@ def test_the_numbers_are_the_same_though_a_worker_is_killed(farm):
     local, killed_at = sim.run(DUEL, **options), []
     farm.hire("", "")
 
-    def kill_one(done, total):
+    def kill_one(done, total, stage):
         if done > total / 10 and not killed_at:
             killed_at.append(done / total)
             farm.workers[0].kill()

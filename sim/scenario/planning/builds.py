@@ -3,11 +3,10 @@
 import math
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sim.engine.oracle.plan import Adventure, CombatantPlan, Fight, Task
 from sim.errors import Problem, ScenarioError, quoted
-from sim.scenario.cells import Cells
 from sim.scenario.loading.resolving import inherit
 from sim.scenario.planning.describe import side_text
 from sim.scenario.planning.idle import idle
@@ -16,6 +15,9 @@ from sim.scenario.schema.definitions import Combatant, Specialties
 from sim.scenario.schema.validation import Steps, problem_in, validate
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import match
+
+if TYPE_CHECKING:
+    from sim.scenario.cells import Cells
 
 _NO_BUILDS = "there are no builds to compare; add builds: {for: varl, pick: 2, from: fighter}"
 
@@ -29,7 +31,7 @@ class Build(NamedTuple):
 class Lineup:
     """A build changes only the hero: foes that are `like` it, or copies of it, stay as they are."""
 
-    def __init__(self, cells: Cells) -> None:
+    def __init__(self, cells: "Cells") -> None:
         self.scenario, plan = cells.first
         if not isinstance(plan, Adventure | Task):
             raise ScenarioError("a pool has no builds; try a fight, an adventure or a task")

@@ -1,13 +1,13 @@
 """What `sim compare` says in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
+from sim.engine.arrays import Array
 from sim.scenario.planning.builds import Lineup
 from sim.scenario.planning.idle import ELSEWHERE
-from sim.study.execution.paired import Scores
 from sim.wording import counted, listing, percent, points
 
 
@@ -44,9 +44,9 @@ def cycle_findings(cycles: list[list[str]]) -> list[str]:
     return loops or ["There is no rock-paper-scissors cycle."]
 
 
-def lopsided_warnings(lineup: Lineup, each: Sequence[Scores]) -> Iterator[str]:
-    for name, scores in zip(lineup.opponents, each, strict=True):
-        chances = np.sort(scores.means[: len(lineup.builds)])
+def lopsided_warnings(lineup: Lineup, by_opponent: Array) -> Iterator[str]:
+    for name, means in zip(lineup.opponents, by_opponent, strict=True):
+        chances = np.sort(means)
         middle, best = chances[(len(chances) - 1) // 2], chances[-1]
         if middle >= 0.95:
             evidence = f"most beat it {percent(middle)} of the time or more"

@@ -9,10 +9,9 @@ import polars as pl
 
 from sim.engine.arrays import Array
 from sim.scenario.planning.builds import Build, Lineup
-from sim.study.execution.options import Options
+from sim.study.execution.jobs import Driver
 from sim.study.execution.sampler import Sampler
-from sim.study.execution.workers import Workers
-from sim.study.findings import unfinished_warnings
+from sim.study.execution.unfinished import unfinished_warnings
 from sim.study.stats import intervals
 from sim.study.stats.figures import FIGURES
 from sim.study.stats.intervals import Estimate
@@ -24,14 +23,13 @@ class RoundRobin(NamedTuple):
     warnings: list[str]
 
 
-def play_round_robin(
-    lineup: Lineup, order: list[int], margin: float, options: Options, workers: Workers
-) -> RoundRobin:
-    builds, trials = [lineup.builds[k] for k in order], options.fixed_trials
+def play_round_robin(lineup: Lineup, order: list[int], margin: float, driver: Driver) -> RoundRobin:
+    """Set each build against each, in the given order of builds."""
+    builds, trials = [lineup.builds[k] for k in order], driver.options.fixed_trials
     count, names = len(builds), [build.name for build in builds]
-    wins, unfinished = _duels(lineup, builds, options, workers)
+    wins, unfinished = _duels(lineup, builds, driver)
     lead, z = wins - wins.T, intervals.z_for(count * (count - 1) // 2)
-    if options.exact:
+    if driver.options.exact:
         win, usual, sure = (intervals.certain(table.round(12)) for table in (wins, lead, lead))
     else:
         win, variance = intervals.of_share(wins, trials), wins + wins.T - lead**2
@@ -44,16 +42,14 @@ def play_round_robin(
     return RoundRobin(pl.DataFrame(columns), loops, unfinished_warnings(unfinished, "duel"))
 
 
-def _duels(
-    lineup: Lineup, builds: list[Build], options: Options, workers: Workers
-) -> tuple[Array, Array]:
+def _duels(lineup: Lineup, builds: list[Build], driver: Driver) -> tuple[Array, Array]:
     """At [a, b], how often a beats b; and the share of each duel that is unfinished."""
     # Only a first strike makes it matter which build plays the hero. Then each has a turn at it.
     seats_matter, count = lineup.plan.rulings.first_strike is not None, len(builds)
     pairs = [(a, b) for a, b in product(range(count), repeat=2) if seats_matter or a <= b]
     duels = [lineup.duel(builds[a], builds[b]) for a, b in pairs]
-    sampler = Sampler(duels, options, lambda _: "a duel")
-    sampler.sample_until(workers, [options.fixed_trials])
+    sampler = Sampler(duels, driver.options, lambda _: "a duel")
+    sampler.sample_until(driver, [driver.options.fixed_trials])
     won, lost, unfinished = sampler.means(*(FIGURES[f] for f in ("win", "loss", "unfinished")))
     wins, games = np.zeros((count, count)), np.zeros((count, count))
     for (a, b), as_hero, as_foe in zip(pairs, won, lost, strict=True):

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from sim.study.execution.paired import Scores
 from sim.study.stats.intervals import Z95, Estimate, z_for
+from sim.study.stats.paired import Scores
 from sim.study.stats.ranking import best_first
 
 Picked = tuple[str, ...]

@@ -1,12 +1,11 @@
 """`sim compare`: which builds are best, and what each specialty is worth."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from sim.engine.arrays import Array
 from sim.engine.oracle.plan import Task
 from sim.errors import ScenarioError
 from sim.scenario.cells import Cells
@@ -24,13 +23,15 @@ from sim.study.compare.findings import (
 )
 from sim.study.compare.round_robin import play_round_robin
 from sim.study.compare.specialties import Appraisal, yardsticks
-from sim.study.execution.options import Number, Options, Out, option, read_options
-from sim.study.execution.paired import Scores, score
+from sim.study.execution.jobs import Driver
+from sim.study.execution.options import Number, Out, option, read_options
+from sim.study.execution.paired import Scored, score
+from sim.study.execution.progress import tracked
 from sim.study.execution.session import Study, StudyOutput, method_columns
-from sim.study.execution.workers import open_workers
 from sim.study.stats import ranking
 from sim.study.stats.figures import FIGURES, SUCCESS
 from sim.study.stats.intervals import Estimate
+from sim.study.stats.paired import Scores
 
 TABLES = ("summary", "matchups", "specialties", "synergies", "round_robin")
 
@@ -60,8 +61,8 @@ def compare(
     if lineup.asked.against and cells.sets("fight", "foes"):
         notes.append("--set fight.foes changes nothing: builds.against takes the foes' place.")
 
-    def work(folder: Path | None) -> StudyOutput:
-        found = _compare(lineup, trifle, round_robin, options)
+    def work(driver: Driver) -> StudyOutput:
+        found = _compare(lineup, trifle, round_robin, driver)
         return found._replace(warnings=notes + found.warnings)
 
     settings = {"margin": trifle, "round_robin": bool(round_robin)}
@@ -75,22 +76,26 @@ def _margin(value: object) -> float:
     return margin
 
 
-def _compare(lineup: Lineup, margin: float, round_robin: bool, options: Options) -> StudyOutput:
+def _compare(lineup: Lineup, margin: float, round_robin: bool, driver: Driver) -> StudyOutput:
     builds, figure = lineup.builds, SUCCESS if isinstance(lineup.plan, Task) else FIGURES["win"]
     measuring = [lineup.with_only(picked) for picked in yardsticks(lineup.specialties)]
     if keeps_own := not lineup.specialties and bool(lineup.hero.specialties):
         measuring.append(lineup.with_only(lineup.hero.specialties))
-    variants = [lineup.plans(build) for build in (*builds, *measuring)]
-    with open_workers(options) as workers:
-        mean, each, warnings = score(variants, figure, options, workers)
-        order = ranking.best_first(mean, len(builds))
-        duels = play_round_robin(lineup, order, margin, options, workers) if round_robin else None
-    summary = _summary(lineup, figure.name, mean, each, margin)[order]
+    played = [*builds, *measuring]
+    variants = [lineup.plans(build) for build in tracked(played, len(played), "Planning builds")]
+    scored = score(driver, variants, figure, ranked=len(builds))
+    mean, warnings = scored.mean, scored.warnings
+    order = ranking.best_first(mean, len(builds))
+    duels = play_round_robin(lineup, order, margin, driver) if round_robin else None
+    estimates = np.array(
+        [scores.estimate() for scores in scored.each()]
+    )  # by opponent, part, build
+    summary = _summary(lineup, figure.name, scored, estimates[:, 0], margin)[order]
     tables = {
-        "summary": summary.with_columns(**method_columns(options)),
-        "matchups": _matchups(lineup, figure.name, each, order),
+        "summary": summary.with_columns(**method_columns(driver.options)),
+        "matchups": _matchups(lineup, figure.name, estimates, order),
     }
-    warnings += lopsided_warnings(lineup, each)
+    warnings += lopsided_warnings(lineup, estimates[:, 0])
     if lineup.specialties:
         tables |= _appraised(lineup, measuring, mean, margin)
     else:
@@ -98,11 +103,11 @@ def _compare(lineup: Lineup, margin: float, round_robin: bool, options: Options)
     findings = build_findings(tables, figure.name)
     if keeps_own:
         findings.append(as_written_finding(lineup, figure.name, float(mean.means[-1])))
-    more: dict[str, Any] = {"baseline": {figure.name: float(mean.means[len(builds)])}}
+    details: dict[str, Any] = {"baseline": {figure.name: float(mean.means[len(builds)])}}
     if duels:
-        tables["round_robin"], more["cycles"] = duels.table, duels.cycles
+        tables["round_robin"], details["cycles"] = duels.table, duels.cycles
         findings, warnings = findings + cycle_findings(duels.cycles), warnings + duels.warnings
-    return StudyOutput(tables, findings, warnings, more)
+    return StudyOutput(tables, findings, warnings, details)
 
 
 def _appraised(
@@ -121,13 +126,12 @@ def _appraised(
 
 
 def _summary(
-    lineup: Lineup, figure: str, mean: Scores, each: Sequence[Scores], margin: float
+    lineup: Lineup, figure: str, scored: Scored, by_opponent: Array, margin: float
 ) -> pl.DataFrame:
     """The variant after the builds is the hero with no specialty."""
     builds, opponents = lineup.builds, list(lineup.opponents)
-    count = len(builds)
-    by_opponent = np.array([scores.means[:count] for scores in each])
-    betters = ranking.dominators(mean, each, count, margin)
+    count, mean = len(builds), scored.mean
+    betters = ranking.dominators(mean, scored.each(), len(opponents), count, margin)
     columns = {
         "build": [build.name for build in builds],
         "specialties": [build.who.specialties for build in builds],
@@ -143,12 +147,9 @@ def _summary(
     return pl.DataFrame(columns, schema_overrides=kinds)
 
 
-def _matchups(
-    lineup: Lineup, figure: str, each: Sequence[Scores], order: list[int]
-) -> pl.DataFrame:
-    estimates = np.array([scores.estimate() for scores in each])  # by opponent, part and build
+def _matchups(lineup: Lineup, figure: str, estimates: Array, order: list[int]) -> pl.DataFrame:
     columns = {
-        "build": [lineup.builds[build].name for build in order for _ in each],
+        "build": [lineup.builds[build].name for build in order for _ in estimates],
         "opponent": list(lineup.opponents) * len(order),
         **Estimate(*estimates[:, :, order].transpose(1, 2, 0).reshape(3, -1)).columns(figure),
     }

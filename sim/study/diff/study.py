@@ -1,7 +1,5 @@
 """`sim diff`: what changed between two versions of a scenario, and how far each figure moved."""
 
-from pathlib import Path
-
 import polars as pl
 
 from sim.errors import ScenarioError
@@ -10,13 +8,14 @@ from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
 from sim.store.result import Result
 from sim.study.diff.versions import Matching, changed_settings, match_cells
-from sim.study.execution.moves import moves
-from sim.study.execution.options import Number, Options, Out, read_options
+from sim.study.execution.contrast import contrast
+from sim.study.execution.jobs import Driver
+from sim.study.execution.options import Number, Out, read_options
 from sim.study.execution.session import Study, StudyOutput, method_columns
 from sim.study.execution.sweep import Sweep
-from sim.study.execution.workers import open_workers
 from sim.study.findings import settings_text
 from sim.study.stats.figures import shown
+from sim.study.stats.moves import FigurePair
 from sim.wording import counted
 
 
@@ -37,23 +36,23 @@ def diff(
 ) -> Result:
     """Play two scenarios on the same dice. The summary has a row for each figure of each cell."""
     options = read_options(trials, precision, seed, method, threads, scheduler, out, force)
-    before, after = (Sweep(Cells(source, set, sweep), options) for source in (old, new))
+    before, after = (Sweep(Cells(source, set, sweep)) for source in (old, new))
     if type(before.plans[0]) is not type(after.plans[0]):
         raise ScenarioError(f"a {before.kind} and a {after.kind} have no figures to compare")
     matching = match_cells(before.cells, after.cells)
 
-    def work(folder: Path | None) -> StudyOutput:
-        return _diff(before, after, matching, options)
+    def work(driver: Driver) -> StudyOutput:
+        return _diff(before, after, matching, driver)
 
     earlier = {"old": {"title": before.cells.stem, "input": before.cells.input}}
     return Study("diff", after.cells, options, earlier, ["summary", "settings"]).carry_out(work)
 
 
-def _diff(before: Sweep, after: Sweep, matching: Matching, options: Options) -> StudyOutput:
+def _diff(before: Sweep, after: Sweep, matching: Matching, driver: Driver) -> StudyOutput:
     pairs = [(before.plans[a], after.plans[b]) for a, b in matching.pairs]
-    figures = [figure for figure in after.figures if figure in before.figures]
-    with open_workers(options) as workers:
-        moved = moves(pairs, figures, options, workers)
+    olds = {figure.name: figure for figure in before.figures}
+    figures = [FigurePair(olds[new.name], new) for new in after.figures if new.name in olds]
+    moved = contrast(driver, pairs, figures).moves(figures)
     cells = pl.DataFrame([pl.Series("cell", range(len(pairs)), pl.Int64), *matching.swept])
     summary = cells.join(moved, on="cell", maintain_order="left_right")
     settings, paths = changed_settings(before.cells, after.cells), cells.columns[1:]
@@ -63,7 +62,7 @@ def _diff(before: Sweep, after: Sweep, matching: Matching, options: Options) -> 
     warnings = after.warnings(unfinished)
     if matching.unmatched:
         warnings.append(f"The other version lacks {counted(matching.unmatched, 'cell')}.")
-    summary = summary.with_columns(**method_columns(options))
+    summary = summary.with_columns(**method_columns(driver.options))
     tables = {"summary": summary, "settings": settings}
     return StudyOutput(tables, _findings(summary, len(settings), paths), warnings, {"paths": paths})
 
@@ -71,7 +70,7 @@ def _diff(before: Sweep, after: Sweep, matching: Matching, options: Options) -> 
 def _findings(summary: pl.DataFrame, changed: int, paths: list[str]) -> list[str]:
     real, opening = summary.filter("real"), f"{counted(changed, 'setting')} changed"
     if real.is_empty():
-        noise = " by more than noise" * ("sample" in summary["method"])
+        noise = " by more than noise" if "sample" in summary["method"] else ""
         return [f"{opening}, and no figure moved{noise}."]
     name = next(n for n in ("win", "success", "mean", *real["figure"]) if n in real["figure"])
     rows = real.filter(figure=name).iter_rows(named=True)

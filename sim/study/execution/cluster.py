@@ -1,6 +1,7 @@
 """An existing Dask cluster as workers. Jobs and results are messages, so no disk is shared."""
 
 import logging
+import math
 import pickle
 import time
 from collections.abc import Callable
@@ -11,8 +12,10 @@ from typing import Any, TypeVar
 from sim.engine import ENGINE_VERSION
 from sim.engine.arrays import Array
 from sim.engine.halt import new_halt
-from sim.engine.jit import ENGINE, source_hash
 from sim.errors import FaultError, ScenarioError
+from sim.study.execution.progress import HEARTBEAT_SECONDS
+from sim.study.execution.software import source_digest
+from sim.study.execution.workers import Heartbeat
 from sim.version import __version__
 
 J = TypeVar("J")
@@ -20,10 +23,12 @@ R = TypeVar("R")
 
 CONNECT_SECONDS = 10
 PATIENCE_SECONDS = 30  # for a cluster that has no worker
+_RECOUNT_SECONDS = 0.5
 
 
 def version() -> str:
-    return f"{__version__} (engine {ENGINE_VERSION}, {source_hash(ENGINE, '**/*.py')[:8]})"
+    """What must be the same on every machine."""
+    return f"{__version__} (engine {ENGINE_VERSION}, {source_digest()})"
 
 
 def on_worker(wanted: str, message: bytes) -> bytes:
@@ -35,6 +40,8 @@ def on_worker(wanted: str, message: bytes) -> bytes:
 
 
 class Cluster:
+    """Workers that a Dask scheduler commands. They may come and go during a run."""
+
     job_seconds = 0.4
 
     def __init__(self, address: str) -> None:
@@ -44,6 +51,7 @@ class Cluster:
             advice = "install Wildkeep with its cluster extra: pip install '.[cluster]'"
             raise ScenarioError(f"--scheduler needs Dask; {advice}") from None
         self.address, self.dask = address, distributed
+        self._threads, self._counted = 0, -math.inf
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # We report faults, once.
         try:
             self.client = self.dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -52,22 +60,25 @@ class Cluster:
         except OSError as error:
             raise FaultError(f"cannot reach the scheduler at {address}: {error}") from None
         try:
-            self.count = self._guarded(self._muster)
+            self._guarded(self._check_workers)
         except BaseException:
             self.close()
             raise
 
-    def submit(self, work: Callable[[J, Array], R], job: J) -> Callable[[], R]:
+    def threads(self) -> int:
+        return max(self._guarded(self._count_threads), 1)
+
+    def submit(self, work: Callable[[J, Array], R], job: J) -> Callable[[Heartbeat], R]:
         call = (on_worker, version(), pickle.dumps((work, job)))
         future = self._guarded(lambda: self.client.submit(*call, pure=False))
-        return lambda: pickle.loads(self._guarded(lambda: self._wait(future)))
+        return lambda heartbeat: pickle.loads(self._wait(future, heartbeat))
 
     def close(self) -> None:
         with suppress(OSError, CancelledError):
             self.client.close(timeout=0.5)
 
-    def _muster(self) -> int:
-        """Refuse any worker on another version, and count the threads."""
+    def _check_workers(self) -> None:
+        """Wait for a worker, and refuse any that is on another version."""
         try:
             self.client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
         except TimeoutError:
@@ -76,20 +87,28 @@ class Cluster:
             if theirs != version() and not isinstance(theirs, OSError):  # That one has just left.
                 found = f"version {theirs}" if isinstance(theirs, str) else "no usable version"
                 raise FaultError(f"worker {worker} has {found} of Wildkeep, not {version()}")
-        return max(sum(self.client.nthreads().values()), 1)
 
-    def _wait(self, future: Any) -> Any:
-        staffed = time.monotonic()
-        while True:
-            try:
-                return future.result(timeout=1)
-            except TimeoutError:
-                if self.client.status != "running":
-                    raise self._lost("the scheduler is gone") from None
-                if self.client.nthreads():
-                    staffed = time.monotonic()
-                elif time.monotonic() - staffed > PATIENCE_SECONDS:
-                    raise self._lost("it has no workers left") from None
+    def _count_threads(self) -> int:
+        if self.client.status != "running":
+            raise self._lost("the scheduler is gone")
+        if time.monotonic() - self._counted > _RECOUNT_SECONDS:
+            self._threads, self._counted = sum(self.client.nthreads().values()), time.monotonic()
+        return self._threads
+
+    def _wait(self, future: Any, heartbeat: Heartbeat) -> bytes:
+        def poll() -> bytes | None:
+            with suppress(TimeoutError):
+                return bytes(future.result(timeout=HEARTBEAT_SECONDS))
+            return None
+
+        last_had_workers = time.monotonic()
+        while (result := self._guarded(poll)) is None:
+            heartbeat()
+            if self._guarded(self._count_threads):
+                last_had_workers = time.monotonic()
+            elif time.monotonic() - last_had_workers > PATIENCE_SECONDS:
+                raise self._lost("it has no workers left")
+        return result
 
     def _guarded(self, action: Callable[[], R]) -> R:
         try:

@@ -1,7 +1,9 @@
 """The options that every study shares, checked."""
 
+import hashlib
 import math
 import os
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar
@@ -25,6 +27,8 @@ Number: TypeAlias = int | float | str
 
 
 class Options(NamedTuple):
+    """How a study is played and where it is saved."""
+
     trials: int  # the most, when sampling can stop early
     precision: float | None
     seed: int
@@ -33,9 +37,10 @@ class Options(NamedTuple):
     scheduler: str | None
     out: Out
     force: bool
+    began: float  # on the monotonic clock
 
     def record(self) -> dict[str, Any]:
-        """Those that decide the numbers. Threads and clusters don't."""
+        """The options that decide the numbers. Threads and clusters don't."""
         if self.exact:
             return {"method": "exact", "seed": None, "trials": None, "precision": None}
         trials = None if self.precision else self.trials
@@ -46,6 +51,11 @@ class Options(NamedTuple):
             "precision": self.precision,
         }
 
+    def with_fresh_dice(self, draw: int = 1) -> "Options":
+        """The same with another seed for each `draw`, to confirm what a search has picked."""
+        digest = hashlib.sha256(f"{self.seed} {draw}".encode()).digest()
+        return self._replace(seed=int.from_bytes(digest[:8]))
+
     @property
     def fixed_trials(self) -> int:
         """For paired studies, which can't stop some cells early: enough for any share."""
@@ -53,6 +63,7 @@ class Options(NamedTuple):
 
 
 def option(name: str, read: Callable[..., R], value: object, *arguments: object) -> R:
+    """`read(value, *arguments)`, whose ValueError becomes an error about the option."""
     try:
         return read(value, *arguments)
     except ValueError as error:
@@ -86,6 +97,7 @@ def read_options(
         scheduler=scheduler,
         out=out,
         force=force,
+        began=time.monotonic(),
     )
 
 

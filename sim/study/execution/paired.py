@@ -1,150 +1,107 @@
-"""Variants that meet the same dice, so that their differences are sharper than their odds.
+"""Score many variants against the same opponents, on the same dice."""
 
-Every variant plays the same trials against each opponent. Counting how often each two variants
-win together is enough for the variance of any sum or difference of them.
-"""
-
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from sim.engine import dispatch
 from sim.engine.arrays import Array
 from sim.engine.measures import Measure
 from sim.engine.plans import Plan
+from sim.study.execution.jobs import Driver, Totals
 from sim.study.execution.options import Options
+from sim.study.execution.progress import Meter, tracked
 from sim.study.execution.sampler import Sampler
-from sim.study.execution.workers import Workers, in_order, progress
-from sim.study.findings import unfinished_warnings
-from sim.study.stats import intervals
+from sim.study.execution.unfinished import unfinished_warnings
+from sim.study.execution.work import Flagging
 from sim.study.stats.figures import FIGURES, Figure
-from sim.study.stats.intervals import Z95, Estimate
+from sim.study.stats.paired import JointWins, Scores
 
-_MOST_BYTES = 32 << 20  # of outcomes held at once
+# Trials are played a block at a time, with a bit kept for each trial of each plan.
+_BLOCK_BITS = 1 << 28
+_BLOCK_TRIALS = (1 << 12, 1 << 22)  # the least and the most
 _UNFINISHED = FIGURES["unfinished"]
 
 
-class Scores(NamedTuple):
-    """The chance of each variant, against one opponent or averaged over several."""
-
-    means: Array
-    covariance: Array  # of one trial
-    trials: int | None  # None when exact
-
-    def estimate(self) -> Estimate:
-        if self.trials is None:
-            return intervals.certain(self.means)
-        return intervals.of_share(self.means, self.trials, variance=np.diag(self.covariance))
-
-    def contrast(self, weights: Mapping[int, int], z: float = Z95) -> Estimate:
-        """A weighted sum of variants, such as {a: 1, b: -1}."""
-        chosen, factors = list(weights), np.array(list(weights.values()))
-        variance = factors @ self.covariance[np.ix_(chosen, chosen)] @ factors
-        return Estimate(*map(float, self._around(factors @ self.means[chosen], variance, z)))
-
-    def leads(self, z: float = Z95) -> Estimate:
-        """At [a, b], by how much a is better than b."""
-        own = np.diag(self.covariance)
-        variance = own[:, None] + own[None, :] - 2 * self.covariance
-        return self._around(self.means[:, None] - self.means[None, :], variance, z)
-
-    def _around(self, mean: Any, variance: Any, z: float) -> Estimate:
-        if self.trials is None:
-            return intervals.certain(np.round(mean, 12))  # Equal builds differ in the last bits.
-        return intervals.of_mean(mean, variance, self.trials, z)
-
-
 class Scored(NamedTuple):
-    mean: Scores  # over the opponents
-    each: list[Scores]
+    """What `score` found."""
+
+    mean: Scores  # of every variant, over the opponents
+    against: Callable[[int], Scores]  # of the ranked variants, against one opponent
+    opponents: int
     warnings: list[str]
 
-
-class _Job(NamedTuple):
-    plans: Sequence[Plan]  # of one variant
-    seed: int
-    trials: range
-    figure: Figure
-
-
-def _wins(job: _Job, halt: Array) -> tuple[Array, Array]:
-    """For each opponent: a bit for each trial, and how many were unfinished."""
-    measure, wins, unfinished = job.figure.measure, [], []
-    for plan in job.plans:
-        row = dispatch.sample(plan, job.seed, job.trials, halt, [measure]).rows[measure]
-        wins.append(job.figure.of(row))
-        unfinished.append(np.count_nonzero(_UNFINISHED.of(row)) * (measure == Measure.OUTCOME))
-    return np.packbits(wins, axis=1), np.array(unfinished)
+    def each(self) -> Iterator[Scores]:
+        """Against each opponent in turn. They are large, so each is made only when it is wanted."""
+        return map(self.against, tracked(range(self.opponents), self.opponents, "Ranking"))
 
 
 def score(
-    variants: Sequence[Sequence[Plan]], figure: Figure, options: Options, workers: Workers
+    driver: Driver,
+    variants: Sequence[Sequence[Plan]],
+    figure: Figure,
+    ranked: int = 0,
+    options: Options | None = None,
 ) -> Scored:
-    """Each variant has a plan for each opponent. Those that are the same are played once."""
-    distinct = {variant: k for k, variant in enumerate(dict.fromkeys(map(tuple, variants)))}
-    same = np.array([distinct[tuple(variant)] for variant in variants])
-    play = _solved if options.exact else _sampled
-    found, unfinished = play(list(distinct), figure, options, workers)
-    mean, *each = (Scores(s.means[same], s.covariance[np.ix_(same, same)], s.trials) for s in found)
-    return Scored(mean, each, unfinished_warnings(unfinished, "matchup"))
+    """Each variant has a plan for each opponent. Each distinct plan is played once.
+
+    The first `ranked` variants can also be compared opponent by opponent. `options` may replace
+    the driver's, for other trials or fresh dice.
+    """
+    options = options or driver.options
+    numbers: dict[tuple[Plan, ...], int] = {}
+    same = np.array([numbers.setdefault(tuple(plans), len(numbers)) for plans in variants])
+    if options.exact:
+        found = _solved(driver, list(numbers), figure, options)
+    else:
+        found = _sampled(driver, list(numbers), figure, options, len(set(same[:ranked])))
+    return found._replace(
+        mean=found.mean.chosen(same),
+        against=lambda opponent: found.against(opponent).chosen(same[:ranked]),
+    )
 
 
 def _solved(
-    variants: list[tuple[Plan, ...]], figure: Figure, options: Options, workers: Workers
-) -> tuple[list[Scores], Array]:
-    plans = [plan for variant in variants for plan in variant]
-    sampler = Sampler(plans, options, lambda _: "this fight")
-    sampler.sample_until(workers, [1])
+    driver: Driver, variants: list[tuple[Plan, ...]], figure: Figure, options: Options
+) -> Scored:
+    sampler = Sampler(
+        [plan for plans in variants for plan in plans], options, lambda _: "this fight"
+    )
+    sampler.sample_until(driver, [1])
     means, unfinished = sampler.means(figure, _UNFINISHED)
-    by_opponent, no_noise = means.reshape(len(variants), -1).T, np.zeros((len(variants),) * 2)
-    rows = (by_opponent.mean(axis=0), *by_opponent)
-    return [Scores(row, no_noise, None) for row in rows], unfinished
+    by_opponent = means.reshape(len(variants), -1).T
+    return Scored(
+        Scores.exact(by_opponent.mean(axis=0)),
+        lambda opponent: Scores.exact(by_opponent[opponent]),
+        len(by_opponent),
+        unfinished_warnings(unfinished, "matchup"),
+    )
 
 
 def _sampled(
-    variants: list[tuple[Plan, ...]], figure: Figure, options: Options, workers: Workers
-) -> tuple[list[Scores], Array]:
-    count, opponents, trials = len(variants), len(variants[0]), options.fixed_trials
-    together = np.zeros((1 + opponents, count, count), np.int64)
-    unfinished = np.zeros((count, opponents))
-    for wins, more in _outcomes(variants, figure, options, workers):
-        unfinished += more
-        together[0] += _products(np.unpackbits(wins, axis=2).sum(axis=1, dtype=np.uint16))
-        for opponent in range(opponents):
-            together[1 + opponent] += _both(wins[:, opponent])
-    won = np.diagonal(together[1:], axis1=1, axis2=2)
-    means = [won.sum(axis=0) / (trials * opponents), *(won / trials)]
-    squares = [together[0] / (trials * opponents**2), *(together[1:] / trials)]
-    scores = [Scores(m, s - np.outer(m, m), trials) for m, s in zip(means, squares, strict=True)]
-    return scores, unfinished / trials
+    driver: Driver, variants: list[tuple[Plan, ...]], figure: Figure, options: Options, ranked: int
+) -> Scored:
+    shape, trials = (len(variants), len(variants[0])), options.fixed_trials
+    figures = [figure, _UNFINISHED] if figure.measure == Measure.OUTCOME else [figure]
+    plans = [plan for plans in variants for plan in plans]
+    wins, unfinished = JointWins(*shape, ranked, trials), np.zeros(len(plans))
+    for count, bits in _blocks(driver, Flagging(options.seed, figures), plans, trials):
+        wins.add(bits[:, 0].reshape(*shape, -1), count)
+        unfinished += np.bitwise_count(bits[:, 1:]).sum(axis=(1, 2))
+    warnings = unfinished_warnings(unfinished / trials, "matchup")
+    return Scored(wins.mean(), wins.against, wins.opponents, warnings)
 
 
-def _outcomes(
-    variants: list[tuple[Plan, ...]], figure: Figure, options: Options, workers: Workers
-) -> Iterator[Iterator[Array]]:
-    """For some trials at a time: what `_wins` gives, stacked by variant."""
-    total = options.fixed_trials
-    size = min(max(_MOST_BYTES // (len(variants) * len(variants[0])), 4096), 1 << 19)
-    spans = (range(first, min(first + size, total)) for first in range(0, total, size))
-    jobs = (_Job(variant, options.seed, span, figure) for span in spans for variant in variants)
-    block, done = [], 0
-    for job, played in in_order(workers, _wins, jobs):
-        block.append(played)
-        done += len(job.trials)
-        progress.get()(done, total * len(variants))
-        if len(block) == len(variants):
-            yield map(np.stack, zip(*block, strict=True))
-            block = []
-
-
-def _products(scores: Array) -> Array:
-    """Whole numbers this small are exact as floats, and floats multiply fastest."""
-    floats = scores.astype(np.float64)
-    products: Array = (floats @ floats.T).astype(np.int64)
-    return products
-
-
-def _both(bits: Array) -> Array:
-    words = np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8))).view(np.uint64)
-    return np.array([np.bitwise_count(words & row).sum(axis=1, dtype=np.int64) for row in words])
+def _blocks(
+    driver: Driver, work: Flagging, plans: list[Plan], trials: int
+) -> Iterator[tuple[int, Array]]:
+    """For each block: how many trials it has, and their bits by plan and figure."""
+    size = int(np.clip(_BLOCK_BITS // len(plans), *_BLOCK_TRIALS))
+    meter = Meter("Rolling", trials * len(set(plans)))
+    for first in range(0, trials, size):
+        count, totals = min(size, trials - first), Totals(work, plans, first_trial=first)
+        driver.play(totals, count, progress=meter)
+        yield (
+            count,
+            np.stack([totals.sums.pop(k)[:, : (count + 7) // 8] for k in range(len(plans))]),
+        )

@@ -1,93 +1,106 @@
-"""What surrounds every study: its record, its hash, and its folder if it has one."""
+"""What surrounds every study: its record, its hash, its driver, and its folder if it has one."""
 
 import hashlib
 import json
 import logging
-import platform
 import re
-from collections.abc import Callable, Collection
+import time
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy
 import polars as pl
 
 from sim.engine import ENGINE_VERSION
-from sim.engine.jit import NUMBA_VERSION
+from sim.engine.measures import MeasureInfo
 from sim.scenario.cells import Cells
 from sim.scenario.export import resolved
 from sim.store.folder import claim
+from sim.store.journal import Journal
+from sim.store.record import RunRecord
 from sim.store.result import Result
+from sim.study.execution.jobs import Driver, driving
 from sim.study.execution.options import Options, Under
-from sim.version import __version__
+from sim.study.execution.software import versions
 
 log = logging.getLogger(__name__)
 
 
 class StudyOutput(NamedTuple):
+    """What a study found."""
+
     tables: dict[str, pl.DataFrame]
     findings: list[str]
     warnings: list[str]
-    more: dict[str, Any] = {}  # noqa: RUF012 - never changed
+    details: dict[str, Any] = {}  # noqa: RUF012 - never changed
 
 
 class Study(NamedTuple):
+    """One command, put to one scenario."""
+
     command: str
     cells: Cells
     options: Options
     settings: dict[str, Any]  # whatever else decides the numbers
     tables: Collection[str]  # all that it may make
+    saved_measures: Sequence[MeasureInfo] = ()  # to save trial by trial
 
-    def carry_out(self, work: Callable[[Path | None], StudyOutput]) -> Result:
-        """`work` is given the run's folder, if there is one."""
-        info, out = self._info(), self.options.out
+    def carry_out(self, work: Callable[[Driver], StudyOutput]) -> Result:
+        """Do the work, or go on with it, or reuse its saved result. Then log its warnings."""
+        record, out = self._record(), self.options.out
         if out is None:
-            found = work(None)
-            return _announced(Result(found.tables, info | _said(found) | {"complete": True}))
-        path = _folder_under(out, self.cells.stem, info) if isinstance(out, Under) else Path(out)
-        with claim(path, info, self.tables, self.options.force) as folder:
+            tables, record = self._play(work, record, None)
+            return _announced(Result(tables, record.info()))
+        path = _folder_under(out, self.cells.stem, record) if isinstance(out, Under) else Path(out)
+        with claim(path, record, self.options.force) as folder:
             if folder.finished is not None:
                 log.warning("This run was already finished; reusing %s.", path)
                 return _announced(folder.finished)
-            found = work(path)
-            return _announced(folder.finish(found.tables, _said(found)))
+            journal = Journal(path, self.saved_measures)
+            return _announced(folder.finish(*self._play(work, record, journal)))
 
-    def _info(self) -> dict[str, Any]:
+    def _play(
+        self, work: Callable[[Driver], StudyOutput], record: RunRecord, journal: Journal | None
+    ) -> tuple[dict[str, pl.DataFrame], RunRecord]:
+        with driving(self.options, journal) as driver:
+            found = work(driver)
+        return found.tables, replace(
+            record,
+            complete=True,
+            files=journal.trial_files if journal else {},
+            findings=found.findings,
+            warnings=found.warnings,
+            seconds=round(time.monotonic() - self.options.began, 3),
+            details=record.details | found.details,
+        )
+
+    def _record(self) -> RunRecord:
         cells = self.cells
-        deciding = {
-            "engine_version": ENGINE_VERSION,
-            "command": self.command,
-            **self.options.record(),
-            **self.settings,
-            "input": cells.input,
-        }
-        text = json.dumps(deciding)
-        return {
-            "hash": hashlib.sha256(text.encode()).hexdigest(),
-            "title": cells.first.scenario.name or cells.stem,
-            "question": cells.first.scenario.kind,
-            **json.loads(text),
-            "axes": [[column.path.text for column in axis] for axis in cells.axes],
-            "axis_sizes": [len(axis[0].values) for axis in cells.axes],
-            "scenario": resolved(cells.first),
-            "versions": {
-                "wildkeep": __version__,
-                "python": platform.python_version(),
-                "numba": NUMBA_VERSION,
-                "numpy": numpy.__version__,
-                "polars": pl.__version__,
-            },
-        }
+        asked = {"engine_version": ENGINE_VERSION, "command": self.command, **self.options.record()}
+        deciding = json.dumps({**asked, **self.settings, "input": cells.input})
+        return RunRecord(
+            hash=hashlib.sha256(deciding.encode()).hexdigest(),
+            title=cells.first.scenario.name or cells.stem,
+            question=cells.first.scenario.kind,
+            **asked,
+            input=cells.input,
+            axes=[[column.path.text for column in axis] for axis in cells.axes],
+            axis_sizes=[len(axis[0].values) for axis in cells.axes],
+            scenario=resolved(cells.first),
+            versions=versions(),
+            complete=False,
+            tables=list(self.tables),
+            created=datetime.now(UTC).isoformat(timespec="seconds"),
+            details=self.settings,
+        )
 
 
 def method_columns(options: Options) -> dict[str, pl.Expr]:
-    """For a study whose cells all play the same trials."""
+    """The columns `method` and `trials`, for a study whose rows all play the same trials."""
     trials = None if options.exact else options.fixed_trials
     return {"method": pl.lit(options.record()["method"]), "trials": pl.lit(trials, pl.Int64)}
-
-
-def _said(found: StudyOutput) -> dict[str, Any]:
-    return {"findings": found.findings, "warnings": found.warnings, **found.more}
 
 
 def _announced(result: Result) -> Result:
@@ -96,7 +109,7 @@ def _announced(result: Result) -> Result:
     return result
 
 
-def _folder_under(out: Under, stem: str, info: dict[str, Any]) -> Path:
+def _folder_under(out: Under, stem: str, record: RunRecord) -> Path:
     safe = re.sub(r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*]', "_", stem).encode(errors="replace")[:120]
     name = safe.decode(errors="ignore").lstrip(".-") or "scenario"
-    return out.parent / f"{name}-{info['hash'][:6]}"
+    return out.parent / f"{name}-{record.hash:.6}"

@@ -1,9 +1,6 @@
 """Play every cell of a scenario and make its tables, for `run`, `check` and `tune`."""
 
-import logging
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -13,26 +10,24 @@ from sim.engine.oracle.plan import Adventure
 from sim.errors import ScenarioError
 from sim.scenario.cells import Cell, Cells
 from sim.scenario.planning.idle import idle_warnings
-from sim.store.journal import Journal
-from sim.study.execution.options import Options
+from sim.study.execution.jobs import Driver
+from sim.study.execution.progress import tracked
 from sim.study.execution.sampler import Sampler, Unsettled
-from sim.study.execution.workers import open_workers
-from sim.study.findings import unfinished_warnings
-from sim.study.stats.figures import figures_of, measures_of
+from sim.study.execution.unfinished import unfinished_warnings
+from sim.study.stats.figures import figures_of, named_measures
 from sim.study.stats.tables import NO_COMBATANTS, TallyTable
-from sim.wording import counted
 
-log = logging.getLogger(__name__)
 TABLES = ("summary", "distributions", "combatants", "steps")
 
 
 class Sweep:
-    """Making one validates every cell, so that nothing runs if any is wrong."""
+    """The plans of all cells. Making it validates them, so that nothing runs if any is wrong."""
 
-    def __init__(self, cells: Cells, options: Options, each: Callable[[Cell], None] | None = None):
-        self.cells, self.options, self.kind = cells, options, cells.first.scenario.kind
+    def __init__(self, cells: Cells, each: Callable[[Cell], None] | None = None) -> None:
+        """`each` is shown every cell, which is not kept."""
+        self.cells, self.kind = cells, cells.first.scenario.kind
         self.plans, idle = [], dict[str, None]()
-        for number, cell in enumerate(cells):
+        for number, cell in enumerate(tracked(cells, len(cells), "Checking cells")):
             if cell.scenario.kind != self.kind:
                 raise ScenarioError(f"{cells.describe(number)} is not a {self.kind}, as cell 0 is")
             self.plans.append(cell.plan)
@@ -42,45 +37,32 @@ class Sweep:
         some = "In some cells, " if cells.axes else ""
         said = (some + warning for warning in list(idle)[:20])
         self._warnings = [*cells.notes, *said, *self._pointless_axes()]
-        self.figures, self.measures = figures_of(self.plans), measures_of(self.plans, self.kind)
-        self.sampler = Sampler(self.plans, options, cells.describe)
+        self.figures = figures_of(self.plans)
+        self.measures = named_measures(self.plans, self.kind)
 
     def play(
         self,
-        folder: Path | None,
+        driver: Driver,
         checkpoints: Sequence[int],
-        unsettled: Unsettled | None,
-        save_trials: bool,
-    ) -> dict[str, str | None]:
-        """Returns the files of trial rows, with their digests."""
-        journal = None if folder is None else Journal(folder, self.measures * save_trials)
-        if journal:
-            self.sampler.resume(journal)
-            if done := sum(self.sampler.done):
-                unit = "cell" if self.options.exact else "trial"
-                log.warning("Resuming in %s, with %s done.", folder, counted(done, unit))
-        try:
-            with open_workers(self.options) as workers:
-                self.sampler.sample_until(workers, checkpoints, unsettled)
-            if journal and (save_trials or journal.has_parts):
-                journal.save()
-        except BaseException:
-            if journal:
-                with suppress(OSError):
-                    journal.save()
-                journal.abandon()
-            raise
-        return journal.trial_files if journal else {}
+        unsettled: Unsettled | None = None,
+        save_trials: bool = False,
+    ) -> Sampler:
+        """Play each cell to each count of trials in turn, for as long as it is unsettled."""
+        recorded = [measure.code for measure in self.measures] if save_trials else []
+        sampler = Sampler(self.plans, driver.options, self.cells.describe, recorded)
+        sampler.sample_until(driver, checkpoints, unsettled)
+        return sampler
 
-    def tables(self) -> dict[str, pl.DataFrame]:
-        blocks = [self._tables(counts) for counts in self.sampler.counts()]
+    def tables(self, sampler: Sampler) -> dict[str, pl.DataFrame]:
+        """The tables of `run`, from what `play` returned."""
+        blocks = [self._tables(counts) for counts in sampler.tables()]
         tables = {name: pl.concat([block[name] for block in blocks]) for name in blocks[0]}
-        count, exact = len(self.plans), self.options.exact
+        count, exact = len(self.plans), sampler.exact
         front = [
             pl.Series("cell", np.arange(count, dtype=np.int64)),
             *swept_columns(self.cells),
             pl.Series("method", ["exact" if exact else "sample"] * count),
-            pl.Series("trials", [None] * count if exact else self.sampler.done, pl.Int64),
+            pl.Series("trials", [None] * count if exact else sampler.done, pl.Int64),
         ]
         return tables | {"summary": pl.DataFrame([*front, *tables["summary"]])}
 
@@ -102,7 +84,7 @@ class Sweep:
         return tables
 
     def _pointless_axes(self) -> list[str]:
-        """A flat line may be a finding, but not if the setting never reached the question."""
+        """Warn of each axis along which no plan changes, lest its flat line pass for a finding."""
         warnings, stride, plans = [], len(self.plans), self.plans
         for axis in self.cells.axes:
             size = len(axis[0].values)
@@ -116,6 +98,7 @@ class Sweep:
 
 
 def swept_columns(cells: Cells) -> list[pl.Series]:
+    """For each swept path, its value in each cell."""
     columns: list[Any] = []
     stride = len(cells)
     for axis in cells.axes:

@@ -3,43 +3,49 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeAlias, TypeVar
 
 from sim.engine.arrays import Array
 from sim.engine.halt import new_halt
 from sim.study.execution.options import Options
+from sim.study.execution.progress import HEARTBEAT_SECONDS
+from sim.study.execution.progress import progress as progress
 
 J = TypeVar("J")
 R = TypeVar("R")
 
-# Whoever shows a progress bar sets this. It is told the work done, and the work in all.
-progress: ContextVar[Callable[[float, float], None]] = ContextVar(
-    "watcher", default=lambda *_: None
-)
+Heartbeat: TypeAlias = Callable[[], None]
 
 
 class Workers(Protocol):
-    count: int
+    """Threads that run jobs, here or elsewhere."""
+
     job_seconds: float  # long enough to outweigh the cost of handing a job over
 
-    def submit(self, work: Callable[[J, Array], R], job: J) -> Callable[[], R]:
-        """Start a job. Calling what this returns waits for its result."""
+    def threads(self) -> int:
+        """How many jobs can run at once just now."""
+
+    def submit(self, work: Callable[[J, Array], R], job: J) -> Callable[[Heartbeat], R]:
+        """Start a job. What this returns waits for the result, and beats the heart meanwhile."""
 
     def close(self) -> None:
         """Stop whatever still runs, without waiting for it."""
 
 
 class Threads:
+    """Workers in this process."""
+
     job_seconds = 0.04
 
     def __init__(self, count: int) -> None:
-        self.count, self._halt = count, new_halt()
+        self._count, self._halt = count, new_halt()
         self._pool = ThreadPoolExecutor(count, "wildkeep")
 
-    def submit(self, work: Callable[[J, Array], R], job: J) -> Callable[[], R]:
+    def threads(self) -> int:
+        return self._count
+
+    def submit(self, work: Callable[[J, Array], R], job: J) -> Callable[[Heartbeat], R]:
         return partial(_result, self._pool.submit(work, job, self._halt))
 
     def close(self) -> None:
@@ -47,38 +53,32 @@ class Threads:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _result(future: Future[R]) -> R:
-    """Once Polars has hooked SIGINT, Ctrl-C wakes only a wait that has a time limit."""
-    while not future.done():
-        wait([future], timeout=0.1)
+def _result(future: Future[R], heartbeat: Heartbeat) -> R:
+    # Once Polars has hooked SIGINT, Ctrl-C wakes only a wait that has a time limit.
+    while not wait([future], timeout=HEARTBEAT_SECONDS / 2).done:
+        heartbeat()
     return future.result()
 
 
-@contextmanager
-def open_workers(options: Options) -> Iterator[Workers]:
-    workers: Workers
+def open_workers(options: Options) -> Workers:
+    """The workers that the options ask for. The caller closes them."""
     if options.scheduler is None:
-        workers = Threads(options.threads)
-    else:
-        from sim.study.execution.cluster import Cluster
+        return Threads(options.threads)
+    from sim.study.execution.cluster import Cluster
 
-        workers = Cluster(options.scheduler)
-    try:
-        yield workers
-    finally:
-        workers.close()
+    return Cluster(options.scheduler)
 
 
 def in_order(
-    workers: Workers, work: Callable[[J, Array], R], jobs: Iterable[J]
+    workers: Workers, work: Callable[[J, Array], R], jobs: Iterable[J], heartbeat: Heartbeat
 ) -> Iterator[tuple[J, R]]:
     """Each job with its result. Only a few run ahead, so memory doesn't grow with their number."""
-    started: deque[tuple[J, Any]] = deque()
+    started: deque[tuple[J, Callable[[Heartbeat], R]]] = deque()
     for job in jobs:
         started.append((job, workers.submit(work, job)))
-        if len(started) > 2 * workers.count:
+        while len(started) > 2 * workers.threads():
             job, result = started.popleft()
-            yield job, result()
+            yield job, result(heartbeat)
     while started:
         job, result = started.popleft()
-        yield job, result()
+        yield job, result(heartbeat)

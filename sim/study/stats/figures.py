@@ -1,20 +1,23 @@
 """The figures of a summary row: each is a share or a mean of one measure."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, assert_never, cast
 
-from sim.engine.kannagara.plan import Action
-from sim.engine.measures import Measure, Outcome
+from sim.engine.kannagara.plan import PoolQuestion
+from sim.engine.measures import MEASURES, Measure, MeasureInfo, Outcome, counter
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.plans import Plan
 from sim.wording import percent
 
 
 class Figure(NamedTuple):
+    """A column of a summary."""
+
     name: str
-    measure: Measure
+    measure: int
     value: int | None = None  # the share of trials with this value; None for a mean
-    other_than: bool = False
+    other_than: bool = False  # the share of trials with any other value
+    measure_name: str | None = None  # for a measure that the plan names itself
 
     @property
     def is_share(self) -> bool:
@@ -31,6 +34,11 @@ class Figure(NamedTuple):
         return values != int(self.value) if self.other_than else values == int(self.value)
 
 
+def counter_mean(number: int, name: str) -> Figure:
+    """The figure of one of an action's counters."""
+    return Figure(f"{name}_mean", counter(number), measure_name=name)
+
+
 def _outcomes(*outcomes: Outcome) -> list[Figure]:
     return [Figure(outcome.name.lower(), Measure.OUTCOME, outcome) for outcome in outcomes]
 
@@ -41,6 +49,7 @@ _LARGER_ACTION = [
     Figure("rolls_mean", Measure.ROLLS),
     Figure("action_total_mean", Measure.ACTION_TOTAL),
 ]
+_KEGARE = Figure("kegare_mean", Measure.KEGARE)
 _TASK = [SUCCESS, Figure("successes_mean", Measure.SUCCESSES)]
 _FIGHT = [
     *_outcomes(Outcome.WIN, Outcome.LOSS, Outcome.BOTH_FALL, Outcome.RETREAT, Outcome.UNFINISHED),
@@ -48,7 +57,11 @@ _FIGHT = [
     Figure("any_hero_falls", Measure.HEROES_FALLEN, 0, other_than=True),
     Figure("unhurt", Measure.UNHURT, 1),
 ]
-FIGURES = {f.name: f for f in (*_FIGHT, *_TASK, *_CONTEST, MEAN, *_LARGER_ACTION)}
+FIGURES = {f.name: f for f in (*_FIGHT, *_TASK, *_CONTEST, MEAN, *_LARGER_ACTION, _KEGARE)}
+_MEASURES_WITHOUT_FIGURES = {
+    "fight": (Measure.HERO_DICE_LEFT, Measure.FOE_DICE_LEFT),
+    "adventure": (Measure.HERO_DICE_LEFT, Measure.FOE_DICE_LEFT, Measure.STEPS_PASSED),
+}
 
 
 def is_share(name: str) -> bool:
@@ -56,19 +69,8 @@ def is_share(name: str) -> bool:
 
 
 def shown(name: str, value: float) -> str:
+    """A figure's value as it reads in a sentence."""
     return percent(value) if is_share(name) else f"{value:.2f}"
-
-
-def figures_of(plans: Iterable[Plan]) -> list[Figure]:
-    """Those that any of the plans has. All are of one kind."""
-    contest = success = larger = False
-    for plan in plans:
-        if not isinstance(plan, Action):
-            return _TASK if isinstance(plan, Task) else _FIGHT
-        contest |= plan.versus is not None
-        success |= plan.difficulty is not None
-        larger |= plan.rolls > 1
-    return [MEAN, *[SUCCESS] * success, *_CONTEST * contest, *_LARGER_ACTION * larger]
 
 
 def headline(names: Iterable[str]) -> Figure:
@@ -77,9 +79,43 @@ def headline(names: Iterable[str]) -> Figure:
     return FIGURES[next(name for name in ("win", "success", "mean") if name in present)]
 
 
-def measures_of(plans: list[Plan], kind: str) -> list[Measure]:
-    """All that a trial records."""
+def figures_of(plans: Sequence[Plan]) -> list[Figure]:
+    """The figures that any of the plans has. All the plans are of one kind."""
+    match first := plans[0]:
+        case Adventure():
+            return _FIGHT
+        case Task():
+            return _TASK
+        case PoolQuestion():
+            return _pool_figures(cast(Sequence[PoolQuestion], plans))
+        case _:
+            assert_never(first)
+
+
+def _pool_figures(plans: Sequence[PoolQuestion]) -> list[Figure]:
+    figures = [MEAN]
+    if any(plan.difficulty is not None for plan in plans):
+        figures.append(SUCCESS)
+    if any(plan.versus is not None for plan in plans):
+        figures += _CONTEST
+    if any(plan.rolls > 1 for plan in plans):
+        figures += _LARGER_ACTION
+    if any(plan.kegare is not None for plan in plans):
+        figures.append(_KEGARE)
+    return figures
+
+
+def measures_of(plans: Sequence[Plan], kind: str) -> list[int]:
+    """The codes of all that a trial records, but for the measures of single seats."""
     found = {figure.measure for figure in figures_of(plans)}
-    if isinstance(plans[0], Adventure):
-        found |= {Measure.HERO_DICE_LEFT, Measure.FOE_DICE_LEFT}
-    return sorted(found | {Measure.STEPS_PASSED} if kind == "adventure" else found)
+    return sorted(found.union(_MEASURES_WITHOUT_FIGURES.get(kind, ())))
+
+
+def named_measures(plans: Sequence[Plan], kind: str) -> list[MeasureInfo]:
+    """The same measures, with their names."""
+    own = {
+        f.measure: MeasureInfo(f.measure, f.measure_name)
+        for f in figures_of(plans)
+        if f.measure_name
+    }
+    return [own.get(code) or MEASURES[code] for code in measures_of(plans, kind)]

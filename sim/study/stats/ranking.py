@@ -1,12 +1,12 @@
 """Rank builds without ranking noise or trifles. Variants 0 to n - 1 are the builds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
 from sim.engine.arrays import Array
-from sim.study.execution.paired import Scores
 from sim.study.stats.intervals import z_for
+from sim.study.stats.paired import Scores
 
 
 def best_first(scores: Scores, builds: int) -> list[int]:
@@ -37,13 +37,13 @@ def tiers(scores: Scores, builds: int, margin: float) -> Array:
 
 
 def dominators(
-    mean: Scores, each: Sequence[Scores], builds: int, margin: float
+    mean: Scores, each: Iterable[Scores], opponents: int, builds: int, margin: float
 ) -> list[int | None]:
     """For each build, the best that is shown to beat it somewhere, and to lose nowhere."""
-    z = z_for(len(each) * builds * (builds - 1) // 2)
+    z = z_for(opponents * builds * (builds - 1) // 2)
     better, no_worse = np.zeros((builds, builds), np.bool_), np.ones((builds, builds), np.bool_)
     for scores in each:
-        shown = scores.leads(z).low[:builds, :builds]
+        shown = scores.leads(z).low
         better, no_worse = better | (shown > margin), no_worse & (shown >= -margin)
     dominates, order = better & no_worse, best_first(mean, builds)
     return [

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from sim.engine.measures import FIRST_COMBATANT, Measure
+from sim.engine.measures import FIRST_COMBATANT, Measure, MeasureInfo
 from sim.engine.oracle.plan import Adventure
 from sim.engine.tally import Tally
 from sim.scenario.planning.describe import step_text
@@ -16,7 +16,6 @@ from sim.study.stats.figures import MEAN, Figure
 from sim.study.stats.intervals import Z95
 
 _MEASURE, _VALUE, _WEIGHT = pl.col("measure"), pl.col("value"), pl.col("weight")
-_FLAGS = (Measure.OUTCOME, Measure.SUCCESS, Measure.UNHURT)
 _SIDE_COLUMNS = {"side": pl.String, "name": pl.String, "number": pl.Int64}
 NO_COMBATANTS = pl.DataFrame(
     schema={"cell": pl.Int64, **_SIDE_COLUMNS, "falls": pl.Float64, "dice_left_mean": pl.Float64}
@@ -57,7 +56,7 @@ class TallyTable:
         return columns
 
     def sd(self, z: float = Z95) -> intervals.Estimate:
-        """Of a pool's total. Its variance is the mean of squared deviations, and is bounded so."""
+        """The sd of a pool's total, with an interval from that of the mean squared deviation."""
         (_, second), (_, fourth) = self.moments(MEAN), self.moments(MEAN, 4)
         variance = self._estimate(MEAN, second, fourth - second**2, z)
         return intervals.Estimate(*(self._sd(np.maximum(part, 0)) for part in variance))
@@ -76,10 +75,9 @@ class TallyTable:
         mean = np.bincount(cell, value * weight, len(total)) / total
         return mean, np.bincount(cell, (value - mean[cell]) ** power * weight, len(total)) / total
 
-    def distributions(self, measures: Sequence[Measure]) -> pl.DataFrame:
-        names = {
-            int(measure): measure.name.lower() for measure in measures if measure not in _FLAGS
-        }
+    def distributions(self, measures: Sequence[MeasureInfo]) -> pl.DataFrame:
+        """A row for each value of each measure that is a number."""
+        names = {int(m.code): m.name for m in measures if m.kind == "number"}
         return self.lines.filter(_MEASURE.is_in(list(names))).select(
             "cell",
             _MEASURE.replace_strict(names, return_dtype=pl.String),
@@ -89,6 +87,7 @@ class TallyTable:
         )
 
     def combatants(self, plans: Sequence[Adventure], with_steps: bool) -> pl.DataFrame:
+        """A row for each seat of each cell. `plans` are those of the table's cells."""
         lines = self.lines.filter(_MEASURE >= FIRST_COMBATANT)
         is_dice = _MEASURE % 2 == 0  # The other measure of a seat counts those revived.
         by_seat = (
@@ -152,4 +151,4 @@ def _rosters(plans: Sequence[Adventure], with_steps: bool) -> list[pl.Series]:
             starts[names] = range(first, len(rows))
         chosen += starts[names]
     table = pl.DataFrame(rows, _SIDE_COLUMNS | {"step": pl.Int64}, orient="row")[chosen]
-    return table.get_columns()[: 3 + with_steps]
+    return table.get_columns()[: None if with_steps else -1]

@@ -1,0 +1,98 @@
+"""Hold the cells of a sweep to ranges, sampling each only while its verdict is in doubt.
+
+A cell is looked at after fixed doublings of its trials. The 5% chance of a wrong verdict is shared
+among all looks at all ranges of all cells, so looking again and again doesn't add to it.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from sim.errors import Problem, ScenarioError
+from sim.scenario.cells import Cell, Cells
+from sim.scenario.schema.validation import problem_in
+from sim.scenario.syntax import scalars
+from sim.scenario.syntax.scalars import Span
+from sim.study.execution.jobs import Driver
+from sim.study.execution.sweep import Sweep
+from sim.study.stats.figures import figures_of, is_share
+from sim.study.stats.goals import GOAL_SCHEMA, judge, with_verdicts
+from sim.study.stats.tables import TallyTable
+
+FIRST_LOOK = 10_000
+DEFAULT_CAP = FIRST_LOOK * 2**10
+
+
+def doublings(cap: int) -> list[int]:
+    """The counts of trials at which to look: the cap, and its halves down to the first look."""
+    checkpoints = [cap]
+    while checkpoints[0] // 2 >= FIRST_LOOK:
+        checkpoints.insert(0, checkpoints[0] // 2)
+    return checkpoints
+
+
+def read_goal(name: str, span: Span, cell: Cell) -> tuple[str, Span]:
+    """The figure's proper name, and the range. Raises ValueError if it doesn't fit the cell."""
+    names = [figure.name for figure in figures_of([cell.plan])]
+    if "mean" in names:
+        names.append("sd")
+    name = scalars.choice(name, tuple(names), "figure")
+    if is_share(name) and any(1 < abs(end) < math.inf for end in span):
+        raise ValueError(f"{name} is a share: write its range in percent, such as 70%..95%")
+    return name, span
+
+
+class GoalChecker:
+    """A sweep, and in `goals` a row for each range of each cell."""
+
+    def __init__(
+        self,
+        cells: Cells,
+        given: Mapping[str, Span] | None = None,
+        each: Callable[[Cell], None] | None = None,
+    ) -> None:
+        """The `given` goals hold for every cell. Without any, each cell has its own `expect`.
+
+        `each` is shown every cell.
+        """
+        self._given, self._each = given, each
+        self._rows, self._seen = list[tuple[int, str, float, float]](), 0
+        self.sweep = Sweep(cells, self._collect)
+        self.goals = pl.DataFrame(self._rows, GOAL_SCHEMA, orient="row")
+
+    def play(self, driver: Driver, stop_at_a_failure: bool) -> dict[str, pl.DataFrame]:
+        """The sweep's tables, and `goals` with a verdict in each row."""
+        checkpoints = doublings(driver.options.trials)
+
+        def verdicts(table: TallyTable) -> pl.DataFrame:
+            return judge(self.goals, table, self.sweep.figures, len(checkpoints) * len(self.goals))
+
+        def unsettled(table: TallyTable) -> Sequence[bool]:
+            judged = verdicts(table)
+            undecided, failed = (
+                np.isin(table.cells, judged.filter(verdict=verdict)["cell"].to_numpy())
+                for verdict in ("undecided", "fail")
+            )
+            return list(undecided & ~failed if stop_at_a_failure else undecided)
+
+        sampler = self.sweep.play(driver, checkpoints, unsettled)
+        tables = self.sweep.tables(sampler)
+        goals = pl.concat(map(verdicts, sampler.tables()))
+        return tables | {"summary": with_verdicts(tables["summary"], goals), "goals": goals}
+
+    def _collect(self, cell: Cell) -> None:
+        problems = list[Problem]()
+        for name, span in (self._given or cell.scenario.expect).items():
+            try:
+                figure, span = read_goal(name, span, cell)
+                self._rows.append((self._seen, figure, *span))
+            except ValueError as error:
+                in_file = problem_in(cell.scenario.tree, (), ("expect", name), str(error))
+                problems.append(Problem(str(error), f"--goal {name}") if self._given else in_file)
+        if problems:
+            raise ScenarioError(*problems)
+        if self._each:
+            self._each(cell)
+        self._seen += 1

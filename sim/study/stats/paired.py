@@ -1,0 +1,104 @@
+"""Variants that meet the same dice, so that their differences are sharper than their odds.
+
+Every variant plays the same trials against each opponent. Counting how often each two variants
+win together is enough for the variance of any sum or difference of them.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sim.engine.arrays import Array
+from sim.study.stats import intervals
+from sim.study.stats.intervals import Z95, Estimate
+
+_MOST_SCORES = 1 << 22  # unpacked at once
+
+
+class Scores(NamedTuple):
+    """The chance of each variant, against one opponent or averaged over several."""
+
+    means: Array
+    covariance: Array  # of one trial
+    trials: int | None  # None when exact
+
+    @classmethod
+    def exact(cls, means: Array) -> "Scores":
+        return cls(means, np.broadcast_to(0.0, (len(means), len(means))), None)
+
+    def chosen(self, variants: Array) -> "Scores":
+        """The scores of these variants, in this order."""
+        covariance = self.covariance[np.ix_(variants, variants)]
+        return Scores(self.means[variants], covariance, self.trials)
+
+    def estimate(self) -> Estimate:
+        if self.trials is None:
+            return intervals.certain(self.means)
+        return intervals.of_share(self.means, self.trials, variance=np.diag(self.covariance))
+
+    def contrast(self, weights: Mapping[int, int], z: float = Z95) -> Estimate:
+        """A weighted sum of variants, such as {a: 1, b: -1}."""
+        chosen, factors = list(weights), np.array(list(weights.values()))
+        variance = factors @ self.covariance[np.ix_(chosen, chosen)] @ factors
+        return Estimate(*map(float, self._around(factors @ self.means[chosen], variance, z)))
+
+    def leads(self, z: float = Z95) -> Estimate:
+        """At [a, b], by how much a is better than b."""
+        own = np.diag(self.covariance)
+        variance = own[:, None] + own[None, :] - 2 * self.covariance
+        return self._around(self.means[:, None] - self.means[None, :], variance, z)
+
+    def _around(self, mean: Any, variance: Any, z: float) -> Estimate:
+        if self.trials is None:
+            return intervals.certain(np.round(mean, 12))  # Equal builds differ in the last bits.
+        return intervals.of_mean(mean, variance, self.trials, z)
+
+
+class JointWins:
+    """How often each variant wins, and each two win together, over the trials so far."""
+
+    def __init__(self, variants: int, opponents: int, ranked: int, most_trials: int) -> None:
+        """Only the first `ranked` variants are compared opponent by opponent."""
+        self.trials, self.opponents, self.ranked = 0, opponents, ranked
+        self._wins = np.zeros((opponents, variants), np.int64)
+        self._products = np.zeros((variants, variants), np.int64)  # of wins over all opponents
+        self._both = np.zeros((opponents, ranked, ranked), np.min_scalar_type(most_trials))
+
+    def add(self, bits: Array, trials: int) -> None:
+        """`bits` is by variant and opponent, and has a packed bit for each trial: 1 for a win."""
+        self.trials += trials
+        self._wins += np.bitwise_count(bits).sum(axis=2, dtype=np.int64).T
+        step = max(_MOST_SCORES // (8 * len(bits)), 1)
+        for first in range(0, bits.shape[2], step):
+            self._products += _products(bits[:, :, first : first + step])
+        for opponent, both in enumerate(self._both):
+            both += _both(bits[: self.ranked, opponent]).astype(both.dtype)
+
+    def mean(self) -> Scores:
+        """Of all variants, averaged over the opponents."""
+        means = self._wins.sum(axis=0) / (self.trials * self.opponents)
+        squares = self._products / (self.trials * self.opponents**2)
+        return Scores(means, squares - np.outer(means, means), self.trials)
+
+    def against(self, opponent: int) -> Scores:
+        """Of the ranked variants."""
+        means = self._wins[opponent, : self.ranked] / self.trials
+        squares = self._both[opponent] / self.trials
+        return Scores(means, squares - np.outer(means, means), self.trials)
+
+
+def _products(bits: Array) -> Array:
+    """For each two variants, the product of their wins over all opponents, summed over trials."""
+    wins = np.zeros((len(bits), 8 * bits.shape[2]), np.min_scalar_type(bits.shape[1]))
+    for opponent in range(bits.shape[1]):
+        wins += np.unpackbits(bits[:, opponent], axis=1)
+    floats = wins.astype(np.float64)  # They hold these numbers exactly, and multiply fastest.
+    products: Array = (floats @ floats.T).astype(np.int64)
+    return products
+
+
+def _both(bits: Array) -> Array:
+    """For each two rows, the number of bits that are set in both."""
+    words = np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8))).view(np.uint64)
+    return np.array([np.bitwise_count(words & row).sum(axis=1, dtype=np.int64) for row in words])
