@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from sim.engine.oracle.plan import Adventure as AdventurePlan
 from sim.engine.oracle.plan import Task
 from sim.engine.plans import Plan
 from sim.errors import ScenarioError
@@ -15,7 +16,6 @@ from sim.scenario.loading.includes import Source
 from sim.scenario.loading.paths import find_path
 from sim.scenario.planning.idle import idle_warnings
 from sim.scenario.schema.definitions import READINGS
-from sim.scenario.schema.kannagara import Pool
 from sim.scenario.schema.questions import TARGETS, Adventure, Fight
 from sim.store.result import Result
 from sim.study.execution.jobs import Driver
@@ -52,8 +52,9 @@ def rulings(
     """Try each other ruling and tactic, one at a time, and rank them by their effect."""
     options = read_options(trials, precision, seed, method, threads, scheduler, out, force)
     cells = Cells(scenario, set, swept=False)
-    if isinstance(cells.first.scenario.question, Pool):
-        raise ScenarioError("a pool has no open rulings; try a fight, an adventure or a task")
+    if not isinstance(cells.first.plan, Task | AdventurePlan):
+        cause = f"Kannagara's {cells.first.scenario.kind} has no open rulings"
+        raise ScenarioError(f"{cause}; try a fight, an adventure or a task")
     figure = SUCCESS if isinstance(cells.first.plan, Task) else FIGURES["win"]
     warnings = [*cells.notes, *idle_warnings(*cells.first)]
     alternatives = list(_alternatives(cells, warnings))

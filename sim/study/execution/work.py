@@ -7,6 +7,7 @@ import numpy as np
 
 from sim.engine import dispatch
 from sim.engine.arrays import Array
+from sim.engine.kannagara.action.plan import Action
 from sim.engine.kannagara.plan import PoolQuestion
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.plans import Plan
@@ -17,6 +18,7 @@ from sim.study.stats.figures import Figure
 from sim.study.stats.moves import FigurePair, paired_tally
 
 _MOST_ROWS = 1 << 19  # in a job that looks at its trials one by one
+_ACTION_EFFORT = 8  # It makes several rolls.
 
 
 def _effort(plan: Plan) -> int:
@@ -25,6 +27,8 @@ def _effort(plan: Plan) -> int:
             return len(plan.seats)
         case PoolQuestion() | Task():
             return 1
+        case Action():
+            return _ACTION_EFFORT
         case _:
             assert_never(plan)
 

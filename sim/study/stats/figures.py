@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, assert_never, cast
 
+from sim.engine.kannagara.action.plan import Action
 from sim.engine.kannagara.plan import PoolQuestion
 from sim.engine.measures import MEASURES, Measure, MeasureInfo, Outcome, counter
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.plans import Plan
+from sim.errors import ScenarioError
 from sim.wording import percent
 
 
@@ -45,10 +47,8 @@ def _outcomes(*outcomes: Outcome) -> list[Figure]:
 
 MEAN, SUCCESS = Figure("mean", Measure.TOTAL), Figure("success", Measure.SUCCESS, 1)
 _CONTEST = _outcomes(Outcome.WIN, Outcome.TIE, Outcome.LOSS)
-_LARGER_ACTION = [
-    Figure("rolls_mean", Measure.ROLLS),
-    Figure("action_total_mean", Measure.ACTION_TOTAL),
-]
+_ROLLS = Figure("rolls_mean", Measure.ROLLS)
+_LARGER_ACTION = [_ROLLS, Figure("action_total_mean", Measure.ACTION_TOTAL)]
 _KEGARE = Figure("kegare_mean", Measure.KEGARE)
 _TASK = [SUCCESS, Figure("successes_mean", Measure.SUCCESSES)]
 _FIGHT = [
@@ -88,6 +88,8 @@ def figures_of(plans: Sequence[Plan]) -> list[Figure]:
             return _TASK
         case PoolQuestion():
             return _pool_figures(cast(Sequence[PoolQuestion], plans))
+        case Action():
+            return _action_figures(cast(Sequence[Action], plans))
         case _:
             assert_never(first)
 
@@ -103,6 +105,12 @@ def _pool_figures(plans: Sequence[PoolQuestion]) -> list[Figure]:
     if any(plan.kegare is not None for plan in plans):
         figures.append(_KEGARE)
     return figures
+
+
+def _action_figures(plans: Sequence[Action]) -> list[Figure]:
+    if len({plan.counters for plan in plans}) > 1:
+        raise ScenarioError("every cell of a sweep must list the same counters, in the same order")
+    return [SUCCESS, _ROLLS, *(counter_mean(*each) for each in enumerate(plans[0].counters))]
 
 
 def measures_of(plans: Sequence[Plan], kind: str) -> list[int]:
