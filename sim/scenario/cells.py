@@ -1,44 +1,57 @@
 """A scenario with its options applied: one cell, or one for each combination of a sweep."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import suppress
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sim.engine.plans import Plan
 from sim.errors import Problem, ScenarioError
 from sim.scenario.loading import axes as sweeps
-from sim.scenario.loading.axes import Assignments
-from sim.scenario.loading.includes import NAMED_SECTIONS, Source, open_document
+from sim.scenario.loading.axes import Assignments, Column
+from sim.scenario.loading.equality import setting_key
+from sim.scenario.loading.includes import Document, Source, open_document
 from sim.scenario.loading.memo import Memo
-from sim.scenario.loading.paths import SettingPath, changed, find_path
+from sim.scenario.loading.paths import SettingPath, changed, changed_tree, find_path
 from sim.scenario.loading.resolving import Resolver, Scenario, attempt
+from sim.scenario.loading.selectors import Selectors
 from sim.scenario.planning.planner import Planner
-from sim.scenario.schema.validation import validate
-from sim.scenario.syntax.yaml_tree import Map, placed, written
+from sim.scenario.schema.file import SHARED_SECTIONS
+from sim.scenario.schema.validation import problem_in, validate
+from sim.scenario.syntax.yaml_tree import Map, written
 
 Change = tuple[SettingPath, Any]
 
 
 class Cell(NamedTuple):
+    """One combination of a sweep's values: its settings, and the plan that the engine plays."""
+
     scenario: Scenario
     plan: Plan
 
 
 class Cells:
+    """The cells of a scenario, by number. Making this loads the first, and the others load lazily.
+
+    `notes` are warnings for the user. `input` is enough to make the same cells without any file.
+    """
+
     def __init__(
         self, source: Source, set: Assignments = None, sweep: Assignments = None, swept: bool = True
     ) -> None:
         """Without `swept`, the file's sweep is ignored."""
         document = open_document(source)
-        self.stem, self.tree = document.stem, document.tree
+        self.stem, self.files = document.stem, list(document.files)
         self.memo, self._problems = Memo(), list(document.problems)
         self._resolver = Resolver(self.memo)
         given = {"set": sweeps.given(set, "--set"), "sweep": sweeps.given(sweep, "--sweep")}
-        self.input: dict[str, Any] = {"scenario": document.tree, **given}  # enough to rebuild this
-        ignored = self.tree.get("sweep") and not swept
-        self.notes = ["This command ignores the file's sweep."] if ignored else []
-        self._set = [change for entries in given["set"] for change in self._apply(entries)]
-        from_file = sweeps.file_axes(self.tree.get("sweep")) * swept
+        selectors = self._selectors(document, given["set"])
+        as_written = selectors.in_scenario(document.tree)
+        given = {key: list(map(selectors.replace, entries)) for key, entries in given.items()}
+        self.input: dict[str, Any] = {"scenario": as_written, **given}
+        self.tree, self._set = self._with_set(as_written, given["set"], self._problems)
+        from_file = sweeps.file_axes(self.tree.get("sweep")) if swept else []
         self.axes = sweeps.combined(
             sweeps.read_axes(from_file, self.tree, self._problems),
             sweeps.read_axes(given["sweep"], self.tree, self._problems),
@@ -46,9 +59,10 @@ class Cells:
         )
         self.columns = [column for axis in self.axes for column in axis]
         self.first = self[0]
-        self.notes += self._plus_signs()
+        self.labels = self._labels()
+        self.notes = [*document.warnings, *self._surprises(swept, selectors.used_tags)]
         if self._set and swept and not self.axes:  # Other cells, or builds, may use the change.
-            self.notes += self._idle_set(document.tree)
+            self.notes += self._idle_set(as_written)
 
     def __len__(self) -> int:
         return math.prod(len(axis[0].values) for axis in self.axes)
@@ -64,7 +78,7 @@ class Cells:
             raise ScenarioError(*(self._in_cell(p, number) for p in error.problems)) from None
 
     def changes(self, number: int) -> list[Change]:
-        """The last axis varies fastest."""
+        """Each swept path with its value in this cell. The last axis varies fastest."""
         changes: list[Change] = []
         for axis in reversed(self.axes):
             number, index = divmod(number, len(axis[0].values))
@@ -72,6 +86,7 @@ class Cells:
         return changes
 
     def describe(self, number: int) -> str:
+        """The cell as a message names it: `cell 3 (pool.roll=4)`, or `this fight`."""
         if not self.axes:
             return f"this {self.first.scenario.kind}"
         settings = (f"{path.text}={written(value)}" for path, value in self.changes(number))
@@ -84,62 +99,102 @@ class Cells:
     def varied(self, changes: Iterable[Change]) -> Cell:
         """The scenario with further changes. A change to a whole never undoes one to its parts."""
         tree, changes = self.tree, list(changes)
-        changes += [(p, v) for p, v in self._set if any(_within(p, other) for other, _ in changes)]
+        if self._set:
+            changes += [part for whole, _ in changes for part in self._set_within(whole)]
         changes.sort(key=lambda change: len(change[0].steps))
         for change in changes[:-1]:  # Neighbouring cells differ in the last alone.
-            tree = self.memo(self._changed, tree, *change)
+            tree = self.memo(changed_tree, tree, *change, self.memo)
         if changes:
-            tree = self._changed(tree, *changes[-1])
+            tree = changed_tree(tree, *changes[-1], self.memo)
         return self._cell(tree)
 
-    def column_values(self, column: sweeps.Column) -> list[Any]:
-        """As the schema reads them: all numbers, all flags, or else all text."""
-        known, values = self.first.scenario.known, []
-        for raw in column.values:
-            value = attempt(validate, column.path.kinds[-1], raw, (), known).value
-            values.append(value if isinstance(value, int | str) else written(raw))
+    def column_values(self, column: Column) -> list[Any]:
+        """A column's values for a table: all numbers, all flags, or else all text."""
+        values = [
+            value if isinstance(value, int | str) else written(raw)
+            for raw, value in self._validated(column)
+        ]
         return values if len(set(map(type, values))) == 1 else list(map(written, values))
+
+    def value_keys(self, column: Column) -> list[Hashable]:
+        """For each of a column's values, a key that is equal only for the same setting."""
+        return [
+            setting_key(written(raw) if value is None else value)
+            for raw, value in self._validated(column)
+        ]
+
+    def _validated(self, column: Column) -> Iterator[tuple[Any, Any]]:
+        """Each value with what --set puts inside it: as written, and as the schema reads it."""
+        path, known = column.path, self.first.scenario.known
+        parts = self._set_within(path)
+        for raw in column.values:
+            for part, value in parts:
+                with suppress(ScenarioError):  # Loading the cell reports it.
+                    raw = changed(raw, part, value, len(path.steps))
+            value = attempt(validate, path.kinds[-1], raw, (), known).value
+            yield _briefly(raw) if parts else raw, value
+
+    def _set_within(self, whole: SettingPath) -> list[Change]:
+        return [change for change in self._set if change[0].lies_within(whole)]
 
     def _cell(self, tree: Map) -> Cell:
         problems = list(self._problems)
         scenario = self._resolver.resolve(tree, problems)
         return Cell(scenario, Planner(scenario, self.memo, problems).plan())
 
-    def _plus_signs(self) -> Iterator[str]:
-        """+1D reads like one die more, as it is in a specialty."""
+    def _selectors(self, document: Document, set: list[Map]) -> Selectors:
+        """They go by the tags that --set leaves. What is wrong with --set is reported later."""
+        tree, _ = self._with_set(document.tree, set, [])
+        return Selectors(self._resolver.inherited(tree["combatants"]).value, document.files)
+
+    def _with_set(
+        self, tree: Map, set: list[Map], problems: list[Problem]
+    ) -> tuple[Map, list[Change]]:
+        """The tree after --set, and those of the changes that no later one replaces."""
+        changes: list[Change] = []
+        for text, value in (entry for entries in set for entry in entries.items()):
+            try:
+                path = find_path(text, tree)
+                tree = changed_tree(tree, path, value, self.memo)
+            except ScenarioError as error:
+                problems += error.problems
+                continue
+            changes = [change for change in changes if not change[0].lies_within(path)]
+            changes.append((path, value))
+        return tree, changes
+
+    def _labels(self) -> dict[str, str]:
+        """The designer's name for each swept path that has one, by the column's name."""
+        by_path = {}
+        for text, label in self.first.scenario.labels.items():
+            try:
+                by_path[find_path(text, self.tree).key] = label
+            except ScenarioError as error:
+                cause = error.problems[0].cause
+                raise ScenarioError(problem_in(self.tree, (), ["labels", text], cause)) from None
+        return {c.path.text: by_path[c.path.key] for c in self.columns if c.path.key in by_path}
+
+    def _surprises(self, swept: bool, used_tags: bool) -> Iterator[str]:
+        """Warnings of options that may not do what was meant."""
+        if self.tree.get("sweep") and not swept:
+            yield "This command ignores the file's sweep."
+        # +1D reads like one die more, as it is in a specialty.
         for path, value in [*self._set, *((c.path, c.values[-1]) for c in self.columns)]:
             if path.steps[0] == "combatants" and str(value).startswith("+"):
                 yield f"{path.text}={value} replaces the value; it doesn't add to it."
+        for whole in (column.path for column in self.columns):
+            for part, value in self._set_within(whole):
+                setting = f"--set {part.text}={written(value)}"
+                yield f"{setting} also applies within every swept value of {whole.text}."
+            if used_tags and whole.steps[0] == "combatants" and "tags" in whole.steps[2:]:
+                yield f"{{tagged: ...}} chooses once, so sweeping {whole.text} doesn't change whom."
 
     def _idle_set(self, as_written: Map) -> Iterator[str]:
         before, now = attempt(self._cell, as_written).value, self.first
         if before and before.plan == now.plan:
-            parts = ("rules", *NAMED_SECTIONS)
-            if any(getattr(before.scenario, p) != getattr(now.scenario, p) for p in parts):
+            definitions = attrgetter(*SHARED_SECTIONS)
+            if definitions(before.scenario) != definitions(now.scenario):
                 yield f"--set changes nothing in this {now.scenario.kind}."
-
-    def _apply(self, entries: Map) -> Iterator[Change]:
-        for text, value in entries.items():
-            try:
-                path = find_path(text, self.tree)
-                self.tree = self._changed(self.tree, path, value)
-                yield path, value
-            except ScenarioError as error:
-                self._problems += error.problems
-
-    def _changed(self, tree: Map, path: SettingPath, value: Any) -> Map:
-        """Cells that make the same change to the same entry get the very same object."""
-        section, copy = path.steps[0], placed(Map(tree), tree.place)
-        if section in NAMED_SECTIONS and len(path.steps) > 2:
-            entry = self.memo(changed, tree[section].get(path.steps[1]), path, value, 2)
-            copy[section] = Map(tree[section])
-            copy[section][path.steps[1]] = entry
-        else:
-            copy[section] = self.memo(changed, tree.get(section), path, value, 1)
-        if section in (*NAMED_SECTIONS, "rules") and len(path.steps) == 1:
-            raise path.error(f"change one entry at a time, as in {section}.NAME")
-        result: Map = copy
-        return result
 
     def _in_cell(self, problem: Problem, number: int) -> Problem:
         """Name the cell, unless the file has this problem without its sweep too."""
@@ -149,5 +204,10 @@ class Cells:
         return problem._replace(cause=f"{problem.cause}{joint} {self.describe(number)}")
 
 
-def _within(path: SettingPath, whole: SettingPath) -> bool:
-    return len(path.steps) > len(whole.steps) and path.key[: len(whole.steps)] == whole.key
+def _briefly(value: Any) -> Any:
+    """A side that a path has added to, as one mapping if no name comes twice."""
+    if not isinstance(value, list) or not all(isinstance(counts, dict) for counts in value):
+        return value
+    merged = {name: count for counts in value for name, count in counts.items()}
+    is_counts = all(str(count).isdecimal() for count in merged.values())
+    return merged if is_counts and len(merged) == sum(map(len, value)) else value

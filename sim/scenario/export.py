@@ -5,6 +5,7 @@ from typing import Any
 
 from sim.engine.oracle.plan import Adventure, Task
 from sim.scenario.cells import Cell
+from sim.scenario.loading.equality import is_side, members_in_order
 from sim.scenario.schema.fields import Section
 from sim.scenario.schema.file import File
 from sim.scenario.schema.kannagara import Roll
@@ -18,47 +19,41 @@ def resolved(cell: Cell, unused: bool = False) -> dict[str, Any]:
     data: dict[str, Any] = {"name": scenario.name} if scenario.name else {}
     if isinstance(plan, Adventure | Task):
         names = scenario.combatants if unused else dict.fromkeys(seat.name for seat in plan.seats)
-        combatants = {name: _plain(scenario.combatants[name]) for name in names}
+        combatants = {name: plain(scenario.combatants[name]) for name in names}
         for who in combatants.values():
             who.pop("like", None)
         data |= {
-            "rules": _plain(scenario.rules),
-            "specialties": _plain(scenario.specialties),
+            "rules": plain(scenario.rules),
+            "specialties": plain(scenario.specialties),
             "classes": scenario.classes,
             "combatants": combatants,
         }
     else:
         data["personae"] = scenario.personae
     return {key: value for key, value in data.items() if value} | {
-        scenario.kind: _plain(scenario.question)
+        scenario.kind: plain(scenario.question)
     }
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """A validated value as plain data, which loads as the same value."""
     if isinstance(value, Section):
-        # These have keys that rule each other out, so their defaults can't all be written.
-        sparse = isinstance(value, Step) or (isinstance(value, Roll) and value.dice is not None)
-        names = {field.alias or name: name for name, field in type(value).model_fields.items()}
-        given = {
-            k: getattr(value, n)
-            for k, n in names.items()
-            if not sparse or n in value.model_fields_set
-        }
-        return {
-            key: _plain(_side(item) if key in ("heroes", "foes") else item)
-            for key, item in given.items()
-            if item is not None
-        }
+        return {key: plain(item) for key, item in _keys_to_write(value).items()}
+    if is_side(value):
+        members = members_in_order(value)
+        each_once = len(dict(members)) == len(members)
+        return dict(members) if each_once else [{name: count} for name, count in members]
     if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list) else value
+        return {str(key): plain(item) for key, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, list) else value
 
 
-def _side(side: Any) -> Any:
-    if not isinstance(side, list):
-        return side
-    members = [(name, count) for counts in side for name, count in counts.items() if count]
-    return dict(members) if len(dict(members)) == len(members) else [dict([m]) for m in members]
+def _keys_to_write(section: Section) -> dict[str, Any]:
+    values = {key: value for key, value in section.by_key().items() if value is not None}
+    # These have keys that rule each other out, so their defaults can't all be written.
+    if isinstance(section, Step) or (isinstance(section, Roll) and section.dice is not None):
+        return {key: value for key, value in values.items() if key in section.given_keys()}
+    return values
 
 
 def settings(data: Any, at: Steps = ()) -> Iterator[tuple[Steps, Any]]:

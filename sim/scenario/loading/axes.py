@@ -7,9 +7,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 from sim.errors import Place, Problem, ScenarioError, quoted
 from sim.scenario.loading.paths import SettingPath, find_path
+from sim.scenario.loading.thousands import refuse_thousands
 from sim.scenario.schema.fields import listed
 from sim.scenario.syntax import limits, scalars
-from sim.scenario.syntax.yaml_tree import Items, Map, Text, adopt, parse_value, place_of, placed
+from sim.scenario.syntax.yaml_parser import parse_value
+from sim.scenario.syntax.yaml_tree import Map, Text, adopt, place_of, placed
 
 # From Python: a mapping of paths to values, a list of such mappings, or texts such as "PATH=1..5".
 Assignments: TypeAlias = str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]] | None
@@ -18,6 +20,8 @@ _ASSIGNMENT = re.compile(r"""((?:"[^"]*"|[^="])+)=(.*)""", re.DOTALL)
 
 
 class Column(NamedTuple):
+    """A swept path, and its values as they were written, with ranges spelled out."""
+
     path: SettingPath
     values: Sequence[Any]
 
@@ -26,6 +30,7 @@ Axis: TypeAlias = list[Column]  # The columns of one axis move in step.
 
 
 def split_assignment(text: str, option: str) -> tuple[str, str]:
+    """The two halves of NAME=VALUE, as typed for this option."""
     if not (found := _ASSIGNMENT.fullmatch(text)):
         raise ScenarioError(
             Problem(f"expected NAME=VALUE, not {quoted(text)}", place=Place(option))
@@ -42,7 +47,7 @@ def given(assignments: Assignments, option: str) -> list[Map]:
     axes = []
     for each in assignments:
         if isinstance(each, Mapping):
-            axes.append(adopt(each, Place(option)))
+            axes.append(adopt(each, Place(option), limits.CELLS + limits.VALUES))
             continue
         path, text = split_assignment(str(each), option)
         value = parse_value(f"[{text}]" if option == "--sweep" else text, option)
@@ -53,12 +58,14 @@ def given(assignments: Assignments, option: str) -> list[Map]:
 
 
 def file_axes(sweep: Any) -> list[Any]:
+    """A file's `sweep` as a list of axes. In a mapping, each path is an axis of its own."""
     if isinstance(sweep, dict):
         return [Map({path: values}) for path, values in sweep.items()]
     return list(listed(sweep))
 
 
 def read_axes(written: Iterable[Any], tree: Map, problems: list[Problem]) -> list[Axis]:
+    """The sound axes among those written. What is wrong with the others is added to `problems`."""
     axes = []
     for entries in written:
         if not isinstance(entries, dict):
@@ -69,6 +76,7 @@ def read_axes(written: Iterable[Any], tree: Map, problems: list[Problem]) -> lis
         for text, values in entries.items():
             try:
                 path = find_path(text, tree)
+                refuse_thousands(values, path)
                 axis.append(Column(path, _expanded(values, path)))
             except ScenarioError as error:
                 problems += error.problems
@@ -82,13 +90,14 @@ def read_axes(written: Iterable[Any], tree: Map, problems: list[Problem]) -> lis
 
 
 def _expanded(values: Any, path: SettingPath) -> list[Any]:
+    """The values, with each range spelled out. In `expect`, a range is itself the value."""
     found: list[Any] = []
-    for value in values if isinstance(values, Items | list) else [values]:
+    for value in values if isinstance(values, list) else [values]:
         try:
             numbers = None if path.steps[0] == "expect" else scalars.whole_range(value)
         except ValueError as error:
             raise path.error(str(error)) from None
-        if len(found) + len(numbers or [value]) > limits.CELLS:
+        if len(found) + len(numbers[: limits.CELLS + 1] if numbers else [value]) > limits.CELLS:
             raise path.error(f"this many values is over the limit of {limits.CELLS:,} cells")
         found += [placed(Text(n), place_of(value)) for n in numbers] if numbers else [value]
     if not found or values is None:
@@ -99,7 +108,7 @@ def _expanded(values: Any, path: SettingPath) -> list[Any]:
 def combined(
     from_file: list[Axis], from_options: list[Axis], pinned: list[SettingPath]
 ) -> list[Axis]:
-    """A path that an option sweeps or sets is no longer the file's to sweep."""
+    """All the axes. The file's sweep gives up any path that an option sweeps or sets."""
     taken = {c.path.key for axis in from_options for c in axis} | {path.key for path in pinned}
     left = ([column for column in axis if column.path.key not in taken] for axis in from_file)
     axes = [*filter(None, left), *from_options]

@@ -1,92 +1,159 @@
 """Open a scenario, and bring in what it includes."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from sim.errors import Place, Problem, ScenarioError, quoted
+from sim.scenario.loading import spreadsheet
 from sim.scenario.schema.definitions import BUILT_IN, Rules
 from sim.scenario.schema.fields import Stray, listed
-from sim.scenario.schema.file import File
+from sim.scenario.schema.file import NAMED_SECTIONS, QUESTIONS, SHARED_SECTIONS, File
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import fold
 from sim.scenario.syntax.scalars import described
-from sim.scenario.syntax.text import read_text
-from sim.scenario.syntax.yaml_tree import Map, adopt, parse, place_of, placed, twice
+from sim.scenario.syntax.text import decode, read_from_disk
+from sim.scenario.syntax.yaml_parser import parse
+from sim.scenario.syntax.yaml_tree import Map, adopt, place_of, placed, twice
 
-Source: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+_LIBRARY_KEYS = ("name", *SHARED_SECTIONS)
 
-NAMED_SECTIONS = ("specialties", "classes", "combatants", "personae")
-SHARED_SECTIONS = ("rules", *NAMED_SECTIONS)
+
+class ScenarioFile(NamedTuple):
+    """A scenario whose files come from elsewhere than the disk, such as a git revision.
+
+    `read` is given this path and that of each include, and raises OSError if there is none.
+    """
+
+    path: Path
+    read: Callable[[Path], bytes] = read_from_disk
+
+
+Source: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | ScenarioFile
+Definitions: TypeAlias = dict[str, list[str]]  # for each named section, the names in it
 
 
 class Document(NamedTuple):
-    """A scenario that needs no other file. Its shared sections are all there, as mappings."""
+    """A scenario that needs no other file. Its shared sections are always there, as mappings."""
 
     tree: Map
     stem: str
     problems: tuple[Problem, ...]  # held back, to come with those that validation finds
+    warnings: list[str]
+    files: dict[Path, Definitions]  # every file that was read, and what it defines
 
 
 def open_document(source: Source) -> Document:
+    """Raises ScenarioError if a file can't be read or parsed."""
+    return _Reader().open(source)
+
+
+def files_read(source: Source) -> list[Path]:
+    """The scenario's file and its includes, up to and with the first that is missing or broken."""
     reader = _Reader()
-    if isinstance(source, Mapping):
-        tree, stem = reader.with_includes(adopt(source), Path(), None, ()), "scenario"
-    elif isinstance(source, str | os.PathLike):
-        tree, stem = reader.read(Path(source), None, ()), Path(source).stem
-    else:
-        raise ScenarioError(f"a scenario is a path or a mapping, not {type(source).__name__}")
-    tree["specialties"] = _replacing(adopt(BUILT_IN), tree["specialties"])
-    return Document(tree, stem, tuple(reader.problems))
+    with suppress(ScenarioError):
+        reader.open(source)
+    return list(reader.files)
 
 
-def _replacing(earlier: Map, later: Map) -> Map:
+def asks_question(source: Source) -> bool:
+    """False for a sound library of definitions. A broken file may have meant to ask one."""
+    try:
+        document = open_document(source)
+    except ScenarioError:
+        return True
+    return bool(document.problems) or any(key not in _LIBRARY_KEYS for key in document.tree)
+
+
+def _merged(layers: Iterable[Map]) -> Map:
     """An entry of the same name replaces the earlier one whole."""
-    entries = {fold(name): (name, entry) for name, entry in (*earlier.items(), *later.items())}
+    entries = {fold(name): (name, entry) for layer in layers for name, entry in layer.items()}
     return Map(entries.values())
 
 
+def _question_of(tree: Map) -> Map:
+    return Map({key: value for key, value in tree.items() if key in QUESTIONS})
+
+
 class _Reader:
+    """Reads each file once, however many others include it."""
+
     def __init__(self) -> None:
         self.problems: list[Problem] = []
-        self.opened = 0
+        self.warnings: list[str] = []
+        self.files: dict[Path, Definitions] = {}
+        self._read_bytes: Callable[[Path], bytes] = read_from_disk
+        self._trees: dict[str, Map] = {}  # of finished files, by real path
+        self._open: dict[str, Path] = {}  # the chain of includes that is being read
+        self._most_files = limits.INCLUDES
 
-    def read(self, path: Path, wanted_at: Place | None, above: tuple[Path, ...]) -> Map:
-        self.opened += 1
-        if self.opened > limits.INCLUDES:
-            cause = f"over the limit of {limits.INCLUDES} included files"
-            raise ScenarioError(Problem(cause, "include", wanted_at))
-        text = read_text(path, wanted_at)
-        if any(path.samefile(other) for other in above):
-            cycle = " -> ".join(file.name for file in (*above, path))
-            raise ScenarioError(Problem(f"a cycle of includes: {cycle}", "include", wanted_at))
+    def open(self, source: Source) -> Document:
+        if isinstance(source, str | os.PathLike):
+            source = ScenarioFile(Path(source))
         try:
-            raw = parse(text, str(path), self.problems)
-            return self.with_includes(raw, path.parent, Place(str(path), 1, 1), (*above, path))
+            if isinstance(source, ScenarioFile):
+                self._read_bytes = source.read
+                self._most_files += 1  # The scenario's own file is not an include.
+                tree, stem = self._file(source.path, None), source.path.stem
+            elif isinstance(source, Mapping):
+                tree, stem = self._with_includes(adopt(source), None), "scenario"
+            else:
+                kind = type(source).__name__
+                raise ScenarioError(f"a scenario is a path or a mapping, not {kind}")
         except ScenarioError as error:
             raise ScenarioError(*self.problems, *error.problems) from None
+        tree["specialties"] = _merged([adopt(BUILT_IN), tree["specialties"]])
+        return Document(tree, stem, tuple(self.problems), self.warnings, self.files)
 
-    def with_includes(
-        self, raw: Any, folder: Path, top: Place | None, above: tuple[Path, ...]
-    ) -> Map:
+    def _file(self, path: Path, included_at: Place | None) -> Map:
+        """The file's tree, with its includes brought in."""
+        identity = _real_path(path, included_at)
+        if identity in self._open:
+            cycle = " -> ".join(file.name for file in (*self._open.values(), path))
+            raise ScenarioError(Problem(f"a cycle of includes: {cycle}", "include", included_at))
+        if identity not in self._trees:
+            self._open[identity] = path
+            self._trees[identity] = self._with_includes(self._parsed(path, included_at), path)
+            del self._open[identity]
+        return self._trees[identity]
+
+    def _parsed(self, path: Path, included_at: Place | None) -> Any:
+        self.files[path] = {}
+        if len(self.files) > self._most_files:
+            cause = f"over the limit of {limits.INCLUDES} included files"
+            raise ScenarioError(Problem(cause, "include", included_at))
+        try:
+            data = self._read_bytes(path)
+        except (OSError, ValueError) as error:
+            raise _unreadable(path, error, included_at) from None
+        text = decode(data, path)
+        if path.suffix.lower() not in spreadsheet.SUFFIXES:
+            return parse(text, str(path), self.problems)
+        combatants, warnings = spreadsheet.read_combatants(text, str(path))
+        self.warnings += warnings
+        return Map(combatants=combatants)
+
+    def _with_includes(self, raw: Any, path: Path | None) -> Map:
         if not isinstance(raw, dict | None):
             cause = f"expected keys such as combatants and fight, not {described(raw)}"
             raise ScenarioError(Problem(cause, place=place_of(raw)))
+        top = Place(str(path), 1, 1) if path else None
         tree: Map = placed(self._without_strays(File.tidy(raw)), top)
-        layers = [self._include(name, folder, above) for name in listed(tree.pop("include", None))]
-        for section in SHARED_SECTIONS:
-            merged = Map()
-            for entries in (*(layer[section] for layer in layers), self._entries(tree, section)):
-                merged = _replacing(merged, entries)
-            tree[section] = merged
+        layers = []
+        for name in listed(tree.pop("include", None)):
+            # A plain loop keeps the longest chain of includes within Python's stack.
+            layers.append(self._file(_included_path(name, path), place_of(name)))
+        own = {section: self._entries(tree, section) for section in SHARED_SECTIONS}
+        for section, entries in own.items():
+            tree[section] = _merged([*(layer[section] for layer in layers), entries])
+        if path:  # A file that only gathers others stands for all that they define.
+            self.files[path] = {key: list(own[key] or tree[key]) for key in NAMED_SECTIONS}
+        for layer in reversed(layers):
+            if not _question_of(tree):
+                tree |= _question_of(layer)
         return tree
-
-    def _include(self, name: Any, folder: Path, above: tuple[Path, ...]) -> Map:
-        if not isinstance(name, str):
-            cause = f"expected the name of a file, not {described(name)}"
-            raise ScenarioError(Problem(cause, "include", place_of(name)))
-        return self.read(folder / name.replace("\\", "/"), place_of(name), above)
 
     def _without_strays(self, tree: Map) -> Map:
         for stray in tree.values():
@@ -108,3 +175,23 @@ class _Reader:
             if first.setdefault(fold(name), name) is not name:
                 self.problems.append(twice(name, first[fold(name)], section))
         return Map(entries)
+
+
+def _included_path(name: Any, includer: Path | None) -> Path:
+    if not isinstance(name, str):
+        cause = f"expected the name of a file, not {described(name)}"
+        raise ScenarioError(Problem(cause, "include", place_of(name)))
+    folder = includer.parent if includer else Path()
+    return folder / name.replace("\\", "/")
+
+
+def _real_path(path: Path, included_at: Place | None) -> str:
+    try:
+        return os.path.realpath(path)
+    except (OSError, ValueError) as error:
+        raise _unreadable(path, error, included_at) from None
+
+
+def _unreadable(path: Path, error: Exception, included_at: Place | None) -> ScenarioError:
+    cause = getattr(error, "strerror", None) or error
+    return ScenarioError(Problem(f"cannot read {path}: {cause}", place=included_at))

@@ -1,14 +1,14 @@
 """Paths such as `combatants.varl.armor`, which name any setting, also one left at its default."""
 
 import re
-import types
-import typing
-from typing import Annotated, Any, NamedTuple, get_args, get_origin
+from collections.abc import Iterable
+from typing import Any, NamedTuple, get_args, get_origin
 
 from sim.errors import Place, Problem, ScenarioError, quoted, suggestion
+from sim.scenario.loading.memo import Memo
 from sim.scenario.schema.definitions import DEFAULT_FACES
-from sim.scenario.schema.fields import Section, listed
-from sim.scenario.schema.file import File
+from sim.scenario.schema.fields import Section, bare_type, listed
+from sim.scenario.schema.file import FILE_ONLY, NAMED_SECTIONS, SHARED_SECTIONS, File
 from sim.scenario.schema.questions import Counts, Side, counted
 from sim.scenario.schema.validation import Steps, path_text
 from sim.scenario.syntax import limits, scalars
@@ -16,6 +16,7 @@ from sim.scenario.syntax.names import fold, match
 from sim.scenario.syntax.yaml_tree import Items, Map, Text, adopt, place_of, placed
 
 _STEP = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'(?=\s*(?:\.|\Z))|([^."]+))\s*(\.|\Z)""")
+_SIDE = bare_type(Side)
 _COUNT = get_args(get_args(Counts)[0])[1]
 
 
@@ -25,6 +26,7 @@ class Patch(Map):
     section: type[Section]
 
     def over(self, inherited: Any) -> Map:
+        """The inherited mapping, with these changes."""
         base = self.section.tidy(inherited)
         if not isinstance(base, dict):
             return self
@@ -33,6 +35,8 @@ class Patch(Map):
 
 
 class SettingPath(NamedTuple):
+    """A path that is known to lead to a setting."""
+
     text: str  # as it was typed
     steps: Steps
     kinds: tuple[Any, ...]  # the type of the whole file, and then of what each step leads to
@@ -44,10 +48,21 @@ class SettingPath(NamedTuple):
     @property
     def key(self) -> Steps:
         """Equal for two spellings of one path."""
-        return tuple(step if isinstance(step, int) else fold(step) for step in self.steps)
+        return steps_key(self.steps)
+
+    def lies_within(self, whole: "SettingPath") -> bool:
+        """Whether this names a part of the other's setting."""
+        depth = len(whole.steps)
+        return len(self.steps) > depth and self.key[:depth] == whole.key
+
+
+def steps_key(steps: Iterable[str | int]) -> Steps:
+    """A path's steps without their spelling."""
+    return tuple(step if isinstance(step, int) else fold(step) for step in steps)
 
 
 def find_path(text: str, tree: Map, place: Place | None = None) -> SettingPath:
+    """Raises ScenarioError unless a scenario with this tree could have such a setting."""
     path = SettingPath(str(text).strip(), (), (File,), place_of(text) or place)
     try:
         words = _words(path.text)
@@ -57,7 +72,7 @@ def find_path(text: str, tree: Map, place: Place | None = None) -> SettingPath:
             words = words[taken:]
     except ValueError as error:
         raise path.error(str(error)) from None
-    if path.steps[0] in ("include", "sweep"):
+    if path.steps[0] in FILE_ONLY:
         raise path.error(f"{path.steps[0]} can only be written in the file")
     return path
 
@@ -72,26 +87,19 @@ def _words(text: str) -> list[str]:
     raise ValueError('expected a path such as combatants.varl.dice or combatants."St. Olaf".dice')
 
 
-def _bare(kind: Any) -> Any:
-    """A type without its validators, and without `| None`."""
-    optional = get_origin(kind) in (typing.Union, types.UnionType) and type(None) in get_args(kind)
-    annotated = get_origin(kind) is Annotated and kind != Side
-    return _bare(get_args(kind)[0]) if optional or annotated else kind
-
-
 def _is_section(kind: Any) -> bool:
     return isinstance(kind, type) and issubclass(kind, Section)
 
 
 def _descend(path: SettingPath, words: list[str], tree: Map) -> tuple[str | int, Any, int]:
     """The next step, the type that it leads to, and how many words it used."""
-    kind, word = _bare(path.kinds[-1]), words[0]
+    kind, word = bare_type(path.kinds[-1]), words[0]
     if _is_section(kind):
         key = scalars.choice(word, tuple(kind.keys()), "key")
         return key, kind.keys()[key].rebuild_annotation(), 1
-    if kind == Side:
+    if kind == _SIDE:
         if word.isdecimal() and match(word, tree["combatants"]) is None:
-            return _item(word), get_args(_bare(get_args(Side)[0]))[0], 1
+            return _item(word), get_args(_SIDE)[0], 1
         return scalars.choice(word, tuple(tree["combatants"]), "combatant"), _COUNT, 1
     if get_origin(kind) is list:
         item = get_args(kind)[0]
@@ -121,7 +129,7 @@ def _only_group(path: SettingPath, tree: Map) -> int:
 
 def _entry(path: SettingPath, words: list[str], tree: Map) -> str:
     """A slip in a name must not define something new and leave the numbers as they were."""
-    if len(path.steps) > 1 or path.steps[0] == "expect":
+    if len(path.steps) > 1 or path.steps[0] not in NAMED_SECTIONS:
         return words[0]
     entries = tree[path.steps[0]]
     name = match(words[0], entries)
@@ -130,11 +138,26 @@ def _entry(path: SettingPath, words: list[str], tree: Map) -> str:
     return name or words[0]
 
 
+def changed_tree(tree: Map, path: SettingPath, value: Any, memo: Memo) -> Map:
+    """A copy of a scenario's tree with this value. The same change gives the same entry object."""
+    section, copy = path.steps[0], Map(tree)
+    if section in SHARED_SECTIONS and len(path.steps) == 1:
+        raise path.error(f"change one entry at a time, as in {section}.NAME")
+    if section in NAMED_SECTIONS and len(path.steps) > 2:
+        entry = memo(changed, tree[section].get(path.steps[1]), path, value, 2)
+        copy[section] = Map(tree[section])
+        copy[section][path.steps[1]] = entry
+    else:
+        copy[section] = memo(changed, tree.get(section), path, value, 1)
+    copy.place = tree.place
+    return copy
+
+
 def changed(node: Any, path: SettingPath, value: Any, depth: int = 0) -> Any:
     """A copy of the node, which lies `depth` steps down the path, with the value at its end."""
     if depth == len(path.steps):
         return value
-    kind, step = _bare(path.kinds[depth]), path.steps[depth]
+    kind, step = bare_type(path.kinds[depth]), path.steps[depth]
     if isinstance(step, int):
         if node is None and path.steps[:depth] == ("rules", "faces"):
             node = adopt(DEFAULT_FACES)
@@ -143,7 +166,7 @@ def changed(node: Any, path: SettingPath, value: Any, depth: int = 0) -> Any:
             raise path.error(f"{path_text(path.steps[:depth])} has no item {step + 1}")
         items[step] = changed(items[step], path, value, depth + 1)
         return items
-    if kind == Side:
+    if kind == _SIDE:
         return _recounted(node, placed(Text(step), path.place), value, path)
     entries = _opened(node, kind, path, depth)
     key = step if step in entries else match(step, entries) or placed(Text(step), path.place)

@@ -4,13 +4,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, get_args
 
 from sim.errors import Problem, ScenarioError, quoted
-from sim.scenario.loading.includes import NAMED_SECTIONS
 from sim.scenario.loading.memo import Memo
 from sim.scenario.loading.paths import Patch
 from sim.scenario.schema import fields
 from sim.scenario.schema.definitions import DEFAULT_ARMOR, Combatant, Group, Rules
 from sim.scenario.schema.fields import DefinedNames, listed
-from sim.scenario.schema.file import QUESTIONS, File
+from sim.scenario.schema.file import FILE_ONLY, NAMED_SECTIONS, QUESTIONS, File
 from sim.scenario.schema.kannagara import Pool
 from sim.scenario.schema.questions import Adventure, Fight, Step, Task
 from sim.scenario.schema.studies import Builds
@@ -18,12 +17,17 @@ from sim.scenario.schema.validation import Steps, problem_in, validate
 from sim.scenario.syntax.names import fold, match
 from sim.scenario.syntax.scalars import Span
 from sim.scenario.syntax.yaml_tree import Map, place_of, placed
+from sim.wording import listing
 
 _KINDS = {key: field.rebuild_annotation() for key, field in File.keys().items()}
 _ENTRY_KINDS = {key: get_args(File.keys()[key].annotation)[1] for key in NAMED_SECTIONS}
+# The keys that are validated whole, each into the field of Scenario that has its name.
+_WHOLE_KEYS = [key for key in _KINDS if key not in (*NAMED_SECTIONS, *QUESTIONS, *FILE_ONLY)]
 
 
 class Checked(NamedTuple):
+    """The outcome of validating one part."""
+
     value: Any  # None if there are problems
     problems: tuple[Problem, ...] = ()
 
@@ -40,15 +44,18 @@ class Scenario(NamedTuple):
     combatants: dict[str, Combatant]
     personae: dict[str, dict[str, int]]
     question: Pool | Task | Fight | Adventure
+    labels: dict[str, str]
     builds: Builds | None
     expect: dict[str, Span]
 
     @property
     def kind(self) -> str:
+        """The key of its question, such as `fight`."""
         return type(self.question).__name__.lower()
 
 
 def attempt(function: Callable[..., Any], *arguments: Any) -> Checked:
+    """The result of a call, or the problems of the ScenarioError that it raises."""
     try:
         return Checked(function(*arguments))
     except ScenarioError as error:
@@ -56,6 +63,8 @@ def attempt(function: Callable[..., Any], *arguments: Any) -> Checked:
 
 
 class Resolver:
+    """Validates the trees of one scenario's cells. Parts that they share are validated once."""
+
     def __init__(self, memo: Memo) -> None:
         self.memo = memo
         self._known: dict[DefinedNames, DefinedNames] = {}
@@ -63,39 +72,22 @@ class Resolver:
     def resolve(self, tree: Map, problems: list[Problem]) -> Scenario:
         """Adds to `problems`. If it does, any part of the result may be None."""
         memo, known = self.memo, self._names(tree)
-
-        def part(checked: Checked) -> Any:
-            problems.extend(checked.problems)
-            return checked.value
-
-        tree = placed(Map(tree), tree.place)
-        tree["combatants"] = part(self._inherit(tree["combatants"]))
-        name, rules, builds, expect = (
-            part(memo(_check_top, key, tree.get(key), known))
-            for key in ("name", "rules", "builds", "expect")
-        )
-        named = (part(memo(self._section, key, tree[key], known)) for key in NAMED_SECTIONS)
-        specialties, classes, combatants, personae = named
-        question = part(self._question(tree, known))
-        return Scenario(
-            tree,
-            known,
-            name,
-            rules,
-            specialties,
-            classes,
-            combatants,
-            personae,
-            question,
-            builds,
-            expect,
-        )
+        combatants, cycles = memo(self.inherited, tree["combatants"])
+        problems += cycles
+        tree = placed(Map(tree, combatants=combatants), tree.place)
+        parts = {key: memo(_check_top, key, tree.get(key), known) for key in _WHOLE_KEYS}
+        for key in NAMED_SECTIONS:
+            parts[key] = memo(self._section, key, tree[key], known)
+        parts["question"] = self._question(tree, known)
+        for part in parts.values():
+            problems += part.problems
+        return Scenario(tree, known, **{key: part.value for key, part in parts.items()})
 
     def _names(self, tree: Map) -> DefinedNames:
-        specialties, classes, combatants, personae = (tuple(tree[key]) for key in NAMED_SECTIONS)
-        known = DefinedNames(
-            specialties, classes, combatants, personae, *self.memo(_from_rules, tree["rules"])
-        )
+        """Equal names are the same object, as the memo goes by identity."""
+        armor, sides = self.memo(_from_rules, tree["rules"])
+        names = {field: tuple(tree[section]) for section, field in NAMED_SECTIONS.items()}
+        known = DefinedNames(armor=armor, sides=sides, **names)
         return self._known.setdefault(known, known)
 
     def _section(self, section: str, entries: Map, known: DefinedNames) -> Checked:
@@ -107,8 +99,8 @@ class Resolver:
                 values[str(name)] = checked.value
         return Checked(values, tuple(problems))
 
-    def _inherit(self, combatants: Map) -> Checked:
-        """A combatant whose `like` leads nowhere keeps it, for validation to report."""
+    def inherited(self, combatants: Map) -> Checked:
+        """The combatants after `like`. One that names nobody is left for validation to report."""
         done, problems = Map(), []
         for name in combatants:
             line = [name]
@@ -133,7 +125,7 @@ class Resolver:
         if asked:
             cause = f"a file asks one question, but this has both {asked[0]} and {asked[1]}"
             return Checked(None, (Problem(cause, str(asked[1]), place_of(asked[1])),))
-        cause = "there is no question: add a pool, task, fight or adventure"
+        cause = f"there is no question: add a {listing(QUESTIONS).replace(' and ', ' or ')}"
         return Checked(None, (Problem(cause, place=tree.place),))
 
 
@@ -146,15 +138,18 @@ def _from_rules(rules: Any) -> tuple[tuple[str, ...], int]:
 
 
 def _check_top(key: str, raw: Any, known: DefinedNames) -> Checked:
-    return attempt(
-        validate, _KINDS[key], _step_tactics(raw) if key == "adventure" else raw, (key,), known
-    )
+    if raw is None:
+        return Checked(File.keys()[key].get_default(call_default_factory=True))
+    if key == "adventure":
+        raw = _step_tactics(raw)
+    return attempt(validate, _KINDS[key], raw, (key,), known)
 
 
 def _check_entry(section: str, name: str, raw: Any, known: DefinedNames) -> Checked:
     named = attempt(validate, fields.Name, name, (section,), known)
     checked = attempt(validate, _ENTRY_KINDS[section], raw, (section, name), known)
     problems = checked.problems
+    # With an unknown `like`, a missing key is only a symptom.
     if section == "combatants" and _parent(raw) and not match(_parent(raw), known.combatant):
         problems = tuple(each for each in problems if not each.cause.endswith("is missing"))
     if section == "specialties" and checked.value == []:

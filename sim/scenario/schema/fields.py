@@ -1,9 +1,11 @@
 """The building blocks of the model: types that read what people write and say what is wrong."""
 
 import re
+import types
+import typing
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Annotated, Any, ClassVar, NamedTuple, TypeVar
+from typing import Annotated, Any, ClassVar, NamedTuple, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 from pydantic.fields import FieldInfo
@@ -61,7 +63,14 @@ class OrJustOne:
         return {"anyOf": [many, many["items"]]}
 
 
+def bare_type(kind: Any) -> Any:
+    """A type without its validators, and without `| None`."""
+    optional = get_origin(kind) in (typing.Union, types.UnionType) and type(None) in get_args(kind)
+    return bare_type(get_args(kind)[0]) if optional or get_origin(kind) is Annotated else kind
+
+
 def listed(value: Any) -> Any:
+    """A value as a list: one item needs no brackets, and no value is an empty list."""
     if isinstance(value, list):
         return value
     return [] if value is None else placed(Items([value]), place_of(value))
@@ -151,7 +160,18 @@ class Section(BaseModel):
     @classmethod
     @cache
     def keys(cls) -> Mapping[str, FieldInfo]:
+        """Its fields, by the keys that a file writes."""
         return {field.alias or name: field for name, field in cls.model_fields.items()}
+
+    def by_key(self) -> dict[str, Any]:
+        """Its values, defaults included, under the keys that a file writes."""
+        fields = type(self).model_fields
+        return {field.alias or name: getattr(self, name) for name, field in fields.items()}
+
+    def given_keys(self) -> set[str]:
+        """The keys that were not left at their defaults."""
+        fields = type(self).model_fields
+        return {fields[name].alias or name for name in self.model_fields_set}
 
     @model_validator(mode="before")
     @classmethod

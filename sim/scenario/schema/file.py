@@ -1,4 +1,7 @@
-"""The keys of a whole file."""
+"""The keys of a whole file.
+
+A new section is a field here and in `Scenario`. Loading, paths and the JSON Schema follow from it.
+"""
 
 from typing import Any
 
@@ -11,13 +14,22 @@ from sim.scenario.schema.questions import Adventure, Fight, Task
 from sim.scenario.schema.studies import Builds, Span
 
 QUESTIONS = ("pool", "task", "fight", "adventure")
+# The sections that define things by name, each with its field of DefinedNames.
+NAMED_SECTIONS = {
+    "specialties": "specialty",
+    "classes": "character_class",
+    "combatants": "combatant",
+    "personae": "persona",
+}
+SHARED_SECTIONS = ("rules", *NAMED_SECTIONS)  # what `include` brings in
+FILE_ONLY = ("include", "sweep")  # They are used up in loading, so no path can change them.
 
 
 class File(Section):
     """A Wildkeep scenario. It asks one question: pool, task, fight or adventure."""
 
     name: Name | None = Field(None, description="A title for the results.")
-    include: Many[str] = Field([], description="Files whose definitions this one uses.")
+    include: Many[str] = Field([], description="YAML or CSV files whose definitions this one uses.")
     rules: Rules = Field(default_factory=Rules, description="Rulings on what is left open.")
     specialties: Named[Many[Group]] = Field(
         {}, description="Each is one or more groups of effects."
@@ -30,5 +42,6 @@ class File(Section):
     fight: Fight | None = Field(None, description="Ask about an Oracle fight.")
     adventure: Adventure | None = Field(None, description="Ask about fights and rests in a row.")
     sweep: Many[dict[str, Any]] = Field([], description="Paths and the values to try for each.")
+    labels: dict[str, Name] = Field({}, description="For a swept path, its name in tables.")
     builds: Builds | None = Field(None, description="What `sim compare` tries.")
     expect: Named[Span] = Field({}, description="Ranges for `sim check`, such as win: 70%..95%.")

@@ -24,14 +24,18 @@ _EXPECTED = {
 
 
 def path_text(steps: Iterable[str | int]) -> str:
-    return ".".join(
-        str(step + 1) if isinstance(step, int) else f'"{step}"' if re.search("[.=]", step) else step
-        for step in steps
-    )
+    """A path as users write it."""
+    return ".".join(map(_step_text, steps))
+
+
+def _step_text(step: str | int) -> str:
+    if isinstance(step, int):
+        return str(step + 1)
+    return f'"{step}"' if re.search("[.=]", step) else step
 
 
 def validate(kind: Any, node: Any, at: Steps, known: DefinedNames) -> Any:
-    """`node` is what the tree holds at the path `at`."""
+    """The node, which lies at the path `at`, read as this type. Raises ScenarioError."""
     try:
         return _adapter(kind).validate_python(node, context=known)
     except ValidationError as error:
@@ -69,7 +73,8 @@ def _problem(error: Any, node: Any, at: Steps) -> Problem:
         return problem_in(node, at, within[:-1], f"the key {within[-1]!r} is missing")
     if error["type"] in _EXPECTED:
         cause = f"expected {_EXPECTED[error['type']]}, not {described(found)}"
-        cause += "; is a space missing after the colon?" * (isinstance(found, str) and ":" in found)
+        if isinstance(found, str) and ":" in found:
+            cause += "; is a space missing after the colon?"
     else:
         cause = error["msg"].removeprefix("Value error, ")
     problem = problem_in(node, at, within, cause)

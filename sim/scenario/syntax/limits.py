@@ -31,3 +31,5 @@ TOTAL = 1_000_000_000
 CELLS = 1_000_000
 TRIALS = 100_000_000_000
 BUILDS = 2_000
+MATCHUPS = 200_000  # builds times opponents
+BUILD_PAIRS = 100_000_000  # builds times builds times opponents

@@ -1,19 +1,15 @@
 """From a file's bytes to YAML text, undoing what editors and word processors do to it."""
 
-import codecs
 import json
 import re
 from pathlib import Path
 
+import charset_normalizer
+
 from sim.errors import Place, Problem, ScenarioError
 from sim.scenario.syntax import limits
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")
 _INVISIBLE = re.compile("[\ufeff\u200b\u2060]|\x1a\\Z")
 _DASH_BULLET = re.compile("^( *)[\u2013\u2014\u2212\u2022][ \t]", re.MULTILINE)
@@ -30,40 +26,33 @@ _QUOTED = re.compile(
 )
 
 
-def read_text(path: Path, wanted_at: Place | None = None) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(limits.FILE_BYTES + 1)
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise ScenarioError(Problem(f"cannot read {path}: {cause}", place=wanted_at)) from None
+def read_from_disk(path: Path) -> bytes:
+    """A file's bytes. Of a file over the limit, only enough to show that it is."""
+    with path.open("rb") as file:
+        return file.read(limits.FILE_BYTES + 1)
+
+
+def decode(data: bytes, path: Path) -> str:
+    """The text of the file at `path`, whose bytes these are."""
     if len(data) > limits.FILE_BYTES:
         cause = f"the file is larger than the limit of {limits.FILE_BYTES:,} bytes"
         raise ScenarioError(Problem(cause, place=Place(str(path))))
-    try:
-        return _decode(data)
-    except UnicodeError:
+    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
+    if text is None:
         cause = "this is not a text file; save it as plain text, in UTF-8"
-        raise ScenarioError(Problem(cause, place=Place(str(path)))) from None
+        raise ScenarioError(Problem(cause, place=Place(str(path))))
+    return str(text)
 
 
-def _decode(data: bytes) -> str:
-    for mark, encoding in _MARKS.items():
-        if data.startswith(mark):
-            return data.decode(encoding)
-    if b"\0" in data:  # UTF-16 without its mark: the zeros tell the byte order.
-        return data.decode("utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be")
-    try:
-        return data.decode("utf-8")
-    except UnicodeError:
-        return data.decode("cp1252")
+def plain_spacing(text: str) -> str:
+    """The text with Unix line endings and ordinary spaces, and without invisible characters."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _SPACES.sub(" ", _INVISIBLE.sub("", text))
 
 
 def tidy_text(text: str) -> str:
-    """Every line keeps its number."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = _SPACES.sub(" ", _INVISIBLE.sub("", text))
-    text = _FENCE.sub("", _DASH_BULLET.sub(r"\1- ", text))
+    """Pasted text as YAML can read it. Every line keeps its number."""
+    text = _FENCE.sub("", _DASH_BULLET.sub(r"\1- ", plain_spacing(text)))
     if text.lstrip().startswith("{"):  # JSON allows these two things, and YAML doesn't.
         text = _SURROGATE_PAIR.sub(lambda pair: json.loads(f'"{pair[0]}"'), text.replace("\t", " "))
     return text if text.isascii() else _QUOTED.sub(_straighten, text)
