@@ -1,3 +1,16 @@
-from sim.cli.main import main
+"""The entry point. It imports the rest late, so that even an early Ctrl-C ends without fuss."""
 
-main()
+import os
+
+
+def main() -> None:
+    try:
+        from sim.cli.main import main as run_and_exit
+
+        run_and_exit()
+    except KeyboardInterrupt:
+        os._exit(130)
+
+
+if __name__ == "__main__":
+    main()

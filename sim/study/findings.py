@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from sim.engine.kannagara.plan import Action
+from sim.engine.kannagara.plan import PoolQuestion
 from sim.engine.oracle.plan import Task
 from sim.scenario.cells import Cell, Cells
 from sim.scenario.planning.describe import side_text
@@ -49,7 +49,7 @@ def run_findings(summary: pl.DataFrame, cells: Cells) -> list[str]:
 
 def _one_cell(row: Mapping[str, Any], cell: Cell) -> list[str]:
     plan = cell.plan
-    if isinstance(plan, Action):
+    if isinstance(plan, PoolQuestion):
         return pool_findings(row, plan)
     if isinstance(plan, Task):
         needed = counted(plan.successes, "success", "successes")
