@@ -1,4 +1,4 @@
-"""The model written out: a scenario with every default filled in, and the JSON Schema."""
+"""A cell written out as a scenario, with its defaults filled in."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,7 +7,7 @@ from sim.engine.oracle.plan import Adventure, Task
 from sim.scenario.cells import Cell
 from sim.scenario.loading.equality import is_side, members_in_order
 from sim.scenario.schema.fields import Section
-from sim.scenario.schema.file import File
+from sim.scenario.schema.json_schema import json_schema as json_schema
 from sim.scenario.schema.kannagara import Roll
 from sim.scenario.schema.questions import Step
 from sim.scenario.schema.validation import Steps
@@ -67,15 +67,3 @@ def settings(data: Any, at: Steps = ()) -> Iterator[tuple[Steps, Any]]:
             yield from settings(item, at if alone else (*at, number))
     elif data != {}:
         yield at, data
-
-
-def json_schema() -> dict[str, Any]:
-    schema = File.model_json_schema()
-    del schema["$defs"]["Combatant"]["required"]  # `like` can supply the dice.
-    schema["properties"]["$schema"] = {"type": "string", "description": "Where this schema is."}
-    schema["patternProperties"] = {"^x-": {"description": "Ignored: a home for YAML anchors."}}
-    header = {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "title": "Wildkeep scenario",
-    }
-    return schema | header

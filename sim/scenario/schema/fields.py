@@ -1,5 +1,6 @@
 """The building blocks of the model: types that read what people write and say what is wrong."""
 
+import copy
 import re
 import types
 import typing
@@ -12,6 +13,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import core_schema
 
 from sim.errors import quoted, suggestion
+from sim.scenario.schema import patterns
 from sim.scenario.syntax import limits, scalars
 from sim.scenario.syntax.names import fold, match
 from sim.scenario.syntax.yaml_tree import Items, Map, Text, place_of, placed, twice
@@ -76,34 +78,35 @@ def listed(value: Any) -> Any:
     return [] if value is None else placed(Items([value]), place_of(value))
 
 
-def _number_schema(low: int, high: int, *others: dict[str, Any]) -> dict[str, Any]:
-    number = {"type": "integer", "minimum": low, "maximum": high}
-    return {"anyOf": [number, {"type": "string", "pattern": "^[+-]?[0-9]"}, *others]}
-
-
 def whole(low: int, high: int) -> Reads:
-    return Reads(lambda value, _: scalars.whole(value, low, high), _number_schema(low, high))
+    """A whole number in this range."""
+    return Reads(lambda value, _: scalars.whole(value, low, high), patterns.whole(low, high))
 
 
 def whole_or(word: str, low: int, high: int) -> Reads:
+    """A whole number in this range, or the word."""
+
     def read(value: Any, known: DefinedNames) -> int | str:
         try:
             return match(value, [word]) or scalars.whole(value, low, high)
         except ValueError as error:
             raise ValueError(f"{error} (or write {word})") from None
 
-    return Reads(read, _number_schema(low, high, {"const": word}))
+    return Reads(read, patterns.whole(low, high, patterns.choice(word)))
 
 
 def dice(low: int, high: int) -> Reads:
+    """A number of dice in this range: 3, 3D, 3d6 or 3 dice."""
+
     def read(value: Any, known: DefinedNames) -> int:
         return scalars.dice_count(value, low, high, known.sides)
 
-    return Reads(read, _number_schema(low, high))
+    return Reads(read, patterns.dice(low, high))
 
 
 def one_of(*choices: str) -> Reads:
-    return Reads(lambda value, _: scalars.choice(value, choices), {"enum": list(choices)})
+    """One of these words, in any spelling."""
+    return Reads(lambda value, _: scalars.choice(value, choices), patterns.choice(*choices))
 
 
 def defined(what: str) -> Reads:
@@ -112,15 +115,17 @@ def defined(what: str) -> Reads:
     def read(value: Any, known: DefinedNames) -> str:
         return scalars.choice(value, getattr(known, what), what.removeprefix("character_"))
 
-    return Reads(read, _TEXT)
+    return Reads(read, patterns.TEXT)
 
 
 def whole_or_name(low: int, high: int, name: Reads) -> Reads:
+    """A whole number in this range, or else what `name` reads."""
+
     def read(value: Any, known: DefinedNames) -> Any:
         numeric = re.fullmatch(r"[+-]?[0-9.][0-9._ekm]*", scalars.simplified(value))
         return scalars.whole(value, low, high) if numeric else name.read(value, known)
 
-    return Reads(read, {"type": ["integer", "string"]})
+    return Reads(read, patterns.whole(low, high, {"type": ["string", "boolean"]}))
 
 
 def _name(value: Any, known: DefinedNames) -> str:
@@ -131,11 +136,10 @@ def _name(value: Any, known: DefinedNames) -> str:
     return str(value).strip()
 
 
-_TEXT = {"type": ["string", "number", "boolean"]}
-NAME = Reads(_name, _TEXT)
+NAME = Reads(_name, patterns.TEXT)
 
 Name = Annotated[str, NAME]
-Flag = Annotated[bool, Reads(lambda value, _: scalars.flag(value), {"type": "boolean"})]
+Flag = Annotated[bool, Reads(lambda value, _: scalars.flag(value), patterns.flag(scalars.FLAGS))]
 Many = Annotated[list[T], OrJustOne()]
 
 
@@ -202,5 +206,8 @@ class Section(BaseModel):
     def __get_pydantic_json_schema__(cls, schema: Any, handler: Any) -> Any:
         described = handler(schema)
         if cls.shorthand:
-            handler.resolve_ref_schema(described)["type"] = ["object", "string"]
+            definition = handler.resolve_ref_schema(described)
+            definition["type"] = ["object", "string"]
+            definition["if"] = {"type": "string"}
+            definition["then"] = copy.deepcopy(definition["properties"][cls.shorthand])
         return described

@@ -26,7 +26,12 @@ FORMULA_DEPTH = 20  # levels of brackets
 POOL_DICE = 1_000
 SIDES = 1_000
 ROLLS = 100
-TOTAL = 1_000_000_000
+TOTAL = 1_000_000_000  # the size of a difficulty
+NOTATION_LENGTH = 200
+MODIFIER = 1_000_000  # added to a roll, or multiplying a pool
+ROLL_TOTAL = 10_000_000  # so that the most rolls still add up within 32 bits
+KEGARE = 100  # points, and helpers
+ACTION_ROLLS = 10_000  # that an action could make
 
 CELLS = 1_000_000
 TRIALS = 100_000_000_000

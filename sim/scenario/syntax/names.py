@@ -32,6 +32,15 @@ def _respelled(name: str) -> str:
     return "defend" if word == "defends" else word
 
 
+def spellings(word: str) -> list[str]:
+    """Every folded spelling that `match` takes for one of our own keys or values."""
+    ours = _respelled(word)
+    found = {fold(word), ours, *(ours.replace(us, them) for them, us in _SPELLINGS.items())}
+    if ours == "defend":
+        found.add("defends")
+    return sorted(found)
+
+
 def match(name: object, known: Iterable[str]) -> str | None:
     """The known spelling of a name. British spellings count if nothing matches better."""
     choices = list(known)

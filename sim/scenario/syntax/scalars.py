@@ -15,26 +15,30 @@ _GROUPED = re.compile(r"[+-]?[0-9]{1,3}(?:[, ][0-9]{3})+")
 _LOOKS_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
 _DICE = re.compile(r"(.+?) ?(?:dice|die|d([0-9]{1,4})?)")
 _RANGE = re.compile(r"([+-]?[0-9][\w+]*) ?\.{2,3} ?([+-]?[0-9][\w+]*)(?: step ([+-]?\w+))?")
-_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_MULTIPLES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9}
+FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 def simplified(value: object) -> str:
+    """The text in lower case, with single spaces and plain digits and hyphens."""
     text = unicodedata.normalize("NFKC", str(value)).lower()
     return re.sub("[\u2010-\u2015\u2212]", "-", " ".join(text.split()))
 
 
 def described(value: object) -> str:
+    """A value as an error names it."""
     if isinstance(value, dict | list):
         return "a mapping" if isinstance(value, dict) else "a list"
     return "nothing" if value is None else quoted(value)
 
 
 def whole(value: object, low: int, high: int) -> int:
+    """A whole number in this range, written as 1500, 1,500, 1_500, 1.5k or 15e2."""
     text = simplified(value).replace("_", "")
     found = _WHOLE.fullmatch(re.sub("[, ]", "", text) if _GROUPED.fullmatch(text) else text)
     if _LOOKS_GROUPED.fullmatch(text):
         raise ValueError(f"{quoted(value)} could mean two things; write it without the dot")
-    number = Decimal(found[1]) * 1000 ** " kmb".index(found[2] or " ") if found else None
+    number = Decimal(found[1]) * _MULTIPLES[found[2]] if found else None
     if number is None or number != number.to_integral_value():
         raise ValueError(f"expected a whole number, not {described(value)}")
     if number < low:
@@ -53,22 +57,24 @@ def dice_count(value: object, low: int, high: int, sides: int) -> int:
 
 
 def flag(value: object) -> bool:
-    if (text := simplified(value)) not in _FLAGS:
+    """True, yes or on; false, no or off."""
+    if (text := simplified(value)) not in FLAGS:
         raise ValueError(f"expected true or false, not {described(value)}")
-    return _FLAGS[text]
+    return FLAGS[text]
 
 
 def choice(value: object, choices: tuple[str, ...], what: str = "value") -> str:
+    """The choice that the value spells. Errors call it a `what`."""
     if not isinstance(value, str):
         raise ValueError(f"expected one {what}, not {described(value)}{suggestion('', choices)}")
     if (known := match(value, choices)) is None:
-        hint = _regrouped(value, choices, what) or suggestion(value, choices)
+        hint = _list_hint(value, choices, what) or suggestion(value, choices)
         raise ValueError(f"unknown {what} {quoted(value)}{hint}")
     return known
 
 
-def _regrouped(text: str, choices: tuple[str, ...], what: str) -> str | None:
-    """For 'hit hit' or 'goblin x2', the nearest choice would drop half of what was meant."""
+def _list_hint(text: str, choices: tuple[str, ...], what: str) -> str | None:
+    """How to write 'hit hit' or 'goblin x2'. Suggesting the nearest choice would drop half."""
     words = [match(word, choices) for word in re.split("," if "," in text else " +", text[:200])]
     if len(words) > 1 and all(words):
         return f"; a list is written [{', '.join(map(str, words))}]"
