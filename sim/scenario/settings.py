@@ -52,9 +52,7 @@ def value_at(scenario: Scenario, path: SettingPath) -> Hashable:
     for step in path.key:
         if is_side(value) and isinstance(step, str):
             return sum(count for name, count in members_in_order(value) if fold(name) == step)
-        if isinstance(value, list):
-            value = dict(enumerate(value))
-        parts = _parts(value) or {}
+        parts = dict(enumerate(value)) if isinstance(value, list) else _parts(value) or {}
         value = next((part for own, part in parts.items() if steps_key([own]) == (step,)), None)
     return setting_key(value)
 

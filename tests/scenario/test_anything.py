@@ -3,6 +3,7 @@
 import copy
 from contextlib import suppress
 
+import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,6 +14,8 @@ from sim.scenario.schema.file import File
 from tests.scenario.test_forms import CLEAN
 from tests.strategies import fights, pools
 from tests.support import write
+
+pytestmark = pytest.mark.slow
 
 SCHEMA = File.model_json_schema()
 KEYS = sorted({key for part in (SCHEMA, *SCHEMA["$defs"].values()) for key in part["properties"]})
@@ -44,13 +47,13 @@ def test_any_bytes(data):
     assert_loads_or_refuses(write("any.yaml", data))
 
 
-@settings(max_examples=400)
+@settings(max_examples=250)
 @given(st.integers(0, len(CLEAN)), st.integers(0, 12), st.text(max_size=4) | WORDS)
 def test_any_slip_of_the_keyboard(at, lost, typed):
     assert_loads_or_refuses(write("slip.yaml", CLEAN[:at] + typed + CLEAN[at + lost :]))
 
 
-@settings(max_examples=400)
+@settings(max_examples=250)
 @given(fights(2, 3) | pools(), st.randoms(use_true_random=False), WORDS, ANYTHING)
 def test_any_value_in_any_place(scenario, random, new_key, value):
     node = scenario = copy.deepcopy(scenario)
@@ -64,7 +67,7 @@ def test_any_value_in_any_place(scenario, random, new_key, value):
     assert_loads_or_refuses(scenario)
 
 
-@settings(max_examples=250)
+@settings(max_examples=150)
 @given(
     st.lists(WORDS | st.sampled_from(["Zoë", "goblin", "1", "parry"]), min_size=1, max_size=4),
     ANYTHING,

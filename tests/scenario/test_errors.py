@@ -39,6 +39,16 @@ WRONG = {
     "include cycle": ("name: loop\ninclude: wrong.yaml\npool: 7k4", 2, "cycle"),
     "missing include": ("name: lost\ninclude: gone.yaml\npool: 7k4", 2, "gone.yaml"),
     "code": ("pool: 7k4\nname: !!python/object/apply:os.getcwd []", 2, "tag"),
+    "range without quotes": ("pool: 7k4\nexpect:\n  success: >=70%", 3, 'write ">=70%", or 70%..'),
+    "the same in braces": ("pool: 7k4\nexpect: {mean: >12}", 2, 'write ">12", or 12..'),
+    "the same as a block": ("pool: 7k4\nexpect:\n  mean: >9\n", 3, "starts with > needs quotes"),
+    "comma in braces": (
+        "pool: 7k4\nspecialties: {a: {armor: max(min(dice, 2), 1), wild: hit}}",
+        2,
+        'put it in quotes: "max(min(dice, 2), 1)"',
+    ),
+    "comma in a list": ("pool: 7k4\nsweep: {a: [1, min(hits,2)]}", 2, '"min(hits, 2)"'),
+    "! for not": ("pool: 7k4\nspecialties: {a: {when: !wounded }}", 2, "write: not wounded"),
     "two documents": ("pool: 7k4\n---\npool: 4k4", 3, "second"),
     "unclosed bracket": ("pool: {roll: 3\nname: x\n", "[12]", "not valid YAML"),
 }
