@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import cast
+from typing import assert_never, cast
 
 import numpy as np
 
 from sim.engine.arrays import Array
 from sim.engine.budget import Budget
 from sim.engine.kannagara import sampler as pools
-from sim.engine.kannagara.plan import Action
+from sim.engine.kannagara.action import sampler as actions
+from sim.engine.kannagara.action.plan import Action
+from sim.engine.kannagara.action.solver import solve as solve_action
+from sim.engine.kannagara.plan import PoolQuestion
 from sim.engine.kannagara.solver import solve as solve_pool
-from sim.engine.measures import Measure
 from sim.engine.oracle import sampler as oracle
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.oracle.solver import solve as solve_oracle
@@ -21,26 +23,22 @@ from sim.engine.tally import Tally, Trials, merged
 _MOST_TOGETHER = 64  # Each cell of a table has a counter for every turn, however few its trials.
 
 
-def sample(
-    plan: Plan, seed: int, trials: range, halt: Array, record: Sequence[Measure] = ()
-) -> Trials:
-    """`keep` names the measures wanted trial by trial. Only those make memory grow with trials."""
+def sample(plan: Plan, seed: int, trials: range, halt: Array, record: Sequence[int] = ()) -> Trials:
+    """`record` names the measures wanted trial by trial. Only their memory grows with trials."""
     tallies, rows = list[Tally](), []
     for batch in _batches(plan, trials):
-        if isinstance(plan, Action):
-            played = pools.sample(plan, seed, batch, halt, record)
-        else:
-            (played,) = oracle.sample([plan], seed, batch, halt, record)
+        played = _sample_batch(plan, seed, batch, halt, record)
         if len(batch) == len(trials):
             return played
         tallies = [merged(tallies), played.tally] if len(tallies) > 64 else [*tallies, played.tally]
-        rows += [played.rows] * bool(record)
+        if record:
+            rows.append(played.rows)
     kept = rows[0] if rows else {}
     return Trials(merged(tallies), {m: np.concatenate([part[m] for part in rows]) for m in kept})
 
 
 def sample_each(
-    plans: Sequence[Plan], seed: int, trials: range, halt: Array, record: Sequence[Measure] = ()
+    plans: Sequence[Plan], seed: int, trials: range, halt: Array, record: Sequence[int] = ()
 ) -> Iterator[Trials]:
     """What `sample` gives for each plan.
 
@@ -57,23 +55,56 @@ def sample_each(
             yield from oracle.sample(alike[first : first + room], seed, trials, halt, record)
 
 
-def _batch_key(plan: Plan, trials: range) -> object:
-    """None for a plan that must be sampled alone."""
-    if isinstance(plan, Action) or next(_batches(plan, trials)) != trials:
-        return None
-    return oracle.batch_key(plan)
-
-
 def solve(plan: Plan, halt: Array) -> Tally:
     """Raises TooLargeError if the answer would take more than a few seconds."""
     budget = Budget(halt)
-    return solve_pool(plan, budget) if isinstance(plan, Action) else solve_oracle(plan, budget)
+    match plan:
+        case PoolQuestion():
+            return solve_pool(plan, budget)
+        case Action():
+            return solve_action(plan, budget)
+        case Task() | Adventure():
+            return solve_oracle(plan, budget)
+        case _:
+            assert_never(plan)
+
+
+def _sample_batch(
+    plan: Plan, seed: int, trials: range, halt: Array, record: Sequence[int]
+) -> Trials:
+    match plan:
+        case PoolQuestion():
+            return pools.sample(plan, seed, trials, halt, record)
+        case Action():
+            return actions.sample(plan, seed, trials, halt, record)
+        case Task() | Adventure():
+            return oracle.sample([plan], seed, trials, halt, record)[0]
+        case _:
+            assert_never(plan)
+
+
+def _most_trials(plan: Plan) -> int:
+    match plan:
+        case PoolQuestion():
+            return pools.most_trials(plan)
+        case Action():
+            return actions.most_trials(plan)
+        case Task() | Adventure():
+            return oracle.most_trials(plan)
+        case _:
+            assert_never(plan)
+
+
+def _batch_key(plan: Plan, trials: range) -> object:
+    """Equal for plans that can be sampled together, and None for one that must be sampled alone."""
+    if isinstance(plan, Task | Adventure) and next(_batches(plan, trials)) == trials:
+        return oracle.batch_key(plan)
+    return None
 
 
 def _batches(plan: Plan, trials: range) -> Iterator[range]:
     """No batch crosses a multiple of 2**32, because lanes hold only the low bits of a trial."""
-    size = pools.most_trials(plan) if isinstance(plan, Action) else oracle.most_trials(plan)
-    start = trials.start
+    size, start = _most_trials(plan), trials.start
     while start < trials.stop:
         stop = min(start + size, trials.stop, (start >> 32) + 1 << 32)
         yield range(start, stop)

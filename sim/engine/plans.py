@@ -2,7 +2,8 @@
 
 from typing import TypeAlias
 
-from sim.engine.kannagara.plan import Action
+from sim.engine.kannagara.action.plan import Action
+from sim.engine.kannagara.plan import PoolQuestion
 from sim.engine.oracle.plan import Adventure, Task
 
-Plan: TypeAlias = Action | Task | Adventure
+Plan: TypeAlias = PoolQuestion | Action | Task | Adventure

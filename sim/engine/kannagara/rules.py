@@ -2,6 +2,8 @@
 
 No dice are sorted. Call the worst die kept the *bar*: then every kept die is worth the bar, plus
 whatever it shows above it. Keeping the lowest is keeping the highest of dice turned upside down.
+
+A die's *score* is what it shows or, in a pool that counts its dice, 1 above the bound and 0 below.
 """
 
 from typing import Any
@@ -12,6 +14,8 @@ from sim.engine.arrays import Array
 from sim.engine.jit import inline
 from sim.engine.kannagara.plan import Pool
 from sim.engine.measures import Outcome
+
+DICE_HELPED = 2  # A helper turns this many of the lowest dice to their top face.
 
 
 def rerolled_faces(pool: Pool) -> Array:
@@ -38,9 +42,19 @@ def kept_total(keep: Any, bar: Any, above: Any) -> Any:
 
 
 def pool_total(kept: Array, pool: Pool) -> Array:
-    """The total, from that of the highest dice; those were upside down if the lowest count."""
-    right_way_up: Array = upside_down(kept, pool.keep * pool.top) if pool.lowest else kept
-    return right_way_up + pool.modifier
+    """The total, from the score of the highest dice; those were upside down if the lowest count."""
+    total: Array = upside_down(kept, pool.keep * pool.top_score) if pool.lowest else kept
+    if pool.counted and pool.counted.at_most:
+        total = pool.keep - total  # The kept dice that are not above the bound.
+    if pool.shift:
+        total = total + pool.shift * pool.keep
+    return total if pool.times == 1 else total * pool.times
+
+
+@inline
+def is_low(face: Any, sides: Any) -> Any:
+    """Whether a point of kegare rolls this die again."""
+    return face <= sides // 2
 
 
 def meets(total: Array, difficulty: int | None) -> Array:
@@ -49,5 +63,6 @@ def meets(total: Array, difficulty: int | None) -> Array:
 
 
 def contest(ours: Array, theirs: Array) -> Array:
+    """The `Outcome` of each pair of totals."""
     outcomes = np.array([Outcome.LOSS, Outcome.TIE, Outcome.WIN], np.uint8)
     return np.asarray(outcomes.take(np.sign(ours - theirs) + 1))

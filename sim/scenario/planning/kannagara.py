@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping
 
-from sim.engine.kannagara.plan import Pool, PoolQuestion, kannagara
+from sim.engine.kannagara.action.plan import Action
+from sim.engine.kannagara.plan import DiceSum, Kegare, Pool, PoolQuestion, kannagara
 from sim.errors import quoted
+from sim.scenario.planning.actions import ActionPlanner
 from sim.scenario.schema import kannagara as schema
 from sim.scenario.schema.validation import Steps
 from sim.scenario.syntax import scalars
 from sim.scenario.syntax.notation import checked, parse_notation
-from sim.wording import dice, listing
 
 
 class KannagaraPlanner:
@@ -19,21 +20,29 @@ class KannagaraPlanner:
     ) -> None:
         self.personae, self._complain = personae, complain
 
-    def plan(self, question: schema.Pool) -> PoolQuestion | None:
-        ours = self._pool(question, ("pool",))
-        theirs = self._pool(question.versus, ("pool", "versus")) if question.versus else None
-        return ours and PoolQuestion(ours, question.difficulty, question.rolls, theirs)
+    def plan(self, question: schema.Pool | schema.Action) -> PoolQuestion | Action | None:
+        """None only after a complaint."""
+        if isinstance(question, schema.Action):
+            return ActionPlanner(question, self.personae, self._complain).plan()
+        ours = self._roll(question, ("pool",))
+        theirs = self._roll(question.versus, ("pool", "versus")) if question.versus else None
+        if ours is None:
+            return None
+        chance = None if question.chance is None else scalars.real(question.chance)
+        if chance and question.rolls > 1 and ours.span[0] < 0:
+            cause = "this can't be found for rolls that add up if a total may be below 0"
+            self._complain(("pool", "chance"), f"{cause}; sweep pool.difficulty instead")
+        kegare = self._kegare(question, ours)
+        return PoolQuestion(ours, question.difficulty, question.rolls, theirs, kegare, chance)
 
-    def _pool(self, roll: schema.Roll, at: Steps) -> Pool | None:
+    def _roll(self, roll: schema.Roll, at: Steps) -> DiceSum | None:
         if roll.dice is not None:
-            pool = parse_notation(roll.dice)
+            pools, modifier = parse_notation(roll.dice).roll
         else:
             rolled, kept = (self._characteristic(roll, key, at) for key in ("roll", "keep"))
-            pool = kannagara(rolled, kept)._replace(
-                sides=roll.sides, explode=roll.explode, modifier=roll.modifier
-            )
+            pools, modifier = (kannagara(rolled, kept),), roll.modifier
         try:
-            return checked(pool._replace(reroll=frozenset(roll.reroll)))
+            return checked(DiceSum(tuple(_with_keys(pool, roll) for pool in pools), modifier))
         except ValueError as error:
             self._complain(at, str(error))
             return None
@@ -51,15 +60,34 @@ class KannagaraPlanner:
                 self._complain((*at, key), str(error))
         return 0
 
+    def _kegare(self, question: schema.Pool, roll: DiceSum) -> Kegare | None:
+        if question.kegare is None and question.helpers is None:
+            return None
+        pool = roll.pools[0]
+        obstacles = {
+            "a sum of several pools": len(roll.pools) > 1,
+            "multiplied dice": pool.times != 1,
+            "counted dice": pool.counted is not None,
+            "dF dice": pool.fudge,
+            "explode": pool.explode,
+            "reroll": bool(pool.reroll),
+            "rolls": question.rolls > 1,
+            "versus": question.versus is not None,
+        }
+        found = [what for what, present in obstacles.items() if present]
+        if found and (question.kegare or question.helpers):
+            key = "kegare" if question.kegare else "helpers"
+            cause = (
+                f"kegare and helpers need one roll of one plain pool, so can't go with {found[0]}"
+            )
+            self._complain(("pool", key), cause)
+        return Kegare(question.kegare or 0, question.helpers or 0)
 
-def pool_text(pool: Pool) -> str:
-    """What is really rolled: 7 dice, lowest 4."""
-    kept = f"{'lowest' if pool.lowest else 'highest'} {pool.keep}"
-    parts = [
-        dice(pool.dice) + ("" if pool.sides == 6 else f" of {pool.sides} sides"),
-        "all kept" if pool.keep == pool.dice else kept,
-        f"reroll {listing(map(str, sorted(pool.reroll)))}" if pool.reroll else "",
-        "exploding" if pool.explode else "",
-        f"{pool.modifier:+}" if pool.modifier else "",
-    ]
-    return ", ".join(filter(None, parts))
+
+def _with_keys(pool: Pool, roll: schema.Roll) -> Pool:
+    """The pool, with what the keys beside its numbers or its notation say of each die."""
+    if roll.reroll and pool.reroll:
+        raise ValueError("both reroll and the notation's ro say what is rerolled; give only one")
+    if roll.is_kannagara:
+        pool = pool._replace(sides=roll.sides, explode=roll.explode)
+    return pool._replace(reroll=pool.reroll or frozenset(roll.reroll))

@@ -1,56 +1,73 @@
-"""The keys of Kannagara's questions."""
+"""The keys of Kannagara's questions: pool and action."""
 
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
+from sim.errors import quoted
 from sim.scenario.schema import fields
-from sim.scenario.schema.fields import (
-    Flag,
-    Many,
-    Reads,
-    Section,
-    whole,
-)
-from sim.scenario.syntax import limits
+from sim.scenario.schema.fields import Flag, Many, Name, Named, Reads, Section, whole
+from sim.scenario.schema.formulas import Condition, number_or_formula
+from sim.scenario.syntax import limits, scalars
 from sim.scenario.syntax.notation import parse_notation
 
 
 def _notation(value: Any, known: fields.DefinedNames) -> str:
-    parse_notation(fields.NAME.read(value, known))
+    if not isinstance(value, str) or not value.strip():
+        raise ValueError(f"expected dice such as 3d6+2, not {scalars.described(value)}")
+    parse_notation(str(value))
     return str(value)
 
 
+def _chance(value: Any, known: fields.DefinedNames) -> str:
+    if not 0 < scalars.real(value) <= 1:
+        raise ValueError(
+            f"expected a chance above 0% and up to 100%, such as 70%, not {quoted(value)}"
+        )
+    return f"{100 * scalars.real(value):.12g}%"
+
+
 Characteristic = Annotated[int, whole(0, limits.POOL_DICE)]
-
-
 PoolNumber = Annotated[int | str, fields.whole_or_name(0, limits.POOL_DICE, fields.NAME)]
+PersonaName = Annotated[str, fields.defined("persona")]
+Sides = Annotated[int, whole(2, limits.SIDES)]
+Faces = Many[Annotated[int, whole(1, limits.SIDES)]]
+Points = Annotated[int, whole(0, limits.KEGARE)]
+Amount = Annotated[int | str, number_or_formula(-limits.TOTAL, limits.TOTAL)]
+DiceAmount = Annotated[int | str, number_or_formula(-limits.TOTAL, limits.POOL_DICE)]
+
+_SIDES, _REROLL = "Of each die.", "Faces that are rolled once more."
+_EXPLODE = "A die on its top face is rolled again and added to."
 
 
 class Roll(Section):
     """One roll of a pool."""
 
     shorthand = "dice"
-    persona: Annotated[str, fields.defined("persona")] | None = Field(
+    persona: PersonaName | None = Field(
         None, description="Whose characteristics `roll` and `keep` may name."
     )
     roll: PoolNumber | None = Field(None, description="A number, or a characteristic.")
     keep: PoolNumber | None = Field(None, description="A number, or a characteristic.")
-    sides: Annotated[int, whole(2, limits.SIDES)] = Field(6, description="Of each die.")
-    reroll: Many[Annotated[int, whole(1, limits.SIDES)]] = Field(
-        [], description="Faces that are rolled once more."
-    )
-    explode: Flag = Field(False, description="A die on its top face is rolled again and added to.")
-    modifier: Annotated[int, whole(-1_000_000, 1_000_000)] = Field(
+    sides: Sides = Field(6, description=_SIDES)
+    reroll: Faces = Field([], description=_REROLL)
+    explode: Flag = Field(False, description=_EXPLODE)
+    modifier: Annotated[int, whole(-limits.MODIFIER, limits.MODIFIER)] = Field(
         0, description="Added to the total."
     )
     dice: Annotated[str, Reads(_notation, {"type": "string"})] | None = Field(
-        None, description="Notation such as 4d6kh3, in place of roll and keep."
+        None, description="Notation such as 4d6kh3 or 2d6+1d4+3, in place of roll and keep."
     )
+
+    @property
+    def is_kannagara(self) -> bool:
+        """Whether it is said by numbers to roll and to keep, and not in the usual notation."""
+        return self.dice is None or parse_notation(self.dice).is_kannagara
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
-        clash = sorted(self.model_fields_set & {"roll", "keep", "sides", "explode", "modifier"})
+        said = {"roll", "keep", "modifier"} | (set() if self.is_kannagara else {"sides", "explode"})
+        clash = sorted(self.model_fields_set & said)
         if self.dice is not None and clash:
             raise ValueError(
                 f"dice notation takes the place of {' and '.join(clash)}; give only one"
@@ -66,7 +83,79 @@ class Pool(Roll):
     difficulty: Annotated[int, whole(-limits.TOTAL, limits.TOTAL)] | None = Field(
         None, description="Success is a total that meets or beats this."
     )
+    chance: Annotated[str, Reads(_chance, {"type": ["string", "number"]})] | None = Field(
+        None, description="In place of difficulty: find the highest that is met this often."
+    )
     rolls: Annotated[int, whole(1, limits.ROLLS)] = Field(
         1, description="A larger action: up to this many rolls add up."
     )
     versus: Roll | None = Field(None, description="Another pool to roll against.")
+    kegare: Points | None = Field(
+        None, description="Points to spend while the total falls short. Each rerolls the low dice."
+    )
+    helpers: Points | None = Field(
+        None, description="After that, each helper turns the two lowest dice to their top face."
+    )
+
+    @model_validator(mode="after")
+    def _difficulty_or_chance(self) -> Self:
+        if self.chance is not None and self.difficulty is not None:
+            raise ValueError("chance finds a difficulty, so give only one of the two")
+        if (self.kegare or self.helpers) and self.difficulty is None:
+            raise ValueError("kegare and helpers are spent to meet a difficulty, so give one")
+        return self
+
+
+class ActionStep(Section):
+    """A roll, or a list of steps."""
+
+    name: Name | None = Field(None, description="What a replay calls it.")
+    persona: PersonaName | None = Field(
+        None, description="Whose characteristics its formulas name, and those of its steps."
+    )
+    repeat: Annotated[int, whole(0, limits.ACTION_ROLLS)] = Field(
+        1, description="It is played up to this many times."
+    )
+    when: Condition | None = Field(None, description="A formula that must hold before each time.")
+    steps: Many["ActionStep"] | None = Field(None, description="In place of a roll: in order.")
+    roll: DiceAmount | None = Field(None, description="A formula. Below 0 counts as 0.")
+    keep: DiceAmount | None = Field(None, description="A formula. Below 0 counts as 0.")
+    sides: Sides = Field(6, description=_SIDES)
+    reroll: Faces = Field([], description=_REROLL)
+    explode: Flag = Field(False, description=_EXPLODE)
+    modifier: Amount = Field(0, description="A formula that is added to the total.")
+    sets: Named[Amount] = Field(
+        {}, alias="set", description="Counters, and formulas for them that also know `total`."
+    )
+
+    @model_validator(mode="after")
+    def _roll_or_steps(self) -> Self:
+        if self.steps is None:
+            if None in (self.roll, self.keep):
+                raise ValueError("a step needs both roll and keep, or else steps of its own")
+        elif stray := self.roll_keys_given():
+            raise ValueError(f"a list of steps has no {stray[0]}; put it on one of its rolls")
+        elif not self.steps:
+            raise ValueError("a list of steps needs at least one")
+        return self
+
+    def roll_keys_given(self) -> list[str]:
+        """Those of its keys that only a roll can use, and that are not at their defaults."""
+        keys = ("roll", "keep", "sides", "reroll", "explode", "modifier", "sets")
+        model = type(self).model_fields
+        return [model[key].alias or key for key in keys if getattr(self, key) != model[key].default]
+
+
+class Action(Section):
+    """A Kannagara action: rolls that are put together, and keep score in counters."""
+
+    persona: PersonaName | None = Field(None, description="Whose characteristics formulas name.")
+    counters: Named[Amount] = Field({}, description="What each counter starts at.")
+    steps: Many[ActionStep] = Field(description="In order.")
+    success: Condition = Field(description="A formula that is tested after the last step.")
+
+    @model_validator(mode="after")
+    def _has_a_step(self) -> Self:
+        if not self.steps:
+            raise ValueError("an action needs at least one step")
+        return self

@@ -1,0 +1,115 @@
+"""The dice of one pool in a replay: where they come from, and what they come to.
+
+This sorts the dice as a player would, so it also checks the kernel's shortcut.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sim.engine.kannagara import rules
+from sim.engine.kannagara.plan import Pool
+from sim.engine.kannagara.rolling import FIRST_THROW, REROLL, Address, face_at
+from sim.narration import typed_dice
+from sim.narration.typed_dice import Die
+from sim.wording import counted
+
+Typed = list[list[list[Die]]]  # by roll, and then by pool
+
+
+class DiceRanOutError(Exception):
+    """The trial needs another roll, and no more were typed."""
+
+
+class PoolDice:
+    """The dice of one trial: those that its seed gives, or else typed ones."""
+
+    def __init__(self, seed: int, trial: int, typed: Typed | None) -> None:
+        self.start = Address(np.uint64(seed), np.uint64(trial))
+        self._typed, self._rolls = typed, 0
+
+    def roll(self, pools: Sequence[tuple[Pool, Address]]) -> list[list[Die]]:
+        """The dice of some pools that are rolled together."""
+        if self._typed is None:
+            return [[_seeded(pool, at, die) for die in range(pool.dice)] for pool, at in pools]
+        return self._next_typed([pool for pool, _ in pools], "the pool")
+
+    def throw_again(self, pool: Pool, dice: Sequence[int], throw: int) -> list[Die]:
+        """New faces for these dice of the trial's first pool."""
+        if self._typed is None:
+            return [Die(face_at(self.start, throw, die, pool.sides)) for die in dice]
+        return self._next_typed([pool._replace(dice=len(dice))], "the point of kegare")[0]
+
+    def check_all_used(self) -> None:
+        if self._typed is not None and len(self._typed) > self._rolls:
+            given = "1 was" if len(self._typed) == 1 else f"{len(self._typed)} were"
+            raise typed_dice.refusal(f"the action ends with roll {self._rolls}, but {given} given")
+
+    def _next_typed(self, pools: Sequence[Pool], who: str) -> list[list[Die]]:
+        """Nothing is typed for a pool of no dice, unless others are rolled with it."""
+        assert self._typed is not None
+        left = self._typed[self._rolls :]
+        if not any(pool.dice for pool in pools) and (not left or any(left[0])):
+            return [[] for _ in pools]
+        if not left:
+            raise DiceRanOutError
+        self._rolls += 1
+        hands, where = left[0], f"roll {self._rolls}"
+        if len(hands) != len(pools):
+            expected = f"the dice of {counted(len(pools), 'pool')}, but got {len(hands)}"
+            raise typed_dice.refusal(f"{where}: expected {expected}; put a / between pools")
+        for dice, pool in zip(hands, pools, strict=True):
+            typed_dice.check_count(len(dice), pool.dice, where, who)
+            _check_faces(dice, pool, where)
+        return hands
+
+
+def kept_values(pool: Pool, dice: Sequence[Die]) -> list[int]:
+    values = sorted((die.face + sum(die.extra) for die in dice), reverse=not pool.lowest)
+    return values[: pool.keep]
+
+
+def total_of(pool: Pool, dice: Sequence[Die]) -> int:
+    """What the pool comes to, before it is multiplied."""
+    kept = kept_values(pool, dice)
+    if pool.counted is None:
+        return sum(kept)
+    bound, at_most = pool.counted
+    return sum(value <= bound if at_most else value >= bound for value in kept)
+
+
+def keep_text(pool: Pool, dice: Sequence[Die]) -> str:
+    return f"Keep {faces_text(kept_values(pool, dice))}"
+
+
+def faces_text(dice: Sequence[Die | int]) -> str:
+    return " ".join(map(str, dice)) or "none"
+
+
+def _seeded(pool: Pool, at: Address, number: int) -> Die:
+    first = face_at(at, FIRST_THROW, number, pool.sides)
+    again = face_at(at, REROLL, number, pool.sides) if first in pool.reroll else None
+    die = Die(first + pool.shift, again)
+    face = die.face
+    while len(die.extra) < pool.explosions and rules.explodes(face, pool.sides):
+        face = face_at(at, REROLL + len(die.extra) + 1, number, pool.sides)
+        die = die._replace(extra=(*die.extra, face))
+    return die
+
+
+def _check_faces(dice: list[Die], pool: Pool, where: str) -> None:
+    if pool.fudge:
+        if wrong := [die for die in dice if die not in (Die(-1), Die(0), Die(1))]:
+            raise typed_dice.refusal(f"{where}: {wrong[0]} is not a face of a dF; write -1, 0 or 1")
+        return
+    typed_dice.check_faces(dice, pool.sides, where)
+    for die in dice:
+        typed_dice.check_reroll(die, die.first in pool.reroll, where)
+        _check_explosions(die, pool, where)
+
+
+def _check_explosions(die: Die, pool: Pool, where: str) -> None:
+    bursts = [pool.explode and rules.explodes(face, pool.sides) for face in (die.face, *die.extra)]
+    if bursts != [True] * len(die.extra) + [False]:
+        how = f"a {pool.sides} explodes, as in {pool.sides}+1" if pool.explode else "none explodes"
+        raise typed_dice.refusal(f"{where}: {die} can't be rolled; {how}")

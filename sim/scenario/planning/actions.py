@@ -1,0 +1,167 @@
+"""From an `action` to its plan: names are looked up, and every number is held to its limit."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+from sim.engine.formula import Formula, Name, substitute
+from sim.engine.kannagara.action import rules
+from sim.engine.kannagara.action.bounds import OverLimitError, with_bounds
+from sim.engine.kannagara.action.plan import TOTAL, Action, Condition, Roll, Step
+from sim.engine.kannagara.plan import Pool
+from sim.errors import quoted, suggestion
+from sim.scenario.schema import kannagara as schema
+from sim.scenario.schema.formulas import tree
+from sim.scenario.schema.validation import Steps
+from sim.scenario.syntax import limits
+from sim.scenario.syntax.formulas import name_text
+from sim.scenario.syntax.names import match
+from sim.scenario.syntax.notation import check_die
+
+# Results have columns of these names, or of these with _mean.
+_TAKEN = (TOTAL, "rolls", "success", "outcome", "cell", "trial")
+
+
+class ActionPlanner:
+    """`complain` is told the path and cause of each problem."""
+
+    def __init__(
+        self,
+        action: schema.Action,
+        personae: Mapping[str, Mapping[str, int]],
+        complain: Callable[[Steps, str], None],
+    ) -> None:
+        self.action, self.personae, self._report = action, personae, complain
+        self._sound, self._rolls_listed = True, 0
+        self._paths: dict[int, Steps] = {}  # of each planned step, by its id
+
+    def plan(self) -> Action | None:
+        """None if it has a problem, or if one of its personae has."""
+        action, at = self.action, ("action",)
+        start = tuple(self._start(name, (*at, "counters", name)) for name in action.counters)
+        steps = self._steps(action.steps, action.persona, at)
+        success = self._condition(action.success, action.persona, (*at, "success"))
+        if (rolls := _most_rolls(steps)) > limits.ACTION_ROLLS:
+            cause = f"these could make {rolls:,} rolls, which is over the limit of "
+            self._complain((*at, "steps"), f"{cause}{limits.ACTION_ROLLS:,}")
+        if not self._sound:
+            return None
+        plan = Action(tuple(action.counters), start, steps, success)
+        try:
+            return with_bounds(plan, limits.POOL_DICE, limits.TOTAL)
+        except OverLimitError as error:
+            self._complain(self._paths.get(id(error.step), (*at, "success")), str(error))
+            return None
+
+    def _complain(self, at: Steps, cause: str) -> None:
+        self._sound = False
+        self._report(at, cause)
+
+    def _start(self, counter: str, at: Steps) -> int:
+        if match(counter, _TAKEN):
+            self._complain(
+                at, f"a counter can't be called {quoted(counter)}: results use that name"
+            )
+        formula = self._formula(self.action.counters[counter], self.action.persona, at)
+        try:
+            start: int = rules.value(formula, {})
+        except KeyError:
+            self._complain(at, "a counter's start may name characteristics, but not counters")
+            return 0
+        if abs(start) > limits.TOTAL:
+            self._complain(at, f"{start:,} is over the limit of {limits.TOTAL:,}")
+        return start
+
+    def _steps(
+        self, steps: Sequence[schema.ActionStep], persona: str | None, at: Steps
+    ) -> tuple[Step, ...]:
+        return tuple(
+            self._step(step, step.persona or persona, (*at, "steps", number))
+            for number, step in enumerate(steps)
+        )
+
+    def _step(self, step: schema.ActionStep, persona: str | None, at: Steps) -> Step:
+        place = ".".join(str(part + 1) for part in at if isinstance(part, int))
+        when = None if step.when is None else self._condition(step.when, persona, (*at, "when"))
+        body = self._steps(step.steps, persona, at) if step.steps else self._roll(step, persona, at)
+        planned = Step(step.name or f"step {place}", step.repeat, when, body)
+        self._paths[id(planned)] = at
+        return planned
+
+    def _roll(self, step: schema.ActionStep, persona: str | None, at: Steps) -> Roll:
+        roll, keep, modifier = (
+            self._formula(getattr(step, key), persona, (*at, key))
+            for key in ("roll", "keep", "modifier")
+        )
+        die = Pool(1, 1, sides=step.sides, reroll=frozenset(step.reroll), explode=step.explode)
+        try:
+            check_die(die)
+        except ValueError as error:
+            self._complain((*at, "reroll"), str(error))
+        sets = tuple(
+            (
+                self._counter(name, (*at, "set", name)),
+                self._formula(formula, persona, (*at, "set", name), knows_total=True),
+            )
+            for name, formula in step.sets.items()
+        )
+        self._rolls_listed += 1
+        if self._rolls_listed == limits.ACTION_ROLLS + 1:
+            self._complain(at, f"an action's rolls are over the limit of {limits.ACTION_ROLLS:,}")
+        return Roll(self._rolls_listed - 1, roll, keep, modifier, die, sets, persona)
+
+    def _counter(self, name: str, at: Steps) -> str:
+        if (counter := match(name, self.action.counters)) is None:
+            hint = suggestion(name, self.action.counters)
+            self._complain(at, f"{quoted(name)} is not in the action's `counters`{hint}")
+        return counter or name
+
+    def _condition(self, written: int | str, persona: str | None, at: Steps) -> Condition:
+        return Condition(self._formula(written, persona, at), str(written))
+
+    def _formula(
+        self, written: int | str, persona: str | None, at: Steps, knows_total: bool = False
+    ) -> Formula:
+        if persona is not None and persona not in self.personae:
+            self._sound = False  # The persona has a problem of its own.
+            return 0
+        try:
+            return substitute(tree(written), partial(self._look_up, persona, knows_total))
+        except ValueError as error:
+            self._complain(at, str(error))
+            return 0
+
+    def _look_up(self, persona: str | None, knows_total: bool, name: Name) -> Formula:
+        """A characteristic becomes its value, and any other name takes its one spelling."""
+        characteristics = self.personae[persona] if persona else {}
+        text, others = name_text(name), [*self.action.counters, *([TOTAL] if knows_total else [])]
+        characteristic, other = match(text, characteristics), match(text, others)
+        if characteristic and other:
+            what = "the roll's total" if other == TOTAL else "a counter"
+            raise ValueError(
+                f"{quoted(text)} is both {what} and a characteristic of {persona}; rename one"
+            )
+        if characteristic:
+            return characteristics[characteristic]
+        if other:
+            return Name(other)
+        raise ValueError(self._why_unknown(name, persona, [*others, *characteristics]))
+
+    def _why_unknown(self, name: Name, persona: str | None, known: list[str]) -> str:
+        text = quoted(name_text(name))
+        if match(name_text(name), [TOTAL]):
+            return f"{text} is known only in a roll's `set`; put it in a counter there"
+        if name.subject and match(name.subject, self.personae):
+            return f"unknown name {text}; give the step a `persona`, and write {name.word} alone"
+        owners = [who for who, has in self.personae.items() if match(name_text(name), has)]
+        if owners:
+            lack = f"{persona} has none" if persona else "no `persona` is named here"
+            return f"{text} is a characteristic of {owners[0]}, but {lack}"
+        return f"unknown name {text}{suggestion(name_text(name), known)}"
+
+
+def _most_rolls(steps: Sequence[Step]) -> int:
+    """A list that rolls nothing counts as one roll, since repeating it takes time too."""
+    return sum(
+        step.repeat * (1 if isinstance(step.body, Roll) else max(_most_rolls(step.body), 1))
+        for step in steps
+    )

@@ -1,0 +1,93 @@
+"""Pools in words, and warnings about Kannagara's questions."""
+
+from collections.abc import Iterator, Sequence
+
+from sim.engine.kannagara.action.plan import Action, rolls_in
+from sim.engine.kannagara.plan import DiceSum, Pool, PoolQuestion
+from sim.engine.plans import Plan
+from sim.wording import listing
+
+_D66 = "d66 is one die of 66 sides here. For two d6 read as tens and units, write '10*1d6+1d6'."
+
+
+def pool_text(pool: Pool) -> str:
+    """What is really rolled, such as "7d6, lowest 4". It leaves out `times`."""
+    parts = [f"{pool.dice}{_die_text(pool)}"]
+    if pool.keep != pool.dice:
+        parts.append(f"{'lowest' if pool.lowest else 'highest'} {pool.keep}")
+    if pool.reroll:
+        parts.append(f"reroll {listing(map(str, sorted(pool.reroll)))}")
+    if pool.explode:
+        parts.append("exploding")
+    if pool.counted:
+        parts.append(
+            f"counting {pool.counted.bound} or {'less' if pool.counted.at_most else 'more'}"
+        )
+    return ", ".join(parts)
+
+
+def roll_text(roll: DiceSum) -> str:
+    """A whole roll, such as "(4d6, highest 3) + 1d4 - 2"."""
+    texts = [pool_text(pool) for pool in roll.pools]
+    if len(texts) == 1 and roll.pools[0].times == 1 and not roll.modifier:
+        return texts[0]
+    return sum_text(roll, [f"({text})" if "," in text else text for text in texts])
+
+
+def sum_text(roll: DiceSum, terms: Sequence[str]) -> str:
+    """The roll's sum, with these words in place of its pools."""
+    parts = [
+        (pool.times, term if abs(pool.times) == 1 else f"{abs(pool.times)} * {term}")
+        for pool, term in zip(roll.pools, terms, strict=True)
+    ]
+    if roll.modifier:
+        parts.append((roll.modifier, str(abs(roll.modifier))))
+    text = " ".join(f"{'-' if sign < 0 else '+'} {part}" for sign, part in parts)
+    return text[2:] if text.startswith("+") else f"-{text[2:]}"
+
+
+def dice_used(plans: Sequence[Plan]) -> list[str]:
+    """Each kind of die in these plans' pools, such as "d6", smallest first."""
+    kinds = {(pool.sides, _die_text(pool)) for plan in plans for pool in _pools_of(plan)}
+    return [text for _, text in sorted(kinds)]
+
+
+def kannagara_warnings(plans: Sequence[Plan]) -> list[str]:
+    """For the plans of all cells together, so that a table of difficulties gets one warning."""
+    warnings = []
+    if "d66" in dice_used(plans):
+        warnings.append(_D66)
+    hopeless = [why for plan in plans if (why := _why_hopeless(plan))]
+    if len(plans) == 1:
+        warnings += [why[0].upper() + why[1:] for why in hopeless]
+    elif hopeless:
+        such = "" if len(set(hopeless)) == 1 else "success is out of reach. For one, "
+        warnings.append(f"In {len(hopeless):,} of {len(plans):,} cells, {such}{hopeless[0]}")
+    return warnings
+
+
+def _die_text(pool: Pool) -> str:
+    return "dF" if pool.fudge else f"d{pool.sides}"
+
+
+def _pools_of(plan: Plan) -> Iterator[Pool]:
+    if isinstance(plan, PoolQuestion):
+        yield from plan.pool.pools
+        yield from plan.versus.pools if plan.versus else ()
+    elif isinstance(plan, Action):
+        yield from (roll.die for roll in rolls_in(plan.steps))
+
+
+def _why_hopeless(plan: Plan) -> str | None:
+    if isinstance(plan, Action) and not plan.may_succeed:
+        return f"no dice can make `{plan.success.text}` hold, so this action never succeeds."
+    if not isinstance(plan, PoolQuestion) or plan.difficulty is None:
+        return None
+    if any(p.explode and p.keep and p.times > 0 and not p.counted for p in plan.pool.pools):
+        return None
+    most = max(plan.pool.span[1], plan.pool.span[1] * plan.rolls)
+    if most >= plan.difficulty:
+        return None
+    rolls = f"{plan.rolls} rolls of " if plan.rolls > 1 else ""
+    what = f"{rolls}{roll_text(plan.pool)}"
+    return f"no total can meet difficulty {plan.difficulty}: the most is {most}, for {what}."

@@ -1,0 +1,164 @@
+"""Dice notation: what it comes to, against icepool, and what is refused."""
+
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from icepool import Die, d
+
+import sim
+from sim.scenario.syntax.notation import parse_notation
+from tests.support import assert_mean, assert_share, exact, refusal, row
+
+TRIALS = 50_000
+
+
+def random_pool(rng):
+    """Its notation, and icepool's die for it."""
+    if rng.random() < 0.2:
+        roll, keep = rng.randint(0, 5), rng.randint(1, 3)
+        truth = d(6).highest(roll, keep) if roll >= keep else d(6).lowest(2 * keep - roll, keep)
+        return f"{roll}k{keep}", truth
+    dice, sides = rng.randint(1, 5), rng.choice([2, 4, 6, 10, "F"])
+    text, die = f"{dice}d{sides}", Die([-1, 0, 1]) if sides == "F" else d(sides)
+    if sides != "F" and rng.random() < 0.4:
+        face = rng.randint(1, sides)
+        tests = {"": [face], "<=": range(1, face + 1), ">=": range(face, sides + 1)}
+        test = rng.choice(list(tests))
+        text, die = f"{text}ro{test}{face}", die.map(dict.fromkeys(tests[test], die))
+    if sides == 10 and rng.random() < 0.4:
+        text, die = f"{text}!!", die.map({10: 10 + d(10).explode(depth=11)})
+    pool, count = die.pool(dice), rng.randint(1, dice)
+    choices = {
+        "": pool,
+        f"kh{count}": pool.highest(count),
+        f"kl{count}": pool.lowest(count),
+        f"d{count - 1}": pool.highest(dice - count + 1),
+        f"dh{count - 1}": pool.lowest(dice - count + 1),
+    }
+    kept = rng.choice(list(choices))
+    if sides == "F" or rng.random() < 0.6:
+        return text + kept, choices[kept].sum()
+    bound, test = rng.randint(0, sides + 1), rng.choice(["<=", ">="])
+    counted = [v for v in die.outcomes() if (v <= bound if test == "<=" else v >= bound)]
+    return f"{text}{kept}cs{test}{bound}", choices[kept].keep_outcomes(counted).size()
+
+
+def random_sum(rng, depth=0):
+    text, truth = random_pool(rng)
+    for _ in range(rng.randint(0, 2 - depth)):
+        number = rng.randint(-3, 12)
+        other, theirs = random_sum(rng, depth + 1)
+        text, truth = rng.choice(
+            [
+                (f"{text} + {number}", truth + number),
+                (f"({text})*{number}", truth * number),
+                (f"{number} * ({text})", truth * number),
+                (f"{text}+{other}", truth + theirs),
+                (f"{text} - ({other})", truth - theirs),
+            ]
+        )
+    return text, truth
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_random_notation_agrees_with_icepool(seed):
+    text, truth = random_sum(random.Random(seed))
+    difficulty = int(truth.median_high())
+    scenario = {"pool": {"dice": text, "difficulty": difficulty}}
+    solved = dict(sim.run(scenario, method="exact").distributions.select("value", "share").rows())
+    for total, chance in zip(truth.outcomes(), truth.probabilities(), strict=True):
+        assert solved.get(total, 0) == pytest.approx(float(chance), abs=1e-10), text
+    sampled = row(scenario, trials=TRIALS, seed=seed)
+    assert_mean(sampled["mean"], float(truth.mean()), float(truth.sd()), TRIALS)
+    assert_share(sampled["success"], float(truth.probability(">=", difficulty)), TRIALS)
+
+
+@pytest.mark.parametrize(
+    ("typed", "plain"),
+    [
+        ("3D8 + -2", "3d8-2"),
+        ("4 d 6 KH 3", "4d6kh3"),
+        ("4d6d1", "4d6kh3"),
+        ("4d6k3", "4d6kh3"),
+        ("7d10kh5!!", "7d10!!kh5"),
+        ("d%", "1d100"),
+        ("(1d6+2)×10", "10*1d6+20"),
+        ("2d6−1", "2d6-1"),
+        ("4d6ro≤2", "4d6ro1ro=2"),
+        ("1k2", "3d6kl2"),
+    ],
+)
+def test_spellings(typed, plain):
+    assert parse_notation(typed).roll == parse_notation(plain).roll
+
+
+@pytest.mark.parametrize(
+    ("text", "offers"),
+    [
+        ("4d6r1", ["'r1' (character 4)", "4d6ro1"]),
+        ("4d6ro<3", ["'4d6ro<=2' or '4d6ro<=3'"]),
+        ("4d6r<3", ["once or until", "'4d6ro<=2' or '4d6ro<=3'"]),
+        ("4d6rr1", ["only once"]),
+        ("5d10>=8", ["'5d10cs>=8'", "5d10 with difficulty 8"]),
+        ("5d10>7", ["'5d10cs>=8' or '5d10cs>=7'", "difficulty 8"]),
+        ("5d10cs>7", ["'5d10cs>=8' or '5d10cs>=7'"]),
+        ("5d10!cs>=8", ["'!!'"]),
+        ("4d6!kh3", ["'!kh3' (character 4)", "'!!'"]),
+        ("3d6!>5", ["only on its top face"]),
+        ("4d6kh3ro1", ["in the order"]),
+        ("2d6+3>=8", ["difficulty"]),
+        ("2d6 1d4", ["is a + missing?"]),
+        ("4d6 d4", ["is a + missing?"]),
+        ("1d6*1d6", ["only by a whole number"]),
+        ("1d6x10", ["write * to multiply"]),
+        ("2d6/2", ["can't be divided"]),
+        ("4d6-L", ["4d6dl1"]),
+        ("d20 adv", ["2d20kh1"]),
+        ("(1d6+2", ["a ) is missing"]),
+        ("2d6+", ["at its end"]),
+        ("7k4!!", ["--explode"]),
+        ("4dF!", ["only be kept or dropped"]),
+        ("3d", ["3d6"]),
+        ("3", ["rolls no dice", "3d6"]),
+        ("600d6+401d4", ["1,001 dice is over the limit of 1,000"]),
+        ("1000000*1d11", ["over the limit of 10,000,000"]),
+        ("1d6" + "+1" * 99, ["over the limit of 200 characters"]),
+    ],
+)
+def test_a_refusal_points_and_offers(text, offers):
+    message = refusal({"pool": {"dice": text}})
+    assert [offer for offer in offers if offer not in message] == [], message
+
+
+PIECES = [*"0123456789dkF%!+-*() <>=r", "kh", "dl", "ro", "cs", "!!", ">=", "d6", "99999999999"]
+
+
+@settings(max_examples=1500)
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join) | st.text(max_size=8))
+def test_any_text_is_read_or_refused(text):
+    try:
+        least, most = parse_notation(text).roll.span
+    except ValueError as error:
+        assert type(error) is ValueError and "invalid literal" not in str(error)
+    else:
+        assert -10_000_000 <= least <= most <= 10_000_000
+
+
+def test_the_deepest_brackets_that_fit_are_read():
+    assert parse_notation("(" * 98 + "1d6" + ")" * 98).roll.span == (1, 6)
+
+
+def test_totals_that_lie_far_apart():
+    scenario = {"pool": {"dice": "1000000*1d10-1000*1d6", "rolls": 2, "difficulty": 15_000_000}}
+    truth = 2 @ (1_000_000 * d(10) - 1000 * d(6))
+    solved = exact(scenario)
+    assert solved["success"] == pytest.approx(float(truth.probability(">=", 15_000_000)))
+    assert_share(row(scenario, trials=TRIALS)["success"], solved["success"], TRIALS)
+
+
+def test_sides_and_explode_stand_beside_kannagaras_notation_only():
+    keys = {"sides": 10, "explode": True, "difficulty": 25}
+    assert exact({"pool": {"dice": "6k3", **keys}})["success"] == pytest.approx(0.5158, abs=5e-5)
+    assert "takes the place of explode and sides" in refusal({"pool": {"dice": "6k3+1d4", **keys}})
