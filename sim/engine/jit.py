@@ -13,8 +13,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
+import llvmlite.binding
 import numba
-from numba.core import config, event
+from numba.core import codegen, config, event
 from numba.extending import register_jitable
 
 P = ParamSpec("P")
@@ -23,6 +24,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 ENGINE = Path(__file__).parent
 NUMBA_VERSION: str = numba.__version__
+_CACHE_FILES, _CHECKSUM = "*/*.nb[ic]", "checksum"  # in a kernel's folder
 
 log = logging.getLogger(__name__)
 _compiling = threading.RLock()
@@ -61,6 +63,7 @@ class Kernel(Generic[P, R]):
         return (self.compiled or self.load())(*args, **kwargs)
 
     def load(self, alone: bool = False) -> Callable[P, R]:
+        """Load it from the cache, or compile it. Unless `alone`, its twin is compiled too."""
         with _compiling, _NOTICE.listening(), ExitStack() as stack:
             if self.compiled is None:
                 if (twin := self.twin) and not (alone or twin.compiled):
@@ -72,9 +75,11 @@ class Kernel(Generic[P, R]):
 
     @property
     def folder(self) -> Path:
-        """Twins don't share one: Numba's index isn't safe from two writers."""
-        package = Path(self.function.__code__.co_filename).parent
-        return cache_folder() / source_hash(package) / self.dtype
+        """Each kernel of each install has its own: Numba's index isn't safe from two writers."""
+        file = Path(self.function.__code__.co_filename)
+        install = _short_hash((str(file), sys.version_info[:2]))[:8]
+        name = f"{self.function.__name__}-{self.dtype or 'any'}-{install}"
+        return cache_folder() / source_hash(file.parent) / name
 
     def compile_elsewhere(self, stack: ExitStack) -> None:
         """Start a process that puts this kernel in the cache. Closing `stack` waits for it."""
@@ -88,13 +93,14 @@ class Kernel(Generic[P, R]):
 
 
 def kernel(signatures: Callable[[], list[Any]]) -> Callable[[Callable[P, R]], Kernel[P, R]]:
+    """Make a function a kernel, which is compiled or loaded when it is first called."""
     return lambda function: Kernel(function, signatures)
 
 
 def twin_kernels(
     signature: Callable[[Any], Any], narrow: type, wide: type, meanwhile: Sequence[Kernel[..., Any]]
 ) -> Callable[[Callable[P, R]], dict[type, Kernel[P, R]]]:
-    """A large kernel for each of two types of lane.
+    """A large kernel for each of two dtypes.
 
     Numba uses one core, so while it compiles one, another process puts the other in the cache.
     That process starts late, and the kernels in `meanwhile` fill the wait for it.
@@ -116,20 +122,41 @@ def array(dtype: Any, dimensions: int = 1) -> Any:
 
 
 def _compile(function: Callable[P, R], signatures: list[Any], folder: Path) -> Callable[P, R]:
+    _discard_if_damaged(folder)
     # Numba reads its cache folder from a global; other users of Numba in this process keep theirs.
     settings: Any = config
     theirs, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
     try:
         options = {"nogil": True, "cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-        return cast(Callable[P, R], numba.njit(signatures, **options)(function))
+        compiled = numba.njit(signatures, **options)(function)
     finally:
         settings.CACHE_DIR = theirs
+    if not config.DISABLE_JIT and compiled.stats.cache_misses:
+        with suppress(OSError):  # It will be compiled again next time, then.
+            (folder / _CHECKSUM).write_bytes(_checksum(folder))
+    return cast(Callable[P, R], compiled)
+
+
+def _discard_if_damaged(folder: Path) -> None:
+    """Numba trusts its cache files, and would run the machine code in a cut or zeroed one."""
+    with suppress(OSError):
+        if (folder / _CHECKSUM).read_bytes() == _checksum(folder):
+            return
+    for path in folder.glob(_CACHE_FILES):
+        path.unlink(missing_ok=True)
+
+
+def _checksum(folder: Path) -> bytes:
+    digest = hashlib.sha256()
+    for path in sorted(folder.glob(_CACHE_FILES)):
+        digest.update(path.name.encode() + path.read_bytes())
+    return digest.hexdigest().encode()
 
 
 class _OnMiss(event.Listener):  # type: ignore[misc]
     """Acts once, when Numba finds nothing usable in the cache and starts to compile.
 
-    The cache's files can't tell us that: they may be another install's, or another processor's.
+    The cache's files can't tell us that: Numba may find them stale.
     """
 
     def __init__(self, action: Callable[[], None]):
@@ -164,21 +191,30 @@ def source_hash(package: Path, pattern: str = "*.py") -> str:
 def cache_name() -> str:
     """Numba's own cache misses edits to callees and changes of flags.
 
-    A kernel calls only into its own package and the engine's root. This name covers the root and
-    the flags, and the name of each kernel's subfolder covers its package.
+    A kernel calls only into its own package and the engine's root. This name covers the root,
+    the flags and the processor, as unlike machines may share a home folder. The name of each
+    kernel's subfolder covers its package.
     """
     flags = sorted(
         (name, value)
         for name, value in os.environ.items()
         if name.startswith("NUMBA_") and name not in ("NUMBA_CACHE_DIR", "NUMBA_NUM_THREADS")
     )
-    return hashlib.sha256(repr((source_hash(ENGINE), NUMBA_VERSION, flags)).encode()).hexdigest()[
-        :16
-    ]
+    return _short_hash((source_hash(ENGINE), NUMBA_VERSION, flags, processor()))
+
+
+def processor() -> tuple[str, str]:
+    """The model and the instruction sets that kernels are compiled for."""
+    return llvmlite.binding.get_host_cpu_name(), codegen.get_host_cpu_features()
+
+
+def _short_hash(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
 @cache
 def cache_folder() -> Path:
+    """Under the user's cache folder, or a temporary one if that can't be written."""
     try:
         base = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
         folder = Path(base or Path.home() / ".cache") / "wildkeep" / cache_name()
