@@ -9,6 +9,7 @@
 import hashlib
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import venv
@@ -44,6 +45,12 @@ def install(part: str, wanted: "list[str]") -> None:
     stamp.write_text(fingerprint())
 
 
+def wait_for(command: "list[str]") -> int:
+    """Ctrl-C reaches the command too, and it must have time to save its work."""
+    signal.signal(signal.SIGINT, lambda *_: None)
+    return subprocess.call(command)
+
+
 def main(command: "list[str]") -> "int | str":
     if sys.version_info < (3, 11):  # noqa: UP036
         return f"Wildkeep needs Python 3.11 or later, and this is {sys.version.split()[0]}."
@@ -60,7 +67,7 @@ def main(command: "list[str]") -> "int | str":
     if program is None:
         return f"There is no command {command[0]!r}. Try sim or pytest."
     if os.name == "nt":
-        return subprocess.call([program, *command[1:]])
+        return wait_for([program, *command[1:]])
     return os.execv(program, command)  # Ctrl-C and the exit status are then the command's own.
 
 

@@ -15,5 +15,23 @@ jobs:
     timeout-minutes: 20
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0  # .ci/check-install refuses a shallow clone
       - run: git config --global --add safe.directory '*'
       - run: bash .ci/run
+
+  # What the README tells a new user to type.
+  desktop:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: python bootstrap.py sim run scenarios/varl-vs-goblin.yaml
+      - run: python bootstrap.py pytest
