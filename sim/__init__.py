@@ -1,12 +1,12 @@
 """Wildkeep: odds and balance for tabletop dice games. Only the names in `__all__` are public."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
-from sim.errors import ScenarioError
 from sim.version import __version__
 
+TYPE_CHECKING = False  # `typing` takes a while to import, and `sim` can't yet catch Ctrl-C.
 if TYPE_CHECKING:
+    from sim.errors import ScenarioError
     from sim.narration.replay import Replay, replay
     from sim.store.result import Result, open_result
     from sim.study.compare.study import compare
@@ -33,6 +33,7 @@ __all__ = [
 _HOMES = {
     "Replay": "narration.replay",
     "Result": "store.result",
+    "ScenarioError": "errors",
     "compare": "study.compare.study",
     "diff": "study.diff.study",
     "open_result": "store.result",
@@ -43,7 +44,7 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'sim' has no attribute {name!r}")
     return getattr(import_module(f"sim.{_HOMES[name]}"), name)

@@ -1,7 +1,9 @@
 """Numbers and lists as they read in a sentence."""
 
 import math
+import os
 import re
+import shlex
 from collections.abc import Iterable
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -49,3 +51,12 @@ def listing(words: Iterable[str], most: int = 6) -> str:
     if len(items) > most:
         items[most - 1 :] = [f"{len(items) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def shell_word(text: str) -> str:
+    """An argument as it is typed. Where it can be, it is the same for sh, cmd and PowerShell."""
+    if re.fullmatch(r"[\w.=:/+-]+", text):
+        return text
+    if os.name == "nt":
+        return '"' + text.replace('"', '\\"') + '"'
+    return shlex.quote(text) if re.search(r'[$`!"\\]', text) else f'"{text}"'

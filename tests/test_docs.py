@@ -8,7 +8,7 @@ import pytest
 
 import sim
 from sim.cli.main import cli as group
-from sim.scenario.export import json_schema
+from sim.scenario.schema.json_schema import json_schema
 from tests.support import EXAMPLES, ROOT, write
 
 PAGES = {path.stem: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}

@@ -8,6 +8,7 @@ import click
 import sim
 from sim.cli.options import COMPUTING, FILE, SAVING, example, shared
 from sim.cli.output import carry_out
+from sim.cli.watch import watchable
 
 
 @click.command(
@@ -26,6 +27,7 @@ from sim.cli.output import carry_out
 )
 @click.option("--round-robin", is_flag=True, help="Also set the builds against each other.")
 @shared("set", "trials", "precision", *COMPUTING, *SAVING)
+@watchable
 def compare(file: Path, **options: Any) -> None:
     """Rank builds, and say what each specialty is worth."""
     carry_out(sim.compare, file, **options)

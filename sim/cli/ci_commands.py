@@ -7,7 +7,10 @@ import click
 
 import sim
 from sim.cli.options import COMPUTING, FILE, SAVING, example, shared
-from sim.cli.output import carry_out, print_message, progress_bar, show, write_data
+from sim.cli.output import carry_out, progress_bar, show
+from sim.cli.status import DONE, NOT_MET, explain
+from sim.cli.streams import write_data
+from sim.cli.watch import watchable
 
 
 @click.command(epilog=example("diff old.yaml new.yaml"))
@@ -22,6 +25,7 @@ def diff(old: Path, new: Path, **options: Any) -> None:
 @click.command(epilog=example("check scenarios/*.yaml"))
 @click.argument("files", nargs=-1, required=True, type=FILE)
 @shared("set", "sweep", "cap", *COMPUTING, "format")
+@watchable
 def check(files: tuple[Path, ...], format: str, **options: Any) -> int:
     """Validate files, and hold them to their `expect` ranges."""
     import polars as pl
@@ -29,17 +33,15 @@ def check(files: tuple[Path, ...], format: str, **options: Any) -> int:
     from sim.report.render import text
     from sim.study.check import check as check_file
 
-    status, summaries = 0, []
+    status, summaries = DONE, []
     for file in files:
         try:
             with progress_bar():
                 result = check_file(file, **options)
         except sim.ScenarioError as error:
-            for problem in error.problems:
-                print_message(str(problem))
-            status = 2
+            status = explain(error)
             continue
-        status = max(status, 0 if result.info["met"] else 1)
+        status = max(status, DONE if result.info["met"] else NOT_MET)
         if format in ("json", "csv"):
             summaries.append(pl.DataFrame({"file": [str(file)]}).join(result.summary, how="cross"))
         else:

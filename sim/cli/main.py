@@ -1,11 +1,11 @@
-"""The entry point, and what each kind of ending means for the exit status."""
+"""The `sim` command and its subcommands."""
 
 import atexit
-import io
 import logging
 import os
 import sys
 from contextlib import suppress
+from functools import partial
 from typing import NoReturn
 
 import click
@@ -19,12 +19,9 @@ from sim.cli import (
     study_commands,
 )
 from sim.cli.options import example
-from sim.cli.output import Messages, print_message
-from sim.errors import NotFoundError, ScenarioError
+from sim.cli.status import exit_status, note_ctrl_c
+from sim.cli.streams import Messages, guarded
 from sim.version import __version__
-
-NOT_MET, BAD_INPUT, FAULT, INTERRUPTED = 1, 2, 3, 130
-_MOST_PROBLEMS = 100
 
 # In the order of `sim --help`.
 _COMMANDS = [
@@ -42,12 +39,8 @@ class _Commands(click.Group):
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> int:
-        try:
-            status = super().invoke(ctx) or 0
-            sys.stdout.flush()
-            return int(status)
-        except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
-            return 0
+        # Click itself would take an EOFError for Ctrl-C, and exit 1 on any broken pipe.
+        return exit_status(partial(super().invoke, ctx))
 
 
 @click.group(
@@ -62,34 +55,19 @@ def cli() -> None:
 
 
 def run_command(arguments: list[str] | None = None) -> int:
-    """Returns the exit status."""
+    """Run a command line, and return its exit status."""
     log, messages = logging.getLogger("sim"), Messages()
     log.addHandler(messages)
     try:
-        return int(cli.main(arguments, prog_name="sim", standalone_mode=False) or 0)
-    except click.ClickException as error:
-        error.show()
-        return BAD_INPUT
-    except ScenarioError as error:
-        for problem in error.problems[:_MOST_PROBLEMS]:
-            print_message(str(problem))
-        if len(error.problems) > _MOST_PROBLEMS:
-            print_message(f"... and {len(error.problems) - _MOST_PROBLEMS:,} more problems")
-        return NOT_MET if isinstance(error, NotFoundError) else BAD_INPUT
-    except (OSError, MemoryError) as error:
-        print_message(str(error) or "out of memory")
-        return FAULT
-    except (KeyboardInterrupt, click.Abort):
-        print_message("Interrupted. Give the same command again to go on.")
-        return INTERRUPTED
+        return exit_status(lambda: cli.main(arguments, prog_name="sim", standalone_mode=False))
     finally:
         log.removeHandler(messages)
 
 
 def main() -> NoReturn:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    """Run the process's command line, and end the process."""
+    note_ctrl_c()
+    sys.stdout, sys.stderr = guarded(sys.stdout), guarded(sys.stderr)
     status = run_command()
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):

@@ -11,6 +11,14 @@ F = TypeVar("F", bound=Callable[..., Any])
 FILE = click.Path(dir_okay=True, path_type=Path)
 FOLDER = click.Path(path_type=Path)
 
+
+def _csv_file(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    """A scenario's name after a bare --csv must not cost the scenario."""
+    if path and path.suffix.lower() != ".csv":
+        raise click.BadParameter("the file's name must end in .csv")
+    return path
+
+
 _OPTIONS: dict[str, dict[str, Any]] = {
     "set": {
         "metavar": "PATH=VALUE",
@@ -47,7 +55,16 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "type": FOLDER,
         "help": "The result folder.  [default: results/NAME-HASH]",
     },
-    "force": {"is_flag": True, "help": "Replace a different run in --out."},
+    "force": {"is_flag": True, "help": "Play again, and replace whatever run is in the folder."},
+    "rows": {"metavar": "PATH", "help": "Lay a sweep out as a grid, with this path down."},
+    "columns": {"metavar": "PATH", "help": "Lay a sweep out as a grid, with this path across."},
+    "figure": {"metavar": "NAME", "help": "The figure to show for a sweep, such as turns_mean."},
+    "csv": {
+        "metavar": "FILE",
+        "type": click.Path(dir_okay=False, path_type=Path),
+        "callback": _csv_file,
+        "help": "Also write the summary to a file for spreadsheets.",
+    },
     "format": {
         "type": click.Choice(["table", "json", "csv", "markdown"], case_sensitive=False),
         "default": "table",
@@ -58,8 +75,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 _CAP = {"metavar": "N", "help": "The most trials for a cell.  [default: 10,240,000]"}
 
 COMPUTING = ("seed", "method", "threads", "scheduler")
-SAVING = ("out", "force", "format")
-RUNNING = ("set", "sweep", "trials", "precision", *COMPUTING, "save-trials", *SAVING)
+SAVING = ("out", "force", "format", "csv")
+LAYOUT = ("rows", "columns", "figure")
+RUNNING = ("set", "sweep", "trials", "precision", *COMPUTING, "save-trials", *SAVING, *LAYOUT)
 
 
 def shared(*names: str) -> Callable[[F], F]:

@@ -1,100 +1,109 @@
-"""Results go to standard output; progress and warnings go to standard error."""
+"""Running a study for a command: its progress, its printed result, and where it is saved."""
 
-import logging
 import sys
-import time
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sim.cli.streams import console, print_message, write_data
+from sim.report.layout import Layout
 from sim.wording import plain
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
     from sim.store.result import Result
 
-QUIET_SECONDS = 1  # A shorter run gets no progress bar.
-
-
-def console(stderr: bool = False) -> "Console":
-    from rich.console import Console
-
-    class Plain(Console):
-        def on_broken_pipe(self) -> None:
-            raise BrokenPipeError
-
-    return Plain(stderr=stderr, markup=False, emoji=False, highlight=False)
-
-
-def print_message(message: str) -> None:
-    """A line on standard error, with any control characters spelled out."""
-    print(plain(message), file=sys.stderr, flush=True)
-
-
-class Messages(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        print_message(record.getMessage())
-
-
-def write_data(text: str) -> None:
-    """What is meant for a file or a program is UTF-8, whatever the console's encoding."""
-    if sys.stdout.isatty():
-        sys.stdout.write(text)
-    else:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(text.encode())
-
-
-def show(result: "Result", format: str) -> None:
-    from sim.report import views
-    from sim.report.layout import Layout
-    from sim.report.render import text
-
-    if format in ("json", "csv"):
-        write_data((text.to_json if format == "json" else text.to_csv)(result.summary))
-    elif format == "markdown":
-        write_data(text.to_markdown(views.blocks(result, Layout(most_rows=1000))))
-    else:
-        from sim.report.render.terminal import print_blocks
-
-        print_blocks(views.blocks(result, Layout()), console())
+QUIET_SECONDS = 0.5  # Shorter work gets no progress bar.
+_MARKDOWN_ROWS = 1000
 
 
 def carry_out(
-    study: Callable[..., "Result"], *scenarios: Any, format: str, saves: bool = True, **options: Any
+    study: Callable[..., "Result"],
+    *scenarios: Any,
+    format: str,
+    csv: Path | None = None,
+    saves: bool = True,
+    **options: Any,
 ) -> "Result":
-    """Run a study, print it, and say where it is saved."""
+    """Run a study, print it, and say where it is saved. Unless it `saves`, that takes --out."""
     from sim.study.execution.options import Under
 
+    layout = take_layout(options)
     options["out"] = options["out"] or (Under(Path("results")) if saves else None)
-    with progress_bar():
-        result = study(*scenarios, **options)
-    show(result, format)
+    try:
+        with progress_bar():
+            result = study(*scenarios, **options)
+    except KeyboardInterrupt as interrupt:
+        if options["out"]:
+            how = ", without --force," if options.get("force") else ""
+            interrupt.add_note(f"Give the same command again{how} to go on.")
+        raise
+    show(result, format, layout)
     if result.folder is not None:
         (print if format == "table" else print_message)(plain(f"Saved in {result.folder}"))
+    if csv:
+        write_spreadsheet(result, csv)
     return result
+
+
+def take_layout(options: dict[str, Any]) -> Layout:
+    """Remove the options that only arrange the output, and return them."""
+    return Layout(**{name: options.pop(name) for name in Layout._fields if name in options})
+
+
+def show(result: "Result", format: str, layout: Layout | None = None) -> None:
+    """Print a result in one of the formats of --format."""
+    from sim.report import views
+    from sim.report.render import text
+
+    layout = layout or Layout()
+    if format in ("json", "csv"):
+        if layout.is_chosen:
+            print_message(f"--format {format} gives every figure, with a row for each cell.")
+        write_data((text.to_json if format == "json" else text.to_csv)(result.summary))
+    elif format == "markdown":
+        layout = layout._replace(most_rows=_MARKDOWN_ROWS)
+        write_data(text.to_markdown(views.blocks(result, layout)))
+    else:
+        from sim.report.render.terminal import print_blocks
+
+        print_blocks(views.blocks(result, layout), console())
+
+
+def write_spreadsheet(result: "Result", path: Path) -> None:
+    """The summary as CSV, with the byte-order mark by which Excel knows UTF-8."""
+    from sim.report.render.text import to_csv
+    from sim.store.files import write_whole
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, to_csv(result.summary).encode("utf-8-sig"))
+    print_message(f"Wrote {path}")
 
 
 @contextmanager
 def progress_bar() -> Iterator[None]:
-    """Appears only on a terminal."""
-    from sim.study.execution.workers import progress
-
-    began, bars = time.monotonic(), list[Any]()
-
-    def update(done: float, total: float) -> None:
-        if not bars and time.monotonic() - began > QUIET_SECONDS and done < total:
-            from rich.progress import Progress
-
-            bar = Progress(console=console(stderr=True), transient=True, redirect_stdout=False)
-            bars.append(stack.enter_context(bar))
-            bars[0].add_task("Rolling")
-        if bars:
-            bars[0].update(bars[0].task_ids[0], completed=done, total=total)
-
-    with ExitStack() as stack:
-        if sys.stderr.isatty():
-            stack.callback(progress.reset, progress.set(update))
+    """On a terminal, show that long work goes on. The bar pulses until the work reports a total."""
+    if not sys.stderr.isatty():
         yield
+        return
+    from rich.progress import Progress
+
+    from sim.study.execution.progress import progress
+
+    bar = Progress(console=console(stderr=True), transient=True, redirect_stdout=False)
+    task, timer = bar.add_task("Working", total=None), threading.Timer(QUIET_SECONDS, bar.start)
+
+    def update(done: float, total: float, stage: str) -> None:
+        bar.update(task, completed=done, total=total, description=stage)
+
+    token = progress.set(update)
+    timer.start()
+    try:
+        yield
+    finally:
+        progress.reset(token)
+        timer.cancel()
+        timer.join()
+        if bar.live.is_started:
+            bar.stop()

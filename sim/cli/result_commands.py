@@ -8,7 +8,9 @@ import click
 
 import sim
 from sim.cli import output
-from sim.cli.options import FILE, FOLDER, example, shared
+from sim.cli.options import FILE, FOLDER, LAYOUT, example, shared
+from sim.cli.streams import write_data
+from sim.report.layout import PAGE
 from sim.wording import plain
 
 log = logging.getLogger(__name__)
@@ -35,11 +37,12 @@ log = logging.getLogger(__name__)
 @shared("set", "sweep", "format")
 def replay(source: Path, format: str, **options: Any) -> None:
     """Narrate one trial, turn by turn."""
-    replayed = sim.replay(source, **options)
+    with output.progress_bar():
+        replayed = sim.replay(source, **options)
     if format == "table":
         print(*map(plain, replayed.lines), sep="\n")
     elif format == "markdown":
-        output.write_data("".join(f"    {plain(line)}\n" for line in replayed.lines))
+        write_data("".join(f"    {plain(line)}\n" for line in replayed.lines))
     else:
         import polars as pl
 
@@ -49,13 +52,15 @@ def replay(source: Path, format: str, **options: Any) -> None:
 
 @click.command(epilog=example("show results/varl-vs-goblin-3fa2c1 --format markdown"))
 @click.argument("folder", metavar="DIR", type=FOLDER)
-@shared("format")
-def show(folder: Path, format: str) -> None:
+@shared("format", "csv", *LAYOUT)
+def show(folder: Path, format: str, csv: Path | None, **options: Any) -> None:
     """Print a saved result again."""
     result = sim.open_result(folder)
     for warning in result.warnings:
         log.warning("Warning: %s", warning)
-    output.show(result, format)
+    output.show(result, format, output.take_layout(options))
+    if csv:
+        output.write_spreadsheet(result, csv)
 
 
 @click.command(epilog=example("report results/varl-vs-goblin-3fa2c1 --images pictures"))
@@ -66,11 +71,15 @@ def show(folder: Path, format: str) -> None:
 @click.option(
     "--images", metavar="DIR", type=FOLDER, help="Also save each chart there, as PNG and SVG."
 )
-def report(folder: Path, html: Path | None, images: Path | None) -> None:
+@shared(*LAYOUT)
+def report(folder: Path, html: Path | None, images: Path | None, **layout: Any) -> None:
     """Write a page with charts, which works offline."""
     from sim.report.page import write_report
 
-    for path in write_report(sim.open_result(folder), html or folder / "report.html", images):
+    with output.progress_bar():
+        result, page = sim.open_result(folder), html or folder / "report.html"
+        written = list(write_report(result, page, images, PAGE._replace(**layout)))
+    for path in written:
         print(plain(f"Wrote {path}"))
 
 

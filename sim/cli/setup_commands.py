@@ -7,7 +7,7 @@ import click
 
 from sim.cli.options import FOLDER, example
 from sim.errors import ScenarioError
-from sim.wording import counted, plain
+from sim.wording import counted, plain, shell_word
 
 
 def examples_folder() -> Path:
@@ -26,7 +26,9 @@ def init(folder: Path) -> None:
     ):
         raise ScenarioError(f"{folder}: a file is in the way of this folder")
     examples, copied = examples_folder(), 0
-    for source in sorted(path for path in examples.rglob("*") if path.suffix in (".yaml", ".json")):
+    for source in sorted(
+        path for path in examples.rglob("*") if path.suffix in (".yaml", ".json", ".csv")
+    ):
         target = folder / source.relative_to(examples)
         if target.exists() or target.is_symlink():
             print(plain(f"Kept your {target}"))
@@ -34,15 +36,14 @@ def init(folder: Path) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(source.read_bytes())
         copied += 1
-    first = str(folder / "varl-vs-goblin.yaml")
-    first = f'"{first}"' if " " in first else first
+    first = shell_word(str(folder / "varl-vs-goblin.yaml"))
     print(plain(f"Copied {counted(copied, 'file')} to {folder}. Try: sim run {first}"))
 
 
 @click.command(epilog=example("schema > scenario.schema.json"))
 def schema() -> None:
     """Print the JSON Schema of scenario files, for editors."""
-    from sim.scenario.export import json_schema
+    from sim.scenario.schema.json_schema import json_schema
 
     print(json.dumps(json_schema(), indent=1))
 

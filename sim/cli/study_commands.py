@@ -6,8 +6,10 @@ from typing import Any
 import click
 
 import sim
-from sim.cli.options import COMPUTING, FILE, RUNNING, SAVING, example, shared
+from sim.cli.options import COMPUTING, FILE, LAYOUT, RUNNING, SAVING, example, shared
 from sim.cli.output import carry_out
+from sim.cli.status import DONE, NOT_MET
+from sim.cli.watch import watchable
 
 
 @click.command(
@@ -18,6 +20,7 @@ from sim.cli.output import carry_out
 )
 @click.argument("file", type=FILE)
 @shared(*RUNNING)
+@watchable
 def run(file: Path, **options: Any) -> None:
     """Work out the odds of a scenario."""
     carry_out(sim.run, file, **options)
@@ -40,10 +43,10 @@ def rulings(file: Path, **options: Any) -> None:
 @click.option(
     "--goal", metavar="FIGURE=RANGE", multiple=True, help="Such as win=70%..85%. May be repeated."
 )
-@shared("set", "sweep", "cap", *COMPUTING, *SAVING)
+@shared("set", "sweep", "cap", *COMPUTING, *SAVING, *LAYOUT)
 def tune(file: Path, **options: Any) -> int:
     """Find the swept settings that meet some goals."""
-    return 0 if carry_out(sim.tune, file, **options).info["met"] else 1
+    return DONE if carry_out(sim.tune, file, **options).info["met"] else NOT_MET
 
 
 COMMANDS = [run, rulings, tune]

@@ -7,7 +7,7 @@ title, so no name can be read as a field or an expression.
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from sim.report.numbers import interval_text
+from sim.report.numbers import figure_label, interval_text
 from sim.study.stats.figures import is_share
 from sim.wording import percent, plain, points
 
@@ -29,7 +29,9 @@ class Scale(NamedTuple):
             return points(value) if self.share else f"{value:+.2f}"
         if self.share and 0 < min(value, 1 - value) < 1e-4:  # More digits wouldn't fit.
             return "<0.01%" if value < 0.5 else ">99.99%"
-        return percent(value) if self.share else f"{value:.2f}"
+        if self.share:
+            return percent(value)
+        return str(value) if isinstance(value, int) else f"{value:.2f}"
 
     def point(self, row: Mapping[str, Any], name: str, label: Any, **more: Any) -> Point:
         """One figure of a table's row, with its interval if it has one."""
@@ -45,7 +47,7 @@ class Scale(NamedTuple):
 
 def scale_of(figure: str) -> Scale:
     """The scale of one of the summary's figures."""
-    return Scale(figure, is_share(figure))
+    return Scale(figure_label(figure), is_share(figure))
 
 
 class Bars(NamedTuple):
@@ -54,6 +56,7 @@ class Bars(NamedTuple):
     points: Sequence[Point]
     scale: Scale
     dots: bool = False  # in place of bars, for values that are far from 0
+    bounds: Sequence[float] = ()  # of a goal, drawn as dashes
 
 
 class Histogram(NamedTuple):
@@ -81,6 +84,7 @@ class HeatMap(NamedTuple):
     scale: Scale
     down: str | None = None
     across: str | None = None
+    span: tuple[float, float] | None = None  # of the colours, where several maps share them
 
 
 Drawing: TypeAlias = Bars | Histogram | Lines | HeatMap

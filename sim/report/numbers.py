@@ -1,6 +1,7 @@
 """The numbers of a result's row, as a table or a tooltip shows them."""
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,23 +12,27 @@ from sim.wording import percent, points
 
 _LABELS = {
     "both_fall": "both fall",
-    "turns_mean": "turns, mean",
     "any_hero_falls": "a hero falls",
     "unhurt": "win unhurt",
-    "successes_mean": "successes, mean",
-    "rolls_mean": "rolls, mean",
-    "action_total_mean": "sum of rolls, mean",
+    "action_total_mean": "action's total, mean",
 }
 
 
 def figure_label(name: str) -> str:
     """A figure's name as a heading."""
-    return _LABELS.get(name, name)
+    return _LABELS.get(name) or re.sub("_mean$", ", mean", name)
 
 
 def figure_text(row: Mapping[str, Any], name: str) -> str:
     """A figure's value, or nothing if the row lacks it."""
-    return "" if row[name] is None else shown(name, row[name])
+    return value_text(name, row[name])
+
+
+def value_text(name: str, value: float | None) -> str:
+    """As `figure_text`. A whole number, such as a difficulty, has no decimals."""
+    if value is None:
+        return ""
+    return str(value) if isinstance(value, int) and not is_share(name) else shown(name, value)
 
 
 def interval_text(row: Mapping[str, Any], name: str, share: bool | None = None) -> str:
@@ -62,4 +67,4 @@ def largest(table: pl.DataFrame, column: str, most: int) -> pl.DataFrame:
 
 def figures_in(summary: pl.DataFrame) -> list[str]:
     """The names of the figures that a summary has."""
-    return [name for name in summary.columns if name in FIGURES]
+    return [name for name in summary.columns if name in FIGURES or f"{name}_lo" in summary]

@@ -13,29 +13,29 @@ from sim.report import reproduce, views
 from sim.report.blocks import Title, Words
 from sim.report.charts import Chart
 from sim.report.footer import footer
-from sim.report.layout import Layout
+from sim.report.layout import PAGE, Layout
 from sim.report.render import html, vega
 from sim.scenario.cells import Cells
 from sim.store.files import write_whole
 from sim.store.result import Result
-from sim.wording import plain
 
-_LAYOUT = Layout(most_rows=200)
-_MOST_LINES, _IMAGE_WIDTH = 400, 560
+_MOST_LINES = 400
 _OURS = b'<meta name="generator" content="Wildkeep">'
 _EXPORT = "window.vegaEmbed = vegaEmbed;"
 
 
-def write_report(result: Result, page: Path, images: Path | None) -> Iterator[Path]:
+def write_report(
+    result: Result, page: Path, images: Path | None = None, layout: Layout = PAGE
+) -> Iterator[Path]:
     """Write the page, and the charts' pictures if `images` names a folder. Yields each file."""
     _check_free(page, images)
     try:
         cells, why_not = cells_of(result.info), ""
     except ScenarioError as error:
         cells, why_not = None, f"No trial can be shown: {error}."
-    charts = views.charts(result, _LAYOUT)
+    charts = views.charts(result, layout)
     sample = _sample(result, cells) if cells else [html.block(Words(why_not, aside=True))]
-    body = [*_answer(result, charts), *sample, *_how_to_reproduce(result)]
+    body = [*_answer(result, charts, layout), *sample, *_how_to_reproduce(result)]
     template = Template((files(__package__) / "template.html").read_text("utf-8"))
     title, script = html.escaped(result.info["title"]), vl_convert.javascript_bundle(_EXPORT)
     yield _write(page, template.substitute(title=title, body="\n".join(body), vega=script).encode())
@@ -53,11 +53,11 @@ def _check_free(page: Path, images: Path | None) -> None:
         raise ScenarioError(f"{images}: this is a file; give --images a folder")
 
 
-def _answer(result: Result, charts: list[Chart]) -> Iterator[str]:
+def _answer(result: Result, charts: list[Chart], layout: Layout) -> Iterator[str]:
     yield from (html.block(Words(finding)) for finding in result.findings)
-    yield from (f'<p class="warning">{html.escaped(text)}</p>' for text in result.warnings)
+    yield from map(html.warning, result.warnings)
     yield from map(html.figure, charts)
-    yield from map(html.block, [Title("Tables"), *views.tables(result, _LAYOUT)])
+    yield from map(html.block, [Title("Tables"), *views.tables(result, layout)])
 
 
 def _sample(result: Result, cells: Cells) -> Iterator[str]:
@@ -82,9 +82,7 @@ def _how_to_reproduce(result: Result) -> Iterator[str]:
 
 
 def _pictures(chart: Chart, folder: Path) -> Iterator[Path]:
-    spec = vega.to_spec(
-        chart, width=max(_IMAGE_WIDTH, vega.least_width(chart)), title=plain(chart.title)
-    )
+    spec = vega.to_spec(chart)
     yield _write(folder / f"{chart.name}.png", vl_convert.vegalite_to_png(spec, scale=2))
     yield _write(folder / f"{chart.name}.svg", vl_convert.vegalite_to_svg(spec).encode())
 

@@ -1,9 +1,9 @@
 """The files and the command that give a result again."""
 
-import shlex
 from typing import Any
 
 from sim.scenario.syntax.yaml_tree import to_yaml, to_yaml_line
+from sim.wording import shell_word
 
 
 def scenario_files(info: dict[str, Any]) -> dict[str, str]:
@@ -33,7 +33,7 @@ def command(info: dict[str, Any]) -> str:
     for name, value in options.items():
         flag = f"--{name.replace('_', '-')}"
         words += [flag] if value is True else [flag, str(value)]
-    return shlex.join(words)
+    return " ".join(map(shell_word, words))
 
 
 def _options(info: dict[str, Any]) -> dict[str, Any]:

@@ -1,9 +1,9 @@
 """A run's answer in a sentence or two."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from sim.engine.kannagara.plan import PoolQuestion
@@ -13,7 +13,8 @@ from sim.scenario.planning.describe import side_text
 from sim.scenario.syntax.yaml_tree import written
 from sim.study.kannagara.findings import pool_findings
 from sim.study.stats.figures import headline, shown
-from sim.wording import counted, how_often, percent
+from sim.study.trends import Axis, trends
+from sim.wording import counted, how_often
 
 
 def settings_text(row: Mapping[str, Any], paths: Sequence[str]) -> str:
@@ -21,30 +22,55 @@ def settings_text(row: Mapping[str, Any], paths: Sequence[str]) -> str:
     return ", ".join(f"{path}={written(row[path])}" for path in paths)
 
 
-def unfinished_warnings(shares: Any, noun: str) -> list[str]:
-    """`shares` has the share of unfinished fights in each cell, or whatever else `noun` names."""
-    shares = np.nan_to_num(shares)
-    if not (over := int((shares > 0.001).sum())):
-        return []
-    where = f"In {counted(over, noun)}, up to " if shares.size > 1 else ""
-    return [
-        f"{where}{percent(shares.max())} of fights are unfinished at rules.max_turns, "
-        "and count as neither won nor lost."
+def axis_name(paths: Sequence[str], labels: Mapping[str, str]) -> str:
+    """What tables, charts and sentences call an axis: the designer's label, or a short path."""
+    names = (labels.get(p) or re.sub(r"^(combatants|pool|rules)\.", "", p) for p in paths)
+    return " & ".join(dict.fromkeys(names))
+
+
+def main_figure(summary: pl.DataFrame) -> str:
+    """The column that a sweep leads with. Of a larger action, that is not one roll's mean."""
+    name = headline(summary.columns).name
+    return "action_total_mean" if name == "mean" and "action_total_mean" in summary else name
+
+
+def with_action_totals(summary: pl.DataFrame) -> pl.DataFrame:
+    """Beside larger actions, a cell of one roll has that roll's total as its action's."""
+    ends = [
+        end
+        for end in ("", "_lo", "_hi")
+        if {f"action_total_mean{end}", "mean"} <= {*summary.columns}
     ]
+    return summary.with_columns(pl.coalesce(f"action_total_mean{e}", f"mean{e}") for e in ends)
 
 
 def run_findings(summary: pl.DataFrame, cells: Cells) -> list[str]:
+    """The answer of one cell; or the range of a sweep, and how it moves along its axes."""
     if not cells.axes:
         return _one_cell(summary.row(0, named=True), cells.first)
-    figure, paths = headline(summary.columns), [column.path.text for column in cells.columns]
-    values = summary[figure.name]
+    summary = with_action_totals(summary)
+    figure, paths = main_figure(summary), [column.path.text for column in cells.columns]
+    values = summary[figure]
     if values.n_unique() == 1 and len(values) > 1:
-        return [f"In all {len(values):,} cells, {figure.name} is {shown(figure.name, values[0])}."]
+        return [f"In all {len(values):,} cells, {figure} is {shown(figure, values[0])}."]
     ends = [summary.row(index or 0, named=True) for index in (values.arg_min(), values.arg_max())]
-    low, high = (
-        f"{shown(figure.name, row[figure.name])} ({settings_text(row, paths)})" for row in ends
-    )
-    return [f"Over {counted(len(summary), 'cell')}, {figure.name} runs from {low} to {high}."]
+    low, high = (f"{shown(figure, row[figure])} ({settings_text(row, paths)})" for row in ends)
+    extent = f"Over {counted(len(summary), 'cell')}, {figure} runs from {low} to {high}."
+    return [extent, *trends(summary, figure, list(_axes(summary, cells)))]
+
+
+def _axes(summary: pl.DataFrame, cells: Cells) -> Iterator[Axis]:
+    stride = len(summary)
+    for columns in cells.axes:
+        paths, size = [column.path.text for column in columns], len(columns[0].values)
+        stride //= size
+        values = [summary[path].gather_every(stride).head(size) for path in paths]
+        name = axis_name(paths, cells.labels)
+        if len(values) == 1 and values[0].dtype.is_integer():
+            yield Axis(name, values[0].to_list(), is_numeric=True)
+        else:
+            labels = [" & ".join(map(written, row)) for row in zip(*values, strict=True)]
+            yield Axis(name, labels, is_numeric=False)
 
 
 def _one_cell(row: Mapping[str, Any], cell: Cell) -> list[str]:

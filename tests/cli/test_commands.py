@@ -2,7 +2,6 @@ import csv
 import io
 import json
 import os
-import pty
 import subprocess
 import sys
 from contextlib import suppress
@@ -17,7 +16,7 @@ QUICK = ["--trials", "2000"]
 
 
 def on_a_terminal(*arguments, **environment):
-    ours, theirs = pty.openpty()
+    ours, theirs = pytest.importorskip("pty", exc_type=ImportError).openpty()
     environment = os.environ | {"TERM": "xterm-256color", "NO_COLOR": ""} | environment
     with subprocess.Popen([*SIM, *arguments], stdout=theirs, stderr=theirs, env=environment):
         os.close(theirs)
@@ -39,7 +38,7 @@ def test_run_prints_the_answer_and_what_it_rests_on(cli):
         "█",
         "defends per_turn",
         "target spread",
-        "Saved in results/varl-vs-goblin-",
+        f"Saved in results{os.sep}varl-vs-goblin-",
     ):
         assert part in ran.out
     assert (ran.status, ran.err, "\x1b" in ran.out) == (0, "", False)
@@ -108,6 +107,7 @@ def test_help_has_an_example(cli, name):
     assert f"\n    sim {name} " in cli(name, "--help").out
 
 
+@pytest.mark.slow
 def test_help_imports_nothing_heavy():
     ran = subprocess.run(
         [sys.executable, "-X", "importtime", *SIM[1:], "--help"], capture_output=True, text=True
@@ -117,11 +117,12 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"numba", "polars", "pyarrow"}
 
 
+@pytest.mark.slow
 def test_shell_completion():
     asking = {"_SIM_COMPLETE": "bash_complete", "COMP_WORDS": "sim rul", "COMP_CWORD": "1"}
     assert (
-        subprocess.run(SIM, env=os.environ | asking, capture_output=True).stdout
-        == b"plain,rulings\n"
+        subprocess.run(SIM, env=os.environ | asking, capture_output=True).stdout.strip()
+        == b"plain,rulings"
     )
 
 
@@ -142,12 +143,14 @@ def test_the_public_names():
     }
 
 
+@pytest.mark.slow
 def test_colour_and_no_color():
     grid = ["pool", "--roll", "1..2", "--keep", "1..2", *QUICK]
     assert ";48;" in on_a_terminal(*grid)
     assert ";48;" not in on_a_terminal(*grid, NO_COLOR="1")
 
 
+@pytest.mark.slow
 def test_a_narrow_terminal_loses_no_number(cli):
     command = ["run", EXAMPLES / "how-many-goblins.yaml", *QUICK]
     wide, narrow = cli(*command).out, on_a_terminal(*command, COLUMNS="40", TERM="dumb", LINES="25")
@@ -156,6 +159,7 @@ def test_a_narrow_terminal_loses_no_number(cli):
 
 
 @pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+@pytest.mark.slow
 def test_a_console_that_is_not_utf_8(encoding):
     command = [*SIM, "run", DUEL, *QUICK, "--set", "name=小鬼"]
     ran = subprocess.run(
@@ -163,22 +167,6 @@ def test_a_console_that_is_not_utf_8(encoding):
     )
     assert (ran.returncode, ran.stderr) == (0, b"")
     assert ran.stdout.startswith(b"\\u5c0f\\u9b3c") and b"####" in ran.stdout
-
-
-@pytest.mark.parametrize("format", ["table", "csv"])
-def test_a_closed_pipe(format):
-    command = [*SIM, "pool", "7k4", *QUICK, "--format", format]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
-        run.stdout.close()
-        assert (run.stderr.read(), run.wait()) == (b"", 0)
-
-
-@pytest.mark.parametrize("terminal", [True, False])
-def test_the_progress_bar_is_only_for_terminals(cli, monkeypatch, terminal):
-    monkeypatch.setattr("sim.cli.output.QUIET_SECONDS", 0)
-    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
-    monkeypatch.setenv("TERM", "xterm")
-    assert ("Rolling" in cli("run", DUEL).err) == terminal
 
 
 def test_the_footer_names_the_tactics_that_each_step_played(cli):

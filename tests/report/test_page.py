@@ -31,7 +31,7 @@ KINDS = {
     "grid": (["run", EXAMPLES / "how-many-goblins.yaml"], "win-by-axis-2 win-map"),
     "big sweep": (
         ["pool", "--roll", "1..9", "--keep", "1..8", "--difficulty", "1..80"],
-        "success-by-axis-1 success-by-axis-2 success-by-axis-3 success-map",
+        " ".join(f"success-map-{keep}" for keep in range(1, 9)),
     ),
     "compare": (
         ["compare", EXAMPLES / "fighter-builds.yaml", "--round-robin"],

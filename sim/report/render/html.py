@@ -38,19 +38,23 @@ def _cell(kind: str, text: str, shade: float | None) -> str:
     return f'<td class="{kind}"{style}>{escaped(text)}</td>'
 
 
+def warning(text: str) -> str:
+    return f'<p class="warning">{escaped(text)}</p>'
+
+
 def preformatted(lines: Iterable[str]) -> str:
     return "<pre>" + "\n".join(map(escaped, lines)) + "</pre>"
 
 
 def figure(chart: Chart) -> str:
     """A chart's place on the page, with the specification that the page's script draws there."""
-    spec = vega.to_spec(chart, width="container", autosize={"type": "fit-x", "contains": "padding"})
+    spec = vega.to_spec(chart, on_page=True)
     # A `<` in JSON could close the script, so it is written as an escape.
     data = json.dumps(spec, separators=(",", ":")).replace("<", "\\u003c")
     note = block(Words(chart.note, aside=True)) if chart.note else ""
     width = vega.least_width(chart)
     return (
-        f'<figure id="{chart.name}"><figcaption>{escaped(chart.title)}</figcaption>'
+        f'<figure id="{escaped(chart.name)}"><figcaption>{escaped(chart.title)}</figcaption>'
         f'<div class="scrolls"><div class="chart" style="min-width:{width}px"></div>'
         f'</div>{note}<script type="application/json">{data}</script></figure>'
     )

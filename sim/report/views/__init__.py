@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Protocol
 
+from sim.errors import ScenarioError, quoted
 from sim.report.blocks import Block, Title, Words
 from sim.report.charts import Chart
 from sim.report.footer import footer
@@ -36,8 +37,17 @@ def blocks(result: Result, layout: Layout) -> list[Block]:
 
 
 def tables(result: Result, layout: Layout) -> list[Block]:
-    return list(VIEWS[result.info["command"]].tables(result, layout))
+    return list(_view(result, layout).tables(result, layout))
 
 
 def charts(result: Result, layout: Layout) -> list[Chart]:
-    return list(VIEWS[result.info["command"]].charts(result, layout))
+    return list(_view(result, layout).charts(result, layout))
+
+
+def _view(result: Result, layout: Layout) -> View:
+    command = result.info["command"]
+    if command not in VIEWS:
+        raise ScenarioError(f"a result of {quoted(command)} needs a newer Wildkeep")
+    if layout.is_chosen and not (command in ("run", "tune") and result.info["axes"]):
+        raise ScenarioError("--rows, --columns and --figure need a sweep, of run, pool or tune")
+    return VIEWS[command]

@@ -17,7 +17,6 @@ from sim.report.charts import (
     Lines,
     Scale,
 )
-from sim.report.layout import Layout
 from sim.report.numbers import (
     figure_label,
     figure_text,
@@ -30,31 +29,46 @@ from sim.study.stats import intervals
 from sim.study.stats.figures import FIGURES, is_share
 from sim.wording import percent
 
-_CAPTIONS = {"turns": "How long it lasts", "successes": "Successes", "total": "Totals"}
 _BARS = 12
-_CHANCE = Scale("chance")
-_MEASURES = {
-    "total": ("Totals", "total"),
-    "rolls": ("How many rolls it takes", "rolls"),
-    "successes": ("Successes", "successes"),
-    "turns": ("How long it lasts", "turns"),
+_CAPTIONS = {
+    "action_total": "The action's total",
+    "total": "Totals",
+    "successes": "Successes",
+    "turns": "How long it lasts",
+    "rolls": "How many rolls it takes",
+    "kegare": "Kegare",
 }
+_TOTALS = ("action_total", "total")
+_CHANCE = Scale("chance")
 _MOST_BARS, _TAIL = 150, 1e-4
 
 
-def tables(result: Result, layout: Layout) -> Iterator[Block]:
+def tables(result: Result) -> Iterator[Block]:
     row, exact = result.summary.row(0, named=True), result.info["method"] == "exact"
     names = [name for name in figures_in(result.summary) if name != "retreat" or row[name]]
     headers = ["", "exact"] if exact else ["", "estimate", "95% interval"]
     rows = [[figure_label(n), *_estimate(row, n, exact)] for n in names]
+    if "action_total_mean" in names and "mean" in names:
+        rows[names.index("mean")][0] = "one roll, mean"
     bars = [row[name] if is_share(name) else 0 for name in names]
     yield Table("", headers, rows, bars=bars)
     if "steps" in result.tables:
         yield _steps(result.tables["steps"], exact)
-    if "turns_mean" in row:
+    if len(result.combatants):
         yield from _costs(result, row)
-    measure = next(name for name in _CAPTIONS if name in result.distributions["measure"])
-    yield _histogram(result.distributions.filter(measure=measure), measure)
+    for measure, caption in _measures(result).items():
+        yield _histogram(result.distributions.filter(measure=measure), measure, caption)
+
+
+def _measures(result: Result) -> dict[str, str]:
+    """The distributions worth showing, with their captions."""
+    present = result.distributions["measure"].unique(maintain_order=True).to_list()
+    if result.info["question"] == "action":  # Its counters may have any name, even "turns".
+        counters = {name: f"{name}, at the end" for name in present if name != "rolls"}
+        return {"rolls": _CAPTIONS["rolls"], **counters}
+    if "action_total" in present:  # The difficulty is for that, and not for one roll's total.
+        present.remove("total")
+    return {measure: caption for measure, caption in _CAPTIONS.items() if measure in present}
 
 
 def _estimate(row: dict[str, Any], name: str, exact: bool) -> list[str]:
@@ -93,12 +107,12 @@ def _costs(result: Result, row: dict[str, Any]) -> Iterator[Block]:
         yield Words(f"Of the wins, {unhurt} cost no hero a die.")
 
 
-def _histogram(distribution: pl.DataFrame, measure: str) -> Table:
+def _histogram(distribution: pl.DataFrame, measure: str, caption: str) -> Table:
     """Rare tails are gathered into the end bars, and neighbours share a bar if there are many."""
     values, shares = distribution["value"].to_numpy(), distribution["share"].to_numpy()
     common = values[(shares.cumsum() > 0.002) & (shares[::-1].cumsum()[::-1] > 0.002)]
     low, high = int(common[0]), int(common[-1])
-    width = math.ceil((high - low + 1) / (2 * _BARS if measure == "total" else _BARS))
+    width = math.ceil((high - low + 1) / (2 * _BARS if measure in _TOTALS else _BARS))
     rows, bars = [], []
     for start in range(low, high + 1, width):
         first = int(values[0]) if start == low else start
@@ -108,19 +122,20 @@ def _histogram(distribution: pl.DataFrame, measure: str) -> Table:
         at_least = 1 if first == values[0] else float(shares[values >= first].sum())
         rows.append([label, percent(min(bars[-1], 1)), percent(min(at_least, 1))])
     heights = [bar / max(bars) for bar in bars]
-    return Table(_CAPTIONS[measure], [measure, "share", "at least"], rows, (), heights)
+    return Table(caption, [_noun(measure), "share", "at least"], rows, (), heights)
 
 
-def charts(result: Result, layout: Layout) -> Iterator[Chart]:
+def charts(result: Result) -> Iterator[Chart]:
     row = result.summary.row(0, named=True)
-    if len(outcomes := [n for n in figures_in(result.summary) if FIGURES[n].is_outcome]) > 1:
+    outcomes = [n for n in result.summary.columns if n in FIGURES and FIGURES[n].is_outcome]
+    if len(outcomes) > 1:
         rows = [_CHANCE.point(row, n, figure_label(n)) for n in outcomes if row[n] or n == "win"]
         yield Chart("outcomes", "Outcomes", Bars(rows, _CHANCE))
     if "steps" in result.tables:
         yield _survival(result.tables["steps"])
-    for measure, (title, along) in _MEASURES.items():
-        if len(shares := result.distributions.filter(measure=measure)):
-            yield from _distribution(_binned(shares), row["trials"], measure, title, along)
+    for number, (measure, caption) in enumerate(_measures(result).items()):
+        bins = _binned(result.distributions.filter(measure=measure))
+        yield from _distribution(bins, row["trials"], measure, caption, is_first=not number)
     if len(result.combatants):
         yield _falls(result, row["trials"])
     yield from _death_spiral(result)
@@ -130,6 +145,10 @@ def _with_interval(table: pl.DataFrame, name: str, trials: int | None) -> pl.Dat
     shares = table[name].to_numpy().clip(0, 1)
     estimate = intervals.of_share(shares, trials) if trials else intervals.certain(shares)
     return table.with_columns(**estimate.columns(name))
+
+
+def _noun(measure: str) -> str:
+    return "total" if measure in _TOTALS else measure
 
 
 def _binned(shares: pl.DataFrame) -> pl.DataFrame:
@@ -145,14 +164,18 @@ def _binned(shares: pl.DataFrame) -> pl.DataFrame:
 
 
 def _distribution(
-    bins: pl.DataFrame, trials: int | None, measure: str, title: str, along: str
+    bins: pl.DataFrame, trials: int | None, measure: str, title: str, is_first: bool
 ) -> Iterator[Chart]:
+    along = _noun(measure)
+    name = along if measure in _CAPTIONS else f"counter-{measure}"
     table = _with_interval(_with_interval(bins, "share", trials), "at_least", trials).to_dicts()
     rows = [_CHANCE.point(row, "share", row["first"]) | {"last": row["last"]} for row in table]
-    yield Chart(measure, title, Histogram(rows, along, _CHANCE))
-    if measure in ("total", "successes"):
+    ends = f"below {table[0]['first']} and above {table[-1]['last']}"
+    note = f"The rare values {ends} are left out." if bins["share"].sum() < 1 - 1e-9 else ""
+    yield Chart(name, title, Histogram(rows, along, _CHANCE), note)
+    if is_first and measure in (*_TOTALS, "successes"):
         rows = [_CHANCE.point(row, "at_least", row["first"]) for row in table]
-        title = f"The chance of at least {'this total' if measure == 'total' else 'this many'}"
+        title = f"The chance of at least {'this total' if measure in _TOTALS else 'this many'}"
         yield Chart("at-least", title, Lines(rows, along, _CHANCE))
 
 

@@ -4,15 +4,23 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from sim.report.blocks import Block, Table
+from sim.report.blocks import Block, Table, Words
 from sim.report.charts import Bars, Chart, HeatMap, Scale
 from sim.report.layout import Layout
 from sim.report.numbers import change_text, figure_text, largest
+from sim.report.thinning import extremes, extremes_note
 from sim.store.result import Result
 from sim.study.stats.figures import headline
 from sim.wording import percent, plain
 
-_MOST_ROWS, _MOST_ACROSS = 120, 40
+_MOST_ROWS, _MOST_ACROSS = 200, 60  # of a chart
+_MOST_OPPONENTS = 12  # that get a column each in a table
+_PLURALS = {
+    "build": "builds",
+    "opponent": "opponents",
+    "specialty": "specialties",
+    "other": "specialties",
+}
 
 
 def tables(result: Result, layout: Layout) -> Iterator[Block]:
@@ -29,7 +37,9 @@ def tables(result: Result, layout: Layout) -> Iterator[Block]:
     baseline = percent(result.info["baseline"][figure])
     caption = f"Builds, with their gain in points over no specialty ({baseline})"
     yield Table(caption, headers, rows, (2, 5), summary[figure].to_list())
-    if several:
+    if len(matchups) > _MOST_OPPONENTS * len(summary):
+        yield from _opponents(matchups, figure, layout.most_rows)
+    elif several:
         yield _matrix(matchups, figure, f"{figure} against each opponent")
     if "specialties" in result.tables:
         yield from _specialties(result)
@@ -43,6 +53,27 @@ def _matrix(table: pl.DataFrame, figure: str, caption: str) -> Table:
     builds = table["build"].gather_every(len(opponents))
     rows = [[build, *map(percent, row)] for build, row in zip(builds, shares, strict=True)]
     return Table(caption, ["build", *opponents], rows, shades=shares)
+
+
+def _opponents(matchups: pl.DataFrame, figure: str, most: int) -> Iterator[Block]:
+    """Too many for a column each: a row each, with the builds that do worst and best."""
+    share, build = pl.col(figure), pl.col("build")
+    spans = matchups.group_by("opponent", maintain_order=True).agg(
+        low=share.min(),
+        worst=build.get(share.arg_min()),
+        high=share.max(),
+        best=build.get(share.arg_max()),
+    )
+    spans = spans.sort("high", "low", maintain_order=True)
+    kept = spans[extremes(spans["high"].to_numpy(), spans["low"].to_numpy(), most)]
+    rows = [
+        [name, percent(low), worst, percent(high), best]
+        for name, low, worst, high, best in kept.rows()
+    ]
+    headers = ["opponent", "from", "worst build", "to", "best build"]
+    yield Table(f"{figure} against each opponent, hardest first", headers, rows, (0, 2, 4))
+    if note := extremes_note(len(kept), len(spans), "opponents"):
+        yield Words(f"{note} The table `matchups` has all.", aside=True)
 
 
 def _round_robin(table: pl.DataFrame) -> Table:
@@ -75,37 +106,45 @@ def _specialties(result: Result) -> Iterator[Block]:
 
 
 def charts(result: Result, layout: Layout) -> Iterator[Chart]:
-    figure, builds = headline(result.summary.columns).name, _best_and_worst(result.summary)
-    scale, tables, names = Scale(figure), result.tables, builds["build"].to_list()
+    summary, tables = result.summary, result.tables
+    figure = headline(summary.columns).name
+    scale, shares = Scale(figure), summary[figure].to_numpy()
+    builds = summary[extremes(shares, shares, _MOST_ROWS)]
     rows = [
         scale.point(build, figure, build["build"], group="lower" if build["tier"] > 1 else "tier 1")
         for build in builds.to_dicts()
     ]
-    yield Chart("builds", "Builds, best first", Bars(rows, scale, dots=True))
-    if len(tables["matchups"]) > len(result.summary):
-        matchups = tables["matchups"].filter(pl.col("build").is_in(names))
-        yield _grid("matchups", "Each build against each opponent", matchups, figure, scale)
+    note = extremes_note(len(builds), len(summary), "builds")
+    yield Chart("builds", "Builds, best first", Bars(rows, scale, dots=True), note)
+    if len(matchups := tables["matchups"]) > len(summary):
+        sides = ("build", "opponent")
+        if matchups["opponent"].n_unique() > max(len(summary), _MOST_OPPONENTS):
+            sides = ("opponent", "build")
+        yield _grid("matchups", "Each build against each opponent", matchups, sides, figure, scale)
     if "specialties" in tables:
         yield from _specialty_charts(tables["specialties"], tables["synergies"])
     if "round_robin" in tables:
-        best, title = names[:_MOST_ACROSS], "How often each build (down) beats each other (across)"
-        duels = tables["round_robin"].filter(
-            pl.all_horizontal(pl.col("build", "opponent").is_in(best))
+        title = "How often each build (down) beats each other (across)"
+        duels = tables["round_robin"]
+        yield _grid("round-robin", title, duels, ("build", "opponent"), "win", Scale("win"))
+
+
+def _grid(
+    name: str, title: str, table: pl.DataFrame, sides: tuple[str, str], figure: str, scale: Scale
+) -> Chart:
+    """A heat map. `sides` names the columns whose values run down and across."""
+    (down, across), kept, notes = sides, table, []
+    for side, most in ((down, _MOST_ROWS), (across, _MOST_ACROSS)):
+        spans = table.group_by(side, maintain_order=True).agg(
+            low=pl.col(figure).min(), high=pl.col(figure).max()
         )
-        yield _grid("round-robin", title, duels, "win", Scale("win"))
-
-
-def _best_and_worst(summary: pl.DataFrame) -> pl.DataFrame:
-    if len(summary) <= _MOST_ROWS:
-        return summary
-    return pl.concat([summary.head(_MOST_ROWS // 2), summary.tail(_MOST_ROWS // 2)])
-
-
-def _grid(name: str, title: str, table: pl.DataFrame, figure: str, scale: Scale) -> Chart:
-    """The table's first column runs down, and its second across."""
-    down, across = table.columns[:2]
-    rows = [scale.point(r, figure, r[across], group=plain(r[down])) for r in table.to_dicts()]
-    return Chart(name, title, HeatMap(rows, scale))
+        names = spans[side].gather(
+            extremes(spans["low"].to_numpy(), spans["high"].to_numpy(), most)
+        )
+        kept = kept.filter(pl.col(side).is_in(names.to_list()))
+        notes.append(extremes_note(len(names), len(spans), _PLURALS[side]))
+    rows = [scale.point(r, figure, r[across], group=plain(r[down])) for r in kept.to_dicts()]
+    return Chart(name, title, HeatMap(rows, scale), " ".join(filter(None, notes)))
 
 
 def _specialty_charts(worths: pl.DataFrame, synergies: pl.DataFrame) -> Iterator[Chart]:
@@ -114,4 +153,5 @@ def _specialty_charts(worths: pl.DataFrame, synergies: pl.DataFrame) -> Iterator
     yield Chart("specialties", "What each specialty is worth alone", Bars(rows, scale))
     if len(synergies):
         title = "Synergy: the points that a pair is worth beyond the sum of its two"
-        yield _grid("synergy", title, synergies, "synergy", Scale("points", signed=True))
+        sides, scale = ("specialty", "other"), Scale("points", signed=True)
+        yield _grid("synergy", title, synergies, sides, "synergy", scale)
