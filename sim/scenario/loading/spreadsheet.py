@@ -13,6 +13,7 @@ from sim.scenario.syntax.yaml_parser import parse_value
 from sim.scenario.syntax.yaml_tree import Items, Map, Text, adopt, placed, twice
 
 SUFFIXES = (".csv", ".tsv")
+_SUMMARY_ROWS = ("total", "totals", "subtotal", "grandtotal", "sum", "average")
 
 
 class Spreadsheet(NamedTuple):
@@ -100,6 +101,9 @@ def _combatant(row: list[Text], columns: list[_Column]) -> tuple[Text, Map]:
     name = next(cell for cell, column in zip(row, columns, strict=False) if column.key == "name")
     if not name:
         raise ScenarioError(Problem("this row has no name", place=name.place))
+    if fold(name).rstrip(":") in _SUMMARY_ROWS:
+        cause = f"{quoted(name)} looks like a sum of the rows, not a combatant; remove this row"
+        raise ScenarioError(Problem(cause, place=name.place))
     filled = [(cell, column) for cell, column in zip(row, columns, strict=False) if cell]
     keys: Map = placed(Map(), name.place)
     for cell, column in filled:
@@ -109,7 +113,7 @@ def _combatant(row: list[Text], columns: list[_Column]) -> tuple[Text, Map]:
         if column.part is not None:
             whole = _as_mapping(keys.get(column.key), column)
             keys[column.key] = Map(whole | {placed(Text(column.part), cell.place): cell})
-    return name, keys
+    return placed(Text(" ".join(name.split())), name.place), keys  # A long name may be wrapped.
 
 
 def _value(cell: Text, key: str) -> Any:

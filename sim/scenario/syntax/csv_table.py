@@ -8,7 +8,7 @@ import polars as pl
 from sim.errors import Place, Problem, ScenarioError
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import fold
-from sim.scenario.syntax.text import plain_spacing
+from sim.scenario.syntax.text import without_paste_marks
 from sim.scenario.syntax.yaml_tree import Text, placed
 
 _SEPARATORS = ",;\t|"
@@ -23,7 +23,7 @@ class Table(NamedTuple):
 
 def read_table(text: str, source: str, key_column: str) -> Table:
     """The header is the first row that has `key_column`, so titles may stand above it."""
-    lines = plain_spacing(text).split("\n")
+    lines = without_paste_marks(text).split("\n")
     separator, above = _find_header(lines, source, key_column)
     start = Place(source, above + 1, 1)
     header, *rows = (

@@ -44,15 +44,15 @@ def decode(data: bytes, path: Path) -> str:
     return str(text)
 
 
-def plain_spacing(text: str) -> str:
-    """The text with Unix line endings and ordinary spaces, and without invisible characters."""
+def without_paste_marks(text: str) -> str:
+    """Unix line endings and ordinary spaces, and no invisible characters or code fences."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return _SPACES.sub(" ", _INVISIBLE.sub("", text))
+    return _FENCE.sub("", _SPACES.sub(" ", _INVISIBLE.sub("", text)))
 
 
 def tidy_text(text: str) -> str:
     """Pasted text as YAML can read it. Every line keeps its number."""
-    text = _FENCE.sub("", _DASH_BULLET.sub(r"\1- ", plain_spacing(text)))
+    text = _DASH_BULLET.sub(r"\1- ", without_paste_marks(text))
     if text.lstrip().startswith("{"):  # JSON allows these two things, and YAML doesn't.
         text = _SURROGATE_PAIR.sub(lambda pair: json.loads(f'"{pair[0]}"'), text.replace("\t", " "))
     return text if text.isascii() else _QUOTED.sub(_straighten, text)
