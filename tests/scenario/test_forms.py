@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 import sim
+from sim.scenario.cells import Cells
 from tests.support import assert_same_tables, write
 
 CLEAN = """\
@@ -35,15 +36,22 @@ def played(path):
 
 
 def assert_reads_as_clean(content, name="given.yaml"):
-    found = played(write(name, content))
-    assert_same_tables(found, played(write("clean.yaml", CLEAN)))
-    assert found.info["title"] == "Café brawl"
+    found = Cells(write(name, content)).first
+    assert found.plan == Cells(write("clean.yaml", CLEAN)).first.plan
+    assert found.scenario.name == "Café brawl"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_encodings(encoding, newline):
     assert_reads_as_clean(CLEAN.replace("\n", newline).encode(encoding))
+
+
+@pytest.mark.parametrize("name", ["寸豢拜窗" * 8, "№ ℃ 🎲⚔️ µ✅" * 3, "Ã©"])
+def test_unusual_text_in_utf_8_is_not_taken_for_another_encoding(name):
+    for text in (CLEAN, "name: Café brawl\npool: 7k4"):
+        file = write("a.yaml", text.replace("Café brawl", name))
+        assert Cells(file).first.scenario.name == name
 
 
 def test_big_endian_utf_16_with_its_mark():

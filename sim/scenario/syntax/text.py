@@ -1,6 +1,7 @@
 """From a file's bytes to YAML text, undoing what editors and word processors do to it."""
 
 import json
+import math
 import re
 from pathlib import Path
 
@@ -37,11 +38,16 @@ def decode(data: bytes, path: Path) -> str:
     if len(data) > limits.FILE_BYTES:
         cause = f"the file is larger than the limit of {limits.FILE_BYTES:,} bytes"
         raise ScenarioError(Problem(cause, place=Place(str(path))))
-    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
-    if text is None:
+    readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    if not readings:
         cause = "this is not a text file; save it as plain text, in UTF-8"
         raise ScenarioError(Problem(cause, place=Place(str(path))))
-    return str(text)
+    return str(min(readings, key=_unlikeliness))
+
+
+def _unlikeliness(reading: charset_normalizer.CharsetMatch) -> tuple[bool, bool]:
+    """Sound UTF-8 wins: by the library's own ranking, rare Chinese or emoji in it is noise."""
+    return "\0" in str(reading), "utf_8" not in reading.could_be_from_charset
 
 
 def without_paste_marks(text: str) -> str:
