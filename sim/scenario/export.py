@@ -7,8 +7,7 @@ from sim.engine.oracle.plan import Adventure, Task
 from sim.scenario.cells import Cell
 from sim.scenario.loading.equality import is_side, members_in_order
 from sim.scenario.schema.fields import Section
-from sim.scenario.schema.json_schema import json_schema as json_schema
-from sim.scenario.schema.kannagara import Roll
+from sim.scenario.schema.kannagara import ActionStep, Roll
 from sim.scenario.schema.questions import Step
 from sim.scenario.schema.validation import Steps
 
@@ -51,7 +50,7 @@ def plain(value: Any) -> Any:
 def _keys_to_write(section: Section) -> dict[str, Any]:
     values = {key: value for key, value in section.by_key().items() if value is not None}
     # These have keys that rule each other out, so their defaults can't all be written.
-    if isinstance(section, Step) or (isinstance(section, Roll) and section.dice is not None):
+    if isinstance(section, Step | ActionStep) or (isinstance(section, Roll) and section.dice is not None):
         return {key: value for key, value in values.items() if key in section.given_keys()}
     return values
 

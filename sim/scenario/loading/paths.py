@@ -16,6 +16,7 @@ from sim.scenario.syntax.names import fold, match
 from sim.scenario.syntax.yaml_tree import Items, Map, Text, adopt, place_of, placed
 
 _STEP = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'(?=\s*(?:\.|\Z))|([^."]+))\s*(\.|\Z)""")
+_COUNTERS = [("action", "counters"), ("adventure", "counters")]
 _SIDE = bare_type(Side)
 _COUNT = get_args(get_args(Counts)[0])[1]
 
@@ -169,7 +170,11 @@ def changed(node: Any, path: SettingPath, value: Any, depth: int = 0) -> Any:
     if kind == _SIDE:
         return _recounted(node, placed(Text(step), path.place), value, path)
     entries = _opened(node, kind, path, depth)
-    key = step if step in entries else match(step, entries) or placed(Text(step), path.place)
+    key = step if step in entries else match(step, entries)
+    if key is None:
+        if entries and path.steps[:depth] in _COUNTERS:  # A slip would change no number.
+            raise path.error(f"unknown counter {quoted(step)}{suggestion(step, entries)}")
+        key = placed(Text(step), path.place)
     entries[key] = changed(entries.get(key), path, value, depth + 1)
     return entries
 

@@ -10,7 +10,7 @@ from sim.scenario.schema import fields
 from sim.scenario.schema.definitions import DEFAULT_ARMOR, Combatant, Group, Rules
 from sim.scenario.schema.fields import DefinedNames, listed
 from sim.scenario.schema.file import FILE_ONLY, NAMED_SECTIONS, QUESTIONS, File
-from sim.scenario.schema.kannagara import Pool
+from sim.scenario.schema.kannagara import Action, Pool
 from sim.scenario.schema.questions import Adventure, Fight, Step, Task
 from sim.scenario.schema.studies import Builds
 from sim.scenario.schema.validation import Steps, problem_in, validate
@@ -43,7 +43,7 @@ class Scenario(NamedTuple):
     classes: dict[str, list[str]]
     combatants: dict[str, Combatant]
     personae: dict[str, dict[str, int]]
-    question: Pool | Task | Fight | Adventure
+    question: Pool | Action | Task | Fight | Adventure
     labels: dict[str, str]
     builds: Builds | None
     expect: dict[str, Span]

@@ -9,11 +9,11 @@ from pydantic import Field
 
 from sim.scenario.schema.definitions import Combatant, Group, Rules, Specialties
 from sim.scenario.schema.fields import Many, Name, Named, Section
-from sim.scenario.schema.kannagara import Characteristic, Pool
+from sim.scenario.schema.kannagara import Action, Characteristic, Pool
 from sim.scenario.schema.questions import Adventure, Fight, Task
 from sim.scenario.schema.studies import Builds, Span
 
-QUESTIONS = ("pool", "task", "fight", "adventure")
+QUESTIONS = ("pool", "task", "fight", "adventure", "action")
 # The sections that define things by name, each with its field of DefinedNames.
 NAMED_SECTIONS = {
     "specialties": "specialty",
@@ -26,7 +26,7 @@ FILE_ONLY = ("include", "sweep")  # They are used up in loading, so no path can 
 
 
 class File(Section):
-    """A Wildkeep scenario. It asks one question: pool, task, fight or adventure."""
+    """A Wildkeep scenario. It asks one question: pool, action, task, fight or adventure."""
 
     name: Name | None = Field(None, description="A title for the results.")
     include: Many[str] = Field([], description="YAML or CSV files whose definitions this one uses.")
@@ -38,6 +38,7 @@ class File(Section):
     combatants: Named[Combatant] = Field({}, description="Heroes and monsters, by name.")
     personae: Named[Named[Characteristic]] = Field({}, description="Kannagara characteristics.")
     pool: Pool | None = Field(None, description="Ask about a Kannagara roll.")
+    action: Action | None = Field(None, description="Ask about a Kannagara action of many rolls.")
     task: Task | None = Field(None, description="Ask about an Oracle task.")
     fight: Fight | None = Field(None, description="Ask about an Oracle fight.")
     adventure: Adventure | None = Field(None, description="Ask about fights and rests in a row.")
