@@ -1,0 +1,153 @@
+"""`sim compare` for a persona: how best to share out its points."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from sim.engine.arrays import Array
+from sim.errors import ScenarioError
+from sim.scenario.cells import Cells
+from sim.scenario.planning.personae import PersonaLineup
+from sim.store.result import Result
+from sim.study.execution.jobs import Driver
+from sim.study.execution.options import Options
+from sim.study.execution.paired import Scored, score
+from sim.study.execution.progress import tracked
+from sim.study.execution.session import Study, StudyOutput, method_columns
+from sim.study.kannagara.findings import sides_findings
+from sim.study.stats import ranking
+from sim.study.stats.figures import SUCCESS
+from sim.study.stats.intervals import Estimate, z_for
+from sim.study.stats.paired import Scores
+from sim.wording import counted, listing, percent, points
+
+TABLES = ("summary", "matchups", "characteristics")
+NOT_WORTH_A_POINT, NOT_EXERCISED = "not worth a point", "not exercised"
+_CHARACTERISTICS = {
+    "characteristic": pl.String,
+    **dict.fromkeys(("least", "best"), pl.Int64),
+    **dict.fromkeys(("worth", "worth_lo", "worth_hi"), pl.Float64),
+    "verdict": pl.String,
+}
+
+
+def compare_personae(cells: Cells, options: Options, margin: float, round_robin: bool) -> Result:
+    """Rank every way to share out the points. Differences within `margin` don't count."""
+    if round_robin:
+        raise ScenarioError("--round-robin: a persona's builds can't be set against each other")
+    lineup = PersonaLineup(cells.first.scenario)
+    played = [*lineup.builds, lineup.as_written]
+    variants = [lineup.plans(build) for build in tracked(played, len(played), "Planning builds")]
+
+    def work(driver: Driver) -> StudyOutput:
+        count = len(lineup.builds)
+        scored = score(driver, variants, SUCCESS, ranked=count)
+        order = ranking.best_first(scored.mean, count)
+        estimates = np.array([s.estimate() for s in scored.each()])  # by opponent, part, build
+        summary = _summary(lineup, scored, estimates[:, 0], margin)[order]
+        tables = {
+            "summary": summary.with_columns(**method_columns(options)),
+            "matchups": _matchups(lineup, estimates, order),
+            "characteristics": _characteristics(lineup, scored.mean, order, margin),
+        }
+        baseline = float(scored.mean.means[count])
+        findings = [*_findings(lineup, tables, baseline), *sides_findings(variants[-1])]
+        warnings = [*cells.notes, *_lopsided_warnings(lineup, estimates[:, 0], margin)]
+        details = {"baseline": {SUCCESS.name: baseline}, "as_written": lineup.as_written.name}
+        return StudyOutput(tables, findings, warnings, details)
+
+    settings = {"margin": margin, "round_robin": False}
+    return Study("compare", cells, options, settings, TABLES).carry_out(work)
+
+
+def _summary(
+    lineup: PersonaLineup, scored: Scored, by_opponent: Array, margin: float
+) -> pl.DataFrame:
+    """The variant after the builds is the persona as written."""
+    builds, opponents = lineup.builds, list(lineup.opponents)
+    count, mean = len(builds), scored.mean
+    betters = ranking.dominators(mean, scored.each(), len(opponents), count, margin)
+    columns = {
+        "build": [build.name for build in builds],
+        **{name: [build.values[name] for build in builds] for name in lineup.ranges},
+        **Estimate(*(part[:count] for part in mean.estimate())).columns(SUCCESS.name),
+        "rank": ranking.ranks(mean, count),
+        "tier": ranking.tiers(mean, count, margin),
+        **Estimate(*(part[:count, count] for part in mean.leads())).columns("gain"),
+        "worst": by_opponent.min(axis=0),
+        "worst_opponent": [opponents[k] for k in by_opponent.argmin(axis=0)],
+        "dominated_by": [None if k is None else builds[k].name for k in betters],
+    }
+    return pl.DataFrame(columns, schema_overrides={"dominated_by": pl.String()})
+
+
+def _matchups(lineup: PersonaLineup, estimates: Array, order: list[int]) -> pl.DataFrame:
+    by_build = estimates[:, :, order].transpose(1, 2, 0).reshape(3, -1)
+    columns = {
+        "build": [lineup.builds[build].name for build in order for _ in estimates],
+        "opponent": list(lineup.opponents) * len(order),
+        **Estimate(*by_build).columns(SUCCESS.name),
+    }
+    return pl.DataFrame(columns)
+
+
+def _characteristics(
+    lineup: PersonaLineup, mean: Scores, order: list[int], margin: float
+) -> pl.DataFrame:
+    """`worth` is the best build that has more than the least of it, less the best that hasn't.
+
+    Those builds are picked by their results, so the error rate is shared among all pairs.
+    """
+    leads, rows = mean.leads(z_for(len(order) * (len(order) - 1) // 2)), []
+    for name in lineup.ranges:
+        values = [lineup.builds[build].values[name] for build in order]
+        least = min(values)
+        without = order[values.index(least)]
+        more = [build for build, value in zip(order, values, strict=True) if value > least]
+        worth, verdict = [None] * 3, None
+        if more:
+            worth = [
+                leads.value[more[0], without],
+                *(end[more, without].max() for end in leads[1:]),
+            ]
+            verdict = _verdict(Estimate(*worth), margin)
+        if not lineup.is_exercised(name):
+            verdict = NOT_EXERCISED
+        rows.append((name, least, values[0], *worth, verdict))
+    return pl.DataFrame(rows, _CHARACTERISTICS, orient="row")
+
+
+def _verdict(worth: Estimate, margin: float) -> str:
+    if worth.high <= margin:
+        return NOT_WORTH_A_POINT
+    return "worth points" if worth.low > margin else "undecided"
+
+
+def _findings(
+    lineup: PersonaLineup, tables: dict[str, pl.DataFrame], baseline: float
+) -> Iterator[str]:
+    summary, spend = tables["summary"], counted(lineup.asked.spend, "point")
+    best, sharing = summary.row(0, named=True), int((summary["tier"] == 1).sum()) - 1
+    company = f"it shares its tier with {counted(sharing, 'other')}"
+    yield (
+        f"The best of {counted(len(summary), 'way')} to spend {spend} is {best['build']}, with "
+        f"success {percent(best['success'])}; {company if sharing else 'it is alone in its tier'}. "
+        f"{lineup.asked.who} as written ({lineup.as_written.name}) has {percent(baseline)}."
+    )
+    for row in tables["characteristics"].filter(verdict=NOT_WORTH_A_POINT).iter_rows(named=True):
+        beyond = f" beyond its least, {row['least']}" if row["least"] else ""
+        yield (
+            f"{row['characteristic']} is not worth a point{beyond}: the best build with more of it "
+            f"scores {points(row['worth'])} against the best without."
+        )
+    if idle := tables["characteristics"].filter(verdict=NOT_EXERCISED)["characteristic"].to_list():
+        yield f"Not worth a point here, as no roll or formula names it: {listing(idle, 20)}."
+
+
+def _lopsided_warnings(lineup: PersonaLineup, by_opponent: Array, margin: float) -> Iterator[str]:
+    opponents = np.array(list(lineup.opponents))
+    if len(hard := opponents[by_opponent.max(axis=1) <= margin]):
+        yield f"Too hard to tell builds apart, as hardly any succeeds: {listing(hard)}."
+    if len(easy := opponents[by_opponent.min(axis=1) >= 1 - margin]):
+        yield f"Too easy to tell builds apart, as hardly any fails: {listing(easy)}."
