@@ -46,6 +46,7 @@ class RunRecord:
     versions: dict[str, str]
     complete: bool
     tables: list[str] = field(default_factory=list)  # all that the run may write
+    labels: dict[str, str] = field(default_factory=dict)  # by swept path
     files: dict[str, str] = field(default_factory=dict)  # with their digests
     findings: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

@@ -9,11 +9,12 @@ from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
 from sim.store.result import Result
-from sim.study.execution.checker import DEFAULT_CAP, GoalChecker
+from sim.study.execution.checker import DEFAULT_CAP
 from sim.study.execution.jobs import Driver
 from sim.study.execution.options import Number, read_options
 from sim.study.execution.session import Study, StudyOutput
 from sim.study.execution.sweep import TABLES
+from sim.study.validation import validate_file
 from sim.wording import counted
 
 
@@ -29,7 +30,7 @@ def check(
     cap = DEFAULT_CAP if trials is None else trials
     options = read_options(cap, None, out=None, force=False, **shared)
     cells = Cells(scenario, set, sweep)
-    checker = GoalChecker(cells)
+    checker = validate_file(cells)
 
     def work(driver: Driver) -> StudyOutput:
         if checker.goals.is_empty():

@@ -23,7 +23,7 @@ from sim.study.execution.options import Number, Out, read_options
 from sim.study.execution.paired import score
 from sim.study.execution.session import Study, StudyOutput, method_columns
 from sim.study.stats.figures import FIGURES, SUCCESS, Figure
-from sim.study.stats.intervals import Estimate, z_for
+from sim.study.stats.intervals import Estimate
 from sim.study.stats.paired import Scores
 from sim.wording import listing, percent
 
@@ -100,7 +100,7 @@ def _alternatives(cells: Cells, warnings: list[str]) -> Iterator[Alternative]:
 
 def _summary(alternatives: list[Alternative], scores: Scores, figure: Figure) -> pl.DataFrame:
     change = Estimate(*(part[1:, 0] for part in scores.leads()))
-    _, low, high = (part[1:, 0] for part in scores.leads(z_for(len(alternatives))))
+    _, low, high = (part[1:, 0] for part in scores.leads(among=len(alternatives)))
     columns = {
         "path": [alternative.path for alternative in alternatives],
         "value": [alternative.value for alternative in alternatives],

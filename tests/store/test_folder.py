@@ -1,11 +1,13 @@
 import json
 import shutil
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import polars as pl
 import pytest
 
 import sim
+from sim.store import files
 from sim.store.files import locked
 from sim.store.record import FORMAT_VERSION
 from tests.support import DUEL, assert_same_tables, fight, refusal, write
@@ -101,6 +103,7 @@ def test_a_second_run_on_a_busy_folder_stops(cli, here):
     assert (ran.status, "another run" in ran.err, list((here / "busy").iterdir())) == (3, True, [])
 
 
+@pytest.mark.slow
 def test_another_engine_version_opens_but_is_neither_reused_nor_replayed(cli):
     saved()
     edit_record(engine_version=0)
@@ -116,14 +119,74 @@ def test_a_newer_format_is_refused():
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-@pytest.mark.parametrize("kind", ["run", "compare"])
+@pytest.mark.parametrize("kind", ["run", "compare", "rulings", "tune", "diff"])
+@pytest.mark.slow
 def test_every_format_version_opens_whole(cli, version, kind):
     folder = shutil.copytree(FIXTURES / f"format-{version}" / kind, "old")
     result = sim.open_result(folder)
     for path in Path(folder).glob("*.parquet"):
         assert result.tables[path.stem].equals(pl.read_parquet(path))
-    assert result.findings[0] in cli("show", folder).out
+    assert result.findings[0] in " ".join(cli("show", folder).out.split())
     assert cli("report", folder).status == 0
     assert len(sim.run(result.info["input"]["scenario"], trials=10).summary)
     if kind == "run":
         assert len(result.trials.collect()) == result.summary["trials"].sum()
+
+
+@pytest.mark.parametrize("key", ["wildkeep", "source"])
+def test_a_run_from_another_wildkeep_is_played_again(key):
+    edit_record(versions=saved().info["versions"] | {key: "0.0.1"}, findings=["Stale."])
+    assert "Stale." not in saved().findings
+
+
+def test_force_plays_a_finished_run_again():
+    saved()
+    edit_record(findings=["Stale."])
+    assert saved().findings == ["Stale."]
+    assert "Stale." not in saved(force=True).findings
+
+
+@pytest.mark.parametrize("released", [False, True])
+@pytest.mark.parametrize("text", [None, "", "\0\0\0", '{\n "for', "{}"])
+def test_force_mends_a_folder_whose_record_is_lost(text, released):
+    if released:
+        shutil.copytree(FIXTURES / "format-1" / "run", "saved")
+    else:
+        saved(save_trials=True)
+    record, mine = Path("saved/run.json"), write("saved/notes.parquet", "mine")
+    record.unlink() if text is None else record.write_text(text)
+    assert "run.json" in refusal("saved", sim.open_result)
+    message = refusal(DUEL, out="saved")
+    assert "damaged: run.json" in message
+    assert "--force" in message
+    assert_same_tables(saved(force=True), sim.open_result("saved"))
+    assert mine.read_text() == "mine"
+
+
+@pytest.mark.parametrize("kind", ["run", "compare", "rulings", "tune", "diff"])
+def test_a_record_that_lacks_a_key_is_called_damaged(kind):
+    record = Path(shutil.copytree(FIXTURES / "format-1" / kind, "old"), "run.json")
+    whole = json.loads(record.read_text())
+    for key in whole.keys() - {"format", "tables", "cycles"}:
+        record.write_text(json.dumps({k: value for k, value in whole.items() if k != key}))
+        assert f"run.json lacks '{key}'" in refusal("old", sim.open_result)
+
+
+def test_the_record_says_when_and_how_long():
+    record = saved().record
+    assert abs(datetime.now(UTC) - datetime.fromisoformat(record.created)) < timedelta(hours=1)
+    assert record.seconds > 0
+    assert record.info() == sim.open_result("saved").info
+
+
+def test_a_file_that_a_scanner_holds_is_renamed_once_it_lets_go(monkeypatch):
+    refusals, rename = [PermissionError(), PermissionError()], Path.replace
+
+    def held(path, target):
+        if refusals:
+            raise refusals.pop()
+        return rename(path, target)
+
+    monkeypatch.setattr(Path, "replace", held)
+    files.write_whole(Path("table"), b"whole")
+    assert Path("table").read_bytes() == b"whole"

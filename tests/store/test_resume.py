@@ -13,7 +13,7 @@ import pytest
 import sim
 from sim.store import files
 from sim.study.execution.progress import progress
-from tests.support import DUEL, SIM, assert_same_tables, heed_ctrl_c, refusal
+from tests.support import DUEL, EXAMPLES, SIM, assert_same_tables, heed_ctrl_c, refusal
 
 SWEEP = "fight.foes.goblin=1..3"
 LONG = ["run", DUEL, "--sweep", SWEEP, "--trials", "25M", "--out", "long", "--threads", "1"]
@@ -41,6 +41,7 @@ def interrupted_after(jobs):
 
 
 @pytest.mark.parametrize(("blow", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@pytest.mark.slow
 def test_a_signal(cli, unbroken, blow, status):
     with subprocess.Popen([*SIM, *LONG], stderr=subprocess.PIPE, preexec_fn=heed_ctrl_c) as run:
         while run.poll() is None and not list(Path("long").glob("unfinished/counts-*")):
@@ -54,15 +55,39 @@ def test_a_signal(cli, unbroken, blow, status):
     assert not Path("long/unfinished").exists()
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["compare", EXAMPLES / "fighter-builds.yaml", "--round-robin", "--trials", "200k"],
+        ["rulings", EXAMPLES / "party-fight.yaml", "--trials", "600k"],
+        ["diff", DUEL, EXAMPLES / "party-fight.yaml", "--sweep", SWEEP, "--trials", "3M"],
+    ],
+    ids=lambda command: command[0],
+)
+def test_every_study_goes_on_after_a_kill(cli, command):
+    broken = [*command, "--out", "broken", "--threads", "1"]
+    with subprocess.Popen([*SIM, *broken], stdout=subprocess.DEVNULL) as run:
+        while run.poll() is None and not list(Path("broken").glob("unfinished/counts-*")):
+            time.sleep(0.01)
+        run.kill()
+    assert "incomplete" in refusal("broken", sim.open_result)
+    assert "Resuming" in cli(*broken).err
+    cli(*command, "--out", "whole")
+    assert_same_tables(sim.open_result("broken"), sim.open_result("whole"))
+
+
 @pytest.mark.parametrize(
     ("study", "options"),
     [
         (sim.run, {"trials": 400_000, "save_trials": True}),
         (sim.run, {"precision": "0.2%"}),
         (sim.run, {"method": "exact", "sweep": [SWEEP, "combatants.Varl.dice=1..20"]}),
+        (sim.run, {"trials": 400_000, "force": True}),
         (sim.tune, {"goal": "win=53%..", "trials": 640_000}),
     ],
 )
+@pytest.mark.slow
 def test_two_interruptions(study, options):
     options = {"sweep": SWEEP, "threads": 1} | options
     for jobs in (0, 1):
@@ -105,6 +130,7 @@ def test_a_disk_that_fills_at_any_write(cli, monkeypatch, writes):
     assert_same_tables(sim.open_result("full"), sim.run(DUEL, trials=5000))
 
 
+@pytest.mark.slow
 def test_a_file_of_trials_that_cannot_grow(cli):
     def small_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))

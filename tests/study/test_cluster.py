@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import distributed
@@ -10,8 +11,19 @@ import pytest
 import sim
 from sim.study.execution import cluster
 from sim.study.execution.progress import progress
-from tests.support import DUEL, EXAMPLES, assert_same_tables
+from tests.support import DUEL, EXAMPLES, SIM, assert_same_tables
 
+pytestmark = pytest.mark.slow
+
+SCHEDULER = """
+import asyncio, distributed
+async def serve():
+    here = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "dashboard": False}
+    async with distributed.Scheduler(port=0, **here) as scheduler:
+        print(scheduler.address, flush=True)
+        await scheduler.finished()
+asyncio.run(serve())
+"""
 WORKER = """
 import asyncio, sys, distributed, sim.version
 sim.version.__version__ += sys.argv[2]
@@ -36,6 +48,11 @@ class Farm:
         with distributed.Client(self.address, set_as_default=False) as client:
             client.wait_for_workers(len(self.workers), timeout=120)
 
+    def dismiss(self):
+        for worker in self.workers:
+            worker.kill()
+            worker.wait()
+
 
 @pytest.fixture
 def farm():
@@ -45,9 +62,7 @@ def farm():
     ) as ours:
         farm = Farm(ours.scheduler_address)
         yield farm
-        for worker in farm.workers:
-            worker.kill()
-            worker.wait()
+        farm.dismiss()
 
 
 def test_the_numbers_are_the_same_though_a_worker_is_killed(farm):
@@ -67,8 +82,13 @@ def test_the_numbers_are_the_same_though_a_worker_is_killed(farm):
     assert_same_tables(remote, local)
 
 
-def test_every_kind_of_work_travels(farm):
+def test_every_kind_of_work_travels(farm, monkeypatch):
     farm.hire("")
+    jobs, submit = [], cluster.Cluster.submit
+    monkeypatch.setattr(cluster.Cluster, "submit", lambda *given: jobs.append(1) or submit(*given))
+    small_cells = {"sweep": "pool.modifier=1..504", "trials": 100}
+    sim.diff({"pool": "7k4"}, {"pool": "6k4"}, scheduler=farm.address, **small_cells)
+    assert len(jobs) < 100
     for study, arguments, options in [
         (sim.compare, [EXAMPLES / "fighter-builds.yaml"], {"trials": 1000}),
         (sim.diff, [{"pool": "7k4"}, {"pool": "6k4"}], {"trials": 1000}),
@@ -93,3 +113,34 @@ def test_a_cluster_without_workers_is_a_fault(farm, cli, monkeypatch):
     monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 0.2)
     ran = cli("run", DUEL, "--scheduler", farm.address)
     assert (ran.status, "no workers" in ran.err) == (3, True)
+
+
+def test_a_worker_that_joins_late_is_counted(farm, monkeypatch):
+    """The count of threads decides how many jobs are handed out at once."""
+    monkeypatch.setattr(cluster, "_RECOUNT_SECONDS", 0)
+    farm.hire("")
+    workers = cluster.Cluster(farm.address)
+    before = workers.threads()
+    farm.hire("")
+    assert (before, workers.threads()) == (1, 2)
+    workers.close()
+
+
+def test_a_lost_scheduler_is_one_line_and_no_traceback():
+    piped = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", SCHEDULER], **piped) as scheduler:
+        farm = Farm(scheduler.stdout.readline().strip())
+        command = ["run", DUEL, "--trials", "10000M", "--out", "lost", "--scheduler", farm.address]
+        try:
+            farm.hire("")
+            with subprocess.Popen([*SIM, *command], **piped) as run:
+                while run.poll() is None and not list(Path("lost").glob("unfinished/counts-*")):
+                    time.sleep(0.01)
+                scheduler.kill()
+                _, said = run.communicate()
+        finally:
+            scheduler.kill()
+            farm.dismiss()
+    assert (run.returncode, "lost the cluster" in said, "Traceback" in said) == (3, True, False), (
+        said
+    )

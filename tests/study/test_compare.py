@@ -4,6 +4,9 @@ import pytest
 
 import sim
 from benchmarks import builds
+from sim.scenario.cells import Cells
+from sim.scenario.planning.builds import Lineup
+from sim.scenario.syntax import limits
 from sim.study.compare.round_robin import cycles
 from tests.support import GOBLIN, HERO, VARL, assert_covers, assert_share, exact, fight, refusal
 
@@ -28,6 +31,7 @@ def by_icepool():
     return np.array(builds.by_icepool())
 
 
+@pytest.mark.slow
 def test_exact_matchups_and_ranks_are_icepools(by_icepool):
     result = sim.compare(builds.SCENARIO, method="exact")
     assert np.array(builds.table_of(result)) == pytest.approx(by_icepool, abs=1e-7)
@@ -37,6 +41,7 @@ def test_exact_matchups_and_ranks_are_icepools(by_icepool):
     assert result.summary["rank"].is_sorted()
 
 
+@pytest.mark.slow
 def test_sampled_tiers_never_part_builds_that_are_within_the_margin(by_icepool):
     result = sim.compare(builds.SCENARIO, trials=20_000)
     for found, truth in zip(np.ravel(builds.table_of(result)), by_icepool.ravel(), strict=True):
@@ -51,6 +56,7 @@ def test_sampled_tiers_never_part_builds_that_are_within_the_margin(by_icepool):
 
 
 @pytest.mark.parametrize("margin", [0, 0.01, 0.1])
+@pytest.mark.slow
 def test_exact_tiers_follow_the_margin(margin):
     summary = sim.compare(builds.SCENARIO, method="exact", margin=margin).summary
     tiers = [tier["win"] for tier in summary.partition_by("tier")]
@@ -59,6 +65,7 @@ def test_exact_tiers_follow_the_margin(margin):
 
 
 @pytest.mark.parametrize("method", ["sample", "exact"])
+@pytest.mark.slow
 def test_verdicts(method):
     result = sim.compare(lineup(), method=method, trials=100_000)
     assert dict(result.tables["specialties"].select("specialty", "verdict").rows()) == {
@@ -88,6 +95,7 @@ def test_worth_synergy_and_ban_are_differences_of_plain_runs():
     assert tables["synergies"]["synergy"][0] == pytest.approx(synergy)
 
 
+@pytest.mark.slow
 def test_paired_intervals_cover_though_opponents_share_dice():
     """These opponents are nearly the same, so intervals for independent ones would not cover."""
     scenario = lineup(among=["mighty", "brutal"], against=["foe", "twin", "triplet"])
@@ -192,3 +200,45 @@ def test_named_builds_say_what_the_hero_already_had():
 def test_setting_foes_that_the_opponents_replace():
     result = sim.compare(lineup(against=["foe"]), set="fight.foes.foe=2", method="exact")
     assert "builds.against takes the foes' place" in result.warnings[0]
+
+
+def test_opponents_are_told_apart_by_who_they_are():
+    scenario = lineup(
+        1, ["mighty"], against=[["foe", "rat", "foe"], ["foe", "foe", "rat"], "foe x2", {"foe": 2}]
+    )
+    scenario["combatants"] |= {"rat": {"dice": 1}, "foe x2": GOBLIN}
+    assert sim.compare(scenario, trials=100).tables["matchups"]["opponent"].to_list() == [
+        "foe then rat then foe",
+        "foe x2 then rat",
+        "foe x2",
+        "foe x2 (2)",
+    ]
+    assert "listed twice" in refusal(lineup(against=[["foe", "foe"], {"foe": 2}]), sim.compare)
+
+
+def crowded(builds, opponents):
+    named = {f"build {k}": {} for k in range(builds)}
+    rats = {f"rat {k}": {"dice": 1} for k in range(opponents)}
+    scenario = fight({"dice": 30}, builds={"for": "hero", "named": named, "against": list(rats)})
+    scenario["combatants"] |= rats
+    return scenario
+
+
+def test_opponents_that_are_too_weak_share_one_warning():
+    scenario = crowded(2, 38) | {"rules": {"faces": ["hit", "hit"]}}
+    (warning,) = sim.compare(scenario, trials=100).warnings
+    assert warning.startswith("38 of 38 opponents (rat 0; rat 1; ")
+    assert warning.endswith("are too weak to separate builds: most beat each every time.")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("builds", "most"), [(2000, limits.BUILD_PAIRS // 2000**2), (400, limits.MATCHUPS // 400)]
+)
+def test_builds_times_opponents_is_limited(builds, most):
+    assert len(Lineup(Cells(crowded(builds, most))).opponents) == most
+    assert f"over the limit of {most} for" in refusal(crowded(builds, most + 1), sim.compare)
+
+
+def test_a_round_robin_is_limited():
+    assert "200,028 duels is over" in refusal(crowded(633, 1), sim.compare, round_robin=True)

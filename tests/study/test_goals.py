@@ -1,10 +1,12 @@
 """`sim check` and `sim tune`."""
 
 import json
+import random
 
 import pytest
 
 import sim
+from sim.study.check import check
 from tests.support import DUEL, EXAMPLES, VARL, exact, fight, refusal, write
 
 COIN = "pool: {dice: 1d2, difficulty: 2}\nexpect: {success: %s}"
@@ -24,6 +26,7 @@ def test_an_exact_figure_on_the_bound_passes(cli):
     assert cli("check", write("coin.yaml", COIN % "50%..60%"), "--method", "exact").status == 0
 
 
+@pytest.mark.slow
 def test_check_goes_through_every_file(cli):
     ran = cli("check", write("bad.yaml", "pool: 7x4"), *sorted(EXAMPLES.glob("*.yaml")))
     assert (ran.status, ran.err.split(":")[0]) == (2, "bad.yaml")
@@ -36,6 +39,7 @@ def test_check_holds_every_cell(cli):
     assert "1 pass, 1 fail" in ran.out
 
 
+@pytest.mark.slow
 def test_repeated_looks_rarely_give_a_wrong_verdict():
     """The truth lies on the bound, so any verdict but undecided is chance."""
     pool = {"pool": {"dice": "1d2", "difficulty": 2}}
@@ -84,3 +88,62 @@ def test_tune_shows_the_nearest_on_each_side(cli):
 @pytest.mark.parametrize(("goal", "cause"), [("win=70..85", "percent"), ("wins=1%..2%", "'win'?")])
 def test_bad_goals(goal, cause):
     assert cause in refusal(fight(), sim.tune, sweep="fight.foes.foe=1..2", goal=goal)
+
+
+def checked(scenario, **options):
+    shared = {"seed": 0, "method": "sample", "threads": 1, "scheduler": None}
+    return check(scenario, **shared | options)
+
+
+@pytest.mark.parametrize(
+    ("pool", "expect", "met"),
+    [
+        ("100d100", {"mean": "5050..5050"}, True),
+        ("100d100", {"mean": "5050.000001.."}, False),
+        ({"dice": "7d6", "modifier": 10**8}, {"mean": "100000024.5..100000024.5"}, True),
+        ({"dice": "100d100", "modifier": -5050}, {"mean": "0..0"}, True),
+        ({"dice": "18d6", "difficulty": 108}, {"success": "..0%"}, False),
+    ],
+)
+def test_exact_figures_have_a_relative_tolerance(pool, expect, met):
+    assert checked({"pool": pool, "expect": expect}, method="exact").info["met"] == met
+
+
+@pytest.mark.slow
+def test_a_rare_event_is_rarely_failed_wrongly():
+    """The true chance is 0.000357%, so one success in 10,000 trials is far over the bound."""
+    rare = {"pool": {"dice": "7d6", "difficulty": 42}, "expect": {"success": "..0.0004%"}}
+    verdicts = [checked(rare, trials=160_000, seed=s).summary["verdict"][0] for s in range(100)]
+    assert verdicts.count("fail") <= 0.025 * 100
+
+
+BUILDS = {
+    "for": ["hero", "hero", "foe"],
+    "pick": [1, 1, 2, 9],
+    "from": [VARL["specialties"], VARL["specialties"], "figter", ["heavy_weapon", "nonsense"]],
+    "against": [[], ["foe", {"foe": 2}], ["foe", {"foe": 1}]],
+}
+
+
+@pytest.mark.slow
+def test_compare_accepts_just_the_builds_that_check_calls_valid():
+    def accepts(study, scenario):
+        try:
+            return bool(study(scenario, trials=10))
+        except sim.ScenarioError:
+            return False
+
+    chance, valid = random.Random(1), []
+    for _ in range(80):
+        asked = {key: chance.choice(values) for key, values in BUILDS.items()}
+        scenario = chance.choice([fight(VARL)] * 5 + [fight() | {"fight": None, "pool": "3d6"}])
+        scenario = scenario | {"builds": asked}
+        valid.append(accepts(checked, scenario))
+        assert valid[-1] == accepts(sim.compare, scenario), scenario
+    assert 5 < sum(valid) < 75
+
+
+def test_check_validates_the_builds_in_every_cell():
+    scenario = fight(VARL, builds={"for": "hero", "pick": 1, "from": VARL["specialties"]})
+    message = refusal(scenario, checked, sweep="fight.heroes=hero,foe")
+    assert "not a hero of this fight, in cell 1 (fight.heroes=foe)" in message

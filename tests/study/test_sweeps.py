@@ -77,6 +77,7 @@ def test_precision_is_relative_for_a_mean():
 
 @pytest.mark.parametrize("options", [{"precision": "1%"}, {"trials": 500}])
 @pytest.mark.parametrize(("foes", "figure"), [(2, "win"), (3, "win"), (2, "turns_mean")])
+@pytest.mark.slow
 def test_intervals_cover(foes, figure, options):
     truth, seeds = exact(fight(VARL, foes=foes))[figure], range(200)
     rows = pl.concat(

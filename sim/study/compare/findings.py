@@ -1,6 +1,8 @@
 """What `sim compare` says in words."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -10,8 +12,13 @@ from sim.scenario.planning.builds import Lineup
 from sim.scenario.planning.idle import ELSEWHERE
 from sim.wording import counted, listing, percent, points
 
+_LOPSIDED = 0.05
+_ALWAYS = 1 - 1e-6  # A higher chance has no digits left to show.
+_NAMED = 5  # opponents in one warning
+
 
 def build_findings(tables: dict[str, pl.DataFrame], figure: str) -> list[str]:
+    """The best build, and the verdicts on specialties and on other builds."""
     summary = tables["summary"]
     best, sharing = summary.row(0, named=True), len(summary.filter(tier=1)) - 1
     company = f"it shares its tier with {counted(sharing, 'other')}"
@@ -45,19 +52,39 @@ def cycle_findings(cycles: list[list[str]]) -> list[str]:
 
 
 def lopsided_warnings(lineup: Lineup, by_opponent: Array) -> Iterator[str]:
-    for name, means in zip(lineup.opponents, by_opponent, strict=True):
-        chances = np.sort(means)
-        middle, best = chances[(len(chances) - 1) // 2], chances[-1]
-        if middle >= 0.95:
-            evidence = f"most beat it {percent(middle)} of the time or more"
-            yield f"{name} is too weak to separate builds: {evidence}."
-        elif best <= 0.05:
-            evidence = f"the best beats it {percent(best)} of the time"
-            yield f"{name} is too strong to separate builds: {evidence}."
+    """One warning for all the opponents that are too weak, and one for those too strong."""
+    chances = np.sort(by_opponent, axis=1)
+    middle, best = chances[:, (chances.shape[1] - 1) // 2], chances[:, -1]
+    if (weak := middle >= 1 - _LOPSIDED).any():
+        who, them = _opponents_text(lineup, weak)
+        least = middle[weak].min()
+        often = "every time" if least > _ALWAYS else f"{percent(least)} of the time or more"
+        yield f"{who} too weak to separate builds: most beat {them} {often}."
+    if (strong := best <= _LOPSIDED).any():
+        who, them = _opponents_text(lineup, strong)
+        often = f"{percent(best[strong].max())} of the time"
+        if strong.sum() > 1 and best[strong].any():
+            often += " at most"
+        yield f"{who} too strong to separate builds: the best beats {them} {often}."
+
+
+def _opponents_text(lineup: Lineup, chosen: Array) -> tuple[str, str]:
+    """The chosen opponents as a subject with its verb, and as a pronoun."""
+    names = list(compress(lineup.opponents, chosen))
+    if len(names) == 1:
+        return f"{names[0]} is", "it"
+    # An opponent's own name may hold commas and "and".
+    some = "; ".join(names if len(names) <= _NAMED else [*names[:_NAMED], "..."])
+    return f"{len(names):,} of {len(chosen):,} opponents ({some}) are", "each"
 
 
 def idle_build_warnings(lineup: Lineup) -> Iterator[str]:
+    """One warning for each specialty that can't act, with all the builds where that is so."""
+    builds = defaultdict(list)
     for build in lineup.builds:
-        for name, why in lineup.idle(build).items():
+        for specialty, why in lineup.idle(build).items():
             if why != ELSEWHERE:
-                yield f"In the build {build.name}, {name} can never act: {why}."
+                builds[specialty, why].append(build.name)
+    for (specialty, why), names in builds.items():
+        noun = "build" if len(names) == 1 else "builds"
+        yield f"In the {noun} {listing(names)}, {specialty} can never act: {why}."

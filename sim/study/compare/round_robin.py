@@ -1,5 +1,6 @@
 """Builds against each other, one on one."""
 
+import math
 from collections import deque
 from itertools import product
 from typing import NamedTuple
@@ -8,7 +9,10 @@ import numpy as np
 import polars as pl
 
 from sim.engine.arrays import Array
+from sim.engine.oracle.plan import Task
+from sim.errors import ScenarioError
 from sim.scenario.planning.builds import Build, Lineup
+from sim.scenario.syntax import limits
 from sim.study.execution.jobs import Driver
 from sim.study.execution.sampler import Sampler
 from sim.study.execution.unfinished import unfinished_warnings
@@ -18,9 +22,20 @@ from sim.study.stats.intervals import Estimate
 
 
 class RoundRobin(NamedTuple):
+    """What the duels showed."""
+
     table: pl.DataFrame  # a row for each build against each
     cycles: list[list[str]]  # rock, paper, scissors
     warnings: list[str]
+
+
+def check_round_robin(lineup: Lineup) -> None:
+    """Refuse one that can't be played, before anything else is."""
+    if isinstance(lineup.plan, Task):
+        raise ScenarioError("--round-robin: builds can't be set against each other in a task")
+    if (duels := math.comb(len(lineup.builds), 2)) > limits.MATCHUPS:
+        cause = f"{duels:,} duels is over the limit of {limits.MATCHUPS:,}; compare fewer builds"
+        raise ScenarioError(f"--round-robin: {cause}")
 
 
 def play_round_robin(lineup: Lineup, order: list[int], margin: float, driver: Driver) -> RoundRobin:
@@ -28,13 +43,14 @@ def play_round_robin(lineup: Lineup, order: list[int], margin: float, driver: Dr
     builds, trials = [lineup.builds[k] for k in order], driver.options.fixed_trials
     count, names = len(builds), [build.name for build in builds]
     wins, unfinished = _duels(lineup, builds, driver)
-    lead, z = wins - wins.T, intervals.z_for(count * (count - 1) // 2)
+    lead = wins - wins.T
     if driver.options.exact:
-        win, usual, sure = (intervals.certain(table.round(12)) for table in (wins, lead, lead))
+        win = intervals.certain(intervals.without_rounding_error(wins, wins))
+        usual = sure = intervals.certain(intervals.without_rounding_error(lead, wins + wins.T))
     else:
         win, variance = intervals.of_share(wins, trials), wins + wins.T - lead**2
         usual = intervals.of_mean(lead, variance, trials)
-        sure = intervals.of_mean(lead, variance, trials, z)
+        sure = intervals.of_mean(lead, variance, trials, among=math.comb(count, 2))
     columns = {"build": np.repeat(names, count).tolist(), "opponent": names * count}
     for name, estimate in (("win", win), ("lead", usual)):
         columns |= Estimate(*(part.ravel() for part in estimate)).columns(name)

@@ -6,19 +6,16 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from sim.study.stats.intervals import Z95, Estimate, z_for
+from sim.study.stats.intervals import Estimate
 from sim.study.stats.paired import Scores
 from sim.study.stats.ranking import best_first
 
 Picked = tuple[str, ...]
 
 
-def yardsticks(specialties: Sequence[str]) -> list[Picked]:
-    """What must be played besides the builds: no specialty, each alone, and each pair."""
-    return [picked for size in range(3) for picked in combinations(specialties, size)]
-
-
 class Appraisal(NamedTuple):
+    """The scores of the builds and of the yardsticks, read as the worth of specialties."""
+
     specialties: Sequence[str]
     builds: Sequence[Picked]  # variants 0 to n - 1
     variants: Mapping[frozenset[str], int]  # the yardsticks
@@ -42,13 +39,11 @@ class Appraisal(NamedTuple):
         )
 
     def worths(self, idle: Mapping[str, str]) -> pl.DataFrame:
-        """`idle` says why some could never act."""
+        """A row a specialty, best first. `idle` says why some could never act."""
         order, rows = best_first(self.scores, len(self.builds)), []
         count = len(self.specialties)
-        usual, sure = (
-            self.scores.leads(Z95),
-            self.scores.leads(z_for(count * (count + len(order) ** 2))),
-        )
+        usual = self.scores.leads()
+        sure = self.scores.leads(among=count * (count + len(order) ** 2))
         for name in self.specialties:
             without = [build for build in order if name not in self.builds[build]]
             ban = Estimate(*(part[order[0], without[0]] if without else None for part in usual))

@@ -7,11 +7,10 @@ import polars as pl
 
 from sim.engine.arrays import Array
 from sim.engine.oracle.plan import Task
-from sim.errors import ScenarioError
 from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
-from sim.scenario.planning.builds import Build, Lineup
+from sim.scenario.planning.builds import Lineup
 from sim.scenario.syntax import scalars
 from sim.store.result import Result
 from sim.study.compare.findings import (
@@ -21,8 +20,8 @@ from sim.study.compare.findings import (
     idle_build_warnings,
     lopsided_warnings,
 )
-from sim.study.compare.round_robin import play_round_robin
-from sim.study.compare.specialties import Appraisal, yardsticks
+from sim.study.compare.round_robin import check_round_robin, play_round_robin
+from sim.study.compare.specialties import Appraisal
 from sim.study.execution.jobs import Driver
 from sim.study.execution.options import Number, Out, option, read_options
 from sim.study.execution.paired import Scored, score
@@ -55,8 +54,8 @@ def compare(
     options = read_options(trials, precision, seed, method, threads, scheduler, out, force)
     cells, trifle = Cells(scenario, set, swept=False), option("margin", _margin, margin)
     lineup = Lineup(cells)
-    if round_robin and isinstance(lineup.plan, Task):
-        raise ScenarioError("--round-robin: builds can't be set against each other in a task")
+    if round_robin:
+        check_round_robin(lineup)
     notes = list(cells.notes)
     if lineup.asked.against and cells.sets("fight", "foes"):
         notes.append("--set fight.foes changes nothing: builds.against takes the foes' place.")
@@ -78,10 +77,7 @@ def _margin(value: object) -> float:
 
 def _compare(lineup: Lineup, margin: float, round_robin: bool, driver: Driver) -> StudyOutput:
     builds, figure = lineup.builds, SUCCESS if isinstance(lineup.plan, Task) else FIGURES["win"]
-    measuring = [lineup.with_only(picked) for picked in yardsticks(lineup.specialties)]
-    if keeps_own := not lineup.specialties and bool(lineup.hero.specialties):
-        measuring.append(lineup.with_only(lineup.hero.specialties))
-    played = [*builds, *measuring]
+    played = [*builds, *lineup.yardsticks]
     variants = [lineup.plans(build) for build in tracked(played, len(played), "Planning builds")]
     scored = score(driver, variants, figure, ranked=len(builds))
     mean, warnings = scored.mean, scored.warnings
@@ -97,11 +93,11 @@ def _compare(lineup: Lineup, margin: float, round_robin: bool, driver: Driver) -
     }
     warnings += lopsided_warnings(lineup, estimates[:, 0])
     if lineup.specialties:
-        tables |= _appraised(lineup, measuring, mean, margin)
+        tables |= _appraised(lineup, mean, margin)
     else:
         warnings += idle_build_warnings(lineup)
     findings = build_findings(tables, figure.name)
-    if keeps_own:
+    if lineup.asked.named and lineup.hero.specialties:
         findings.append(as_written_finding(lineup, figure.name, float(mean.means[-1])))
     details: dict[str, Any] = {"baseline": {figure.name: float(mean.means[len(builds)])}}
     if duels:
@@ -110,10 +106,9 @@ def _compare(lineup: Lineup, margin: float, round_robin: bool, driver: Driver) -
     return StudyOutput(tables, findings, warnings, details)
 
 
-def _appraised(
-    lineup: Lineup, measuring: list[Build], mean: Scores, margin: float
-) -> dict[str, pl.DataFrame]:
-    """The builds in `measuring` were played after the lineup's own."""
+def _appraised(lineup: Lineup, mean: Scores, margin: float) -> dict[str, pl.DataFrame]:
+    """The tables about single specialties. The yardsticks were played after the builds."""
+    measuring = lineup.yardsticks
     at = {frozenset(b.who.specialties): k for k, b in enumerate(measuring, len(lineup.builds))}
     picks = [tuple(build.who.specialties) for build in lineup.builds]
     appraisal = Appraisal(lineup.specialties, picks, at, mean, margin)

@@ -88,6 +88,7 @@ class Study(NamedTuple):
             input=cells.input,
             axes=[[column.path.text for column in axis] for axis in cells.axes],
             axis_sizes=[len(axis[0].values) for axis in cells.axes],
+            labels=cells.labels,
             scenario=resolved(cells.first),
             versions=versions(),
             complete=False,

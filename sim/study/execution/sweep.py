@@ -16,7 +16,9 @@ from sim.study.execution.sampler import Sampler, Unsettled
 from sim.study.execution.unfinished import unfinished_warnings
 from sim.study.stats.figures import figures_of, named_measures
 from sim.study.stats.tables import NO_COMBATANTS, TallyTable
+from sim.wording import counted
 
+_MOST_IDLE_WARNINGS = 8
 TABLES = ("summary", "distributions", "combatants", "steps")
 
 
@@ -35,7 +37,11 @@ class Sweep:
             if each:
                 each(cell)
         some = "In some cells, " if cells.axes else ""
-        said = (some + warning for warning in list(idle)[:20])
+        said = [some + warning for warning in list(idle)[:_MOST_IDLE_WARNINGS]]
+        if unsaid := len(idle) - len(said):
+            said.append(
+                f"{some}{counted(unsaid, 'more specialty', 'more specialties')} can never act."
+            )
         self._warnings = [*cells.notes, *said, *self._pointless_axes()]
         self.figures = figures_of(self.plans)
         self.measures = named_measures(self.plans, self.kind)

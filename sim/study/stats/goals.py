@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from sim.engine.arrays import Array
 from sim.scenario.syntax.scalars import Span
-from sim.study.stats.figures import Figure, is_share
-from sim.study.stats.intervals import Estimate, z_for
+from sim.study.stats.figures import MEAN, Figure, is_share
+from sim.study.stats.intervals import Estimate, rounding_error
 from sim.study.stats.tables import TallyTable
 
-_ROUNDING = 1e-12  # An exact 0.875 must pass 87.5%..90%.
 GOAL_SCHEMA = {"cell": pl.Int64, "figure": pl.String, "low": pl.Float64, "high": pl.Float64}
 
 
@@ -22,28 +23,37 @@ def span_text(name: str, span: Span) -> str:
     return "..".join(ends)
 
 
+def verdicts(estimate: Estimate, low: Any, high: Any, size: Any) -> Array:
+    """Pass, fail or undecided, for intervals to judge by and their ranges from `low` to `high`.
+
+    `size` is that of the numbers behind the estimates. An exact 0.875 must pass 87.5%..90%.
+    """
+    low, high = low - rounding_error(size), high + rounding_error(size)
+    outside = (estimate.high < low) | (estimate.low > high)
+    inside = (estimate.low >= low) & (estimate.high <= high)
+    return np.select([outside, inside], ["fail", "pass"], "undecided")
+
+
 def judge(
-    goals: pl.DataFrame, table: TallyTable, figures: Sequence[Figure], comparisons: int
+    goals: pl.DataFrame, table: TallyTable, figures: Sequence[Figure], among: int
 ) -> pl.DataFrame:
     """The goals of the table's cells, each with its `value`, that interval, and its `verdict`."""
-    z = z_for(comparisons)
-    columns = table.figures(figures, z)
-    if "sd" in columns:
-        columns |= table.sd(z).columns("sd")
     goals = goals.filter(pl.col("cell").is_in(table.cells.tolist()))
+    names = set(goals["figure"].unique())
+    figures = [f for f in figures if f.name in names or (f == MEAN and "sd" in names)]
+    columns, sizes = table.figures(figures, among), table.sizes(figures)
+    if "sd" in names:
+        columns |= table.sd(among).columns("sd")
     at = np.searchsorted(table.cells, goals["cell"].to_numpy())
-    found = np.zeros((3, len(goals)))
-    for name in goals["figure"].unique():
+    found, size = np.zeros((3, len(goals))), np.zeros(len(goals))
+    for name in names:
         rows = (goals["figure"] == name).to_numpy()
         found[:, rows] = [columns[name + end][at[rows]] for end in ("", "_lo", "_hi")]
-    low, high = pl.col("low") - _ROUNDING, pl.col("high") + _ROUNDING
-    below, above = pl.col("value_lo"), pl.col("value_hi")
-    return goals.with_columns(**Estimate(*found).columns("value")).with_columns(
-        verdict=pl.when((above < low) | (below > high))
-        .then(pl.lit("fail"))
-        .when((below >= low) & (above <= high))
-        .then(pl.lit("pass"))
-        .otherwise(pl.lit("undecided"))
+        size[rows] = sizes[name][at[rows]]
+    estimate = Estimate(*found)
+    verdict = verdicts(estimate, goals["low"].to_numpy(), goals["high"].to_numpy(), size)
+    return goals.with_columns(
+        **estimate.columns("value"), verdict=pl.Series(verdict, dtype=pl.String)
     )
 
 

@@ -1,9 +1,19 @@
-"""Confidence intervals, for single numbers or arrays. docs/statistics.md gives the reasons."""
+"""Confidence intervals, for single numbers or arrays. docs/statistics.md gives the reasons.
+
+An interval is either to show or to judge by. One to show covers about 95% of the time. One to
+judge by is asked for with `among`, the number of judgements that share a 5% chance of any being
+wrong. It must keep that promise for rare events too, so it is built to err on the wide side.
+"""
 
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
+
+# Exact numbers are equal if they differ by no more than this, relative to their size.
+TOLERANCE = 1e-12
+_SOLVER_CUT_OFF = 1e-18  # The solver drops smaller chances.
+_HALVINGS = 64
 
 
 def z_for(comparisons: int = 1) -> float:
@@ -15,6 +25,8 @@ Z95 = z_for()
 
 
 class Estimate(NamedTuple):
+    """A value and its interval."""
+
     value: Any
     low: Any
     high: Any
@@ -27,20 +39,61 @@ def certain(value: Any) -> Estimate:
     return Estimate(value, value, value)
 
 
-def of_share(share: Any, trials: Any, z: float = Z95, variance: Any = None) -> Estimate:
-    """Wilson's interval. With the `variance` of one trial, it serves any score from 0 to 1."""
+def rounding_error(size: Any) -> Any:
+    """How far arithmetic alone may have moved a number that was worked out from some this large."""
+    return TOLERANCE * np.abs(size) + _SOLVER_CUT_OFF
+
+
+def without_rounding_error(difference: Any, size: Any) -> Any:
+    """A difference of numbers of this size, as 0 if it may be no more than rounding."""
+    tidy = np.where(np.abs(difference) > 1e-6, np.round(difference, 12), difference)
+    return np.where(np.abs(difference) <= rounding_error(size), 0.0, tidy)
+
+
+def of_share(share: Any, trials: Any, among: int | None = None, variance: Any = None) -> Estimate:
+    """Wilson's interval to show. With the `variance` of one trial, it serves any score from 0 to 1.
+
+    To judge by, it is one that holds the exact binomial interval.
+    """
+    if among is not None:
+        z = z_for(among)
+        low = _least_chance(share - 1 / trials, trials, z)
+        return Estimate(share, low, 1 - _least_chance(1 - share - 1 / trials, trials, z))
     variance = share * (1 - share) if variance is None else variance
-    pull = z * z / trials
+    pull = Z95 * Z95 / trials
     centre = (share + pull / 2) / (1 + pull)
-    reach = z * np.sqrt(np.maximum(variance, 0) / trials + pull / (4 * trials)) / (1 + pull)
+    reach = Z95 * np.sqrt(np.maximum(variance, 0) / trials + pull / (4 * trials)) / (1 + pull)
     low = np.where(share > 0, np.clip(centre - reach, 0, share), share)
     return Estimate(share, low, np.where(share < 1, np.clip(centre + reach, share, 1), share))
 
 
-def of_mean(mean: Any, variance: Any, trials: Any, z: float = Z95) -> Estimate:
+def _least_chance(share: Any, trials: Any, z: float) -> Any:
+    """The lowest chance that a likelihood-ratio test at z standard errors doesn't reject.
+
+    For a share that is one trial short of what was seen, this is below the exact binomial bound.
+    """
+    share = np.maximum(share, 0)
+    low, high = np.zeros_like(share), share
+    with np.errstate(divide="ignore", invalid="ignore"):
+        for _ in range(_HALVINGS):
+            chance = (low + high) / 2
+            of_hits = share * np.log(share / chance)
+            of_misses = (1 - share) * np.log1p((chance - share) / (1 - chance))
+            rejected = 2 * trials * (of_hits + of_misses) > z * z
+            low, high = np.where(rejected, chance, low), np.where(rejected, high, chance)
+    return low
+
+
+def of_mean(
+    mean: Any, variance: Any, trials: Any, among: int | None = None, jump: Any = 1
+) -> Estimate:
     """The normal interval, for a mean or for the mean of paired differences.
 
-    It counts z**2 more trials that lie one unit away, so it keeps some width when all trials agree.
+    It counts z**2 more trials that lie one `jump` away, so it keeps some width when all trials
+    agree. To judge by, it is wider by half of those jumps, which allows for the skew of rare ones.
     """
-    reach = z * np.sqrt((np.maximum(variance, 0) + z * z / trials) / trials)
+    z = z_for(among or 1)
+    reach = z * np.sqrt((np.maximum(variance, 0) + z * z * jump * jump / trials) / trials)
+    if among is not None:
+        reach = reach + z * z * jump / (2 * trials)
     return Estimate(mean, mean - reach, mean + reach)

@@ -10,7 +10,7 @@ from sim.engine.arrays import Array
 from sim.engine.tally import Tally, Trials, from_histogram
 from sim.study.stats import intervals
 from sim.study.stats.figures import MEAN, Figure
-from sim.study.stats.intervals import Z95, Estimate, z_for
+from sim.study.stats.intervals import Estimate
 from sim.study.stats.tables import TallyTable
 
 # A paired tally holds three tallies. The remainder of a line's measure says whose line it is.
@@ -82,20 +82,24 @@ class Contrast(NamedTuple):
         now = self.new.figures([pair.new for pair in figures])
         squares = {pair.new.name: row for pair, row in zip(figures, self.squares, strict=True)}
         names = [*squares, "sd"] if MEAN.name in squares else list(squares)
+        old_sizes = self.old.sizes([pair.old for pair in figures])
+        new_sizes = self.new.sizes([pair.new for pair in figures])
         frames = []
         for name in names:
             moved, square = now[name] - was[name], squares.get(name)
-            _, low, high = self._change(moved, square, z_for(len(self.old.cells) * len(names)))
+            if self.old.trials is None:
+                size = np.maximum(old_sizes[name], new_sizes[name])
+                shown = judged = intervals.certain(intervals.without_rounding_error(moved, size))
+            else:
+                shown = self._sampled_change(moved, square, None)
+                judged = self._sampled_change(moved, square, len(self.old.cells) * len(names))
             columns = {"cell": self.old.cells, "figure": name, "old": was[name], "new": now[name]}
-            columns |= self._change(moved, square, Z95).columns("change")
-            columns["real"] = (low > 0) | (high < 0)
+            columns |= shown.columns("change") | {"real": (judged.low > 0) | (judged.high < 0)}
             frames.append(pl.DataFrame(columns, nan_to_null=True))
         return pl.concat(frames).drop_nulls("change")
 
-    def _change(self, moved: Array, square: Array | None, z: float) -> Estimate:
-        if self.old.trials is None:
-            return intervals.certain(np.round(moved, 12))
+    def _sampled_change(self, moved: Array, square: Array | None, among: int | None) -> Estimate:
         if square is None:  # sd is not a mean of trials, so its bounds are the two versions'.
-            was, now = self.old.sd(z), self.new.sd(z)
+            was, now = self.old.sd(among), self.new.sd(among)
             return Estimate(moved, now.low - was.high, now.high - was.low)
-        return intervals.of_mean(moved, square - moved**2, self.old.trials, z)
+        return intervals.of_mean(moved, square - moved**2, self.old.trials, among)

@@ -5,13 +5,13 @@ win together is enough for the variance of any sum or difference of them.
 """
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from sim.engine.arrays import Array
 from sim.study.stats import intervals
-from sim.study.stats.intervals import Z95, Estimate
+from sim.study.stats.intervals import Estimate
 
 _MOST_SCORES = 1 << 22  # unpacked at once
 
@@ -37,22 +37,32 @@ class Scores(NamedTuple):
             return intervals.certain(self.means)
         return intervals.of_share(self.means, self.trials, variance=np.diag(self.covariance))
 
-    def contrast(self, weights: Mapping[int, int], z: float = Z95) -> Estimate:
-        """A weighted sum of variants, such as {a: 1, b: -1}."""
+    def contrast(self, weights: Mapping[int, int], among: int | None = None) -> Estimate:
+        """A weighted sum of variants, such as {a: 1, b: -1}. See `intervals` for `among`."""
         chosen, factors = list(weights), np.array(list(weights.values()))
+        means = self.means[chosen]
+        if self.trials is None:
+            exact = intervals.without_rounding_error(factors @ means, means.max())
+            return intervals.certain(float(exact))
         variance = factors @ self.covariance[np.ix_(chosen, chosen)] @ factors
-        return Estimate(*map(float, self._around(factors @ self.means[chosen], variance, z)))
+        return Estimate(
+            *map(float, intervals.of_mean(factors @ means, variance, self.trials, among))
+        )
 
-    def leads(self, z: float = Z95) -> Estimate:
-        """At [a, b], by how much a is better than b."""
+    def leads(self, among: int | None = None) -> Estimate:
+        """At [a, b], by how much a is better than b. See `intervals` for `among`."""
+        if self.trials is None:
+            return intervals.certain(differences(self.means))
         own = np.diag(self.covariance)
         variance = own[:, None] + own[None, :] - 2 * self.covariance
-        return self._around(self.means[:, None] - self.means[None, :], variance, z)
+        lead = self.means[:, None] - self.means[None, :]
+        return intervals.of_mean(lead, variance, self.trials, among)
 
-    def _around(self, mean: Any, variance: Any, z: float) -> Estimate:
-        if self.trials is None:
-            return intervals.certain(np.round(mean, 12))  # Equal builds differ in the last bits.
-        return intervals.of_mean(mean, variance, self.trials, z)
+
+def differences(chances: Array) -> Array:
+    """At [a, b], a's chance less b's, or 0 where only rounding parts them."""
+    lead, size = np.subtract.outer(chances, chances), np.maximum.outer(chances, chances)
+    return np.asarray(intervals.without_rounding_error(lead, size))
 
 
 class JointWins:

@@ -1,22 +1,22 @@
 """Rank builds without ranking noise or trifles. Variants 0 to n - 1 are the builds."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
 
 from sim.engine.arrays import Array
-from sim.study.stats.intervals import z_for
-from sim.study.stats.paired import Scores
+from sim.study.stats.paired import Scores, differences
 
 
 def best_first(scores: Scores, builds: int) -> list[int]:
-    return list(np.argsort(-scores.means[:builds].round(12), kind="stable").tolist())
+    """The builds' numbers by rank. Equal builds stay in their order."""
+    return list(np.argsort(ranks(scores, builds), kind="stable").tolist())
 
 
 def ranks(scores: Scores, builds: int) -> Array:
     """Equal builds share a rank."""
-    means = scores.means[:builds].round(12)
-    return np.asarray(1 + (means[None, :] > means[:, None]).sum(axis=1))
+    return np.asarray(1 + (differences(scores.means[:builds]) < 0).sum(axis=1))
 
 
 def tiers(scores: Scores, builds: int, margin: float) -> Array:
@@ -24,7 +24,7 @@ def tiers(scores: Scores, builds: int, margin: float) -> Array:
 
     Leaders are picked by their results, so the error rate is shared among all pairs of builds.
     """
-    shown, order = scores.leads(z_for(builds * (builds - 1) // 2)).low, best_first(scores, builds)
+    shown, order = scores.leads(math.comb(builds, 2)).low, best_first(scores, builds)
     rank, found = ranks(scores, builds), np.zeros(builds, np.int64)
     leader, tier = order[0], 1
     for build in order:
@@ -40,10 +40,10 @@ def dominators(
     mean: Scores, each: Iterable[Scores], opponents: int, builds: int, margin: float
 ) -> list[int | None]:
     """For each build, the best that is shown to beat it somewhere, and to lose nowhere."""
-    z = z_for(opponents * builds * (builds - 1) // 2)
+    among = opponents * math.comb(builds, 2)
     better, no_worse = np.zeros((builds, builds), np.bool_), np.ones((builds, builds), np.bool_)
     for scores in each:
-        shown = scores.leads(z).low
+        shown = scores.leads(among).low
         better, no_worse = better | (shown > margin), no_worse & (shown >= -margin)
     dominates, order = better & no_worse, best_first(mean, builds)
     return [

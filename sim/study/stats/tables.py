@@ -13,7 +13,6 @@ from sim.engine.tally import Tally
 from sim.scenario.planning.describe import step_text
 from sim.study.stats import intervals
 from sim.study.stats.figures import MEAN, Figure
-from sim.study.stats.intervals import Z95
 
 _MEASURE, _VALUE, _WEIGHT = pl.col("measure"), pl.col("value"), pl.col("weight")
 _SIDE_COLUMNS = {"side": pl.String, "name": pl.String, "number": pl.Int64}
@@ -45,20 +44,34 @@ class TallyTable:
             }
         ).sort("cell", "measure", "value")
 
-    def figures(self, figures: Sequence[Figure], z: float = Z95) -> dict[str, Any]:
-        """Columns x, x_lo and x_hi, with NaN where a cell has no such figure."""
+    def figures(self, figures: Sequence[Figure], among: int | None = None) -> dict[str, Any]:
+        """Columns x, x_lo and x_hi, with NaN where a cell has no such figure.
+
+        With `among`, the intervals are to judge by, among so many judgements.
+        """
         columns: dict[str, Any] = {}
         for figure in figures:
             mean, variance = self.moments(figure)
-            columns |= self._estimate(figure, mean, variance, z).columns(figure.name)
+            columns |= self._estimate(figure, mean, variance, among).columns(figure.name)
             if figure == MEAN:
                 columns["sd"] = self._sd(variance)
         return columns
 
-    def sd(self, z: float = Z95) -> intervals.Estimate:
+    def sizes(self, figures: Sequence[Figure]) -> dict[str, Any]:
+        """For each figure, the size of the numbers behind it, which sets its rounding error."""
+        sizes = {}
+        for figure in figures:
+            mean, variance = self.moments(figure)
+            sizes[figure.name] = mean if figure.is_share else np.sqrt(mean**2 + variance)
+        return sizes | {"sd": sizes[MEAN.name]} if MEAN in figures else sizes
+
+    def sd(self, among: int | None = None) -> intervals.Estimate:
         """The sd of a pool's total, with an interval from that of the mean squared deviation."""
         (_, second), (_, fourth) = self.moments(MEAN), self.moments(MEAN, 4)
-        variance = self._estimate(MEAN, second, fourth - second**2, z)
+        if self.trials is None:
+            return intervals.certain(self._sd(second))
+        jump = 1 if among is None else _jump(self.moments(MEAN, 6)[1], fourth)
+        variance = intervals.of_mean(second, fourth - second**2, self.trials, among, jump)
         return intervals.Estimate(*(self._sd(np.maximum(part, 0)) for part in variance))
 
     def _sd(self, variance: Any) -> Any:
@@ -125,12 +138,20 @@ class TallyTable:
             estimate = intervals.of_share(passed.to_numpy() / trials, trials)
         return steps.hstack(pl.DataFrame(estimate.columns("passed")))
 
-    def _estimate(self, figure: Figure, mean: Any, variance: Any, z: float) -> intervals.Estimate:
+    def _estimate(
+        self, figure: Figure, mean: Any, variance: Any, among: int | None
+    ) -> intervals.Estimate:
         if self.trials is None:
             return intervals.certain(mean)
         if figure.is_share:
-            return intervals.of_share(mean, self.trials, z)
-        return intervals.of_mean(mean, variance, self.trials, z)
+            return intervals.of_share(mean, self.trials, among)
+        jump = 1 if among is None else _jump(self.moments(figure, 3)[1], variance)
+        return intervals.of_mean(mean, variance, self.trials, among, jump)
+
+
+def _jump(third_moment: Any, second_moment: Any) -> Any:
+    """How far from the rest a rare value lies, if rare values make up the variance. At least 1."""
+    return np.fmax(np.abs(third_moment) / np.where(second_moment > 0, second_moment, np.nan), 1)
 
 
 def _rosters(plans: Sequence[Adventure], with_steps: bool) -> list[pl.Series]:
