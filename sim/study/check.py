@@ -14,6 +14,7 @@ from sim.study.execution.jobs import Driver
 from sim.study.execution.options import Number, read_options
 from sim.study.execution.session import Study, StudyOutput
 from sim.study.execution.sweep import TABLES
+from sim.study.kannagara.findings import sides_findings
 from sim.study.validation import validate_file
 from sim.wording import counted
 
@@ -35,13 +36,14 @@ def check(
     def work(driver: Driver) -> StudyOutput:
         if checker.goals.is_empty():
             tables = {"summary": pl.DataFrame({"verdict": ["pass"]})}
-            finding = "Valid. It has no `expect` ranges to check."
+            findings = ["Valid. It has no `expect` ranges to check."]
         else:
             tables = checker.play(driver, stop_at_a_failure=False)
-            finding = _finding(Counter(tables["goals"]["verdict"]), options.trials)
+            findings = [_finding(Counter(tables["goals"]["verdict"]), options.trials)]
+            findings += sides_findings(checker.sweep.plans)
         met = bool((tables["summary"]["verdict"] == "pass").all())
         return StudyOutput(
-            tables, [finding], checker.sweep.warnings(tables["summary"]), {"met": met}
+            tables, findings, checker.sweep.warnings(tables["summary"]), {"met": met}
         )
 
     return Study("check", cells, options, {}, (*TABLES, "goals")).carry_out(work)

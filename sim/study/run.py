@@ -16,6 +16,7 @@ from sim.study.execution.options import Number, Options, Out, read_options
 from sim.study.execution.session import Study, StudyOutput
 from sim.study.execution.sweep import TABLES, Sweep
 from sim.study.findings import run_findings
+from sim.study.kannagara.findings import sides_findings
 from sim.study.stats.figures import MEAN, Figure
 from sim.study.stats.intervals import Z95
 from sim.study.stats.tables import TallyTable
@@ -51,6 +52,8 @@ def run(
         imprecise = partial(_imprecise, checked.figures, options.precision or 0)
         tables = checked.tables(checked.play(driver, _checkpoints(options), imprecise, save_trials))
         findings = run_findings(tables["summary"], cells)
+        if cells.axes:  # One cell's findings name its dice anyway.
+            findings += sides_findings(checked.plans)
         return StudyOutput(tables, findings, checked.warnings(tables["summary"]))
 
     settings, saved = {"save_trials": bool(save_trials)}, checked.measures if save_trials else []

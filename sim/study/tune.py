@@ -19,6 +19,7 @@ from sim.study.execution.options import Number, Out, option, read_options
 from sim.study.execution.session import Study, StudyOutput
 from sim.study.execution.sweep import TABLES
 from sim.study.findings import settings_text
+from sim.study.kannagara.findings import sides_findings
 from sim.study.stats.figures import shown
 from sim.study.stats.goals import span_text
 from sim.wording import counted, listing
@@ -56,6 +57,7 @@ def tune(
         tables = checker.play(driver, stop_at_a_failure=True)
         summary, paths = tables["summary"], [column.path.text for column in cells.columns]
         findings, met = _findings(summary, tables["goals"], paths), "pass" in summary["verdict"]
+        findings += sides_findings(checker.sweep.plans)
         return StudyOutput(tables, findings, checker.sweep.warnings(summary), {"met": met})
 
     given = {"goals": {name: [_bound(end) for end in span] for name, span in goals.items()}}

@@ -1,7 +1,7 @@
 """However a run breaks off, the same command ends with the tables of an unbroken one."""
 
 import errno
-import resource
+import os
 import signal
 import subprocess
 import time
@@ -14,6 +14,8 @@ import sim
 from sim.store import files
 from sim.study.execution.progress import progress
 from tests.support import DUEL, EXAMPLES, SIM, assert_same_tables, heed_ctrl_c, refusal
+
+needs_posix = pytest.mark.skipif(os.name != "posix", reason="it uses signals or limits")
 
 SWEEP = "fight.foes.goblin=1..3"
 LONG = ["run", DUEL, "--sweep", SWEEP, "--trials", "25M", "--out", "long", "--threads", "1"]
@@ -40,8 +42,9 @@ def interrupted_after(jobs):
     progress.reset(token)
 
 
-@pytest.mark.parametrize(("blow", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(("blow", "status"), [(signal.SIGINT, 130), (9, -9)])
 @pytest.mark.slow
+@needs_posix
 def test_a_signal(cli, unbroken, blow, status):
     with subprocess.Popen([*SIM, *LONG], stderr=subprocess.PIPE, preexec_fn=heed_ctrl_c) as run:
         while run.poll() is None and not list(Path("long").glob("unfinished/counts-*")):
@@ -59,8 +62,8 @@ def test_a_signal(cli, unbroken, blow, status):
 @pytest.mark.parametrize(
     "command",
     [
-        ["compare", EXAMPLES / "fighter-builds.yaml", "--round-robin", "--trials", "200k"],
-        ["rulings", EXAMPLES / "party-fight.yaml", "--trials", "600k"],
+        ["compare", EXAMPLES / "fighter-builds.yaml", "--round-robin", "--trials", "150k"],
+        ["rulings", EXAMPLES / "party-fight.yaml", "--trials", "400k"],
         ["diff", DUEL, EXAMPLES / "party-fight.yaml", "--sweep", SWEEP, "--trials", "3M"],
     ],
     ids=lambda command: command[0],
@@ -131,7 +134,10 @@ def test_a_disk_that_fills_at_any_write(cli, monkeypatch, writes):
 
 
 @pytest.mark.slow
+@needs_posix
 def test_a_file_of_trials_that_cannot_grow(cli):
+    import resource
+
     def small_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
 

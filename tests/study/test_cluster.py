@@ -86,7 +86,7 @@ def test_every_kind_of_work_travels(farm, monkeypatch):
     farm.hire("")
     jobs, submit = [], cluster.Cluster.submit
     monkeypatch.setattr(cluster.Cluster, "submit", lambda *given: jobs.append(1) or submit(*given))
-    small_cells = {"sweep": "pool.modifier=1..504", "trials": 100}
+    small_cells = {"sweep": "pool.difficulty=1..504", "trials": 100}
     sim.diff({"pool": "7k4"}, {"pool": "6k4"}, scheduler=farm.address, **small_cells)
     assert len(jobs) < 100
     for study, arguments, options in [

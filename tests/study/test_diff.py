@@ -9,6 +9,7 @@ import sim
 from tests.support import HERO, assert_covers, exact, fight, refusal, row
 
 OLD, NEW = fight(HERO, HERO), fight(HERO | {"armor": "chain"}, HERO, rules={"max_turns": 90})
+POOL = {"roll": 3, "keep": 2}
 
 
 def test_settings_and_figures():
@@ -59,8 +60,8 @@ def test_cells_are_paired_by_their_values():
 
 
 def test_a_version_with_one_more_axis_meets_the_same_cell_along_it():
-    old = {"pool": "3k2", "sweep": {"pool.modifier": [-1, 1]}}
-    new = {"pool": "3k2", "sweep": {"pool.difficulty": [8, 9], "Pool.Modifier": ["+1", 2]}}
+    old = {"pool": POOL, "sweep": {"pool.modifier": [-1, 1]}}
+    new = {"pool": POOL, "sweep": {"pool.difficulty": [8, 9], "Pool.Modifier": ["+1", 2]}}
     tables = sim.diff(old, new, method="exact").tables
     assert tables["summary"].filter(figure="mean")[:, 1:3].rows() == [(8, 1), (9, 1)]
     assert not tables["summary"]["real"].any()
@@ -69,9 +70,9 @@ def test_a_version_with_one_more_axis_meets_the_same_cell_along_it():
 
 POOL_AXES = {
     "pool.modifier": [-12, -1, 0, 1, 12, "+1"],
-    "pool.dice": ["3d6-1", "3d6+1", "3d61", "3D6", "3d6", "2k3"],
     "pool.difficulty": [-3, 3, 9],
 }
+NOTATION_AXES = {"pool.dice": ["3d6-1", "3d6+1", "3d61", "3D6", "3d6", "2k3"]}
 FIGHT_AXES = {
     "fight.foes": ["foe", "Foe", ["foe", "hero"], ["hero", "foe"], {"foe": 2}, ["foe", "foe"]],
     "combatants.hero.armor": ["leather", "Chain", 1, 2],
@@ -82,7 +83,15 @@ FIGHT_AXES = {
 
 @st.composite
 def swept_scenarios(draw):
-    scenario, axes = draw(st.sampled_from([({"pool": "3k2"}, POOL_AXES), (OLD, FIGHT_AXES)]))
+    scenario, axes = draw(
+        st.sampled_from(
+            [
+                ({"pool": POOL}, POOL_AXES),
+                ({"pool": {"dice": "3d6"}}, NOTATION_AXES),
+                (OLD, FIGHT_AXES),
+            ]
+        )
+    )
     paths = draw(st.lists(st.sampled_from(list(axes)), max_size=2, unique=True))
     values = (st.lists(st.sampled_from(axes[path]), min_size=1, max_size=4) for path in paths)
     return scenario, dict(zip(paths, map(draw, values), strict=True))
@@ -91,7 +100,7 @@ def swept_scenarios(draw):
 @pytest.mark.slow
 @settings(max_examples=60)
 @given(swept_scenarios(), st.sampled_from(["exact", "sample"]))
-@example(({"pool": "3k2"}, {"pool.modifier": [-1, 0, 1]}), "exact")
+@example(({"pool": POOL}, {"pool.modifier": [-1, 0, 1]}), "exact")
 def test_a_scenario_never_differs_from_itself(swept, method):
     scenario, sweep = swept
     tables = sim.diff(scenario, scenario, sweep=sweep, method=method, trials=200).tables

@@ -100,8 +100,8 @@ def checked(scenario, **options):
     [
         ("100d100", {"mean": "5050..5050"}, True),
         ("100d100", {"mean": "5050.000001.."}, False),
-        ({"dice": "7d6", "modifier": 10**8}, {"mean": "100000024.5..100000024.5"}, True),
-        ({"dice": "100d100", "modifier": -5050}, {"mean": "0..0"}, True),
+        ("7d6+1000000", {"mean": "1000024.5..1000024.5"}, True),
+        ("100d100-5050", {"mean": "0..0"}, True),
         ({"dice": "18d6", "difficulty": 108}, {"success": "..0%"}, False),
     ],
 )

@@ -114,7 +114,7 @@ def test_progress_is_reported_while_cells_are_checked(monkeypatch):
     monkeypatch.setattr(reporting, "HEARTBEAT_SECONDS", -1)
     reports = []
     with watched(lambda *said: reports.append(said)):
-        sim.run({"pool": "3d6"}, sweep="pool.modifier=1..3", trials=10)
+        sim.run({"pool": "3d6"}, sweep="pool.difficulty=4..6", trials=10)
     assert reports[:3] == [(done, 3, "Checking cells") for done in (1, 2, 3)]
 
 

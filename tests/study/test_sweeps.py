@@ -95,3 +95,16 @@ def test_what_never_happened_keeps_a_wilson_interval():
         pytest.approx(0.03699, abs=1e-5),
     )
     assert "in none of 100 trials" in result.findings[1]
+
+
+def test_a_counter_has_a_figure_a_distribution_and_a_column_of_trials():
+    def action(**counters):
+        step = {"roll": 1, "keep": 1, "set": {"debt": "debt - total"}}
+        return {"action": {"counters": counters, "steps": [step], "success": "debt < -3"}}
+
+    result = sim.run(action(debt=0, spare=5), trials=1000, save_trials=True, out="saved")
+    debts = result.trials.collect()["debt"]
+    assert result.summary["debt_mean"].item() == pytest.approx(debts.mean())
+    assert result.distributions.filter(measure="debt")["value"].to_list() == list(range(-6, 0))
+    moves = sim.diff(action(debt=0, spare=5), action(spare=7, debt=0), trials=1000).summary
+    assert dict(moves.filter("real").select("figure", "change").rows()) == {"spare_mean": 2}

@@ -4,12 +4,14 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from sim.scenario.schema import patterns
+from sim.scenario.schema.rosters import OrSelector
 from sim.scenario.schema.definitions import CombatantName
 from sim.scenario.schema.fields import Many, Name, Named, Reads, Section, whole
 from sim.scenario.schema.questions import Side
 from sim.scenario.syntax import limits, scalars
 
-Span = Annotated[Any, Reads(lambda value, _: scalars.span(value), {"type": "string"})]
+Span = Annotated[Any, Reads(lambda value, _: scalars.span(value), patterns.SPAN)]
 
 
 class Builds(Section):
@@ -19,7 +21,7 @@ class Builds(Section):
     pick: Annotated[int, whole(1, limits.GROUPS)] | None = Field(
         None, description="Specialties in each build; rules.max_specialties by default."
     )
-    among: Many[Name] | None = Field(
+    among: Many[Annotated[Name, OrSelector()]] | None = Field(
         None,
         alias="from",
         description="A class or a list of specialties; its own class by default.",

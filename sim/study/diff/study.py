@@ -16,6 +16,7 @@ from sim.study.execution.options import Number, Out, read_options
 from sim.study.execution.sampler import Sampler
 from sim.study.execution.session import Study, StudyOutput, method_columns
 from sim.study.execution.sweep import Sweep
+from sim.study.kannagara.findings import sides_findings
 from sim.study.stats.figures import headline
 from sim.study.stats.moves import FigurePair
 
@@ -61,6 +62,7 @@ def _diff(driver: Driver, before: Sweep, after: Sweep, matching: Matching) -> St
         *move_findings(summary, len(settings), paths),
         *unmatched_findings(unmatched, paths),
     ]
+    findings += sides_findings([*before.plans, *after.plans])
     shares = summary.filter(figure="unfinished").select(unfinished=pl.max_horizontal("old", "new"))
     warnings = after.warnings(shares)
     if changes and after.cells.first.scenario.builds is not None:

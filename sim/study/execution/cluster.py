@@ -52,7 +52,8 @@ class Cluster:
             raise ScenarioError(f"--scheduler needs Dask; {advice}") from None
         self.address, self.dask = address, distributed
         self._threads, self._counted = 0, -math.inf
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # We report faults, once.
+        for name in ("distributed", "distributed.client"):  # We report its faults, once.
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
             self.client = self.dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (ValueError, TypeError) as error:

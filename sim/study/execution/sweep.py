@@ -10,10 +10,12 @@ from sim.engine.oracle.plan import Adventure
 from sim.errors import ScenarioError
 from sim.scenario.cells import Cell, Cells
 from sim.scenario.planning.idle import idle_warnings
+from sim.scenario.planning.pool_words import kannagara_warnings
 from sim.study.execution.jobs import Driver
 from sim.study.execution.progress import tracked
 from sim.study.execution.sampler import Sampler, Unsettled
 from sim.study.execution.unfinished import unfinished_warnings
+from sim.study.kannagara.difficulties import with_difficulties
 from sim.study.stats.figures import figures_of, named_measures
 from sim.study.stats.tables import NO_COMBATANTS, TallyTable
 from sim.wording import counted
@@ -42,7 +44,12 @@ class Sweep:
             said.append(
                 f"{some}{counted(unsaid, 'more specialty', 'more specialties')} can never act."
             )
-        self._warnings = [*cells.notes, *said, *self._pointless_axes()]
+        self._warnings = [
+            *cells.notes,
+            *said,
+            *kannagara_warnings(self.plans),
+            *self._pointless_axes(),
+        ]
         self.figures = figures_of(self.plans)
         self.measures = named_measures(self.plans, self.kind)
 
@@ -70,7 +77,8 @@ class Sweep:
             pl.Series("method", ["exact" if exact else "sample"] * count),
             pl.Series("trials", [None] * count if exact else sampler.done, pl.Int64),
         ]
-        return tables | {"summary": pl.DataFrame([*front, *tables["summary"]])}
+        summary = pl.DataFrame([*front, *tables["summary"]])
+        return tables | {"summary": with_difficulties(summary, self.plans, sampler.tables())}
 
     def warnings(self, summary: pl.DataFrame) -> list[str]:
         shares = summary["unfinished"].to_numpy() if "unfinished" in summary else np.zeros(1)

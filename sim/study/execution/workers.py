@@ -10,7 +10,6 @@ from sim.engine.arrays import Array
 from sim.engine.halt import new_halt
 from sim.study.execution.options import Options
 from sim.study.execution.progress import HEARTBEAT_SECONDS
-from sim.study.execution.progress import progress as progress
 
 J = TypeVar("J")
 R = TypeVar("R")

@@ -50,6 +50,7 @@ _CONTEST = _outcomes(Outcome.WIN, Outcome.TIE, Outcome.LOSS)
 _ROLLS = Figure("rolls_mean", Measure.ROLLS)
 _LARGER_ACTION = [_ROLLS, Figure("action_total_mean", Measure.ACTION_TOTAL)]
 _KEGARE = Figure("kegare_mean", Measure.KEGARE)
+_DIFFICULTY = Figure("difficulty", Measure.TOTAL)  # read off the totals, and not a mean of them
 _TASK = [SUCCESS, Figure("successes_mean", Measure.SUCCESSES)]
 _FIGHT = [
     *_outcomes(Outcome.WIN, Outcome.LOSS, Outcome.BOTH_FALL, Outcome.RETREAT, Outcome.UNFINISHED),
@@ -57,7 +58,9 @@ _FIGHT = [
     Figure("any_hero_falls", Measure.HEROES_FALLEN, 0, other_than=True),
     Figure("unhurt", Measure.UNHURT, 1),
 ]
-FIGURES = {f.name: f for f in (*_FIGHT, *_TASK, *_CONTEST, MEAN, *_LARGER_ACTION, _KEGARE)}
+FIGURES = {
+    f.name: f for f in (*_FIGHT, *_TASK, *_CONTEST, MEAN, *_LARGER_ACTION, _KEGARE, _DIFFICULTY)
+}
 _MEASURES_WITHOUT_FIGURES = {
     "fight": (Measure.HERO_DICE_LEFT, Measure.FOE_DICE_LEFT),
     "adventure": (Measure.HERO_DICE_LEFT, Measure.FOE_DICE_LEFT, Measure.STEPS_PASSED),
@@ -70,13 +73,17 @@ def is_share(name: str) -> bool:
 
 def shown(name: str, value: float) -> str:
     """A figure's value as it reads in a sentence."""
+    if name == _DIFFICULTY.name:
+        return f"{value:.0f}"
     return percent(value) if is_share(name) else f"{value:.2f}"
 
 
 def headline(names: Iterable[str]) -> Figure:
     """The figure that a designer asks about first."""
     present = set(names)
-    return FIGURES[next(name for name in ("win", "success", "mean") if name in present)]
+    return FIGURES[
+        next(name for name in ("difficulty", "win", "success", "mean") if name in present)
+    ]
 
 
 def figures_of(plans: Sequence[Plan]) -> list[Figure]:
