@@ -1,7 +1,6 @@
 """`sim check`: balance as a test."""
 
 from collections import Counter
-from typing import Any
 
 import polars as pl
 
@@ -25,11 +24,14 @@ def check(
     set: Assignments = None,
     sweep: Assignments = None,
     trials: Number | None = None,
-    **shared: Any,
+    seed: Number = 0,
+    method: str = "sample",
+    threads: Number | None = None,
+    scheduler: str | None = None,
 ) -> Result:
     """Validate a scenario, and hold each cell to its `expect`. `trials` is the most for a cell."""
     cap = DEFAULT_CAP if trials is None else trials
-    options = read_options(cap, None, out=None, force=False, **shared)
+    options = read_options(cap, None, seed, method, threads, scheduler, out=None, force=False)
     cells = Cells(scenario, set, sweep)
     checker = validate_file(cells)
 

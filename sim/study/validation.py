@@ -1,8 +1,10 @@
 """Validate a whole file, so that what `sim check` calls valid no command refuses."""
 
+from sim.engine.oracle.plan import Adventure, Task
 from sim.errors import ScenarioError
 from sim.scenario.cells import Cell, Cells
 from sim.scenario.planning.builds import Lineup
+from sim.scenario.planning.personae import PersonaLineup
 from sim.study.execution.checker import GoalChecker
 
 
@@ -28,5 +30,11 @@ def validate_file(cells: Cells) -> GoalChecker:
 
 def _validate_studies(cells: Cells, cell: Cell) -> None:
     """Plan each study that has a section of its own, just as its command does."""
-    if cell.scenario.builds is not None:
+    if cell.scenario.builds is None:
+        return
+    if isinstance(cell.plan, Adventure | Task):
         Lineup(cells, cell)
+    else:
+        personae = PersonaLineup(cell.scenario)
+        for build in personae.builds:
+            personae.plans(build)

@@ -90,11 +90,6 @@ def test_bad_goals(goal, cause):
     assert cause in refusal(fight(), sim.tune, sweep="fight.foes.foe=1..2", goal=goal)
 
 
-def checked(scenario, **options):
-    shared = {"seed": 0, "method": "sample", "threads": 1, "scheduler": None}
-    return check(scenario, **shared | options)
-
-
 @pytest.mark.parametrize(
     ("pool", "expect", "met"),
     [
@@ -106,14 +101,14 @@ def checked(scenario, **options):
     ],
 )
 def test_exact_figures_have_a_relative_tolerance(pool, expect, met):
-    assert checked({"pool": pool, "expect": expect}, method="exact").info["met"] == met
+    assert check({"pool": pool, "expect": expect}, method="exact").info["met"] == met
 
 
 @pytest.mark.slow
 def test_a_rare_event_is_rarely_failed_wrongly():
     """The true chance is 0.000357%, so one success in 10,000 trials is far over the bound."""
     rare = {"pool": {"dice": "7d6", "difficulty": 42}, "expect": {"success": "..0.0004%"}}
-    verdicts = [checked(rare, trials=160_000, seed=s).summary["verdict"][0] for s in range(100)]
+    verdicts = [check(rare, trials=160_000, seed=s).summary["verdict"][0] for s in range(100)]
     assert verdicts.count("fail") <= 0.025 * 100
 
 
@@ -138,12 +133,12 @@ def test_compare_accepts_just_the_builds_that_check_calls_valid():
         asked = {key: chance.choice(values) for key, values in BUILDS.items()}
         scenario = chance.choice([fight(VARL)] * 5 + [fight() | {"fight": None, "pool": "3d6"}])
         scenario = scenario | {"builds": asked}
-        valid.append(accepts(checked, scenario))
+        valid.append(accepts(check, scenario))
         assert valid[-1] == accepts(sim.compare, scenario), scenario
     assert 5 < sum(valid) < 75
 
 
 def test_check_validates_the_builds_in_every_cell():
     scenario = fight(VARL, builds={"for": "hero", "pick": 1, "from": VARL["specialties"]})
-    message = refusal(scenario, checked, sweep="fight.heroes=hero,foe")
+    message = refusal(scenario, check, sweep="fight.heroes=hero,foe")
     assert "not a hero of this fight, in cell 1 (fight.heroes=foe)" in message

@@ -42,3 +42,10 @@ def test_each_side_errs_no_more_than_promised(interval, trials, among):
 def test_a_common_event_gets_hardly_more_than_the_normal_interval():
     _, low, high = intervals.of_share(np.array(0.3), 10_000, among=1)
     assert high - low == pytest.approx(2 * 1.96 * math.sqrt(0.21 / 10_000), rel=0.02)
+
+
+def test_a_mean_of_rare_large_values_is_judged_like_their_count():
+    share, trials = np.arange(1, 50) / 10**6, 10**6
+    variance, third = share * (1 - share), share * (1 - share) * (1 - 2 * share)
+    large = intervals.of_mean(1000 * share, 1000**2 * variance, trials, 5, 1000**3 * third)
+    assert large.high == pytest.approx(1000 * of_mean(share, trials, 5).high, rel=1e-3)

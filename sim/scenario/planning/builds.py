@@ -39,12 +39,12 @@ class Lineup:
 
     def __init__(self, cells: "Cells", cell: "Cell | None" = None) -> None:
         self.scenario, plan = cell or cells.first
-        if not isinstance(plan, Adventure | Task):
-            cause = f"Kannagara's {self.scenario.kind} has no builds"
-            raise self._error(f"{cause}; try a fight, an adventure or a task")
+        assert isinstance(plan, Adventure | Task), "a persona's builds make a PersonaLineup"
         if self.scenario.builds is None:
             raise ScenarioError(Problem(_NO_BUILDS, place=cells.tree.place))
         self.plan, self.asked, self.kind = plan, self.scenario.builds, self.scenario.kind
+        if self.asked.spend is not None or self.asked.ranges:
+            raise self._error("spend and among are for a persona, in a pool or an action")
         self.planner = Planner(self.scenario, cells.memo, [])
         if all(seat.name != self.asked.who for seat in getattr(plan, "heroes", plan.seats)):
             raise self._error(f"{quoted(self.asked.who)} is not a hero of this {self.kind}", "for")

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from sim.engine.arrays import Array
-from sim.engine.oracle.plan import Task
+from sim.engine.oracle.plan import Adventure, Task
 from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
@@ -27,6 +27,7 @@ from sim.study.execution.options import Number, Out, option, read_options
 from sim.study.execution.paired import Scored, score
 from sim.study.execution.progress import tracked
 from sim.study.execution.session import Study, StudyOutput, method_columns
+from sim.study.kannagara.personae import compare_personae
 from sim.study.stats import ranking
 from sim.study.stats.figures import FIGURES, SUCCESS
 from sim.study.stats.intervals import Estimate
@@ -53,6 +54,8 @@ def compare(
     """Rank the scenario's `builds`. Differences within `margin`, such as 0.01, don't count."""
     options = read_options(trials, precision, seed, method, threads, scheduler, out, force)
     cells, trifle = Cells(scenario, set, swept=False), option("margin", _margin, margin)
+    if not isinstance(cells.first.plan, Adventure | Task):
+        return compare_personae(cells, options, trifle, round_robin)
     lineup = Lineup(cells)
     if round_robin:
         check_round_robin(lineup)

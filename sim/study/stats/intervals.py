@@ -85,15 +85,25 @@ def _least_chance(share: Any, trials: Any, z: float) -> Any:
 
 
 def of_mean(
-    mean: Any, variance: Any, trials: Any, among: int | None = None, jump: Any = 1
+    mean: Any, variance: Any, trials: Any, among: int | None = None, third_moment: Any = None
 ) -> Estimate:
     """The normal interval, for a mean or for the mean of paired differences.
 
-    It counts z**2 more trials that lie one `jump` away, so it keeps some width when all trials
-    agree. To judge by, it is wider by half of those jumps, which allows for the skew of rare ones.
+    It counts z**2 more trials that lie one jump away, so it keeps some width when all trials agree.
+    One to show has jumps of 1. One to judge by takes their size from the third central moment, and
+    reaches further on their side, since rare jumps are more often too few than too many.
     """
-    z = z_for(among or 1)
-    reach = z * np.sqrt((np.maximum(variance, 0) + z * z * jump * jump / trials) / trials)
-    if among is not None:
-        reach = reach + z * z * jump / (2 * trials)
-    return Estimate(mean, mean - reach, mean + reach)
+    z, variance = z_for(among or 1), np.maximum(variance, 0)
+    skew = 0 if among is None else _skew(mean, variance, third_moment)
+    jump = np.maximum(np.abs(skew), 1)
+    reach = z * np.sqrt((variance + z * z * jump * jump / trials) / trials)
+    lean = z * z * skew / (2 * trials)
+    return Estimate(mean, mean - reach + np.minimum(lean, 0), mean + reach + np.maximum(lean, 0))
+
+
+def _skew(mean: Any, variance: Any, third_moment: Any) -> Any:
+    """How far from the rest the rare values lie, and on which side."""
+    variance = np.where(variance > 0, variance, np.inf)
+    if third_moment is None:  # As for a difference of two shares, whose values are -1, 0 and 1.
+        return np.clip(mean * (1 - mean * mean) / variance - 3 * mean, -1, 1)
+    return third_moment / variance

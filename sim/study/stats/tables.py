@@ -70,8 +70,8 @@ class TallyTable:
         (_, second), (_, fourth) = self.moments(MEAN), self.moments(MEAN, 4)
         if self.trials is None:
             return intervals.certain(self._sd(second))
-        jump = 1 if among is None else _jump(self.moments(MEAN, 6)[1], fourth)
-        variance = intervals.of_mean(second, fourth - second**2, self.trials, among, jump)
+        third = self.moments(MEAN, 6)[1] - 3 * second * fourth + 2 * second**3
+        variance = intervals.of_mean(second, fourth - second**2, self.trials, among, third)
         return intervals.Estimate(*(self._sd(np.maximum(part, 0)) for part in variance))
 
     def _sd(self, variance: Any) -> Any:
@@ -145,13 +145,8 @@ class TallyTable:
             return intervals.certain(mean)
         if figure.is_share:
             return intervals.of_share(mean, self.trials, among)
-        jump = 1 if among is None else _jump(self.moments(figure, 3)[1], variance)
-        return intervals.of_mean(mean, variance, self.trials, among, jump)
-
-
-def _jump(third_moment: Any, second_moment: Any) -> Any:
-    """How far from the rest a rare value lies, if rare values make up the variance. At least 1."""
-    return np.fmax(np.abs(third_moment) / np.where(second_moment > 0, second_moment, np.nan), 1)
+        third = None if among is None else self.moments(figure, 3)[1]
+        return intervals.of_mean(mean, variance, self.trials, among, third)
 
 
 def _rosters(plans: Sequence[Adventure], with_steps: bool) -> list[pl.Series]:
