@@ -1,6 +1,5 @@
 """A cell written out as a scenario, with its defaults filled in."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from sim.engine.oracle.plan import Adventure, Task
@@ -9,7 +8,6 @@ from sim.scenario.loading.equality import is_side, members_in_order
 from sim.scenario.schema.fields import Section
 from sim.scenario.schema.kannagara import ActionStep, Roll
 from sim.scenario.schema.questions import Step
-from sim.scenario.schema.validation import Steps
 
 
 def resolved(cell: Cell, unused: bool = False) -> dict[str, Any]:
@@ -42,6 +40,8 @@ def plain(value: Any) -> Any:
         members = members_in_order(value)
         each_once = len(dict(members)) == len(members)
         return dict(members) if each_once else [{name: count} for name, count in members]
+    if isinstance(value, range):
+        return f"{value[0]}..{value[-1]}" + ("" if value.step == 1 else f" step {value.step}")
     if isinstance(value, dict):
         return {str(key): plain(item) for key, item in value.items()}
     return [plain(item) for item in value] if isinstance(value, list) else value
@@ -50,19 +50,8 @@ def plain(value: Any) -> Any:
 def _keys_to_write(section: Section) -> dict[str, Any]:
     values = {key: value for key, value in section.by_key().items() if value is not None}
     # These have keys that rule each other out, so their defaults can't all be written.
-    if isinstance(section, Step | ActionStep) or (isinstance(section, Roll) and section.dice is not None):
+    if isinstance(section, Step | ActionStep) or (
+        isinstance(section, Roll) and section.dice is not None
+    ):
         return {key: value for key, value in values.items() if key in section.given_keys()}
     return values
-
-
-def settings(data: Any, at: Steps = ()) -> Iterator[tuple[Steps, Any]]:
-    """Each setting of a resolved scenario, with its path."""
-    if isinstance(data, dict) and data:
-        for key, value in data.items():
-            yield from settings(value, (*at, key))
-    elif isinstance(data, list) and data and isinstance(data[0], dict):
-        alone = at[0] == "specialties" and len(data) == 1
-        for number, item in enumerate(data):
-            yield from settings(item, at if alone else (*at, number))
-    elif data != {}:
-        yield at, data

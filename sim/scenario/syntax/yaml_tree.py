@@ -16,7 +16,7 @@ from sim.scenario.syntax import limits
 class Text(str):
     """A scalar, as it was written."""
 
-    place: Place | None = None
+    __slots__ = ("place",)  # A sweep may have a million of these.
 
 
 class Map(dict[Any, Any]):
