@@ -62,7 +62,7 @@ class OrJustOne:
 
     def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
         many = handler(schema)
-        return {"anyOf": [many, many["items"]]}
+        return {"anyOf": [many, many["items"]]} if "items" in many else many
 
 
 def bare_type(kind: Any) -> Any:
