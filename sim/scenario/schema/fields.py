@@ -25,6 +25,7 @@ class DefinedNames(NamedTuple):
     """What a scenario defines, so that every name is checked along with everything else."""
 
     specialty: tuple[str, ...] = ()
+    status: tuple[str, ...] = ()
     character_class: tuple[str, ...] = ()
     combatant: tuple[str, ...] = ()
     persona: tuple[str, ...] = ()
