@@ -31,7 +31,7 @@ def altair_charts(result: Result) -> dict[str, Any]:
 def to_html(result: Result) -> str:
     """The charts are pictures, so they show offline and wherever scripts are not run."""
     charts = views.charts(result, PAGE)
-    parts = [f"<h3>{html.escaped(result.info['title'])}</h3>"]
+    parts = [f"<h2>{html.escaped(result.info['title'])}</h2>"]
     parts += [html.block(Words(finding)) for finding in result.findings]
     parts += map(html.warning, result.warnings)
     parts += map(_picture, charts[:_MOST_CHARTS])

@@ -14,6 +14,7 @@ _LABELS = {
     "both_fall": "both fall",
     "any_hero_falls": "a hero falls",
     "unhurt": "win unhurt",
+    "kegare_mean": "kegare spent, mean",
     "action_total_mean": "action's total, mean",
 }
 
@@ -40,6 +41,8 @@ def interval_text(row: Mapping[str, Any], name: str, share: bool | None = None) 
     if row[name] is None:
         return ""
     low, high = row[f"{name}_lo"], row[f"{name}_hi"]
+    if isinstance(low, int) and isinstance(high, int):
+        return f"{low} to {high}"
     digits = math.ceil(-math.log10((high - low) / 2)) if high > low else 0
     if is_share(name) if share is None else share:
         return " to ".join(percent(end, max(digits - 2, 2)) for end in (low, high))

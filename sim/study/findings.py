@@ -6,12 +6,13 @@ from typing import Any
 
 import polars as pl
 
+from sim.engine.kannagara.action.plan import Action
 from sim.engine.kannagara.plan import PoolQuestion
 from sim.engine.oracle.plan import Task
 from sim.scenario.cells import Cell, Cells
 from sim.scenario.planning.describe import side_text
 from sim.scenario.syntax.yaml_tree import written
-from sim.study.kannagara.findings import pool_findings
+from sim.study.kannagara.findings import kannagara_findings
 from sim.study.stats.figures import headline, shown
 from sim.study.trends import Axis, trends
 from sim.wording import counted, how_often
@@ -75,8 +76,8 @@ def _axes(summary: pl.DataFrame, cells: Cells) -> Iterator[Axis]:
 
 def _one_cell(row: Mapping[str, Any], cell: Cell) -> list[str]:
     plan = cell.plan
-    if isinstance(plan, PoolQuestion):
-        return pool_findings(row, plan)
+    if isinstance(plan, PoolQuestion | Action):
+        return kannagara_findings(row, cell)
     if isinstance(plan, Task):
         needed = counted(plan.successes, "success", "successes")
         return [f"{plan.who.name} rolls the {needed} needed {_often(row, 'success')}."]

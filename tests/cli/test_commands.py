@@ -62,7 +62,7 @@ def test_json_and_csv_are_the_summary_and_nothing_else(cli):
 
 
 def test_pool_says_what_is_really_rolled(cli):
-    assert "7 dice, lowest 4" in cli("pool", "--roll", 1, "--keep", 4, *QUICK).out
+    assert "7d6, lowest 4" in cli("pool", "--roll", 1, "--keep", 4, *QUICK).out
 
 
 def test_the_kannagara_table_in_markdown(cli):

@@ -9,6 +9,8 @@ from sim.report.charts import Chart
 from sim.report.render import vega
 from sim.wording import plain
 
+_LONG = 24  # characters, beyond which a cell is not squeezed to its longest word
+
 
 def escaped(text: str) -> str:
     return html.escape(plain(text))
@@ -16,7 +18,8 @@ def escaped(text: str) -> str:
 
 def block(part: Block) -> str:
     if isinstance(part, Table):
-        return f'<div class="scrolls"><table>{"".join(_table(part))}</table></div>'
+        caption = f"<h3>{escaped(part.caption)}</h3>" if part.caption else ""
+        return f'{caption}<div class="scrolls"><table>{"".join(_table(part))}</table></div>'
     if isinstance(part, Title):
         return f"<h2>{escaped(part.text)}</h2>"
     return f'<p class="{"aside" if part.aside else "finding"}">{escaped(part.text)}</p>'
@@ -24,8 +27,6 @@ def block(part: Block) -> str:
 
 def _table(table: Table) -> Iterator[str]:
     kinds = ["text" if k in table.text_columns else "number" for k in range(len(table.headers))]
-    if table.caption:
-        yield f"<caption>{escaped(table.caption)}</caption>"
     headers = zip(kinds, map(escaped, table.headers), strict=True)
     yield "<tr>" + "".join(f'<th class="{kind}">{text}</th>' for kind, text in headers) + "</tr>"
     for number, row in enumerate(table.rows):
@@ -35,6 +36,8 @@ def _table(table: Table) -> Iterator[str]:
 
 def _cell(kind: str, text: str, shade: float | None) -> str:
     style = "" if shade is None else ' style="background:{};color:{}"'.format(*shade_colour(shade))
+    if len(text) > _LONG:
+        kind += " long"
     return f'<td class="{kind}"{style}>{escaped(text)}</td>'
 
 

@@ -1,15 +1,17 @@
 """Blocks on a terminal, of any width, with or without colour and Unicode."""
 
-from collections.abc import Iterable, Iterator
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 from rich.console import Console
 from rich.text import Text
 
 from sim.report.blocks import Block, Table, Title, Words, shade_colour
 from sim.wording import plain
 
-_GAP, _BAR = 2, 24
+_GAP, _BAR, _NARROWEST = 2, 24, 20  # in characters
 
 
 def print_blocks(blocks: Iterable[Block], console: Console) -> None:
@@ -21,6 +23,8 @@ def print_blocks(blocks: Iterable[Block], console: Console) -> None:
         if last is not None and not together:
             console.print()
         if isinstance(block, Table):
+            if block.caption:
+                print_text(block.caption, console, "bold")
             for line in _table(block, console):
                 line.rstrip()
                 console.print(line, soft_wrap=True)
@@ -45,8 +49,8 @@ def _table(table: Table, console: Console) -> Iterator[Text]:
     lines = [[_printable(cell, console) for cell in row] for row in (table.headers, *table.rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     room = console.width if console.is_terminal else max(console.width, 100)
-    if table.caption:
-        yield Text(_printable(table.caption, console), "bold")
+    if console.is_terminal:
+        widths = _narrowed(widths, table.text_columns, room)
     label = min(table.text_columns, default=0)
     parts = _parts(widths, label, room) if console.is_terminal else [list(range(len(widths)))]
     for part, columns in enumerate(parts):
@@ -54,12 +58,35 @@ def _table(table: Table, console: Console) -> Iterator[Text]:
             yield Text()
         bar_room = min(room - sum(widths[c] + _GAP for c in columns), _BAR)
         for number, cells in enumerate(lines):
-            line = Text()
-            for column in columns:
-                line += _cell(table, number - 1, column, cells[column], widths[column])
+            first, *more = _row(table, number - 1, {c: (cells[c], widths[c]) for c in columns})
             if number and table.bars and len(parts) == 1 and bar_room >= 6:
-                line.append(_bar(table.bars[number - 1] * bar_room, console), "cyan")
-            yield line
+                first.append(_bar(table.bars[number - 1] * bar_room, console), "cyan")
+            yield from (first, *more)
+
+
+def _narrowed(widths: list[int], text_columns: Sequence[int], room: int) -> list[int]:
+    """The widest columns of text give way until the table fits, but only so far."""
+    widths, wrappable = list(widths), [c for c in text_columns if c < len(widths)]
+    while wrappable and sum(widths) + _GAP * len(widths) > room:
+        widest = max(wrappable, key=widths.__getitem__)
+        if widths[widest] <= _NARROWEST:
+            break
+        widths[widest] -= 1
+    return widths
+
+
+def _row(table: Table, row: int, cells: dict[int, tuple[str, int]]) -> Iterator[Text]:
+    """A row's lines. `cells` has each column's text and width."""
+    wrapped = [_wrapped(text, width) for text, width in cells.values()]
+    for texts in zip_longest(*wrapped, fillvalue=""):
+        parts = zip(cells.items(), texts, strict=True)
+        yield Text().join(_cell(table, row, c, text, width) for (c, (_, width)), text in parts)
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    if cell_len(text) <= width:
+        return [text]
+    return [part for line in textwrap.wrap(text, width) for part in chop_cells(line, width)] or [""]
 
 
 def _parts(widths: list[int], label: int, room: int) -> list[list[int]]:

@@ -1,23 +1,20 @@
 """Charts as Altair objects and Vega-Lite specifications. Nothing else imports Altair."""
 
-import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any, assert_never
 
 import altair as alt
-from rich.cells import cell_len
 
 from sim.report.charts import Bars, Chart, HeatMap, Histogram, Lines, Point, Scale
+from sim.report.render import fitting
+from sim.report.render.fitting import Columns, Rows, lines_of
 from sim.wording import plain
 
 # From Okabe and Ito's palette, which stays apart under every common colour blindness.
 _COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#000000"]
 _BLUE, _INK = _COLOURS[0], "#222222"
-_LINE, _LETTER, _WIDTH, _HEIGHT = 14, 7, 560, 260  # in pixels
-_LABEL_LETTERS, _TITLE_LETTERS = 26, 40  # on one line. Long text is wrapped, and never cut.
-_SPLIT = {"labelExpr": "split(datum.label, '\\n')"}
-_AS_LINES = {**_SPLIT, "labelLineHeight": _LINE}
-_CENTRED = {"labelOffset": {"expr": f"{-_LINE / 2} * (length(split(datum.label, '\\n')) - 1)"}}
+_WIDTH, _HEIGHT = 560, 260  # in pixels
+_AS_LINES = {"labelExpr": "split(datum.label, '\\n')"}
 
 
 def to_altair(chart: Chart, on_page: bool = False) -> Any:
@@ -27,7 +24,7 @@ def to_altair(chart: Chart, on_page: bool = False) -> Any:
         fit = {"type": "fit-x", "contains": "padding"}
         drawn = drawn.properties(width="container", autosize=fit)
     else:
-        title = {"text": _lines_of(chart.title, 70), "subtitle": _lines_of(chart.note, 90) or ""}
+        title = {"text": lines_of(chart.title, 70), "subtitle": lines_of(chart.note, 90) or ""}
         drawn = drawn.properties(width=max(_WIDTH, least_width(chart)), title=title)
     text = {"labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": "normal"}
     text |= {"labelLimit": 0, "titleLimit": 0}
@@ -51,10 +48,11 @@ def least_width(chart: Chart) -> int:
     """The pixels that a chart needs. A narrower screen scrolls it."""
     match drawing := chart.drawing:
         case Bars():
-            return _label_width(point["label"] for point in drawing.points) + 150
+            return _bar_rows(drawing).label_width + 150
         case HeatMap():
-            heat_map = _HeatMapShape(drawing)
-            return _label_width(heat_map.down) + 40 + heat_map.column * len(heat_map.across)
+            rows, columns, _ = _heat_map_shape(drawing)
+            heading = fitting.width_of(place["name"] for place in _heading(drawing.down))
+            return max(rows.label_width, heading) + 25 + columns.width
     return 0
 
 
@@ -80,30 +78,6 @@ def _in_order(values: Iterable[Any]) -> Any:
     return alt.Scale(domain=list(dict.fromkeys(values)))
 
 
-def _lines_of(text: str | None, letters: int = _TITLE_LETTERS) -> list[str] | None:
-    return textwrap.wrap(plain(text), letters) if text else None
-
-
-def _wrapped(points: Sequence[Point], field: str, letters: int = _LABEL_LETTERS) -> list[Point]:
-    """The points, with line breaks in a field's text. Texts that differed still do."""
-    broken = {
-        text: "\n".join(textwrap.wrap(text, letters, drop_whitespace=False))
-        for text in {point.get(field) for point in points}
-        if isinstance(text, str)
-    }
-    return [p | {field: broken[p[field]]} if p.get(field) in broken else p for p in points]
-
-
-def _label_width(labels: Iterable[Any]) -> int:
-    lines = (line for label in labels for line in textwrap.wrap(str(label), _LABEL_LETTERS))
-    return _LETTER * max(map(cell_len, lines), default=0)
-
-
-def _thickness(labels: Iterable[Any]) -> int:
-    """The pixels that the label with the most lines takes up."""
-    return _LINE * max((str(label).count("\n") + 1 for label in labels), default=1)
-
-
 def _dashes(bounds: Sequence[float]) -> Any:
     points = [{"value": bound, "tip": "goal"} for bound in bounds]
     return _base(points).mark_rule(color=_INK, strokeDash=[5, 4])
@@ -112,14 +86,14 @@ def _dashes(bounds: Sequence[float]) -> Any:
 def _guide(scale: Scale) -> dict[str, Any]:
     """The settings of an axis or a legend. Changes of shares are in points."""
     if scale.signed and scale.share:
-        return {"title": _lines_of(scale.title), "labelExpr": "format(100 * datum.value, '~f')"}
-    return {"title": _lines_of(scale.title), "format": "~%" if scale.share else "~f"}
+        return {"title": lines_of(scale.title), "labelExpr": "format(100 * datum.value, '~f')"}
+    return {"title": lines_of(scale.title), "format": "~%" if scale.share else "~f"}
 
 
 def _whole_axis(title: str) -> dict[str, Any]:
     whole = "datum.value % 1 ? '' : format(datum.value, ',')"
     return {
-        "title": _lines_of(title),
+        "title": lines_of(title),
         "tickMinStep": 1,
         "grid": False,
         "ticks": False,
@@ -130,29 +104,50 @@ def _whole_axis(title: str) -> dict[str, Any]:
 def _colour(points: Sequence[Point], title: str | None = None) -> Any:
     if not (groups := list(dict.fromkeys(p["group"] for p in points if "group" in p))):
         return alt.value(_BLUE)
-    columns = min(max(280 // (_label_width(groups) + 30), 1), 7)  # as many as a phone fits
-    legend = {"title": _lines_of(title), "symbolOpacity": 1, "columns": columns}
+    columns = min(max(280 // (fitting.width_of(groups) + 30), 1), 7)  # as many as a phone fits
+    legend = {"title": lines_of(title), "symbolOpacity": 1, "columns": columns}
     return alt.Color(
-        "group:N", scale=alt.Scale(domain=groups, range=_COLOURS), legend=legend | _SPLIT
+        "group:N", scale=alt.Scale(domain=groups, range=_COLOURS), legend=legend | _AS_LINES
     )
 
 
+def _down(field: str) -> Any:
+    """A position that the data gives in pixels."""
+    return alt.Y(f"{field}:Q", scale=None, axis=None)
+
+
+def _row_names(places: Sequence[Point]) -> Any:
+    """In place of an axis, whose rows would all have to be as tall as the tallest."""
+    style: dict[str, Any] = {"align": "right", "dx": -6, "fontSize": 12, "lineHeight": fitting.LINE}
+    names = alt.Chart({"values": list(places)}).mark_text(lineBreak="\n", **style)
+    return names.encode(x=alt.value(0), y=_down("first_line"), text="name:N")
+
+
+def _bar_rows(bars: Bars) -> Rows:
+    return Rows((point["label"] for point in bars.points), gap=10)
+
+
 def _bars(bars: Bars) -> Any:
-    dots, points = bars.dots, _wrapped(bars.points, "label")
-    points = [p | {"end": p["high"] if dots else max(p["high"], 0)} for p in points]
-    labels = [p["label"] for p in points]
-    names = {"ticks": False, "labelPadding": 8, **_AS_LINES, **_CENTRED}
-    base = _base(points).encode(y=alt.Y("label:N", title=None, scale=_in_order(labels), axis=names))
+    dots, rows = bars.dots, _bar_rows(bars)
+    points = [
+        point | {"middle": place["middle"], "end": point["high"] if dots else max(point["high"], 0)}
+        for point, place in zip(bars.points, rows.places, strict=True)
+    ]
+    base = _base(points).encode(y=_down("middle"))
     x = alt.X("value:Q", axis=_guide(bars.scale) | {"tickCount": 3}, scale={"zero": not dots})
-    mark = base.mark_circle(size=110, opacity=1) if dots else base.mark_bar(height=16)
+    if dots:
+        mark = base.mark_circle(size=110, opacity=1)
+    else:
+        mark = base.mark_bar(orient="horizontal", size=16).encode(x2=alt.datum(0))
     layers = [
         mark.encode(x=x, color=_colour(points)),
         base.mark_rule(color=_INK, strokeWidth=1.5).encode(x="low:Q", x2="high:Q"),
         base.mark_text(align="left", dx=9 if dots else 5).encode(x="end:Q", text="text:N"),
+        _row_names(rows.places),
     ]
     if bars.bounds:
         layers.append(_dashes(bars.bounds).encode(x="value:Q"))
-    return alt.layer(*layers).properties(height=(_thickness(labels) + 10) * len(points))
+    return alt.layer(*layers).properties(height=rows.height)
 
 
 def _histogram(histogram: Histogram) -> Any:
@@ -167,11 +162,14 @@ def _histogram(histogram: Histogram) -> Any:
 
 
 def _lines(lines: Lines) -> Any:
-    points = _wrapped(lines.points, "group", _TITLE_LETTERS)
+    points = [
+        p | {"group": fitting.broken(p["group"], fitting.TITLE_LETTERS)} if "group" in p else p
+        for p in lines.points
+    ]
     if all(type(p["label"]) is int for p in points):
         x = alt.X("label:Q", axis=_whole_axis(lines.along), scale={"zero": False, "nice": False})
     else:
-        slant = {"title": _lines_of(lines.along), "labelAngle": -30}
+        slant = {"title": lines_of(lines.along), "labelAngle": -30}
         x = alt.X("label:O", axis=slant, scale=_in_order(p["label"] for p in points))
     base = _base(points).encode(x=x, color=_colour(points, lines.by))
     y = alt.Y("value:Q", axis=_guide(lines.scale), scale={"zero": lines.scale.share})
@@ -185,45 +183,67 @@ def _lines(lines: Lines) -> Any:
     return alt.layer(*layers).properties(height=_HEIGHT)
 
 
-class _HeatMapShape:
-    """The labels and the sizes of a heat map. Every name gets room; numbers may be thinned out."""
-
-    def __init__(self, heat_map: HeatMap) -> None:
-        longest = max(cell_len(str(point["label"])) for point in heat_map.points)
-        letters = max(_LABEL_LETTERS, longest // 3 + 6)
-        self.points = _wrapped(_wrapped(heat_map.points, "group"), "label", letters)
-        self.down = list(dict.fromkeys(point["group"] for point in self.points))
-        self.across = list(dict.fromkeys(point["label"] for point in self.points))
-        self.shows_numbers = len(self.across) <= 16
-        self.angle = 0 if longest <= 6 and self.shows_numbers else -90
-        self.row = _thickness(self.down) + (10 if self.shows_numbers else 2)
-        self.column = max(_thickness(self.across) + 2, 46 if self.shows_numbers else 0)
-        self.thins_labels = not self.shows_numbers and isinstance(self.across[0], int)
-        if self.thins_labels:
-            self.angle, self.column = 0, 0
+def _heat_map_shape(heat_map: HeatMap) -> tuple[Rows, Columns, list[Point]]:
+    """Its rows, its columns, and its points with their places in those."""
+    groups = list(dict.fromkeys(point["group"] for point in heat_map.points))
+    columns = Columns(list(dict.fromkeys(point["label"] for point in heat_map.points)))
+    rows = Rows(groups, gap=10 if columns.show_numbers else 2)
+    places = {
+        group: {key: place[key] for key in ("top", "middle", "bottom")}
+        for group, place in zip(groups, rows.places, strict=True)
+    }
+    placed = [
+        p | places[p["group"]] | {"label": columns.names[p["label"]]} for p in heat_map.points
+    ]
+    return rows, columns, placed
 
 
 def _heat_map(heat_map: HeatMap) -> Any:
-    scale, shape = heat_map.scale, _HeatMapShape(heat_map)
-    values = [point["value"] for point in shape.points]
+    scale, (rows, columns, points) = heat_map.scale, _heat_map_shape(heat_map)
+    values = [point["value"] for point in points]
     low, high = (0, 1) if scale.share else heat_map.span or (min(values), max(values))
     domain, colours = [low, high], ["#f0f6fc", "#084594"]
     if scale.signed:
         low, high = 0, max(*map(abs, values), 0.01)
         domain, colours = [-high, 0, high], ["#b35806", "#f7f7f7", "#084594"]
-    points = [p | {"dark": abs(p["value"] - low) > 0.58 * (high - low)} for p in shape.points]
-    names = {"ticks": False, "domain": False, "labelPadding": 4, **_AS_LINES, **_CENTRED}
-    across = {"orient": "top", "labelAngle": shape.angle, "labelOverlap": shape.thins_labels}
-    across |= {"title": _lines_of(heat_map.across), "labelSeparation": 6}
-    down = {"title": _lines_of(heat_map.down, max(shape.row * len(shape.down) // _LETTER, 20))}
+    points = [p | {"dark": abs(p["value"] - low) > 0.58 * (high - low)} for p in points]
+    axis = _column_names(columns, heat_map.across)
     base = _base(points).encode(
-        x=alt.X("label:O", scale=_in_order(shape.across), axis=names | across),
-        y=alt.Y("group:O", scale=_in_order(shape.down), axis=names | down),
+        x=alt.X("label:O", scale=_in_order(columns.names.values()), axis=axis)
     )
     ramp = alt.Scale(domain=domain, range=colours, interpolate="rgb")
-    legend = None if shape.shows_numbers else _guide(scale)
-    layers = [base.mark_rect().encode(color=alt.Color("value:Q", scale=ramp, legend=legend))]
-    if shape.shows_numbers:
+    legend = None if columns.show_numbers else _guide(scale)
+    colour = alt.Color("value:Q", scale=ramp, legend=legend)
+    layers = [
+        base.mark_rect().encode(y=_down("top"), y2="bottom:Q", color=colour),
+        _row_names([*_heading(heat_map.down), *rows.places]),
+    ]
+    if columns.show_numbers:
         ink = alt.condition("datum.dark", alt.value("white"), alt.value(_INK))
-        layers.append(base.mark_text(fontSize=11).encode(text="text:N", color=ink))
-    return alt.layer(*layers).properties(height=shape.row * len(shape.down))
+        numbers = base.mark_text(fontSize=11).encode(y=_down("middle"), text="text:N", color=ink)
+        layers.append(numbers)
+    return alt.layer(*layers).properties(height=rows.height)
+
+
+def _heading(title: str | None) -> list[Point]:
+    """What the rows are values of, placed above their names."""
+    if not title:
+        return []
+    name = fitting.broken(f"{plain(title)} ↓")
+    return [{"name": name, "first_line": 4 - fitting.height_of(name)}]
+
+
+def _column_names(columns: Columns, title: str | None) -> dict[str, Any]:
+    centred = f"{-fitting.LINE / 2} * (length(split(datum.label, '\\n')) - 1)"
+    return _AS_LINES | {
+        "title": lines_of(title),
+        "orient": "top",
+        "ticks": False,
+        "domain": False,
+        "labelAngle": 0 if columns.level else -90,
+        "labelLineHeight": fitting.LINE,
+        "labelOffset": {"expr": centred},
+        "labelOverlap": columns.thinned,
+        "labelPadding": 4,
+        "labelSeparation": 6,
+    }

@@ -8,7 +8,7 @@ from sim.report.blocks import Block, Title, Words
 from sim.report.charts import Chart
 from sim.report.footer import footer
 from sim.report.layout import Layout
-from sim.report.views import check, compare, diff, rulings, run, tune
+from sim.report.views import check, compare, diff, personae, rulings, run, tune
 from sim.store.result import Result
 
 
@@ -50,4 +50,6 @@ def _view(result: Result, layout: Layout) -> View:
         raise ScenarioError(f"a result of {quoted(command)} needs a newer Wildkeep")
     if layout.is_chosen and not (command in ("run", "tune") and result.info["axes"]):
         raise ScenarioError("--rows, --columns and --figure need a sweep, of run, pool or tune")
+    if command == "compare" and result.info["question"] in ("pool", "action"):
+        return personae
     return VIEWS[command]

@@ -36,7 +36,7 @@ _CAPTIONS = {
     "successes": "Successes",
     "turns": "How long it lasts",
     "rolls": "How many rolls it takes",
-    "kegare": "Kegare",
+    "kegare": "Kegare spent",
 }
 _TOTALS = ("action_total", "total")
 _CHANCE = Scale("chance")
@@ -65,7 +65,7 @@ def _measures(result: Result) -> dict[str, str]:
     present = result.distributions["measure"].unique(maintain_order=True).to_list()
     if result.info["question"] == "action":  # Its counters may have any name, even "turns".
         counters = {name: f"{name}, at the end" for name in present if name != "rolls"}
-        return {"rolls": _CAPTIONS["rolls"], **counters}
+        return counters | {"rolls": _CAPTIONS["rolls"]}
     if "action_total" in present:  # The difficulty is for that, and not for one roll's total.
         present.remove("total")
     return {measure: caption for measure, caption in _CAPTIONS.items() if measure in present}

@@ -13,7 +13,15 @@ from sim.study.stats.figures import is_share
 from sim.wording import percent
 
 _MOST_COLUMNS, _ENDS = 24, 5
-_HIGHER_IS_BETTER = ("win", "success", "unhurt", "mean", "action_total_mean", "successes_mean")
+_HIGHER_IS_BETTER = (
+    "win",
+    "success",
+    "unhurt",
+    "mean",
+    "action_total_mean",
+    "successes_mean",
+    "difficulty",
+)
 
 
 def tables(axes: Axes, layout: Layout) -> Iterator[Block]:
@@ -88,7 +96,11 @@ def scaled(axes: Axes) -> Any:
 def _noise(axes: Axes) -> Words:
     value, low, high = (axes.values(axes.figure + end) for end in ("", "_lo", "_hi"))
     widest = float(np.fmax.reduce(np.maximum(value - low, high - value), None))
-    text = percent(widest, 2) if is_share(axes.figure) else f"{max(widest, 0.001):.3f}"
+    text = (
+        percent(widest, 2)
+        if is_share(axes.figure)
+        else f"{max(widest, 0.001):.3f}".removesuffix(".000")
+    )
     return Words(f"Every 95% interval lies within ±{text}.", aside=True)
 
 
@@ -96,8 +108,8 @@ def usual_figures(axes: Axes) -> list[str]:
     """Those worth a column beside the main one."""
     present = figures_in(axes.summary)
     total = "action_total_mean" if "action_total_mean" in present else "mean"
-    usual = ("loss", "turns_mean", total, "successes_mean", "rolls_mean")
-    return [name for name in usual if name in present]
+    usual = [name for name in ("loss", "turns_mean", total, "rolls_mean") if name in present]
+    return list(dict.fromkeys([*usual, *(name for name in present if name.endswith("_mean"))]))
 
 
 def _listed(axes: Axes, cells: Sequence[int], caption: str) -> Table:

@@ -14,7 +14,7 @@ from sim.report.numbers import figure_label
 from sim.wording import plain
 
 _MOST_ALONG, _MOST_DOWN, _MOST_ACROSS = 400, 200, 60  # values of one axis
-_MOST_PANELS, _MOST_POINTS = 40, 24_000  # in all the panels
+_MOST_PANELS, _MOST_POINTS = 40, 36_000  # in all the panels
 
 
 def charts(axes: Axes, layout: Layout, bounds: Sequence[float] = ()) -> Iterator[Chart]:
@@ -53,9 +53,7 @@ def _lines(axes: Axes, grid: Grid, bounds: Sequence[float]) -> Iterator[Chart]:
 
 def _heat_maps(axes: Axes, grid: Grid) -> Iterator[Chart]:
     picks = {
-        grid.down: _picked(
-            axes, grid.down, _MOST_ACROSS if axes.is_numeric(grid.down) else _MOST_DOWN
-        ),
+        grid.down: _picked(axes, grid.down, _MOST_DOWN),
         grid.across: _picked(axes, grid.across, _MOST_ACROSS),
     }
     values, cells = axes.panels(grid, axes.values()), _cells(axes, grid)
