@@ -12,7 +12,7 @@ from sim.scenario.loading.paths import SettingPath, steps_key
 from sim.scenario.loading.resolving import Scenario
 from sim.scenario.schema.fields import Section
 from sim.scenario.schema.file import File
-from sim.scenario.schema.validation import Steps, path_text
+from sim.scenario.schema.validation import OnlyItem, Steps, path_text
 from sim.scenario.syntax.names import fold
 from sim.scenario.syntax.yaml_tree import written
 
@@ -100,24 +100,20 @@ class _Comparison:
         before, after = _parts(old, only_given=new is None), _parts(new, only_given=old is None)
         if before is None or after is None or not (before or after):
             if _key(old) != _key(new):
-                yield SettingChange(_shown(at), _text(old), _text(new))
+                yield SettingChange(path_text(at), _text(old), _text(new))
             return
         if at not in _ORDER_IS_NO_SETTING and _reordered(old, new):
-            yield SettingChange(_shown(at), _order_text(old), _order_text(new))
+            yield SettingChange(path_text(at), _order_text(old), _order_text(new))
             if is_side(old):
                 return
         if [*(before | after)] == [0] and at[-1] != "steps":
-            yield from self._changes(before.get(0), after.get(0), (*at, _OnlyItem()))
+            yield from self._changes(before.get(0), after.get(0), (*at, OnlyItem()))
         else:
             yield from self.parts(before, after, at)
 
 
-class _OnlyItem(int):
-    """The number of a specialty's one group, which paths leave out."""
 
 
-def _shown(at: Steps) -> str:
-    return path_text(step for step in at if not isinstance(step, _OnlyItem))
 
 
 def _parts(value: Any, only_given: bool = False) -> dict[Any, Any] | None:

@@ -10,7 +10,7 @@ from sim.scenario.schema.definitions import DEFAULT_FACES
 from sim.scenario.schema.fields import Section, bare_type, listed
 from sim.scenario.schema.file import FILE_ONLY, NAMED_SECTIONS, SHARED_SECTIONS, File
 from sim.scenario.schema.questions import Counts, Side, counted
-from sim.scenario.schema.validation import Steps, path_text
+from sim.scenario.schema.validation import OnlyItem, Steps, path_text
 from sim.scenario.syntax import limits, scalars
 from sim.scenario.syntax.names import fold, match
 from sim.scenario.syntax.yaml_tree import Items, Map, Text, adopt, place_of, placed
@@ -104,10 +104,12 @@ def _descend(path: SettingPath, words: list[str], tree: Map) -> tuple[str | int,
         return scalars.choice(word, tuple(tree["combatants"]), "combatant"), _COUNT, 1
     if get_origin(kind) is list:
         item = get_args(kind)[0]
-        if path.steps[0] == "specialties" and _is_section(item) and not word.isdecimal():
-            return _only_group(path, tree), item, 0
+        if _is_section(item) and path.steps[-1] != "steps" and not word.isdecimal():
+            return OnlyItem(), item, 0
         return _item(word), item, 1
     if get_origin(kind) is dict:
+        if path.steps[-1] == "add" and fold(word) == "it" and len(words) > 1:
+            return f"it.{words[1]}", get_args(kind)[1], 2
         return _entry(path, words, tree), get_args(kind)[1], 1
     if kind is Any:
         return word, Any, 1
@@ -120,12 +122,6 @@ def _item(word: str) -> int:
     return int(word) - 1
 
 
-def _only_group(path: SettingPath, tree: Map) -> int:
-    if len(listed(tree["specialties"].get(path.steps[1]))) > 1:
-        raise ValueError(
-            f"this specialty has several groups: say which, as in {path_text(path.steps)}.1"
-        )
-    return 0
 
 
 def _entry(path: SettingPath, words: list[str], tree: Map) -> str:
@@ -160,11 +156,7 @@ def changed(node: Any, path: SettingPath, value: Any, depth: int = 0) -> Any:
         return value
     kind, step = bare_type(path.kinds[depth]), path.steps[depth]
     if isinstance(step, int):
-        if node is None and path.steps[:depth] == ("rules", "faces"):
-            node = adopt(DEFAULT_FACES)
-        items = placed(Items(listed(node)), place_of(node))
-        if step >= len(items):
-            raise path.error(f"{path_text(path.steps[:depth])} has no item {step + 1}")
+        items = _opened_list(node, path, depth, step)
         items[step] = changed(items[step], path, value, depth + 1)
         return items
     if kind == _SIDE:
@@ -177,6 +169,21 @@ def changed(node: Any, path: SettingPath, value: Any, depth: int = 0) -> Any:
         key = placed(Text(step), path.place)
     entries[key] = changed(entries.get(key), path, value, depth + 1)
     return entries
+
+
+def _opened_list(node: Any, path: SettingPath, depth: int, step: int) -> Items:
+    """A list that may be written to, and that has this item."""
+    if node is None and path.steps[:depth] == ("rules", "faces"):
+        node = adopt(DEFAULT_FACES)
+    items: Items = placed(Items(listed(node)), place_of(node))
+    if isinstance(step, OnlyItem) and not items:
+        items.append(None)
+    if isinstance(step, OnlyItem) and len(items) > 1:
+        here = path_text(path.steps[:depth])
+        raise path.error(f"{here} has several groups: say which, as in {here}.1")
+    if step >= len(items):
+        raise path.error(f"{path_text(path.steps[:depth])} has no item {step + 1}")
+    return items
 
 
 def _opened(node: Any, kind: Any, path: SettingPath, depth: int) -> Map:

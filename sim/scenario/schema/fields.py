@@ -208,7 +208,7 @@ class Section(BaseModel):
         described = handler(schema)
         if cls.shorthand:
             definition = handler.resolve_ref_schema(described)
-            definition["type"] = ["object", "string"]
-            definition["if"] = {"type": "string"}
-            definition["then"] = copy.deepcopy(definition["properties"][cls.shorthand])
+            definition["type"] = ["object", "string", "number", "boolean"]
+            definition["if"] = {"type": "object"}
+            definition["else"] = copy.deepcopy(definition["properties"][cls.shorthand])
         return described

@@ -23,9 +23,13 @@ _EXPECTED = {
 }
 
 
+class OnlyItem(int):
+    """The step into a list's one group or power, which a path may leave out."""
+
+
 def path_text(steps: Iterable[str | int]) -> str:
     """A path as users write it."""
-    return ".".join(map(_step_text, steps))
+    return ".".join(_step_text(step) for step in steps if not isinstance(step, OnlyItem))
 
 
 def _step_text(step: str | int) -> str:

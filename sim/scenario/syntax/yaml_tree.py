@@ -17,6 +17,7 @@ class Text(str):
     """A scalar, as it was written."""
 
     __slots__ = ("place",)  # A sweep may have a million of these.
+    place: Place | None
 
 
 class Map(dict[Any, Any]):
