@@ -9,19 +9,18 @@ from typing import Any, NamedTuple
 from sim.engine.plans import Plan
 from sim.errors import Problem, ScenarioError
 from sim.scenario.loading import axes as sweeps
+from sim.scenario.loading import surprises
 from sim.scenario.loading.axes import Assignments, Column
 from sim.scenario.loading.equality import setting_key
 from sim.scenario.loading.includes import Document, Source, open_document
 from sim.scenario.loading.memo import Memo
-from sim.scenario.loading.paths import SettingPath, changed, changed_tree, find_path
+from sim.scenario.loading.paths import Change, SettingPath, changed, changed_tree, find_path
 from sim.scenario.loading.resolving import Resolver, Scenario, attempt
 from sim.scenario.loading.selectors import Selectors
 from sim.scenario.planning.planner import Planner
 from sim.scenario.schema.file import SHARED_SECTIONS
 from sim.scenario.schema.validation import problem_in, validate
 from sim.scenario.syntax.yaml_tree import Map, written
-
-Change = tuple[SettingPath, Any]
 
 
 class Cell(NamedTuple):
@@ -60,7 +59,13 @@ class Cells:
         self.columns = [column for axis in self.axes for column in axis]
         self.first = self[0]
         self.labels = self._labels()
-        self.notes = [*document.warnings, *self._surprises(swept, selectors.used_tags)]
+        self.notes = [
+            *document.warnings,
+            *surprises.in_definitions(self.first.scenario),
+            *surprises.in_changes(self._set, self.columns, selectors.used_tags),
+        ]
+        if self.tree.get("sweep") and not swept:
+            self.notes.insert(0, "This command ignores the file's sweep.")
         if self._set and swept and not self.axes:  # Other cells, or builds, may use the change.
             self.notes += self._idle_set(as_written)
 
@@ -173,21 +178,6 @@ class Cells:
                 cause = error.problems[0].cause
                 raise ScenarioError(problem_in(self.tree, (), ["labels", text], cause)) from None
         return {c.path.text: by_path[c.path.key] for c in self.columns if c.path.key in by_path}
-
-    def _surprises(self, swept: bool, used_tags: bool) -> Iterator[str]:
-        """Warnings of options that may not do what was meant."""
-        if self.tree.get("sweep") and not swept:
-            yield "This command ignores the file's sweep."
-        # +1D reads like one die more, as it is in a specialty.
-        for path, value in [*self._set, *((c.path, c.values[-1]) for c in self.columns)]:
-            if path.steps[0] == "combatants" and str(value).startswith("+"):
-                yield f"{path.text}={value} replaces the value; it doesn't add to it."
-        for whole in (column.path for column in self.columns):
-            for part, value in self._set_within(whole):
-                setting = f"--set {part.text}={written(value)}"
-                yield f"{setting} also applies within every swept value of {whole.text}."
-            if used_tags and whole.steps[0] == "combatants" and "tags" in whole.steps[2:]:
-                yield f"{{tagged: ...}} chooses once, so sweeping {whole.text} doesn't change whom."
 
     def _idle_set(self, as_written: Map) -> Iterator[str]:
         before, now = attempt(self._cell, as_written).value, self.first

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any, NamedTuple, get_args, get_origin
+from typing import Any, NamedTuple, TypeAlias, get_args, get_origin
 
 from sim.errors import Place, Problem, ScenarioError, quoted, suggestion
 from sim.scenario.loading.memo import Memo
@@ -55,6 +55,9 @@ class SettingPath(NamedTuple):
         """Whether this names a part of the other's setting."""
         depth = len(whole.steps)
         return len(self.steps) > depth and self.key[:depth] == whole.key
+
+
+Change: TypeAlias = tuple[SettingPath, Any]  # a setting, and its new value as written
 
 
 def steps_key(steps: Iterable[str | int]) -> Steps:
@@ -120,8 +123,6 @@ def _item(word: str) -> int:
     if not word.isdecimal() or not 1 <= len(word) <= 6 or not int(word):
         raise ValueError(f"list items are numbered from 1, so {quoted(word)} is not one")
     return int(word) - 1
-
-
 
 
 def _entry(path: SettingPath, words: list[str], tree: Map) -> str:
