@@ -5,35 +5,45 @@ from typing import Any
 from sim.engine.oracle.plan import Adventure, Task
 from sim.scenario.cells import Cell
 from sim.scenario.loading.equality import is_side, members_in_order
+from sim.scenario.loading.resolving import Scenario
 from sim.scenario.schema.fields import Section
+from sim.scenario.schema.groups import Group
 from sim.scenario.schema.kannagara import ActionStep, Roll
+from sim.scenario.schema.powers import Power, When
 from sim.scenario.schema.questions import Step
 
 
 def resolved(cell: Cell, unused: bool = False) -> dict[str, Any]:
     """One cell as a scenario that gives the same numbers; with `unused`, all its combatants too."""
     scenario, plan = cell
-    data: dict[str, Any] = {"name": scenario.name} if scenario.name else {}
+    data: dict[str, Any] = {"name": scenario.name}
     if isinstance(plan, Adventure | Task):
-        names = scenario.combatants if unused else dict.fromkeys(seat.name for seat in plan.seats)
+        names = list(scenario.combatants) if unused else _needed_combatants(scenario, plan)
         combatants = {name: plain(scenario.combatants[name]) for name in names}
         for who in combatants.values():
             who.pop("like", None)
-        data |= {
-            "rules": plain(scenario.rules),
-            "specialties": plain(scenario.specialties),
-            "classes": scenario.classes,
-            "combatants": combatants,
-        }
+        for section in ("rules", "specialties", "statuses", "classes"):
+            data[section] = plain(getattr(scenario, section))
+        data["combatants"] = combatants
     else:
-        data["personae"] = scenario.personae
-    return {key: value for key, value in data.items() if value} | {
-        scenario.kind: plain(scenario.question)
-    }
+        data["personae"] = plain(scenario.personae)
+    filled = {key: value for key, value in data.items() if value}
+    return filled | {scenario.kind: plain(scenario.question)}
+
+
+def _needed_combatants(scenario: Scenario, plan: Adventure | Task) -> list[str]:
+    """Those who take part, those whom a specialty names, and those who define a counter."""
+    groups = [group for groups in scenario.specialties.values() for group in groups]
+    names = [who.name for who in plan.seats]
+    names += [name for group in groups if (name := getattr(group, "companion", None))]
+    names += [name for name, who in scenario.combatants.items() if getattr(who, "counters", None)]
+    return list(dict.fromkeys(names))
 
 
 def plain(value: Any) -> Any:
     """A validated value as plain data, which loads as the same value."""
+    if isinstance(value, When) and value.given_keys() == {"formula"}:
+        return value.formula
     if isinstance(value, Section):
         return {key: plain(item) for key, item in _keys_to_write(value).items()}
     if is_side(value):
@@ -44,14 +54,22 @@ def plain(value: Any) -> Any:
         return f"{value[0]}..{value[-1]}" + ("" if value.step == 1 else f" step {value.step}")
     if isinstance(value, dict):
         return {str(key): plain(item) for key, item in value.items()}
-    return [plain(item) for item in value] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [plain(item) for item in value]
+    return str(value) if isinstance(value, str) else value
 
 
 def _keys_to_write(section: Section) -> dict[str, Any]:
     values = {key: value for key, value in section.by_key().items() if value is not None}
-    # These have keys that rule each other out, so their defaults can't all be written.
-    if isinstance(section, Step | ActionStep) or (
-        isinstance(section, Roll) and section.dice is not None
-    ):
+    if _has_rival_keys(section):
         return {key: value for key, value in values.items() if key in section.given_keys()}
     return values
+
+
+def _has_rival_keys(section: Section) -> bool:
+    """Whether some of its keys rule others out, so that their defaults can't all be written."""
+    if isinstance(section, Group):
+        return bool(section.trigger or section.companion)
+    if isinstance(section, Roll):
+        return section.dice is not None
+    return isinstance(section, Step | ActionStep | Power)

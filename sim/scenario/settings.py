@@ -12,6 +12,7 @@ from sim.scenario.loading.paths import SettingPath, steps_key
 from sim.scenario.loading.resolving import Scenario
 from sim.scenario.schema.fields import Section
 from sim.scenario.schema.file import File
+from sim.scenario.schema.powers import When
 from sim.scenario.schema.validation import OnlyItem, Steps, path_text
 from sim.scenario.syntax.names import fold
 from sim.scenario.syntax.yaml_tree import written
@@ -118,6 +119,8 @@ class _Comparison:
 
 def _parts(value: Any, only_given: bool = False) -> dict[Any, Any] | None:
     """The settings within a value, by step. None if it is one setting."""
+    if isinstance(value, When) and value.formula is not None:
+        return None
     if isinstance(value, Section):
         parts = equality.settings_in(value)
         return {key: parts[key] for key in parts if not only_given or key in value.given_keys()}

@@ -83,7 +83,7 @@ def test_the_files_sweep_within_a_set_whole_is_warned_of():
 
 
 def test_tags_parted_by_a_comma_without_brackets_are_warned_of():
-    assert Cells(CAST, set="combatants.orc.tags=big, bad").notes == [
+    assert Cells(CAST, set="combatants.foe.tags=big, bad").notes == [
         "'big, bad' is one tag; a list of tags is written [big, bad]."
     ]
 

@@ -10,6 +10,7 @@ from sim.scenario.schema import fields
 from sim.scenario.schema.definitions import DEFAULT_ARMOR, Combatant, Group, Rules
 from sim.scenario.schema.fields import DefinedNames, listed
 from sim.scenario.schema.file import FILE_ONLY, NAMED_SECTIONS, QUESTIONS, File
+from sim.scenario.schema.groups import Status
 from sim.scenario.schema.kannagara import Action, Pool
 from sim.scenario.schema.questions import Adventure, Fight, Step, Task
 from sim.scenario.schema.studies import Builds
@@ -40,6 +41,7 @@ class Scenario(NamedTuple):
     name: str | None
     rules: Rules
     specialties: dict[str, list[Group]]
+    statuses: dict[str, Status]
     classes: dict[str, list[str]]
     combatants: dict[str, Combatant]
     personae: dict[str, dict[str, int]]

@@ -31,4 +31,4 @@ def in_changes(set: Sequence[Change], columns: Sequence[Column], used_tags: bool
             elif swept.lies_within(path) and in_the_file:
                 yield f"The file's sweep of {swept.text} still applies within {setting}."
         if used_tags and swept.steps[0] == "combatants" and "tags" in swept.steps[2:]:
-            yield f"{{tagged: ...}} chooses once, so sweeping {swept.text} doesn't change its choice."
+            yield f"{{tagged: ...}} chooses once, so sweeping {swept.text} won't change it."

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from sim.scenario.schema.definitions import Combatant, Group, Rules, Specialties
 from sim.scenario.schema.fields import Many, Name, Named, Section
+from sim.scenario.schema.groups import Status
 from sim.scenario.schema.kannagara import Action, Characteristic, Pool
 from sim.scenario.schema.questions import Adventure, Fight, Task
 from sim.scenario.schema.studies import Builds, Span
@@ -17,6 +18,7 @@ QUESTIONS = ("pool", "task", "fight", "adventure", "action")
 # The sections that define things by name, each with its field of DefinedNames.
 NAMED_SECTIONS = {
     "specialties": "specialty",
+    "statuses": "status",
     "classes": "character_class",
     "combatants": "combatant",
     "personae": "persona",
@@ -34,6 +36,7 @@ class File(Section):
     specialties: Named[Many[Group]] = Field(
         {}, description="Each is one or more groups of effects."
     )
+    statuses: Named[Status] = Field({}, description="What powers can give for a time.")
     classes: Named[Specialties] = Field({}, description="The specialties that each may take.")
     combatants: Named[Combatant] = Field({}, description="Heroes and monsters, by name.")
     personae: Named[Named[Characteristic]] = Field({}, description="Kannagara characteristics.")
