@@ -85,19 +85,19 @@ def _sampled(
     figures = [figure, _UNFINISHED] if figure.measure == Measure.OUTCOME else [figure]
     plans = [plan for plans in variants for plan in plans]
     wins, unfinished = JointWins(*shape, ranked, trials), np.zeros(len(plans))
-    for count, bits in _blocks(driver, Flagging(options.seed, figures), plans, trials):
-        wins.add(bits[:, 0].reshape(*shape, -1), count)
+    meter = Meter("Rolling", trials * len(set(plans)))
+    for count, bits in _blocks(driver, Flagging(options.seed, figures), plans, trials, meter):
+        wins.add(bits[:, 0].reshape(*shape, -1), count, meter.report)
         unfinished += np.bitwise_count(bits[:, 1:]).sum(axis=(1, 2))
     warnings = unfinished_warnings(unfinished / trials, "matchup")
     return Scored(wins.mean(), wins.against, wins.opponents, warnings)
 
 
 def _blocks(
-    driver: Driver, work: Flagging, plans: list[Plan], trials: int
+    driver: Driver, work: Flagging, plans: list[Plan], trials: int, meter: Meter
 ) -> Iterator[tuple[int, Array]]:
     """For each block: how many trials it has, and their bits by plan and figure."""
     size = int(np.clip(_BLOCK_BITS // len(plans), *_BLOCK_TRIALS))
-    meter = Meter("Rolling", trials * len(set(plans)))
     for first in range(0, trials, size):
         count, totals = min(size, trials - first), Totals(work, plans, first_trial=first)
         driver.play(totals, count, progress=meter)

@@ -4,7 +4,7 @@ Every variant plays the same trials against each opponent. Counting how often ea
 win together is enough for the variance of any sum or difference of them.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -75,15 +75,17 @@ class JointWins:
         self._products = np.zeros((variants, variants), np.int64)  # of wins over all opponents
         self._both = np.zeros((opponents, ranked, ranked), np.min_scalar_type(most_trials))
 
-    def add(self, bits: Array, trials: int) -> None:
+    def add(self, bits: Array, trials: int, heartbeat: Callable[[], None]) -> None:
         """`bits` is by variant and opponent, and has a packed bit for each trial: 1 for a win."""
         self.trials += trials
         self._wins += np.bitwise_count(bits).sum(axis=2, dtype=np.int64).T
         step = max(_MOST_SCORES // (8 * len(bits)), 1)
         for first in range(0, bits.shape[2], step):
             self._products += _products(bits[:, :, first : first + step])
+            heartbeat()
         for opponent, both in enumerate(self._both):
             both += _both(bits[: self.ranked, opponent]).astype(both.dtype)
+            heartbeat()
 
     def mean(self) -> Scores:
         """Of all variants, averaged over the opponents."""
