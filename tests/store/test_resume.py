@@ -62,8 +62,8 @@ def test_a_signal(cli, unbroken, blow, status):
 @pytest.mark.parametrize(
     "command",
     [
-        ["compare", EXAMPLES / "fighter-builds.yaml", "--round-robin", "--trials", "150k"],
-        ["rulings", EXAMPLES / "party-fight.yaml", "--trials", "400k"],
+        ["compare", EXAMPLES / "fighter-builds.yaml", "--round-robin", "--trials", "400k"],
+        ["rulings", DUEL, "--set", "fight.foes.goblin=3", "--trials", "2M"],
         ["diff", DUEL, EXAMPLES / "party-fight.yaml", "--sweep", SWEEP, "--trials", "3M"],
     ],
     ids=lambda command: command[0],
