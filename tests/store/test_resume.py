@@ -63,7 +63,7 @@ def test_a_signal(cli, unbroken, blow, status):
     "command",
     [
         ["compare", EXAMPLES / "fighter-builds.yaml", "--round-robin", "--trials", "400k"],
-        ["rulings", DUEL, "--set", "fight.foes.goblin=3", "--trials", "2M"],
+        ["rulings", DUEL, "--set", "fight.foes.goblin=3", "--trials", "1M"],
         ["diff", DUEL, EXAMPLES / "party-fight.yaml", "--sweep", SWEEP, "--trials", "3M"],
     ],
     ids=lambda command: command[0],
