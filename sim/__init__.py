@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from sim.errors import ScenarioError
     from sim.narration.replay import Replay, replay
     from sim.store.result import Result, open_result
+    from sim.study.check import check
     from sim.study.compare.study import compare
     from sim.study.diff.study import diff
     from sim.study.rulings import rulings
@@ -20,6 +21,7 @@ __all__ = [
     "Result",
     "ScenarioError",
     "__version__",
+    "check",
     "compare",
     "diff",
     "open_result",
@@ -34,6 +36,7 @@ _HOMES = {
     "Replay": "narration.replay",
     "Result": "store.result",
     "ScenarioError": "errors",
+    "check": "study.check",
     "compare": "study.compare.study",
     "diff": "study.diff.study",
     "open_result": "store.result",

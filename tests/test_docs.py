@@ -97,3 +97,10 @@ def test_every_key_is_in_the_manual():
     code = " ".join(re.findall(r"```.*?```|`[^`]+`", text_of(*PAGES), re.DOTALL))
     mentioned = {*re.findall(r"`(\w+)`", code), *re.findall(r"(?<![\w-])(\w+):", code)}
     assert keys - mentioned == set()
+
+
+def test_every_command_in_the_manual_is_safe_to_paste():
+    """An interactive bash rewrites `!!` unless it is in single quotes, and zsh needs compinit."""
+    commands = re.findall(r"\bsim [a-z]+ [^`\n]*", text_of(*PAGES))
+    assert [text for text in commands if "!!" in re.sub("'.*?'", "", text)] == []
+    assert re.search("compinit.*zsh_source", text_of("commands"))

@@ -2,12 +2,13 @@
 
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sim.cli.streams import console, print_message, write_data
+from sim.errors import ScenarioError
 from sim.report.layout import Layout
 from sim.wording import plain
 
@@ -30,14 +31,15 @@ def carry_out(
     from sim.study.execution.options import Under
 
     layout = take_layout(options)
+    if csv:
+        _refuse_an_input(csv, scenarios)
     options["out"] = options["out"] or (Under(Path("results")) if saves else None)
     try:
         with progress_bar():
             result = study(*scenarios, **options)
     except KeyboardInterrupt as interrupt:
         if options["out"]:
-            how = ", without --force," if options.get("force") else ""
-            interrupt.add_note(f"Give the same command again{how} to go on.")
+            interrupt.add_note("Give the same command again to go on.")
         raise
     show(result, format, layout)
     if result.folder is not None:
@@ -45,6 +47,14 @@ def carry_out(
     if csv:
         write_spreadsheet(result, csv)
     return result
+
+
+def _refuse_an_input(csv: Path, scenarios: Iterable[Any]) -> None:
+    from sim.scenario.loading.includes import files_read
+
+    inputs = (file for scenario in scenarios for file in files_read(scenario) if file.exists())
+    if csv.exists() and any(map(csv.samefile, inputs)):
+        raise ScenarioError(f"--csv: the scenario includes {csv}; give the result another name")
 
 
 def take_layout(options: dict[str, Any]) -> Layout:

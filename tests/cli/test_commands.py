@@ -126,23 +126,6 @@ def test_shell_completion():
     )
 
 
-def test_the_public_names():
-    assert all(getattr(sim, name) for name in sim.__all__)
-    assert set(sim.__all__) == {
-        "Replay",
-        "Result",
-        "ScenarioError",
-        "__version__",
-        "compare",
-        "diff",
-        "open_result",
-        "replay",
-        "rulings",
-        "run",
-        "tune",
-    }
-
-
 @pytest.mark.slow
 def test_colour_and_no_color():
     grid = ["pool", "--roll", "1..2", "--keep", "1..2", *QUICK]
@@ -176,3 +159,18 @@ def test_the_footer_names_the_tactics_that_each_step_played(cli):
     out = cli("run", write("a.json", json.dumps(scenario)), "--trials", 100).out
     assert "in step 1: heroes target weakest, foes target spread." in out
     assert "in step 3: heroes target spread, foes target random." in out
+
+
+def test_the_public_names_include_every_released_one():
+    assert all(getattr(sim, name) for name in sim.__all__)
+    released = (
+        "Replay Result ScenarioError __version__ compare diff open_result replay rulings run tune"
+    )
+    assert set(released.split()) <= set(sim.__all__)
+
+
+def test_a_difficulty_that_reads_as_thousands_is_refused(cli):
+    ran = cli("pool", "400d6", "--difficulty", "1,500", *QUICK)
+    assert (ran.status, "1500" in ran.err) == (2, True)
+    ran = cli("pool", "3d6", "--difficulty", "6,10,14", *QUICK, "--format", "json")
+    assert [row["pool.difficulty"] for row in json.loads(ran.out)] == [6, 10, 14]

@@ -1,3 +1,4 @@
+import importlib
 import os
 import shutil
 import signal
@@ -8,7 +9,7 @@ import pytest
 
 import sim
 from sim.engine import jit
-from tests.support import DUEL, EXAMPLES, ROOT, SIM, heed_ctrl_c
+from tests.support import DUEL, EXAMPLES, ROOT, SIM, heed_ctrl_c, write
 
 pytestmark = pytest.mark.slow
 
@@ -17,6 +18,20 @@ import numba, numpy
 from sim.engine.vm.arithmetic import copy
 numba.njit(lambda short, long: copy(short, long))(numpy.zeros(1), numpy.zeros(2))
 """
+SMALL_KERNEL = """
+import numba
+from sim.engine import jit
+
+@jit.kernel(lambda: [numba.int64(numba.int64)])
+def double(number):
+    return 2 * number
+"""
+DAMAGE = {
+    "an empty index": ("*.nbi", lambda data: b""),
+    "cut code": ("*.nbc", lambda data: data[: len(data) // 2]),
+    "partly zeroed code": ("*.nbc", lambda data: data[:500] + bytes(1000) + data[1500:]),
+    "an empty checksum": ("checksum", lambda data: b""),
+}
 
 
 def test_the_kernels_stay_in_bounds():
@@ -44,6 +59,7 @@ def test_an_install_compiles_once_and_says_so_even_beside_another_installs_cache
         assert b"Compiling" not in notices(EXAMPLES / "barrow-adventure.yaml", *changes)
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 def test_ctrl_c_does_not_wait_for_the_first_compile(here):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(here)}
     apart = {"env": environment, "stderr": subprocess.PIPE, "start_new_session": True}
@@ -71,3 +87,27 @@ def test_an_edit_to_a_callee_or_a_flag_changes_the_cache(here):
             file.write("# edited\n")
         folders.append(folder())
     assert len(set(folders)) == 4
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_cache_is_compiled_again_and_only_once(here, monkeypatch, damage):
+    monkeypatch.setattr(jit, "cache_folder", lambda: here / "cache")
+    monkeypatch.syspath_prepend(write("code/small_kernel.py", SMALL_KERNEL).parent.resolve())
+
+    def has_to_compile():
+        monkeypatch.delitem(sys.modules, "small_kernel", raising=False)
+        double = importlib.import_module("small_kernel").double
+        assert double(21) == 42
+        return bool(double.compiled.stats.cache_misses)
+
+    assert has_to_compile()
+    pattern, damaged = DAMAGE[damage]
+    (file,) = (here / "cache").rglob(pattern)
+    file.write_bytes(damaged(file.read_bytes()))
+    assert (has_to_compile(), has_to_compile()) == (True, False)
+
+
+def test_another_processor_has_another_cache(monkeypatch):
+    ours = jit.cache_name()
+    monkeypatch.setattr("llvmlite.binding.get_host_cpu_name", lambda: "another")
+    assert jit.cache_name() != ours

@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import sim
+from tests.report.extremes import ARMORS, LONG, MONSTERS, bestiary, each_of
 from tests.support import DUEL, EXAMPLES, assert_same_tables, duel_of, write
 
 pytestmark = pytest.mark.slow
@@ -45,6 +46,22 @@ KINDS = {
     "diff": (["diff", DUEL, EXAMPLES / "party-fight.yaml"], "changes"),
     "swept diff": (["diff", DUEL, EXAMPLES / "party-fight.yaml", "--sweep", GOBLINS], "changes"),
 }
+HARD_TO_FIT = {
+    "one fight": ["run"],
+    "a hundred opponents": ["run", "--sweep", each_of(MONSTERS)],
+    "three axes": [
+        *("run", "--sweep", each_of(MONSTERS[:3]), "--sweep", ARMORS),
+        *("--sweep", "combatants.hero.dice=1..4"),
+    ],
+    "lines": ["run", "--sweep", each_of(MONSTERS[:3]), "--sweep", "combatants.hero.dice=1..4"],
+    "compare": ["compare", "--round-robin"],
+}
+# The text in any chart that is cut short, or that lies outside its picture.
+CLIPPED = """[...document.querySelectorAll("figure svg text")].filter((text) => {
+    const [inner, outer] = [text, text.closest("svg")].map((e) => e.getBoundingClientRect());
+    const out = Math.max(outer.left - inner.left, inner.right - outer.right, outer.top - inner.top);
+    return text.textContent.includes("…") || (inner.width && out > 2);
+}).map((text) => text.textContent)"""
 
 
 @pytest.fixture(scope="module")
@@ -87,8 +104,18 @@ def test_charts_draw(opened, kind):
         assert figure.locator("svg .role-mark path").count()
         assert "NaN" not in figure.locator("svg").inner_html()
     assert page.evaluate("document.documentElement.scrollWidth") == 375
+    assert page.evaluate(CLIPPED) == []
     assert page.locator("p").first.text_content() == sim.open_result("saved").findings[0]
     assert [h.split()[0] for h in page.locator("h2").all_text_contents()] == ["Tables", "A", "To"]
+
+
+@pytest.mark.parametrize("kind", HARD_TO_FIT)
+def test_long_names_are_drawn_whole(opened, kind):
+    page = opened(*HARD_TO_FIT[kind], bestiary())
+    drawn = "".join(page.locator("figure svg").all_text_contents())
+    assert LONG.replace(" ", "") in drawn.replace(" ", "")
+    assert page.evaluate(CLIPPED) == []
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
 
 
 def test_names_stay_text_even_in_tooltips(opened):
@@ -106,7 +133,7 @@ def test_names_stay_text_even_in_tooltips(opened):
 def test_the_recipe_reproduces_the_result(cli, kind):
     cli(*KINDS[kind][0], "--trials", 500, "--seed", 3, "--out", "saved")
     cli("report", "saved")
-    page = Path("saved/report.html").read_text().split("</main>")[0]
+    page = Path("saved/report.html").read_text(encoding="utf-8").split("</main>")[0]
     _, command, *files = map(html.unescape, re.findall("<pre>(.*?)</pre>", page, re.DOTALL))
     for text in files:
         write(text.split()[1], text)
@@ -118,7 +145,7 @@ def test_images(cli):
     sim.run({"pool": "7k4"}, trials=100, out="saved")
     assert cli("report", "saved", "--html", "pages/pool.html", "--images", "pictures").status == 0
     assert Path("pictures/total.png").read_bytes().startswith(b"\x89PNG")
-    assert ">Totals</text>" in Path("pictures/total.svg").read_text()
+    assert ">Totals</text>" in Path("pictures/total.svg").read_text(encoding="utf-8")
     assert Path("pages/pool.html").is_file()
 
 

@@ -2,11 +2,16 @@
 
 import csv
 import io
+from types import SimpleNamespace
 
 import pytest
+from rich.console import Console
 
-from sim.wording import percent, points
-from tests.support import duel_of
+from sim.report.blocks import Table
+from sim.report.render.terminal import print_blocks
+from sim.wording import percent, points, shell_word
+from tests.report.extremes import LONG
+from tests.support import duel_of, write
 
 
 @pytest.mark.parametrize("command", [["run", "--trials", 10], ["replay"]])
@@ -53,3 +58,45 @@ def test_only_no_change_has_no_sign():
         "-0.04",
         "+12.3",
     ]
+
+
+def test_a_file_for_spreadsheets_has_a_byte_order_mark(cli, here):
+    command = ["run", duel_of("a"), "--sweep", "name=Éowyn,b", "--trials", 10, "--format", "csv"]
+    ran = cli(*command, "--csv", "out/a.csv", "--out", "saved")
+    assert ran.out.startswith("cell,")
+    assert (here / "out/a.csv").read_bytes() == b"\xef\xbb\xbf" + ran.out.encode()
+    cli("show", "saved", "--csv", "b.csv")
+    assert (here / "b.csv").read_bytes() == (here / "out/a.csv").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["game.yaml", "foes.csv"])
+def test_the_file_for_spreadsheets_replaces_no_input(cli, here, name):
+    write("foes.csv", "name,dice\nrat,1\n")
+    write("game.yaml", "include: foes.csv\nfight: {heroes: rat, foes: rat}")
+    before = (here / name).read_bytes()
+    assert cli("run", "game.yaml", "--csv", name, "--trials", 10).status == 2
+    assert (here / name).read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("system", "text", "typed"),
+    [
+        ("posix", "fight.foes={goblin: 2}", '"fight.foes={goblin: 2}"'),
+        ("nt", "fight.foes={goblin: 2}", '"fight.foes={goblin: 2}"'),
+        ("posix", "7d10!!kh5", "'7d10!!kh5'"),
+        ("nt", 'name="a"', r'"name=\"a\""'),
+        ("nt", "pool.roll=1..4", "pool.roll=1..4"),
+    ],
+)
+def test_commands_are_quoted_for_windows_too(monkeypatch, system, text, typed):
+    monkeypatch.setattr("sim.wording.os", SimpleNamespace(name=system))
+    assert shell_word(text) == typed
+
+
+def test_a_terminal_wraps_long_names_and_loses_nothing():
+    table = Table("", ["foe", "win"], [[LONG, "12.5%"], ["rat", "99.0%"]])
+    console = Console(file=io.StringIO(), width=40, force_terminal=True, color_system=None)
+    print_blocks([table], console)
+    lines = console.file.getvalue().splitlines()
+    assert max(map(len, lines)) <= 40
+    assert "".join("".join(lines[1:-1]).replace("12.5%", "").split()) == "".join(LONG.split())
