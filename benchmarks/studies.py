@@ -14,7 +14,7 @@ from benchmarks.peers import exact
 from benchmarks.peers.exact import Fighter
 from benchmarks.race import CLOSE_ROUNDS, Contender, Race, Target, timed
 from benchmarks.workloads import DUEL, EXPLODING, GOBLIN, HERO, POOL, WEAKEST, Workload
-from sim.engine.oracle.tracing.programs import programs_for
+from sim.engine.oracle.tracing.programs import forget_programs
 from sim.store.trials import writer_options
 
 
@@ -38,7 +38,7 @@ def _afresh(work: Callable[[], float]) -> Contender:
     """Wildkeep remembers the programs that it has traced, which would flatter a second round."""
 
     def cost() -> float:
-        programs_for.cache_clear()
+        forget_programs()
         return work()
 
     return cost

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from sim.engine.arrays import Array
 from sim.engine.jit import array, helper, kernel
-from sim.engine.measures import Measure
 
 Tally: TypeAlias = NDArray[Any]
 
@@ -22,7 +21,7 @@ class Trials(NamedTuple):
     """A range of trials: their tally and, if asked for, each measure trial by trial."""
 
     tally: Tally
-    rows: Mapping[Measure, Array]
+    rows: Mapping[int, Array]
 
 
 def merged(tallies: Iterable[Tally]) -> Tally:

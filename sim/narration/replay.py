@@ -2,16 +2,18 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, assert_never
 
 import numpy as np
 
 from sim.engine import ENGINE_VERSION, dispatch
 from sim.engine.halt import new_halt
-from sim.engine.kannagara.plan import Action
-from sim.engine.oracle.plan import Task
+from sim.engine.kannagara.action.plan import Action
+from sim.engine.kannagara.plan import PoolQuestion
+from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.plans import Plan
 from sim.errors import NotFoundError, ScenarioError
+from sim.narration.actions import replay_action
 from sim.narration.fights import Narrator
 from sim.narration.pools import replay_pool
 from sim.narration.result import Replay
@@ -74,14 +76,17 @@ def cells_of(info: dict[str, Any]) -> Cells:
 
 
 def tell(cell: Cell, seed: int, trial: int, dice: str | None = None) -> Replay:
+    """One trial of a cell, or what the typed `dice` would do in it."""
     given, plan = None if dice is None else parse_dice(dice), cell.plan
-    if isinstance(plan, Action):
-        story = replay_pool(plan, seed, trial, given)
-    elif isinstance(plan, Task):
-        story = Narrator(plan.rulings, seed, trial, given).task(plan)
-    else:
-        in_steps = cell.scenario.kind == "adventure"
-        story = Narrator(plan.rulings, seed, trial, given).adventure(plan, in_steps)
+    match plan:
+        case PoolQuestion():
+            story = replay_pool(plan, seed, trial, given)
+        case Action():
+            story = replay_action(plan, seed, trial, given)
+        case Task() | Adventure():
+            story = Narrator(plan, seed, trial, given, cell.scenario.kind == "adventure").tell()
+        case _:
+            assert_never(plan)
     story.trial = trial if dice is None else None
     return story
 

@@ -7,7 +7,7 @@ from sim.errors import Place, Problem, ScenarioError, quoted
 from sim.scenario.syntax.scalars import simplified
 from sim.wording import counted
 
-_DIE = re.compile(r"([0-9]{1,4})(?:>([0-9]{1,4}))?((?:\+[0-9]{1,4})*)")
+_DIE = re.compile(r"(-?[0-9]{1,4})(?:>([0-9]{1,4}))?((?:\+[0-9]{1,4})*)")
 
 
 class Die(NamedTuple):

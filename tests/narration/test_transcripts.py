@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.scenario.schema.definitions import Group, When
+from sim.scenario.schema.groups import Group
+from sim.scenario.schema.powers import When
 from tests.support import write
 
 TRANSCRIPTS = sorted((Path(__file__).parent / "transcripts").glob("*.txt"))

@@ -1,7 +1,7 @@
-"""Solve a task or an adventure: run its script on every state that it can reach.
+"""Solve a task or an adventure: run its programs on every state that they can reach.
 
-A fight is a Markov chain. Weighing the turn's program gives each state's moves, once; then chance
-flows along them turn by turn. `mass[t, s]` is the chance of being in state s after t turns in all.
+A fight is a Markov chain. One exact run of the turn's program gives a state's transitions; then
+chance flows along them, turn by turn. `mass[t, s]` is the chance of state s after t turns in all.
 """
 
 from itertools import groupby
@@ -12,95 +12,123 @@ import numpy as np
 from sim.engine.arrays import Array
 from sim.engine.budget import Budget, TooLargeError
 from sim.engine.measures import Measure
-from sim.engine.oracle.plan import Adventure, Task
-from sim.engine.oracle.tracing.programs import programs_for, schedule
-from sim.engine.oracle.tracing.shape import numbers_of, shape_of
-from sim.engine.tally import Tally, weighed
-from sim.engine.vm.assembler import GOING, Program
+from sim.engine.oracle.plan import Adventure, Fight, Task
+from sim.engine.oracle.tracing.layout import cell_numbers
+from sim.engine.oracle.tracing.programs import FightPrograms, Segment, programs_for
+from sim.engine.oracle.tracing.shape import shape_of
+from sim.engine.tally import Tally, merged, weighed
+from sim.engine.vm.arithmetic import turn_inputs
+from sim.engine.vm.assembler import GOING
 from sim.engine.vm.markov import NEGLIGIBLE, flow, tally_states
-from sim.engine.vm.run_exact import distinct, enumerate_outcomes
+from sim.engine.vm.run_exact import Transitions, distinct, enumerate_outcomes
 
 MOST_ENTRIES = 25_000_000
 
 
-class Odds(NamedTuple):
-    states: Array  # a column a state
-    mass: Array
-
-
-class Chain(NamedTuple):
+class _Chain(NamedTuple):
     source: Array
     target: Array
     chance: Array
 
 
 def solve(plan: Adventure | Task, budget: Budget) -> Tally:
-    script, solver = programs_for(shape_of(plan), exact=True), _Solver(numbers_of(plan), budget)
-    odds = Odds(np.zeros((script.fields, 1), np.uint16), np.ones((1, 1)))
-    tallies = []
+    programs = programs_for(shape_of(plan), exact=True)
+    solver = _Solver(plan, programs.rows, budget)
     if isinstance(plan, Adventure):
-        for scene, fight in zip(script.scenes, plan.fights, strict=True):
-            odds = solver.once(scene.before, odds)
-            turns = schedule(scene.phases, fight.volleys, plan.rulings.max_turns)
-            for phase, run in groupby(turns.tolist()):
-                odds = solver.turns(scene.turn, phase, len(list(run)), odds)
-            tallies.append(tally_states(odds.states, odds.mass.sum(axis=0), scene.counted))
-        tallies.append(weighed(Measure.TURNS, np.arange(len(odds.mass)), odds.mass.sum(axis=1)))
-    last = enumerate_outcomes(script.closing, 0, odds.states, solver.numbers, solver.budget)
-    chances = odds.mass.sum(axis=0)[last.source] * last.chance
-    return np.concatenate([*tallies, tally_states(last.states, chances, script.counted)])
+        for each, fight in zip(programs.fights, plan.fights, strict=True):
+            solver.fight(each, fight)
+        lengths = solver.mass.sum(axis=1)
+        solver.tallies.append(weighed(Measure.TURNS, np.arange(len(lengths)), lengths))
+    solver.mass = solver.mass.sum(axis=0, keepdims=True)
+    solver.once(programs.closing, len(programs.counted))
+    solver.count(programs.counted)
+    return merged(solver.tallies)
 
 
 class _Solver:
-    def __init__(self, numbers: Array, budget: Budget) -> None:
-        self.numbers, self.budget = numbers, budget
+    def __init__(self, plan: Adventure | Task, rows: int, budget: Budget) -> None:
+        self.plan, self.budget = plan, budget
+        self.numbers = np.array(cell_numbers(plan, None), np.int64)
+        self.states = np.zeros((rows, 1), np.uint16)  # a column a state
+        self.mass = np.ones((1, 1))
+        self.tallies: list[Tally] = []
 
-    def once(self, program: Program, odds: Odds) -> Odds:
-        moves = enumerate_outcomes(program, 0, odds.states, self.numbers, self.budget)
+    def fight(self, programs: FightPrograms, fight: Fight) -> None:
+        self.numbers = np.array(cell_numbers(self.plan, fight), np.int64)
+        self.once(programs.before, len(programs.fields) + 1)
+        inputs = turn_inputs(programs.turn.program, self.numbers, self.plan.rulings.max_turns)
+        first = 1
+        for _, alike in groupby(inputs):  # Turns that the program can't tell apart form one chain.
+            count = len(list(alike))
+            self._turns(programs.turn, first, count)
+            first += count
+        self.count(programs.counted)
+
+    def once(self, segment: Segment, rows: int) -> None:
+        """Run a program that leaves its results in the first `rows` of the table."""
+        moves = self._transitions(segment, self.states, 1)
+        self._add_totals(segment, moves.totals @ self.mass.sum(axis=0))
+        moves.states[rows:] = 0
         target, firsts = distinct(moves.states)
-        mass = self._room(len(odds.mass), len(firsts))
-        np.add.at(mass.T, target, odds.mass.T[moves.source])
-        return Odds(moves.states.take(firsts, axis=1), mass)
+        self.budget.spend(10 * len(self.mass) * len(target))
+        mass = self._room(len(self.mass), len(firsts))
+        for after, before in zip(mass, self.mass, strict=True):
+            after[:] = np.bincount(target, before[moves.source] * moves.chance, len(firsts))
+        self.states, self.mass = moves.states.take(firsts, axis=1), mass
 
-    def turns(self, program: Program, phase: int, turns: int, odds: Odds) -> Odds:
-        states, chain = self._explore(program, phase, turns, odds.states)
-        going = states[GOING] > 0
-        mass = self._room(len(odds.mass), len(going))
-        mass[:, : odds.mass.shape[1]] = odds.mass
+    def count(self, wanted: Array) -> None:
+        self.tallies.append(tally_states(self.states, self.mass.sum(axis=0), wanted))
+
+    def _turns(self, segment: Segment, first: int, turns: int) -> None:
+        if not self.states[GOING].any():
+            return
+        states, chain, totals = self._explore(segment, first, turns)
+        going, visits = states[GOING] > 0, np.zeros(states.shape[1])
+        mass = self._room(len(self.mass), len(going))
+        mass[:, : self.mass.shape[1]] = self.mass
         while turns and mass[:, going].sum() >= NEGLIGIBLE:
             some = min(turns, max(64, len(mass)), 1 + 100_000_000 // len(chain.source))
             longer = self._room(len(mass) + some, len(going))
             longer[: len(mass)] = mass
-            reached, work = flow(longer, going, *chain, some, self.budget.left)
+            reached, work = flow(longer, going, *chain, some, self.budget.left, visits)
             self.budget.spend(work)
             mass, turns = longer[:reached], turns - some
         if turns:
             mass[:, going] = 0
+        for sources, means in totals:
+            self._add_totals(segment, means @ visits[sources])
         reachable = np.flatnonzero(mass.any(axis=0))
-        return Odds(states.take(reachable, axis=1), mass.take(reachable, axis=1))
+        self.states, self.mass = states.take(reachable, axis=1), mass.take(reachable, axis=1)
 
     def _explore(
-        self, program: Program, phase: int, turns: int, states: Array
-    ) -> tuple[Array, Chain]:
-        """All the states within reach, the given ones first, and the moves between them."""
-        links = [Chain(np.empty(0, np.int64), np.empty(0, np.uint32), np.empty(0))]
+        self, segment: Segment, turn: int, turns: int
+    ) -> tuple[Array, _Chain, list[tuple[Array, Array]]]:
+        """All the states within reach, the present ones first; their transitions and totals."""
+        states, links, totals = self.states, [], []
         explored = moved = 0
         for _ in range(turns):
             known = states.shape[1]
             frontier = explored + np.flatnonzero(states[GOING, explored:])
             if not len(frontier):
                 break
-            starts = states.take(frontier, axis=1)
-            moves = enumerate_outcomes(program, phase, starts, self.numbers, self.budget)
+            moves = self._transitions(segment, states.take(frontier, axis=1), turn)
             moved += len(moves.source)
             self.budget.spend((known + len(moves.source)) * (40 + 4 * len(states)))
             if moved > MOST_ENTRIES // 4:
                 raise TooLargeError
             states = np.concatenate([states, moves.states], axis=1)
             labels, firsts = distinct(states)
-            links.append(Chain(frontier[moves.source], labels[known:], moves.chance))
+            links.append(_Chain(frontier[moves.source], labels[known:], moves.chance))
+            totals.append((frontier, moves.totals))
             states, explored = states.take(firsts, axis=1), known
-        return states, Chain(*map(np.concatenate, zip(*links, strict=True)))
+        return states, _Chain(*map(np.concatenate, zip(*links, strict=True))), totals
+
+    def _transitions(self, segment: Segment, states: Array, turn: int) -> Transitions:
+        return enumerate_outcomes(segment.program, states, self.numbers, turn, self.budget)
+
+    def _add_totals(self, segment: Segment, totals: Array) -> None:
+        if len(totals):
+            self.tallies.append(np.column_stack([segment.totals, np.ones(len(totals)), totals]))
 
     def _room(self, turns: int, states: int) -> Array:
         if turns * states > MOST_ENTRIES:

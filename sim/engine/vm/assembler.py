@@ -1,10 +1,10 @@
-"""From a tape to a program: drop the steps that nothing needs, and give the rest their rows.
+"""From a tape to a program: drop the steps that nothing needs, and give the rest their registers.
 
 Between programs, trials rest in a *table*: a column a trial, and a row for each *field* of its
-state. A program works in rows of its own. The first of those are copies of the fields that it uses.
+state. A program works in *registers*, which are rows of its own. It loads some fields into the
+first of them, runs its code, and stores some registers as fields.
 """
 
-from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -13,117 +13,113 @@ from numba import types
 
 from sim.engine.arrays import Array
 from sim.engine.jit import array
-from sim.engine.vm.ops import ROW_OPERANDS, WIDTH, Op
-from sim.engine.vm.tracer import Tape, Value
+from sim.engine.vm import ops
+from sim.engine.vm.ops import VALUE_OPERANDS, WIDTH
+from sim.engine.vm.tracer import Step, Tape, Value, operand
 
 GOING = 0  # The field that tells whether a trial plays another turn.
 _BLANK = (0,) * WIDTH
-_ROLLS = (Op.ROLL, Op.BINOMIAL)
 
 
 class Program(NamedTuple):
-    code: Array  # a line a step: first the constants, then each phase
-    starts: Array  # where each phase starts in the code, and where the last ends
-    fields: Array  # the table row that each of the first working rows stands for
-    reads: Array  # whether each of those is read, and not just written
-    results: Array  # for each phase and field, the working row that holds its new value
-    rows: int
-    most_dice: int
+    code: Array  # a line a step
+    constants: int  # how many of the first lines are the same in every lane
+    loads: Array  # the field that each of the first registers starts as
+    stores: Array  # a line (register, field) for each field that changes
+    registers: int
+    most_dice: int  # in one roll
     highest: int  # the largest value that any step can yield
+    totals: int  # how many it records
 
 
 def program_type() -> Any:
-    line, lines = array(np.int64), array(np.int64, 2)
-    return types.NamedTuple((lines, line, line, line, lines, *[types.int64] * 3), Program)
+    line, lines, number = array(np.int64), array(np.int64, 2), types.int64
+    return types.NamedTuple((lines, number, line, lines, number, number, number, number), Program)
 
 
-def assemble(tape: Tape, phases: Sequence[Mapping[int, Value]]) -> Program:
-    """Each phase says what some fields become. A run chooses one phase for each turn."""
-    outputs = [{f: _fresh(tape, f, value) for f, value in phase.items()} for phase in phases]
-    needs = [_needed(tape, output) for output in outputs]
-    used = sorted(set().union(*needs))
-    read = {place: tape.steps[place][1] for place in used if tape.steps[place][0] == Op.FIELD}
-    was_read = set(read.values())
-    fields = sorted({*was_read, *(field for output in outputs for field in output)})
-    homes = {place: bisect_left(fields, field) for place, field in read.items()}
-    constants = [place for place in used if Op.FILL <= tape.steps[place][0] <= Op.NUMBER]
-    homes |= {place: len(fields) + k for k, place in enumerate(constants)}
-    code = [(tape.steps[place][0], homes[place], *tape.steps[place][1:]) for place in constants]
-    starts, results = [len(code)], []
-    rows = fixed = len(fields) + len(constants)
-    for output, need in zip(outputs, needs, strict=True):
-        steps = [place for place in _in_order(tape, need) if place not in homes]
-        lines, given, spare = _give_rows(tape, steps, set(output.values()), homes, fixed)
-        code += lines
-        starts.append(len(code))
-        results.append([given[output[f]] if f in output else k for k, f in enumerate(fields)])
-        rows = max(rows, spare)
-    rolls = [tape.highs[place] for place in used if tape.steps[place][0] in _ROLLS]
+def assemble(tape: Tape, results: Mapping[int, Value], totals: Sequence[Value] = ()) -> Program:
+    """`results` says what some fields become. Each of `totals` is added up over all the trials."""
+    steps = tape.steps + [(ops.RECORD, operand(value), k) for k, value in enumerate(totals)]
+    stored = {field: operand(value) for field, value in results.items()}
+    stored = {f: k for f, k in stored.items() if k < 0 or steps[k] != (ops.FIELD, f)}
+    needed, last_use = _needed(steps, {*stored.values(), *range(len(tape.steps), len(steps))})
+    fields = [k for k in needed if k >= 0 and steps[k][0] == ops.FIELD]
+    constants = [k for k in needed if k < 0 or ops.FIELD < steps[k][0] <= ops.TURN]
+    work = [k for k in needed if k >= 0 and steps[k][0] > ops.TURN]
+    if any(steps[k][0] == ops.BINOMIAL for k in work):
+        work, last_use = _arithmetic_first(steps, work)
+    homes = {k: register for register, k in enumerate(fields + constants)}
+    code = [_constant_line(steps, k, homes[k]) for k in constants]
+    for k in (*homes, *stored.values()):
+        last_use[k] = -1  # never free
+    registers = _allocate(steps, work, last_use, homes, code)
+    highs = {k: ~k if k < 0 else tape.values[k].high for k in needed if k < len(tape.steps)}
+    rolls = [highs[k] for k in work if steps[k][0] in (ops.ROLL, ops.BINOMIAL)]
     return Program(
-        np.array([line + _BLANK[len(line) :] for line in code], np.int64).reshape(-1, WIDTH),
-        np.array(starts, np.int64),
-        np.array(fields, np.int64),
-        np.array([field in was_read for field in fields], np.int64),
-        np.array(results, np.int64),
-        rows,
-        max(rolls, default=0),
-        max(tape.highs[place] for place in used),
+        code=np.array([line + _BLANK[len(line) :] for line in code], np.int64).reshape(-1, WIDTH),
+        constants=len(constants),
+        loads=np.array([steps[k][1] for k in fields], np.int64),
+        stores=np.array([(homes[k], f) for f, k in stored.items()], np.int64).reshape(-1, 2),
+        registers=registers,
+        most_dice=max(rolls, default=0),
+        highest=max(highs.values(), default=0),
+        totals=len(totals),
     )
 
 
-def _fresh(tape: Tape, field: int, value: Value) -> int:
-    """A field that takes another field's value needs a copy, since that one changes too."""
-    place = tape.place(value)
-    if tape.steps[place][0] == Op.FIELD and tape.steps[place][1] != field:
-        return tape.place(tape.note((Op.COPY, place), 0, tape.highs[place]))
-    return place
+def _operands(step: Step) -> Step:
+    return step[1 : 1 + VALUE_OPERANDS[step[0]]]
 
 
-def _operands(tape: Tape, place: int) -> tuple[int, ...]:
-    step = tape.steps[place]
-    return step[1 : 1 + ROW_OPERANDS[step[0]]]
+def _constant_line(steps: list[Step], k: int, register: int) -> Step:
+    return (ops.FILL, register, ~k) if k < 0 else (steps[k][0], register, *steps[k][1:])
 
 
-def _needed(tape: Tape, output: Mapping[int, int]) -> set[int]:
-    need = set(output.values())
-    for place in range(max(need), -1, -1):
-        if place in need:
-            need.update(_operands(tape, place))
-    return need
+def _needed(steps: list[Step], wanted: set[int]) -> tuple[list[int], dict[int, int]]:
+    """The wanted values and all that they depend on, in order; and the last step to read each."""
+    last_use = dict.fromkeys(wanted, -1)
+    for k in range(len(steps) - 1, -1, -1):
+        if k in last_use:
+            for value in _operands(steps[k]):
+                if value not in last_use:
+                    last_use[value] = k
+    return sorted(last_use), last_use
 
 
-def _in_order(tape: Tape, need: set[int]) -> list[int]:
-    """For weighing, do every sum as soon as its dice are known, so that lanes merge early."""
-    places = sorted(need)
-    if all(tape.steps[place][0] != Op.BINOMIAL for place in places):
-        return places
+def _arithmetic_first(steps: list[Step], work: list[int]) -> tuple[list[int], dict[int, int]]:
+    """For exact runs, do each step as soon as its dice are known, so that lanes merge early."""
     waits_for: dict[int, int] = {}
-    for place in places:
-        if tape.steps[place][0] >= Op.PICK:
-            waits_for[place] = place
-        else:
-            waits_for[place] = max([waits_for[o] for o in _operands(tape, place)], default=-1)
-    return sorted(places, key=waits_for.__getitem__)
+    for k in work:
+        waited = [waits_for.get(value, -1) for value in _operands(steps[k])]
+        waits_for[k] = k if steps[k][0] >= ops.PICK else max(waited)
+    work = sorted(work, key=waits_for.__getitem__)
+    return work, {value: k for k in work for value in _operands(steps[k])}
 
 
-def _give_rows(
-    tape: Tape, steps: list[int], kept: set[int], homes: Mapping[int, int], spare: int
-) -> tuple[list[tuple[int, ...]], dict[int, int], int]:
-    """Reuse the row freed last, which is still in the cache.
+def _allocate(
+    steps: list[Step],
+    work: list[int],
+    last_use: dict[int, int],
+    homes: dict[int, int],
+    code: list[Step],
+) -> int:
+    """Adds a register to `homes` and a line to `code` for each step. Returns the registers used.
 
-    A step never writes to a row that it reads: LLVM would fall back to scalar code.
+    It reuses the register freed last, which is still in the cache. A step never writes to a
+    register that it reads, or LLVM would fall back to scalar code.
     """
-    last_use = {operand: place for place in steps for operand in _operands(tape, place)}
-    given, lines = dict(homes), []
+    registers = len(homes)
     free: list[int] = []
-    for place in steps:
+    for k in work:
+        step = steps[k]
         if not free:
-            free, spare = [spare], spare + 1
-        given[place] = free.pop()
-        step, operands = tape.steps[place], _operands(tape, place)
-        rows = [given[operand] for operand in operands]
-        lines.append((step[0], given[place], *rows, *step[1 + len(rows) :]))
-        for operand in set(operands):
-            if last_use[operand] == place and operand not in kept and operand not in homes:
-                free.append(given[operand])
-    return lines, given, spare
+            free.append(registers)
+            registers += 1
+        homes[k] = free.pop()
+        values = _operands(step)
+        code.append((step[0], homes[k], *[homes[v] for v in values], *step[1 + len(values) :]))
+        for value in values:
+            if last_use[value] == k:
+                last_use[value] = -1
+                free.append(homes[value])
+    return registers

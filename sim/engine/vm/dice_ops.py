@@ -1,7 +1,8 @@
 """The steps of a program that roll dice, and the addresses of those dice.
 
 A die's address is the seed, trial, fight, turn, *stream* and its number in that stream. A stream
-is one purpose (rolling, rerolling, aiming) of one position on one side.
+is one purpose (rolling, rerolling, aiming) of one position on one side, on one *occasion*: 0 for a
+combatant's own roll in a turn, and another number for each roll of a power or a task step.
 
 All of that but the trial is the same in every lane, so wide Philox boils it down, once, to a key
 for narrow Philox, which costs each lane half as much. A narrow block has a word each for two
@@ -52,17 +53,17 @@ def buffers_type(dtype: Any) -> Any:
     return types.NamedTuple((*parts, array(dtype, 2)), DiceBuffers)
 
 
-def stream(purpose: int, side: int, position: int) -> int:
+def stream(purpose: int, side: int, position: int, occasion: int) -> int:
     """Its lowest bit chooses half of a word, the next one the word, and the others the block."""
     if purpose == AIMING:
         purpose, side = AIMING + side, 0
-    return purpose << 12 | position << 1 | side
+    return occasion << 14 | purpose << 12 | position << 1 | side
 
 
 @helper
 def _key(at: Address, stream: int, handful: int) -> Block:
-    turn, block = u64(at.fight << 16 | at.turn), u64(handful << 16 | stream >> 2)
-    return dice.philox((at.trial >> u64(32), turn, block, u64(0)), at.seed)
+    turn, block = u64(at.fight << 16 | at.turn), u64(handful << 16 | stream >> 2 & 0xFFF)
+    return dice.philox((at.trial >> u64(32), turn, block, u64(stream >> 14)), at.seed)
 
 
 @inline
@@ -85,7 +86,7 @@ def face_at(at: Address, stream: int, die: int, sides: int) -> int:
 @helper
 def _draw(buffers: DiceBuffers, at: Address, stream: int, handful: int, lanes: int) -> int:
     """The row of `cup.words` for this handful, drawn now unless a neighbour just did."""
-    slot = handful * PURPOSES + (stream >> 12)
+    slot = handful * PURPOSES + (stream >> 12 & 3)
     if buffers.held[slot, 0] != stream >> 2:
         buffers.held[slot, 0], key = stream >> 2, _key(at, stream, handful)
         a, b, trials = buffers.words[2 * slot], buffers.words[2 * slot + 1], buffers.trials

@@ -12,14 +12,24 @@ NEGLIGIBLE = 1e-20  # A fight that goes on with less chance than this is followe
 
 def _flow_signature() -> list[tuple[object, ...]]:
     chain = (array(np.int64), array(np.uint32), array(np.float64))
-    return [(array(np.float64, 2), array(np.bool_), *chain, int64, int64)]
+    return [(array(np.float64, 2), array(np.bool_), *chain, int64, int64, array(np.float64))]
 
 
 @kernel(_flow_signature)
 def flow(
-    mass: Array, going: Array, source: Array, target: Array, chance: Array, turns: int, budget: int
+    mass: Array,
+    going: Array,
+    source: Array,
+    target: Array,
+    chance: Array,
+    turns: int,
+    budget: int,
+    visits: Array,
 ) -> tuple[int, int]:
-    """Play some turns in place. Returns the rows of `mass` now in use, and the work done."""
+    """Play some turns in place. Returns the rows of `mass` now in use, and the work done.
+
+    Adds to `visits` the chance of each turn that starts in each state.
+    """
     work, oldest, newest = 0, 0, len(mass) - turns
     for _ in range(turns):
         left, first = 0.0, newest
@@ -32,6 +42,7 @@ def flow(
                 for k in range(len(source)):
                     later[target[k]] += now[source[k]] * chance[k]
                 for s in range(len(going)):
+                    visits[s] += now[s] * going[s]
                     now[s] *= not going[s]
                 left, first, work = left + here, t, work + 2 * len(source)
         oldest, newest = first + 1, newest + 1

@@ -1,11 +1,11 @@
-"""Run a program exactly: every way that the dice can fall gets a lane and a weight.
+"""Run a program exactly: every way that the dice can fall gets a lane and a chance.
 
 At each step that needs chance, the lanes that no later step can tell apart are merged, and then
 each is split into one lane for each result. Merging keeps the lanes few: once an attacker's hits
 have been added to its target's, the dice that it rolled no longer matter.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
@@ -13,12 +13,12 @@ from numba import types
 from sim.engine.arrays import Array
 from sim.engine.budget import Budget, TooLargeError
 from sim.engine.jit import array, helper, kernel, maker
+from sim.engine.vm import ops
 from sim.engine.vm.arithmetic import calculate, copy, fill_constants, gather
 from sim.engine.vm.assembler import Program, program_type
-from sim.engine.vm.ops import ROW_OPERANDS, Op
 
 MOST_BYTES = 256 << 20
-_ROW_OPERANDS = np.array([ROW_OPERANDS[op] for op in Op])
+_VALUE_OPERANDS = np.array(ops.VALUE_OPERANDS)
 
 
 class Transitions(NamedTuple):
@@ -26,22 +26,24 @@ class Transitions(NamedTuple):
 
     source: Array
     chance: Array
-    states: Array  # a column for each move
+    states: Array  # a column for each transition
+    totals: Array  # a column for each source: the mean of each total that the program records
 
 
 def enumerate_outcomes(
-    program: Program, phase: int, states: Array, numbers: Array, budget: Budget
+    program: Program, states: Array, numbers: Array, turn: int, budget: Budget
 ) -> Transitions:
     """Where each column of `states` leads in one run of the program."""
     found, first, batch, room = [], 0, states.shape[1], max(2048, states.shape[1])
-    most_room = MOST_BYTES // (2 * program.rows + 64)
+    most_room = MOST_BYTES // (2 * program.registers + 64)
     while first < states.shape[1]:
         some = np.ascontiguousarray(states[:, first : first + batch])
         room = min(room, max(most_room, batch))
-        source, chance, after, work = _enumerate(program, phase, some, numbers, room)
+        totals = np.zeros((program.totals, some.shape[1]))
+        source, chance, after, work = _enumerate(program, some, numbers, turn, room, totals)
         budget.spend(work)
         if len(source):
-            found.append(Transitions(source + first, chance, after))
+            found.append(Transitions(source + first, chance, after, totals))
             first += batch
         elif batch > 1 and room >= min(1 << 15, most_room):
             batch = -(-batch // 4)
@@ -127,7 +129,7 @@ def _mark_live(code: Array, results: Array, live: Array) -> None:
         live[row] = True
     for k in range(len(code) - 1, -1, -1):
         live[code[k, 1]] = False
-        for operand in range(_ROW_OPERANDS[code[k, 0]]):
+        for operand in range(_VALUE_OPERANDS[code[k, 0]]):
             live[code[k, 2 + operand]] = True
 
 
@@ -148,7 +150,7 @@ def _merge(rows: Array, keys: Array, each: _LaneState, lanes: int) -> int:
 @helper
 def _split(step: Array, sizes: Array, out: Array, each: _LaneState, kinds: int, odds: Array) -> int:
     """Give each kind a lane for each result, or return 0 if they don't fit."""
-    picks, lanes = step[0] == Op.PICK, 0
+    picks, lanes = step[0] == ops.PICK, 0
     for kind in range(kinds):
         size = sizes[each.parent[kind]]
         results = max(size, 1) if picks else size + 1
@@ -186,34 +188,45 @@ def _listed(flags: Array, out: Array) -> int:
     return count
 
 
-@kernel(lambda: [(program_type(), types.int64, array(np.uint16, 2), array(np.int64), types.int64)])
+def _signatures() -> list[Any]:
+    number, states, totals = types.int64, array(np.uint16, 2), array(np.float64, 2)
+    return [(program_type(), states, array(np.int64), number, number, totals)]
+
+
+@kernel(_signatures)
 def _enumerate(
-    program: Program, phase: int, states: Array, numbers: Array, room: int
+    program: Program, states: Array, numbers: Array, turn: int, room: int, totals: Array
 ) -> tuple[Array, Array, Array, int]:
-    """The moves, or none if they need more than `room` lanes; and the work that it took."""
-    code = program.code[program.starts[phase] : program.starts[phase + 1]]
-    results, lanes, work = program.results[phase], states.shape[1], room
-    rows, each = np.empty((program.rows + 1, room), np.uint16), _new_lane_state(room)
-    fill_constants(program.code[: program.starts[0]], numbers, rows)
-    for k in range(len(program.fields)):
-        copy(states[program.fields[k]], rows[k][:lanes])
+    """The transitions, or none if they need more than `room` lanes; and the work that it took."""
+    code, results = program.code[program.constants :], program.stores[:, 0].copy()
+    lanes, work = states.shape[1], room
+    rows, each = np.empty((program.registers + 1, room), np.uint16), _new_lane_state(room)
+    fill_constants(program.code[: program.constants], numbers, turn, rows)
+    for k in range(len(program.loads)):
+        copy(states[program.loads[k]], rows[k][:lanes])
     for i in range(lanes):
         each.source[i], each.chance[i] = i, 1
     # Only rows that depend on the dice can differ between the lanes of one source.
     chancy, live = np.zeros(len(rows), np.bool_), np.zeros(len(rows), np.bool_)
     sizes = program.most_dice + 1
     keys, odds = np.empty(len(rows), np.int64), np.zeros((sizes, sizes))
-    constants = range(len(program.fields), len(program.fields) + program.starts[0])
+    constants = range(len(program.loads), len(program.loads) + program.constants)
     for k in range(len(code)):
         step = code[k]
         work += lanes // 8
-        if step[0] < Op.PICK.value:
+        if not lanes:
+            break
+        if step[0] < ops.RECORD:
             calculate(step, rows, lanes)
             chancy[step[1]] = _depends_on_dice(step, chancy)
             continue
+        if step[0] == ops.RECORD:
+            for i in range(lanes):
+                totals[step[3], each.source[i]] += each.chance[i] * rows[step[2], i]
+            continue
         _mark_live(code[k:], results, live)
         kinds = _merge(rows, keys[: _listed(live & chancy, keys)], each, lanes)
-        if step[0] == Op.BINOMIAL:
+        if step[0] == ops.BINOMIAL:
             _fill_binomial(odds, step[3] / step[4])
         work += lanes * 40 + len(code) * 4 + odds.size
         lanes = _split(step, rows[step[2]], rows[step[1]], each, kinds, odds)
@@ -230,14 +243,14 @@ def _enumerate(
     for field in range(len(states)):
         gather(states[field], source, after[field])
     for k in range(len(results)):
-        gather(rows[results[k]], each.parent[:kinds], after[program.fields[k]])
+        gather(rows[results[k]], each.parent[:kinds], after[program.stores[k, 1]])
     return source, each.sums[:kinds].copy(), after, work + lanes * 40
 
 
 @helper
 def _depends_on_dice(step: Array, chancy: Array) -> bool:
     found = False
-    for operand in range(_ROW_OPERANDS[step[0]]):
+    for operand in range(_VALUE_OPERANDS[step[0]]):
         found |= chancy[step[2 + operand]]
     return found
 

@@ -15,15 +15,15 @@ from sim.engine.halt import stop_if_halted
 from sim.engine.jit import array, helper, inline, twin_kernels
 from sim.engine.scratch import kept_by_thread, scratch
 from sim.engine.tally import count_values
-from sim.engine.vm import dice_ops
+from sim.engine.vm import dice_ops, ops
 from sim.engine.vm.arithmetic import calculate, copy, fill_constants
 from sim.engine.vm.assembler import GOING, Program, program_type
 from sim.engine.vm.dice_ops import Address, DiceBuffers
-from sim.engine.vm.ops import Op
 
 BATCH, STRIP = 32768, 2048
-ONCE = np.empty(0, np.uint8)  # The schedule of a program that is not a turn of a fight.
 
+
+LAST_TURN = 0  # Where in a cell's numbers a fight's last turn is.
 
 Span: TypeAlias = tuple[int, int]
 
@@ -33,7 +33,7 @@ class TrialTable(NamedTuple):
 
     fields: Array  # a row a field, a column a trial
     trials: Array  # the low 32 bits of each column's trial number, and PADDING more
-    turns: Array  # played so far by each column, unless this is empty
+    turns: Array  # played so far by each column; empty if all play one fight and nobody asks
     lengths: Array  # a row a cell: how many fights have lasted each number of turns
     numbers: Array  # a row a cell: what is the same in all its trials, but isn't part of its shape
     halt: Array
@@ -45,12 +45,19 @@ class Workspace(NamedTuple):
     swaps: Array
 
 
-def run(program: Program, schedule: Array, table: TrialTable, at: Address) -> None:
-    """Play the trials that are GOING, a turn for each phase that `schedule` lists, or else ONCE."""
+def run(program: Program, table: TrialTable, at: Address, fight: bool) -> Array:
+    """Run a program once on every trial or, in a `fight`, once a turn on those that are GOING.
+
+    Returns the totals that the program records, with a row for each cell.
+    """
     dtype = table.fields.dtype.type
-    workspace = _workspace(-(-program.rows // 16) * 16, -(-program.most_dice // 16) * 16, dtype)
-    _run[dtype](program, schedule, table, workspace, at)
+    workspace = _workspace(
+        -(-program.registers // 16) * 16, -(-program.most_dice // 16) * 16, dtype
+    )
+    totals = np.zeros((len(table.numbers), program.totals), np.int64)
+    _run[dtype](program, table, workspace, at, fight, totals)
     stop_if_halted(table.halt)
+    return totals
 
 
 @kept_by_thread
@@ -70,9 +77,8 @@ def _workspace(rows: int, most_dice: int, dtype: type) -> Workspace:
 def _load(
     program: Program, table: TrialTable, workspace: Workspace, first: int, live: int
 ) -> DiceBuffers:
-    for k in range(len(program.fields)):
-        if program.reads[k]:
-            copy(table.fields[program.fields[k]][first:], workspace.rows[k][:live])
+    for k in range(len(program.loads)):
+        copy(table.fields[program.loads[k]][first:], workspace.rows[k][:live])
     _, words, fractions, held, faces = workspace.buffers
     for slot in range(len(held)):
         held[slot, 0] = held[slot, 1] = -1
@@ -80,41 +86,40 @@ def _load(
 
 
 @helper
-def _store(fields: Array, results: Array, table: TrialTable, rows: Array, span: Span) -> None:
-    for k in range(len(fields)):
-        if results[k] != k:
-            copy(rows[results[k]], table.fields[fields[k]][span[0] : span[1]])
-
-
-@helper
-def _sweep(
-    program: Program, phase: int, table: TrialTable, workspace: Workspace, at: Address, span: Span
+def _run_strips(
+    program: Program,
+    table: TrialTable,
+    workspace: Workspace,
+    at: Address,
+    span: Span,
+    totals: Array,
 ) -> None:
-    """Run one phase on some columns, strip by strip.
+    """Run the program once on some columns, strip by strip.
 
     Its loops stay in one function: each level of calls above the steps adds seconds of compiling.
     """
-    code, rows = program.code[program.starts[phase] : program.starts[phase + 1]], workspace.rows
+    code, rows, stores = program.code[program.constants :], workspace.rows, program.stores
     for first in range(span[0], span[1], STRIP):
         if table.halt[0]:
             return
         live = min(STRIP, span[1] - first)
-        buffers, lanes, rolled = (
-            _load(program, table, workspace, first, live),
-            dice_ops.padded(live),
-            0,
-        )
+        buffers = _load(program, table, workspace, first, live)
+        lanes, rolled = dice_ops.padded(live), 0
         for k in range(len(code)):
             step = code[k]
-            if step[0] < Op.ROLL.value:
+            if step[0] < ops.RECORD:
                 calculate(step, rows, lanes)
-            elif step[0] == Op.ROLL:
+            elif step[0] == ops.RECORD:
+                for value in rows[step[2]][:live]:
+                    totals[step[3]] += value
+            elif step[0] == ops.ROLL:
                 rolled = dice_ops.roll(step, rows, buffers, at, live)
-            elif step[0] == Op.COUNT:
+            elif step[0] == ops.COUNT:
                 dice_ops.count(step, rows, buffers.faces[: max(rolled, 1)], lanes)
             else:
                 dice_ops.pick(step, rows, buffers, at, lanes)
-        _store(program.fields, program.results[phase], table, rows, (first, first + live))
+        for k in range(len(stores)):
+            copy(rows[stores[k, 0]], table.fields[stores[k, 1]][first : first + live])
 
 
 @inline
@@ -140,7 +145,7 @@ def _swap(row: Array, these: Array, those: Array) -> None:
 
 
 @helper
-def _compact(table: TrialTable, swaps: Array, span: Span, veterans: bool) -> int:
+def _compact(table: TrialTable, swaps: Array, span: Span) -> int:
     """Bring the columns that are going to the front of the span, and return where they end."""
     first, going = span[0], table.fields[GOING][span[0] : span[1]]
     staying = np.uint16(0)
@@ -152,7 +157,7 @@ def _compact(table: TrialTable, swaps: Array, span: Span, veterans: bool) -> int
         for field in range(GOING + 1, len(table.fields)):
             _swap(table.fields[field][first:], gaps, back)
         _swap(table.trials[first:], gaps, back)
-        if veterans:  # In a first fight, all have played the same number of turns.
+        if len(table.turns):
             _swap(table.turns[first:], gaps, back)
     return first + int(staying)
 
@@ -160,33 +165,40 @@ def _compact(table: TrialTable, swaps: Array, span: Span, veterans: bool) -> int
 def _signature(dtype: Any) -> Any:
     columns = (array(np.uint32), array(np.int32), *[array(np.int64, 2)] * 2, array(np.uint8))
     table = types.NamedTuple((array(dtype, 2), *columns), TrialTable)
-    workspace = types.NamedTuple(
-        (array(dtype, 2), dice_ops.buffers_type(dtype), array(np.uint16, 2)), Workspace
-    )
-    return program_type(), array(np.uint8), table, workspace, dice_ops.address_type()
+    parts = (array(dtype, 2), dice_ops.buffers_type(dtype), array(np.uint16, 2))
+    workspace, address = types.NamedTuple(parts, Workspace), dice_ops.address_type()
+    return program_type(), table, workspace, address, types.boolean, array(np.int64, 2)
 
 
 @twin_kernels(_signature, np.uint8, np.uint16, meanwhile=[count_values])
 def _run(
-    program: Program, schedule: Array, table: TrialTable, workspace: Workspace, at: Address
+    program: Program,
+    table: TrialTable,
+    workspace: Workspace,
+    at: Address,
+    fight: bool,
+    totals: Array,
 ) -> None:
-    fights, veterans = len(schedule) > 0, at.fight > 0
-    width = table.fields.shape[1] // len(table.numbers)
+    width, constants = (
+        table.fields.shape[1] // len(table.numbers),
+        program.code[: program.constants],
+    )
     for cell in range(len(table.numbers)):
-        fill_constants(program.code[: program.starts[0]], table.numbers[cell], workspace.rows)
+        numbers = table.numbers[cell]
         for first in range(cell * width, (cell + 1) * width, BATCH):
             stop, turn = min(first + BATCH, (cell + 1) * width), 0
-            if fights and veterans:  # Adventures that have ended sit this fight out.
-                stop = _compact(table, workspace.swaps, (first, stop), veterans)
+            if fight and len(table.turns):  # Some trials may sit this fight out.
+                stop = _compact(table, workspace.swaps, (first, stop))
             while stop > first and not table.halt[0]:
-                phase, turn = schedule[turn] if fights else 0, turn + 1
+                turn += 1
+                fill_constants(constants, numbers, turn, workspace.rows)
                 now = Address(at.seed, at.trial, at.fight, turn)
-                _sweep(program, phase, table, workspace, now, (first, stop))
-                if not fights:
+                _run_strips(program, table, workspace, now, (first, stop), totals[cell])
+                if not fight:
                     break
                 going = first
-                if turn < len(schedule):
-                    going = _compact(table, workspace.swaps, (first, stop), veterans)
+                if turn < numbers[LAST_TURN]:
+                    going = _compact(table, workspace.swaps, (first, stop))
                 table.lengths[cell, turn] += stop - going
                 stopped, stop = table.turns[going:stop], going
                 for i in range(len(stopped)):

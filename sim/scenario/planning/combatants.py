@@ -1,20 +1,52 @@
-"""From a combatant to its seat: settle all that can't change once the dice are rolling."""
+"""From a combatant to its plan: settle all that can't change once the dice are rolling."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from sim.engine.oracle.plan import CombatantPlan, Effect, Face, Healing, When
-from sim.errors import quoted
-from sim.scenario.schema.definitions import Combatant, Group, Rules, Weapon
+from sim.engine.oracle.plan import CombatantPlan, Effect, Face, Healing
+from sim.scenario.planning.effects import CounterNames, EffectPlanner, PlanningError
+from sim.scenario.schema import questions
+from sim.scenario.schema.definitions import Combatant, Rules, Weapon
+from sim.scenario.schema.groups import Group, Status
+from sim.scenario.schema.validation import Steps
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import fold, match
 
 
-class CombatantError(ValueError):
-    """Its arguments are the combatant's key that is at fault, and the cause."""
+class Challenge(NamedTuple):
+    """All that a combatant's plan needs to know of the question, and of the other combatants."""
+
+    fights: bool
+    task_tags: frozenset[str]  # of all its tasks, and `any`; empty if it has none
+    is_task: bool  # whether the question is one task
+    counters: CounterNames = CounterNames()
+    status_names: tuple[str, ...] = ()
+
+    def suits(self, group: Group) -> bool:
+        """Only groups with `task` apply to tasks, and they never apply to fights."""
+        return self.fights if group.when.task is None else fold(group.when.task) in self.task_tags
 
 
-def face_of(symbols: Sequence[str]) -> Face:
-    return Face(symbols.count("hit"), symbols.count("defend"), symbols.count("wild"))
+def challenge_of(question: object) -> Challenge:
+    """Without the names of counters and statuses."""
+    steps = question.steps if isinstance(question, questions.Adventure) else []
+    is_task = isinstance(question, questions.Task)
+    tasks = (
+        [question] if isinstance(question, questions.Task) else [s.task for s in steps if s.task]
+    )
+    tags = frozenset(fold(tag) for task in tasks for tag in ("any", *task.tags))
+    return Challenge(
+        isinstance(question, questions.Fight) or any(s.foes for s in steps), tags, is_task
+    )
+
+
+def specialties_of(who: Combatant) -> list[str]:
+    """Its traits follow its specialties."""
+    return list(dict.fromkeys([*who.specialties, *who.traits]))
+
+
+def wields(weapon: Weapon, wanted: str | None) -> bool:
+    return weapon.favorite if wanted == "favorite" else wanted in (None, weapon.kind)
 
 
 def plan_combatant(
@@ -22,95 +54,90 @@ def plan_combatant(
     who: Combatant,
     rules: Rules,
     specialties: Mapping[str, list[Group]],
-    task: Sequence[str] | None,
+    statuses: Mapping[str, Status],
+    challenge: Challenge,
 ) -> CombatantPlan:
-    """`task` is the tags of the task that it tries, or None in a fight."""
-    groups = list(_applicable(who, specialties, task))
+    """Without its companions. A PlanningError's path is a key of the combatant, or from the top."""
+    planner = EffectPlanner(rules, statuses, challenge.status_names, challenge.counters)
+    groups = list(_applicable(who, specialties, challenge))
     if len(groups) > limits.GROUPS:
-        raise CombatantError("specialties", f"over the limit of {limits.GROUPS} groups of effects")
-    hit_points = rules.bonus_die == "hit_point" and task is None
-    joining = [hit_points and _joins_rating(group) for _, group in groups]
-    gained = sum(
-        group.bonus_dice for (_, group), joins in zip(groups, joining, strict=True) if joins
-    )
-    rating = max(who.dice + gained, 1)
+        raise PlanningError("specialties", f"over the limit of {limits.GROUPS} groups of effects")
+    rating, effects = who.dice, []
+    for source, group, at in groups:
+        effect = planner.group(source, _for_its_weapon(group), at)
+        if rules.bonus_die == "hit_point" and joins_rating(group):
+            rating, effect = rating + int(group.bonus_dice), effect._replace(bonus_dice=0)
+        if _does_something(effect):
+            effects.append(effect._replace(task="any") if challenge.is_task else effect)
+    rating = max(rating, 1)
     if who.wounds >= rating:
-        raise CombatantError(
+        raise PlanningError(
             "wounds", f"must be fewer than its rating of {rating}, not {who.wounds}"
         )
-    effects = (_effect(*named, joins, rules) for named, joins in zip(groups, joining, strict=True))
-    healing = who.healing
+    counters = ((match(n, challenge.counters.of_combatants), v) for n, v in who.counters.items())
+    healing, arrives = who.healing, None if challenge.is_task else who.arrives
     return CombatantPlan(
         name=name,
         rating=rating,
         wounds=who.wounds,
-        armor=_armor(who.armor, rules) + _armor("shield", rules) * who.shield,
-        toughness=sum(group.toughness for _, group in groups),
-        ranged=who.weapon.kind == "ranged",
+        armor=_armor(who.armor, rules) + (_armor("shield", rules) if who.shield else 0),
+        toughness=sum(group.toughness for _, group, _ in groups),
+        wields=(who.weapon.kind, "favorite") if who.weapon.favorite else (who.weapon.kind,),
         tags=tuple(sorted(set(map(fold, who.tags)))),
         healing=Healing(healing.uses, healing.dice, healing.at, healing.who == "ally")
         if healing
         else Healing(),
-        effects=tuple(
-            effect for effect in effects if effect != Effect(effect.specialty, effect.when)
-        ),
+        effects=tuple(effects),
+        statuses=planner.statuses_given_by(effects),
+        counters=tuple(sorted((str(counter), start) for counter, start in counters if start)),
+        back_rank=who.rank == "back",
+        target=who.target,
+        arrives=None
+        if arrives is None
+        else planner.formula(arrives, ("combatants", name, "arrives"), False),
     )
 
 
-def wields(weapon: Weapon, wanted: str | None) -> bool:
-    return weapon.favorite if wanted == "favorite" else wanted in (None, weapon.kind)
-
-
-def suits(group: Group, task: Iterable[str] | None) -> bool:
-    """Only groups with `task` apply to tasks, and they never apply to fights."""
-    if task is None or group.when.task is None:
-        return task is None and group.when.task is None
-    return fold(group.when.task) in ("any", *map(fold, task))
-
-
 def _applicable(
-    who: Combatant, specialties: Mapping[str, list[Group]], task: Sequence[str] | None
-) -> Iterator[tuple[str, Group]]:
-    for name in who.specialties:
-        for group in specialties[name]:
-            if suits(group, task) and wields(who.weapon, group.when.weapon):
-                yield name, group
+    who: Combatant, specialties: Mapping[str, list[Group]], challenge: Challenge
+) -> Iterator[tuple[str, Group, Steps]]:
+    for name in specialties_of(who):
+        for number, group in enumerate(specialties[name]):
+            if challenge.suits(group) and wields(who.weapon, group.when.weapon):
+                yield name, group, ("specialties", name, number)
 
 
-def _joins_rating(group: Group) -> bool:
+def _for_its_weapon(group: Group) -> Group:
+    """The group without its `weapon` condition, which is known to hold."""
+    if group.when.weapon is None:
+        return group
+    return group.model_copy(update={"when": group.when.model_copy(update={"weapon": None})})
+
+
+def joins_rating(group: Group) -> bool:
+    """Whether its bonus dice are hit points, under `bonus_die: hit_point`."""
     when = group.when
-    return not when.model_fields_set - {"weapon", "attacking"} and when.attacking is not False
+    always = not when.model_fields_set - {"weapon", "attacking"} and when.attacking is not False
+    limited = bool(group.given("to", "only")) or (group.uses is not None and group.wild is None)
+    return always and not limited and isinstance(group.bonus_dice, int)
+
+
+def _does_something(effect: Effect) -> bool:
+    changes_rolls = effect.bonus_dice or effect.armor or effect.faces or effect.reroll
+    others = effect.wild or effect.ignore_wounds or effect.is_early or effect.power
+    return bool(changes_rolls or others)
 
 
 def _armor(armor: int | str, rules: Rules) -> int:
     return armor if isinstance(armor, int) else rules.armor[match(armor, rules.armor) or armor]
 
 
-def _effect(specialty: str, group: Group, joins_rating: bool, rules: Rules) -> Effect:
-    if (face := max([0, *group.faces, *group.reroll])) > len(rules.faces):
-        cause = f"{quoted(specialty)} names face {face}, but the die has {len(rules.faces)} faces"
-        raise CombatantError("specialties", cause)
-    when = group.when
-    against = None if when.against is None else fold(when.against)
-    return Effect(
-        specialty=specialty,
-        when=When(when.attacking, when.wounded, when.first_turn, when.outnumbered, against),
-        bonus_dice=0 if joins_rating else group.bonus_dice,
-        armor=group.armor,
-        wild=group.wild,
-        per_turn=group.per_turn,
-        uses=group.uses,
-        faces=tuple((number, face_of(symbols)) for number, symbols in sorted(group.faces.items())),
-        reroll=frozenset(group.reroll),
-        ignore_wounds=group.ignore_wounds,
-    )
-
-
-def most_hits(seat: CombatantPlan, die: Sequence[Face]) -> int:
-    """More than any sum that this seat adds to in a turn can gain from it."""
-    faces = [*die, *(face for effect in seat.effects for _, face in effect.faces)]
-    pool = max(seat.rating, 15) + sum(max(effect.bonus_dice, 0) for effect in seat.effects)
-    kinds = len({effect.wild for effect in seat.effects} & {"hit", "unblockable"})
+def most_hits(who: CombatantPlan, die: Sequence[Face]) -> int:
+    """An upper bound on the hits that this combatant can add to one turn, formulas aside."""
+    faces = [*die, *(face for effect in who.effects for _, face in effect.faces)]
+    bonuses = [effect.bonus_dice for effect in who.effects if isinstance(effect.bonus_dice, int)]
+    pool = max(who.rating, 15) + sum(max(bonus, 0) for bonus in bonuses)
+    kinds = len({effect.wild for effect in who.effects} & {"hit", "unblockable"})
     if pool > limits.POOL_DICE:
         return limits.HITS + 1
     return pool * max(max(f.hits for f in faces) + kinds * max(f.wilds for f in faces), 1)

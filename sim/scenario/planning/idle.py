@@ -1,111 +1,157 @@
-"""Specialties that can never act in a scenario, and why."""
+"""Specialties and powers that can never act in a scenario, and why."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
-from sim.engine.oracle.plan import Adventure, CombatantPlan, Effect, Task
+from sim.engine.formula import Name, Operation
+from sim.engine.oracle.plan import Adventure, CombatantPlan, Effect, Rest, Task, statuses_in
+from sim.engine.oracle.tracing.programs import programs_for
+from sim.engine.oracle.tracing.shape import shape_of
 from sim.engine.plans import Plan
 from sim.errors import quoted
 from sim.scenario.loading.resolving import Scenario
-from sim.scenario.planning.combatants import suits, wields
-from sim.scenario.schema.definitions import Combatant, Group
+from sim.scenario.planning.checking import conditions, is_a_tag, is_plain
+from sim.scenario.planning.combatants import challenge_of, joins_rating, specialties_of, wields
+from sim.scenario.schema.definitions import Combatant
+from sim.scenario.schema.groups import Group
 
 ELSEWHERE = "it is for another kind of roll"  # Lock-picking in a fight is no mistake.
+_NEVER_HOLDS = "its conditions never hold here, or it never has a recipient"
+_ATTACKING, _WOUNDED = Name("attacking"), Name("wounded")
 
 
 def idle_warnings(scenario: Scenario, plan: Plan) -> list[str]:
     if not isinstance(plan, Adventure | Task):
         return []
-    seats = {seat.name: seat for seat in plan.seats}.values()
-    return [warning for seat in seats for warning in _seat_warnings(seat, scenario, plan)]
+    kinds = {who.name: who for who in plan.combatants}.values()
+    warnings = [warning for who in kinds for warning in _warnings_about(who, scenario, plan)]
+    return warnings + list(_idle_steps(plan)) if isinstance(plan, Adventure) else warnings
 
 
-def _seat_warnings(seat: CombatantPlan, scenario: Scenario, plan: Adventure | Task) -> list[str]:
-    who = scenario.combatants[seat.name]
-    if not who.specialties:
+def _warnings_about(who: CombatantPlan, scenario: Scenario, plan: Adventure | Task) -> list[str]:
+    sheet = scenario.combatants[who.name]
+    if not (names := specialties_of(sheet)):
         return []
-    whys = idle(who, seat, scenario, [plan])
+    whys = idle(sheet, who, scenario, [plan])
     # One specialty that is for something else is no mistake, but all of them may be a typo.
-    if isinstance(plan, Task) and all(whys.get(name) == ELSEWHERE for name in who.specialties):
+    if isinstance(plan, Task) and all(whys.get(name) == ELSEWHERE for name in names):
         tags = " or ".join(map(quoted, [*getattr(scenario.question, "tags", ()), "any"]))
-        return [f"None of {seat.name}'s specialties acts in this task: none has when.task {tags}."]
+        return [f"None of {who.name}'s specialties acts in this task: none has when.task {tags}."]
     return [
-        f"{seat.name}'s specialty {quoted(specialty)} can never act: {why}."
+        f"{who.name}'s specialty {quoted(specialty)} can never act: {why}."
         for specialty, why in whys.items()
         if why != ELSEWHERE
     ]
 
 
+def _idle_steps(plan: Adventure) -> Iterator[str]:
+    for number, step in enumerate(plan.steps, 1):
+        if isinstance(step, Rest) and step.revive and step.dice == 0:
+            yield f"Step {number} revives nobody: with `rest: 0`, the fallen regain no dice."
+    if plan.effects:
+        acting = {source for _, source in programs_for(shape_of(plan), exact=False).acting}
+        for source in dict.fromkeys(effect.source for effect in plan.effects):
+            if source not in acting:
+                yield f"The power {quoted(source)} can never fire: {_NEVER_HOLDS}."
+
+
 def idle(
-    who: Combatant, seat: CombatantPlan, scenario: Scenario, plans: Sequence[Adventure | Task]
+    sheet: Combatant, who: CombatantPlan, scenario: Scenario, plans: Sequence[Adventure | Task]
 ) -> dict[str, str]:
-    """Those of its specialties that act in none of the plans."""
-    task, reasons = getattr(scenario.question, "tags", None), {}
-    for name in who.specialties:
-        groups = [group for group in scenario.specialties[name] if suits(group, task)]
-        armed = [group for group in groups if wields(who.weapon, group.when.weapon)]
-        effects = [k for k, effect in enumerate(seat.effects) if effect.specialty == name]
-        whys = [_why_idle(seat, k, plan) for k in effects for plan in plans]
+    """Those of its specialties and traits that act in none of the plans, each with the reason."""
+    challenge, reasons = challenge_of(scenario.question), {}
+    prospects = [_Prospect(who, plan) for plan in plans]
+    for name in specialties_of(sheet):
+        groups = [group for group in scenario.specialties[name] if challenge.suits(group)]
+        armed = [group for group in groups if wields(sheet.weapon, group.when.weapon)]
+        effects = [k for k, effect in enumerate(who.effects) if effect.source == name]
         if not armed:
             reasons[name] = f"it needs a {groups[0].when.weapon} weapon" if groups else ELSEWHERE
-        elif len(effects) == len(armed) and all(whys) and not _settled(armed, seat, name):
-            reasons[name] = str(whys[0])
+        elif len(effects) == len(armed) and not any(_is_settled(g, scenario) for g in armed):
+            whys = [prospect.why_idle(k) for k in effects for prospect in prospects]
+            if all(whys):
+                reasons[name] = str(whys[0])
     return reasons
 
 
-def _settled(groups: Sequence[Group], seat: CombatantPlan, name: str) -> bool:
-    """Whether it has already acted, on the seat's toughness or rating."""
-    bonus = sum(effect.bonus_dice for effect in seat.effects if effect.specialty == name)
-    return any(g.toughness for g in groups) or bonus != sum(g.bonus_dice for g in groups)
+def _is_settled(group: Group, scenario: Scenario) -> bool:
+    """Whether it has already acted, on its owner's toughness or rating."""
+    hit_points = scenario.rules.bonus_die == "hit_point" and group.bonus_dice != 0
+    return bool(group.toughness) or (hit_points and joins_rating(group))
 
 
-def _why_idle(seat: CombatantPlan, index: int, plan: Adventure | Task) -> str | None:
-    effect = seat.effects[index]
-    if why := next(_impossible_conditions(seat, effect, plan), None):
-        return why
-    if effect.bonus_dice or effect.armor or effect.faces or effect.reroll or effect.ignore_wounds:
+class _Prospect:
+    """What one combatant can expect of a plan."""
+
+    def __init__(self, who: CombatantPlan, plan: Adventure | Task) -> None:
+        self.who, self.plan = who, plan
+
+    def why_idle(self, index: int) -> str | None:
+        effect = self.who.effects[index]
+        why = next(self._impossible_conditions(effect), None) or self._why_no_wilds(index)
+        if why or is_plain(self.plan):
+            return why
+        places = [k for k, other in enumerate(self.plan.combatants) if other.name == self.who.name]
+        acting = programs_for(shape_of(self.plan), exact=False).acting
+        return None if any((k, effect.source) in acting for k in places) else _NEVER_HOLDS
+
+    @cached_property
+    def _lent(self) -> list[Effect]:
+        """The effects of statuses, and those that reach beyond their owners."""
+        if isinstance(self.plan, Task):
+            return []
+        lent = [effect for status in statuses_in(self.plan).values() for effect in status.effects]
+        return lent + [e for who in self.plan.combatants for e in who.effects if e.to != "self"]
+
+    @cached_property
+    def _always_attacks(self) -> bool:
+        who, plan = self.who, self.plan
+        if isinstance(plan, Task):
+            return True
+        waits = not who.ranged and any(fight.volleys for fight in plan.fights)
+        diverted = any(e.cannot_act or e.trigger == "action" for e in (*who.effects, *self._lent))
+        return not (waits or diverted or who.healing.uses) and plan.rulings.engage is None
+
+    def _why_no_wilds(self, index: int) -> str | None:
+        effect, bearing = self.who.effects[index], [*self.who.effects, *self._lent]
+        if not effect.only_takes_wilds:
+            return None
+        faces = [*self.plan.rulings.faces, *(face for e in bearing for _, face in e.faces)]
+        if not any(face.wilds for face in faces):
+            return "the die has no wild"
+        no_armor = not self.who.armor and all(
+            isinstance(e.armor, int) and e.armor <= 0 for e in bearing
+        )
+        if effect.wild == "defend" and no_armor:
+            return "defends need armor"
+        needs_target = effect.wild in ("hit", "unblockable") or effect.to == "target"
+        for earlier in self.who.effects[:index]:
+            if (needs_target or self._always_attacks) and _takes_every_wild(earlier, effect):
+                return f"{quoted(earlier.source)} comes first and takes every wild"
         return None
-    faces = [*plan.rulings.faces, *(face for other in seat.effects for _, face in other.faces)]
-    if not any(face.wilds for face in faces):
-        return "the die has no wild"
-    if effect.wild == "defend" and not seat.armor and all(e.armor <= 0 for e in seat.effects):
-        return "defends need armor"
-    needs_target = effect.wild in ("hit", "unblockable") or _always_attacks(seat, plan)
-    for earlier in seat.effects[:index]:
-        if needs_target and _takes_every_wild(earlier, effect):
-            return f"{quoted(earlier.specialty)} comes first and takes every wild"
-    return None
+
+    def _impossible_conditions(self, effect: Effect) -> Iterator[str]:
+        who, plan, needed = self.who, self.plan, conditions(effect)
+        if Operation("not", (_ATTACKING,)) in needed and self._always_attacks:
+            yield "its owner always attacks"
+        if isinstance(plan, Task):
+            if (Operation("not", (_WOUNDED,)) if who.wounds else _WOUNDED) in needed:
+                yield f"its owner is {'wounded' if who.wounds else 'not wounded'}"
+            return
+        is_hero = any(hero.name == who.name for hero in plan.heroes)
+        if not (is_hero or effect.in_fights):
+            yield ELSEWHERE if effect.task else "only heroes act outside fights"
+        enemies = [fight.foes for fight in plan.fights if is_hero]
+        enemies += [plan.heroes for fight in plan.fights if who in fight.foes]
+        for tag in (part.argument for part in needed if isinstance(part, Name) and is_a_tag(part)):
+            if not any(tag in enemy.tags for side in enemies for enemy in side):
+                yield f"no enemy has the tag {quoted(tag)}"
+        if Name("outnumbered") in needed and all(len(side) == 1 for side in enemies):
+            yield "its owner is never outnumbered"
 
 
 def _takes_every_wild(earlier: Effect, later: Effect) -> bool:
     """Whenever the later one is active and its owner attacks."""
     unlimited = earlier.per_turn is None and earlier.uses is None
-    attacking = later.when._replace(attacking=True)
-    implied = all(
-        ours in (None, theirs) for ours, theirs in zip(earlier.when, attacking, strict=True)
-    )
+    implied = earlier.task == later.task and conditions(earlier) <= {*conditions(later), _ATTACKING}
     return earlier.wild in ("hit", "unblockable") and unlimited and implied
-
-
-def _always_attacks(seat: CombatantPlan, plan: Adventure | Task) -> bool:
-    if isinstance(plan, Task):
-        return True
-    waits = not seat.ranged and any(fight.volleys for fight in plan.fights)
-    return not waits and not seat.healing.uses and plan.rulings.engage is None
-
-
-def _impossible_conditions(
-    seat: CombatantPlan, effect: Effect, plan: Adventure | Task
-) -> Iterator[str]:
-    when = effect.when
-    if when.attacking is False and _always_attacks(seat, plan):
-        yield "its owner always attacks"
-    if isinstance(plan, Task):
-        if when.wounded is not None and when.wounded != bool(seat.wounds):
-            yield f"its owner is {'wounded' if seat.wounds else 'not wounded'}"
-        return
-    enemies = [fight.foes for fight in plan.fights if seat in plan.heroes]
-    enemies += [plan.heroes for fight in plan.fights if seat in fight.foes]
-    if when.against and not any(when.against in enemy.tags for side in enemies for enemy in side):
-        yield f"no enemy has the tag {quoted(when.against)}"
-    if when.outnumbered and all(len(side) == 1 for side in enemies):
-        yield "its owner is never outnumbered"

@@ -1,15 +1,21 @@
-"""What a scenario defines, and a library can hold: rulings, specialties and combatants."""
+"""What a scenario defines, and a library can hold: rulings and combatants."""
 
 from collections import Counter
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from sim.engine.oracle.names import Moment
 from sim.errors import quoted
 from sim.scenario.schema import fields
-from sim.scenario.schema.fields import DISTINCT, Flag, Many, Name, Named, Section, one_of, whole
+from sim.scenario.schema.fields import Flag, Many, Name, Named, Section, one_of, whole
+from sim.scenario.schema.formulas import Condition
+from sim.scenario.schema.groups import Face, check_faces
+from sim.scenario.schema.groups import Group as Group
+from sim.scenario.schema.moments import BUILT_IN_NAMES, SUBJECTS, Place, misused_names
+from sim.scenario.schema.powers import Uses
 from sim.scenario.syntax import limits
-from sim.scenario.syntax.names import fold
+from sim.scenario.syntax.names import fold, match
 
 DEFAULT_ARMOR = {"none": 0, "leather": 1, "chain": 2, "plate": 3, "shield": 1}
 DEFAULT_FACES = [["wild"], ["defend"], ["defend"], ["hit"], ["hit"], ["hit"]]
@@ -26,9 +32,8 @@ READINGS = {
     "first_strike": ("none", "heroes", "foes"),
 }
 
-Face = Many[Annotated[str, one_of("hit", "defend", "wild", "miss")]]
-FaceNumber = Annotated[int, whole(1, 20)]
-Uses = Annotated[int, whole(0, limits.USES)]
+TARGETS = ("spread", "weakest", "strongest", "first", "random")
+
 SpecialtyName = Annotated[str, fields.defined("specialty")]
 CombatantName = Annotated[str, fields.defined("combatant")]
 ArmorName = fields.whole_or_name(0, 1000, fields.defined("armor"))
@@ -40,12 +45,29 @@ def _each_once(names: list[str]) -> list[str]:
     return names
 
 
+def _usable_in_formulas(counters: dict[str, int]) -> dict[str, int]:
+    if len(counters) > limits.GROUPS:
+        raise ValueError(f"over the limit of {limits.GROUPS} counters")
+    for name in counters:
+        if match(name, (*BUILT_IN_NAMES, *SUBJECTS, "and", "or", "not", "min", "max")):
+            raise ValueError(f"{quoted(name)} already means something in formulas; rename it")
+        if not fold(name).isidentifier():
+            raise ValueError(f"a formula couldn't name {quoted(name)}; use letters and digits")
+    return counters
+
+
+def _without_an_owner(value: int | str) -> int | str:
+    place = Place(Moment.START, "this is judged before that", has_owner=False)
+    if cause := next(misused_names(value, place), None):
+        raise ValueError(cause)
+    return value
+
+
 Specialties = Annotated[Many[SpecialtyName], AfterValidator(_each_once)]
-
-
-def _short_faces(faces: list[list[str]]) -> None:
-    if any(len(face) > limits.SYMBOLS for face in faces):
-        raise ValueError(f"a face is over the limit of {limits.SYMBOLS} symbols")
+Counters = Annotated[
+    Named[Annotated[int, whole(0, limits.COUNTER)]], AfterValidator(_usable_in_formulas)
+]
+OwnerlessCondition = Annotated[Condition, AfterValidator(_without_an_owner)]
 
 
 class Rules(Section):
@@ -86,7 +108,7 @@ class Rules(Section):
     def _is_a_die(cls, faces: list[list[str]]) -> list[list[str]]:
         if not 2 <= len(faces) <= 20:
             raise ValueError(f"a die has 2 to 20 faces, not {len(faces)}")
-        _short_faces(faces)
+        check_faces(faces)
         return faces
 
     @field_validator("armor")
@@ -94,62 +116,6 @@ class Rules(Section):
     def _with_the_usual(cls, armor: dict[str, int]) -> dict[str, int]:
         given = set(map(fold, armor))
         return {name: value for name, value in DEFAULT_ARMOR.items() if name not in given} | armor
-
-
-class When(Section):
-    """The conditions that must all hold."""
-
-    weapon: Annotated[str, one_of("normal", "heavy", "ranged", "favorite")] | None = Field(
-        None, description="Its weapon is of this kind, or is its favorite."
-    )
-    attacking: Flag | None = Field(None, description="It has a target this turn.")
-    wounded: Flag | None = Field(None, description="It is below its rating.")
-    first_turn: Flag | None = Field(None, description="This is the first turn after any volleys.")
-    outnumbered: Flag | None = Field(
-        None, description="More enemies stand than allies, itself included."
-    )
-    against: Name | None = Field(None, description="It attacks a target with this tag.")
-    task: Name | None = Field(None, description="It tries a task with this tag, or `any` task.")
-
-    @model_validator(mode="after")
-    def _fits_a_task(self) -> Self:
-        if self.task and (others := sorted(self.model_fields_set - {"task", "weapon", "wounded"})):
-            raise ValueError(f"only weapon and wounded may stand beside task, not {others[0]}")
-        return self
-
-
-class Group(Section):
-    """Effects that are active while their conditions hold."""
-
-    bonus_dice: Annotated[int, fields.dice(-100, 100)] = Field(
-        0, description="More dice, or fewer."
-    )
-    armor: Annotated[int, whole(-100, 100)] = Field(0, description="Added to armor.")
-    wild: Annotated[str, one_of("hit", "defend", "unblockable", "heal")] | None = Field(
-        None, description="What wilds count as."
-    )
-    per_turn: Uses | None = Field(None, description="The most wilds taken in a turn.")
-    uses: Uses | None = Field(None, description="The most wilds taken in a fight.")
-    faces: Annotated[dict[FaceNumber, Face], DISTINCT] = Field(
-        {}, description="What some faces show for this combatant, by face number."
-    )
-    reroll: Many[FaceNumber] = Field([], description="Faces that are rolled once more.")
-    ignore_wounds: Flag = Field(False, description="Rolls its full rating while it stands.")
-    toughness: Annotated[int, whole(0, 1000)] = Field(
-        0, description="Wounds in each fight that cost no dice."
-    )
-    when: When = Field(default_factory=When, description="When the effects are active.")
-
-    @model_validator(mode="after")
-    def _makes_sense(self) -> Self:
-        _short_faces(list(self.faces.values()))
-        if self.wild is None and (self.per_turn is not None or self.uses is not None):
-            raise ValueError("per_turn and uses limit the wilds taken, so they need `wild`")
-        if not self.model_fields_set - {"when"}:
-            raise ValueError("a specialty needs an effect, such as bonus_dice or wild")
-        if self.toughness and self.when.model_fields_set - {"weapon"}:
-            raise ValueError("toughness can have no condition but weapon")
-        return self
 
 
 class Weapon(Section):
@@ -191,3 +157,25 @@ class Combatant(Section):
     specialties: Specialties = Field([], description="In the order that they take wilds.")
     healing: Healing | None = Field(None, description="Used in place of an attack.")
     tags: Many[Name] = Field([], description="What `against` conditions look for.")
+    traits: Specialties = Field(
+        [], description="Specialties from its race or gear, in every build."
+    )
+    max_specialties: Annotated[int, whole(0, 1000)] | None = Field(
+        None, description="Its own limit, in place of the ruling."
+    )
+    counters: Counters = Field({}, description="What its counters start at, such as mana: 3.")
+    rank: Annotated[str, one_of("front", "back")] = Field(
+        "front", description="While the front rank stands, only ranged weapons reach the back."
+    )
+    target: Annotated[str, one_of(*TARGETS)] | None = Field(
+        None, description="Its own tactic, in place of its side's."
+    )
+    arrives: OwnerlessCondition | None = Field(
+        None, description="For a foe: it is absent until this holds at the start of a turn."
+    )
+    notes: Any = Field(None, description="Your own remarks. They change no number.")
+
+    @model_validator(mode="after")
+    def _no_trait_is_a_specialty_too(self) -> Self:
+        _each_once([*self.specialties, *self.traits])
+        return self

@@ -10,7 +10,6 @@ from sim.scenario.syntax import limits, scalars
 from sim.scenario.syntax.formulas import parse_formula
 
 _PLAIN_NUMBER = re.compile(r"[+-]?[0-9.][0-9._, ]*(e[+-]?[0-9]+|[kmb]|d[0-9]*|dice|die)?")
-_FLAGS = {"true": 1, "yes": 1, "on": 1, "false": 0, "no": 0, "off": 0}
 
 
 def tree(value: int | str) -> Formula:
@@ -25,10 +24,10 @@ def number_or_formula(low: int, high: int, flags: bool = False) -> Reads:
         if not isinstance(value, str) or not value.strip():
             raise ValueError(f"expected a number or a formula, not {scalars.described(value)}")
         text = scalars.simplified(value)
-        if text in _FLAGS:
+        if text in scalars.FLAGS:
             if not flags:
                 raise ValueError(f"expected an amount, such as 1, not {quoted(value)}")
-            return _FLAGS[text]
+            return int(scalars.FLAGS[text])
         if _PLAIN_NUMBER.fullmatch(text):
             return scalars.dice_count(value, low, high, known.sides)
         parse_formula(str(value))

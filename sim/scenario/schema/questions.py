@@ -5,20 +5,22 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from sim.scenario.schema import fields
-from sim.scenario.schema.definitions import CombatantName
+from sim.scenario.schema.definitions import TARGETS as TARGETS
+from sim.scenario.schema.definitions import CombatantName, Counters, OwnerlessCondition
 from sim.scenario.schema.fields import (
     DISTINCT,
     Flag,
     Many,
     Name,
+    Named,
     Section,
     one_of,
     whole,
 )
+from sim.scenario.schema.powers import PartyPower, Power
+from sim.scenario.schema.rosters import OrSelector
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.yaml_tree import Map, place_of, placed
-
-TARGETS = ("spread", "weakest", "strongest", "first", "random")
 
 
 def counted(member: Any) -> Any:
@@ -36,7 +38,9 @@ def _within_limits(side: list[dict[str, int]]) -> list[dict[str, int]]:
 
 
 Counts = Annotated[dict[CombatantName, Annotated[int, whole(0, limits.COMBATANTS)]], DISTINCT]
-Member = Annotated[Counts, BeforeValidator(counted, json_schema_input_type=str | Counts)]
+Member = Annotated[
+    Counts, BeforeValidator(counted, json_schema_input_type=CombatantName | Counts), OrSelector()
+]
 Side = Annotated[Many[Member], AfterValidator(_within_limits)]
 Volleys = Annotated[int, whole(0, limits.TURNS)]
 
@@ -56,6 +60,9 @@ class Tactic(Section):
     target: Annotated[str, one_of(*TARGETS)] = Field("spread", description="Whom they attack.")
     flee_at: Annotated[int, fields.dice(0, 1_000_000)] = Field(
         0, description="They flee when their dice add up to this or less."
+    )
+    order: Annotated[str, one_of("listed", "shuffled")] = Field(
+        "listed", description="Their order, which breaks ties: as written, or random in each fight."
     )
 
 
@@ -78,9 +85,38 @@ class Fight(_Party):
     foes: Side = Field(description="A name, {name: count}, or a list of those.")
 
 
-class Step(Section):
-    """A fight or a rest."""
+class TaskStep(Section):
+    """A task in an adventure."""
 
+    who: Annotated[str, one_of("best", "each")] = Field(
+        "best", description="The hero who would roll most dice, or every hero."
+    )
+    successes: Annotated[int, whole(0, 10_000)] = Field(1, description="How many are needed.")
+    tags: Many[Name] = Field([], description="What `task` conditions look for.")
+    tries: Annotated[int, whole(1, limits.TRIES)] = Field(1, description="The most for one hero.")
+
+
+def _few_enough(powers: Any) -> Any:
+    if len(powers) > limits.GROUPS:
+        raise ValueError(f"{len(powers):,} powers is over the limit of {limits.GROUPS}")
+    return powers
+
+
+Powers = Annotated[Many[Power], AfterValidator(_few_enough)]
+# The key that makes each kind of step, what that kind is called, and the keys that go with it.
+_KINDS_OF_STEP = {
+    "foes": ("fight", {"tactics", "volleys"}),
+    "rest": ("rest", {"revive"}),
+    "task": ("task", {"success", "failure"}),
+    "retreat": ("retreat", set[str]()),
+}
+
+
+class Step(Section):
+    """A fight, a rest, a task or a retreat."""
+
+    name: Name | None = Field(None, description="What tables and replays call it.")
+    when: OwnerlessCondition | None = Field(None, description="Unless this holds, it is skipped.")
     foes: Side | None = Field(None, description="Makes this step a fight.")
     tactics: Tactics | None = Field(None, description="Replace the adventure's, for this fight.")
     volleys: Volleys | None = Field(None, description="Replace the adventure's, for this fight.")
@@ -88,28 +124,35 @@ class Step(Section):
         None, description="Makes this step a rest: the dice regained, or `full`."
     )
     revive: Flag = Field(False, description="Whether the fallen regain dice too.")
+    task: TaskStep | None = Field(None, description="Makes this step a task.")
+    success: Powers | None = Field(None, description="What follows a try that succeeds.")
+    failure: Powers | None = Field(None, description="What follows each try that fails.")
+    retreat: Flag | None = Field(None, description="Makes this step the party's turning back.")
 
     @model_validator(mode="after")
-    def _fight_or_rest(self) -> Self:
-        if (self.foes is None) == (self.rest is None):
-            raise ValueError("a step is either a fight (foes) or a rest (rest)")
-        kind, theirs = (
-            ("rest", {"tactics", "volleys"}) if self.foes is None else ("fight", {"revive"})
-        )
-        if stray := sorted(self.model_fields_set & theirs):
+    def _is_of_one_kind(self) -> Self:
+        keys = [key for key in _KINDS_OF_STEP if getattr(self, key) is not None]
+        if len(keys) != 1:
+            raise ValueError("a step has exactly one of foes, rest, task and retreat")
+        kind, own = _KINDS_OF_STEP[keys[0]]
+        if stray := sorted(self.model_fields_set - {"name", "when", keys[0], *own}):
             raise ValueError(f"a {kind} has no {stray[0]}")
         return self
 
 
-def _has_a_fight(steps: list[Step]) -> list[Step]:
+def _has_a_challenge(steps: list[Step]) -> list[Step]:
     if len(steps) > limits.STEPS:
         raise ValueError(f"{len(steps):,} steps is over the limit of {limits.STEPS}")
-    if all(step.foes is None for step in steps):
-        raise ValueError("an adventure needs at least one fight")
+    if all(step.foes is None and step.task is None for step in steps):
+        raise ValueError("an adventure needs at least one fight or task")
     return steps
 
 
 class Adventure(_Party):
-    """Fights and rests in a row. Wounds carry over."""
+    """Fights, tasks and rests in a row. Wounds carry over."""
 
-    steps: Annotated[Many[Step], AfterValidator(_has_a_fight)] = Field(description="In order.")
+    counters: Counters = Field({}, description="The party's own counters, and what they start at.")
+    powers: Annotated[Named[PartyPower], AfterValidator(_few_enough)] = Field(
+        {}, description="The party's own powers, by name."
+    )
+    steps: Annotated[Many[Step], AfterValidator(_has_a_challenge)] = Field(description="In order.")

@@ -1,24 +1,39 @@
 """Step 2 of a turn: who attacks whom.
 
-The enemies that can be chosen get a *place* in line, from 1, and the others get 0. Each attacker
-then chooses a place. In that form, every tactic is the same few sums in every lane.
+The enemies that can be chosen get a *number*, from 1, and each attacker chooses a number. When a
+whole side chooses alike, its tactic is a few steps for each combatant. Otherwise the attackers
+choose one by one, which takes a few for each pair of them and an enemy.
 """
 
 from collections.abc import Sequence
 from functools import cached_property, reduce
+from typing import NamedTuple
 
-from sim.engine.oracle.rules.state import Dice, Side, standing
+from sim.engine.oracle.rules.dice import AIMING, Dice, Stream
+from sim.engine.oracle.rules.order import (
+    by_position,
+    first_in_line,
+    lined_up,
+    numbered,
+    places_in_line,
+    sort_keys,
+)
+from sim.engine.oracle.rules.state import Side
+from sim.engine.vm import signed
+from sim.engine.vm.signed import Number
 from sim.engine.vm.tracer import (
     Value,
     add,
-    add_matches,
-    bounds,
+    any_of,
     equal,
-    least,
-    minus,
+    highest,
+    most,
     never,
-    no,
+    same,
+    select,
+    sum_of_matches,
     total,
+    unless,
     where,
 )
 
@@ -26,145 +41,202 @@ from sim.engine.vm.tracer import (
 class Aim:
     """One side's targets for a turn."""
 
-    def __init__(self, places: list[Value], choices: list[Value], attacks: list[Value]) -> None:
-        self.places = places  # by enemy
+    def __init__(self, numbers: list[Value], choices: list[Value], attacks: list[Value]) -> None:
+        self.numbers = numbers  # by enemy
         self.choices = choices  # by attacker; without meaning unless it attacks
         self.attacks = attacks  # by attacker
         self.at_once = 4  # attackers added up in one step
 
     def at(self, attacker: int, enemy: int) -> Value:
-        return equal(self.choices[attacker], self.places[enemy]) & self.attacks[attacker]
+        return equal(self.choices[attacker], self.numbers[enemy]) & self.attacks[attacker]
 
     def aimed_at(self, enemy: int, amounts: Sequence[Value]) -> Value:
         """Add up the amounts of those who chose this enemy. Who doesn't attack must bring 0."""
-        place = self.places[enemy]
-        if all(choice is self.choices[0] for choice in self.choices):
-            return total(amounts) * equal(self.choices[0], place)
-        pairs = [pair for pair in zip(self.choices, amounts, strict=True) if not never(pair[1])]
-        so_far: Value = 0
-        for first in range(0, len(pairs), self.at_once):
-            so_far = add_matches(so_far, place, pairs[first : first + self.at_once])
-        return so_far
+        if self._unanimous:
+            return total(amounts) * equal(self.choices[0], self.numbers[enemy])
+        pairs = zip(self.choices, amounts, strict=True)
+        return sum_of_matches(self.numbers[enemy], pairs, at_once=self.at_once)
+
+    def of_target(self, attacker: int, values: Sequence[Value]) -> Value:
+        """Of values that go by enemy, that of the attacker's target; 0 if it has none."""
+        return select(self.choices[attacker], self.numbers, values) * self.attacks[attacker]
 
     @cached_property
-    def targeted(self) -> list[Value]:
-        return [self.aimed_at(enemy, self.attacks) > 0 for enemy in range(len(self.places))]
+    def attackers(self) -> list[Value]:
+        """How many chose each enemy."""
+        return [self.aimed_at(enemy, self.attacks) for enemy in range(len(self.numbers))]
+
+    @cached_property
+    def _unanimous(self) -> bool:
+        return all(same(choice, self.choices[0]) for choice in self.choices)
 
 
-def choose_targets(
-    tactic: str, engage: int | None, willing: list[Value], sides: tuple[Side, Side], dice: Dice
-) -> Aim:
-    aim = _by_tactic(tactic, engage, willing, sides, dice)
+class Standoff(NamedTuple):
+    """All that one side's choice of targets depends on."""
+
+    attackers: Side
+    enemies: Side
+    willing: list[Value]  # by attacker
+    tactic: str  # of those who have none of their own
+    engage: int | None
+    threats: Sequence[Number]  # by enemy
+    preferences: Sequence[Sequence[Number] | None]  # by attacker, and then by enemy
+
+
+def choose_targets(standoff: Standoff, dice: Dice) -> Aim:
+    if standoff.engage is not None and standoff.engage >= len(standoff.attackers):
+        standoff = standoff._replace(engage=None)
+    appeals = _appeals(standoff)
+    tactics = [attacker.plan.target or standoff.tactic for attacker in standoff.attackers]
+    alike = len(set(tactics)) == 1 and all(appeal is appeals[0] for appeal in appeals)
+    # An attacker who finds the most appealing enemies engaged turns to the less appealing.
+    unranked = max(map(highest, appeals[0])) <= 1
+    if alike and (standoff.engage is None or (unranked and tactics[0] != "random")):
+        aim = _all_alike(standoff, tactics[0], _most_appealing(appeals[0]), dice)
+    else:
+        aim = _one_by_one(standoff, tactics, appeals, dice)
+    aim.choices = by_position(aim.choices, standoff.attackers)
+    if standoff.engage is None:
+        aim.attacks = standoff.willing
+    else:
+        aim.attacks = by_position(aim.attacks, standoff.attackers)
     if dice.merges:  # Each attacker's hits can be forgotten as soon as they are added in.
         aim.at_once = 1
     return aim
 
 
-def _by_tactic(
-    tactic: str, engage: int | None, willing: list[Value], sides: tuple[Side, Side], dice: Dice
-) -> Aim:
-    attackers, enemies = sides
-    if engage is not None and engage >= len(attackers):
-        engage = None
+def _appeals(standoff: Standoff) -> list[list[Value]]:
+    """For each attacker and enemy: 0 if it can't be chosen, and else more for a better choice."""
+    enemies = standoff.enemies
+    in_range = in_reach = [enemy.stands for enemy in enemies]
+    if any(enemy.plan.back_rank for enemy in enemies):
+        front = any_of(enemy.stands for enemy in enemies if not enemy.plan.back_rank)
+        in_reach = [unless(e.stands, front) if e.plan.back_rank else e.stands for e in enemies]
+    for_melee = _scored(in_reach, standoff.threats)
+    for_ranged = for_melee if in_reach is in_range else _scored(in_range, standoff.threats)
+    appeals = []
+    for attacker, preferences in zip(standoff.attackers, standoff.preferences, strict=True):
+        if preferences is None:
+            appeals.append(for_ranged if attacker.plan.ranged else for_melee)
+        else:
+            scores = list(map(signed.add, preferences, standoff.threats))
+            appeals.append(_scored(in_range if attacker.plan.ranged else in_reach, scores))
+    return appeals
+
+
+def _scored(may_choose: list[Value], scores: Sequence[Number]) -> list[Value]:
+    above_least, _ = signed.aligned(scores)
+    return [(score + 1) * may for score, may in zip(above_least, may_choose, strict=True)]
+
+
+def _most_appealing(appeals: Sequence[Value]) -> list[Value]:
+    if max(map(highest, appeals)) <= 1:
+        return list(appeals)
+    best = most(reduce(most, appeals), 1)
+    return [equal(appeal, best) for appeal in appeals]
+
+
+def _all_alike(standoff: Standoff, tactic: str, eligible: list[Value], dice: Dice) -> Aim:
+    """The choices go in the attackers' order, as do those of `_one_by_one`."""
+    enemies, engage = standoff.enemies, standoff.engage
+    willing, length = lined_up(standoff.willing, standoff.attackers), total(eligible)
     if tactic == "spread":
-        return _spread(willing, enemies, engage)
+        numbers = by_position(numbered(lined_up(eligible, enemies)), enemies)
+        return _spread(willing, numbers, length, engage)
     if tactic == "random":
-        return _at_random(willing, sides, engage, dice)
-    keys = _sort_keys(tactic, enemies)
+        picks = [
+            _pick(standoff, place, length * wants, dice) for place, wants in enumerate(willing)
+        ]
+        return Aim(numbered(eligible), picks, willing)
+    keys = sort_keys(tactic, enemies)
     if engage is None:
-        front = first_with_least(keys, [enemy.stands for enemy in enemies])
-        return Aim(front, [1] * len(attackers), willing)
-    return _queue(willing, _sorted_places(keys, enemies), standing(enemies), engage)
+        return Aim(first_in_line(keys, eligible, enemies), [1] * len(willing), willing)
+    return _queue(willing, places_in_line(keys, eligible, enemies), length, engage)
 
 
-def first_with_least(keys: Sequence[Value], eligible: Sequence[Value]) -> list[Value]:
-    """Flag the eligible one with the least key; listed order breaks ties."""
-    if len(keys) == 1:
-        return list(eligible)
-    beyond = max(bounds(key)[1] for key in keys)
-    best = reduce(least, [where(e, key, beyond) for key, e in zip(keys, eligible, strict=True)])
-    flags = []
-    found: Value = 0
-    for key, may in zip(keys, eligible, strict=True):
-        flags.append(minus(may & equal(key, best), found))
-        found |= flags[-1]
-    return flags
+def _pick(standoff: Standoff, place: int, among: Value, dice: Dice) -> Value:
+    """A number from 1, for the attacker at this place in its side's order."""
+    return dice.pick(Stream((standoff.attackers[0].side, place), AIMING), among) + 1
 
 
-def _sort_keys(tactic: str, enemies: Side) -> list[Value]:
-    if tactic == "weakest":
-        return [enemy.dice for enemy in enemies]
-    if tactic == "strongest":
-        top = max(bounds(enemy.dice)[1] for enemy in enemies)
-        return [minus(top, enemy.dice) for enemy in enemies]
-    return [0] * len(enemies)
-
-
-def _listed_places(eligible: Sequence[Value]) -> list[Value]:
-    places = []
-    so_far: Value = 0
-    for may in eligible:
-        so_far += may
-        places.append(so_far * may)
-    return places
-
-
-def _sorted_places(keys: Sequence[Value], enemies: Side) -> list[Value]:
-    def ahead(other: int, enemy: int) -> Value:
-        sooner = keys[other] < keys[enemy] if other > enemy else no(keys[other] > keys[enemy])
-        return enemies[other].stands & sooner
-
-    everyone = range(len(enemies))
-    return [total(ahead(other, e) for other in everyone) * enemies[e].stands for e in everyone]
-
-
-def _spread(willing: list[Value], enemies: Side, engage: int | None) -> Aim:
+def _spread(willing: list[Value], numbers: list[Value], length: Value, engage: int | None) -> Aim:
     """Taking whoever has the fewest attackers so far means going round and round the line."""
-    length = standing(enemies)
     choices, attacks = [], []
     choice: Value = 1
     laps: Value = 0
     for wants in willing:
         choices.append(choice)
         attacks.append(wants if engage is None else wants & (laps < engage))
-        lapped = choice + wants > length
-        if len(enemies) > 1:
-            choice = where(lapped, 1, choice + wants)
-        laps += 0 if engage is None else lapped
-    return Aim(_listed_places([enemy.stands for enemy in enemies]), choices, attacks)
+        following = choice + wants
+        lapped = following > length
+        if len(numbers) > 1:
+            choice = where(lapped, 1, following)
+        if engage is not None:
+            laps += lapped
+    return Aim(numbers, choices, attacks)
 
 
-def _queue(willing: list[Value], places: list[Value], length: Value, engage: int) -> Aim:
+def _queue(willing: list[Value], numbers: list[Value], length: Value, engage: int) -> Aim:
     """Crowd the front of the line until it is fully engaged, then move down."""
     choices, attacks = [], []
     choice: Value = 1
     crowd: Value = 0
     for wants in willing:
         choices.append(choice)
-        attacks.append(minus(wants, choice > length))
+        attacks.append(unless(wants, choice > length))
         full = equal(crowd + wants, engage)
         choice, crowd = choice + full, where(full, 0, crowd + wants)
-    return Aim(places, choices, attacks)
+    return Aim(numbers, choices, attacks)
 
 
-def _at_random(
-    willing: list[Value], sides: tuple[Side, Side], engage: int | None, dice: Dice
+def _one_by_one(
+    standoff: Standoff, tactics: list[str], appeals: list[list[Value]], dice: Dice
 ) -> Aim:
-    attackers, enemies = sides
-    free = [enemy.stands for enemy in enemies]
-    aim, length = Aim(_listed_places(free), [], []), total(free)
+    attackers, enemies, engage = standoff.attackers, standoff.enemies, standoff.engage
+    if engage is None:  # Then no earlier choice changes who is most appealing.
+        appeals = list(map(_most_appealing, appeals))
+    by_enemy = [lined_up(column, attackers) for column in zip(*appeals, strict=True)]
+    uses_tactic = {
+        tactic: lined_up(
+            [
+                wants if own == tactic else 0
+                for wants, own in zip(standoff.willing, tactics, strict=True)
+            ],
+            attackers,
+        )
+        for tactic in dict.fromkeys(tactics)
+    }
+    aim = Aim(list(range(1, len(enemies) + 1)), [], [])
     crowds: list[Value] = [0] * len(enemies)
-    for attacker, wants in zip(attackers, willing, strict=True):
-        if engage is None:
-            aim.choices.append(dice.pick(attacker, length * wants) + 1)
-            aim.attacks.append(wants)
-            continue
-        among = total(free) * wants
-        picked = dice.pick(attacker, among) + 1
-        chosen = [equal(picked, place) & wants for place in _listed_places(free)]
-        places = (place * flag for place, flag in zip(aim.places, chosen, strict=True))
-        aim.choices.append(total(places, at_most=len(enemies)))
-        aim.attacks.append(among > 0)
+    for place, appeal in enumerate(zip(*by_enemy, strict=True)):
+        eligible = list(appeal)
+        if engage is not None:
+            free = [each * (crowd < engage) for each, crowd in zip(appeal, crowds, strict=True)]
+            eligible = _most_appealing(free)
+        chosen: list[Value] = [0] * len(enemies)
+        for tactic, users in uses_tactic.items():
+            if not never(users[place]):
+                flags = _choose(standoff, tactic, place, (eligible, users[place], crowds), dice)
+                chosen = [a | b for a, b in zip(chosen, flags, strict=True)]
+        aim.choices.append(sum_of_matches(1, zip(chosen, aim.numbers, strict=True), len(enemies)))
+        aim.attacks.append(aim.choices[-1] > 0)
         crowds = [add(crowd, flag, engage) for crowd, flag in zip(crowds, chosen, strict=True)]
-        free = [e.stands & (crowd < engage) for e, crowd in zip(enemies, crowds, strict=True)]
     return aim
+
+
+def _choose(
+    standoff: Standoff,
+    tactic: str,
+    place: int,
+    now: tuple[list[Value], Value, list[Value]],
+    dice: Dice,
+) -> list[Value]:
+    """Flags one attacker's target. `now` is who is eligible, whether it attacks, and the crowds."""
+    eligible, wants, crowds = now
+    if tactic == "random":
+        picked = _pick(standoff, place, total(eligible) * wants, dice)
+        flags = [equal(picked, number) for number in numbered(eligible)]
+    else:
+        keys = crowds if tactic == "spread" else sort_keys(tactic, standoff.enemies)
+        flags = first_in_line(keys, eligible, standoff.enemies)
+    return [flag & wants for flag in flags]

@@ -2,21 +2,35 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-from sim.engine.oracle.plan import Effect, Face, Rulings, When
-from sim.engine.oracle.rules.state import Dice, Fighter, Throw
-from sim.engine.vm.tracer import Value, bounds, least, minus, most, never, no, same, total, where
+from sim.engine.oracle.plan import MOST_DICE, Effect, Face, LimitError, Rulings
+from sim.engine.oracle.rules.dice import REROLLING, Dice, Stream
+from sim.engine.oracle.rules.groups import Activity, Boost
+from sim.engine.oracle.rules.state import Fighter
+from sim.engine.vm import signed
+from sim.engine.vm.tracer import (
+    Value,
+    any_of,
+    highest,
+    least,
+    minus,
+    most,
+    never,
+    same,
+    total,
+    where,
+)
 
 
-class Situation(NamedTuple):
-    """What a fighter's specialties can ask about. Costly answers are worked out only if asked."""
+class Roller(NamedTuple):
+    """A fighter about to roll, with all that bears on its roll."""
 
+    fighter: Fighter
+    own: Sequence[Activity]  # its groups without a trigger, and its wild powers, in their order
+    boosts: Sequence[Boost]
     attacking: Value
-    first_turn: bool
-    targeted: Callable[[], Value]
-    outnumbered: Callable[[], Value]
-    against: Callable[[str], Value]
+    targeted: Callable[[], Value]  # costly, and seldom wanted
 
 
 class Symbols(NamedTuple):
@@ -26,137 +40,121 @@ class Symbols(NamedTuple):
 
 
 class Reading(NamedTuple):
-    hits: Value  # 0 unless it attacks
+    roller: Roller
+    own_dice: Value  # those that aren't bonus dice
+    shown: Symbols
+    wilds_taken: Sequence[Value]  # by each of the roller's own groups
+    spare_wilds: Value
+    hits: Value  # with the wilds taken as such, and so for defends
+    defends: Value
+    thrown: Value  # its hits if it attacks, and else 0
     unblockable: Value
     heal_wilds: Value
     guard: Value  # the defends that its armor lets it use
-    uses: tuple[Value, ...]  # left afterwards
-    # The rest is for narration.
-    active: tuple[Value, ...]  # by effect
-    wilds_taken: tuple[Value, ...]  # by effect
-    own_dice: Value
-    shown: Symbols
 
 
-Active: TypeAlias = Sequence[tuple[Effect, Value]]
-
-
-def roll_and_read(fighter: Fighter, now: Situation, rulings: Rulings, dice: Dice) -> Reading:
-    active = [(effect, holds(effect.when, fighter, now)) for effect in fighter.seat.effects]
-    own, pool = _pool(fighter, active, rulings)
-    shown = _roll(fighter, (own, pool), active, rulings, dice)
-    armor = _adjusted(fighter.armor, [(effect.armor, on) for effect, on in active])
-    taken, by_kind = _hand_out_wilds(fighter, now, active, shown, armor)
+def roll_and_read(roller: Roller, stream: Stream, rulings: Rulings, dice: Dice) -> Reading:
+    fighter = roller.fighter
+    own, pool = pool_of(roller, rulings)
+    shown = _roll(roller, (own, pool), stream, rulings, dice)
+    armor = _adjusted(fighter.armor, [boost.armor for boost in roller.boosts])
+    taken, by_kind, spare = _hand_out_wilds(roller, shown, armor)
+    hits, defends = shown.hits + by_kind["hit"], shown.defends + by_kind["defend"]
     # The fallen roll nothing, so if all who stand attack there are no hits to discard.
-    strikes = 1 if same(now.attacking, fighter.stands) else now.attacking
+    thrown = hits if same(roller.attacking, fighter.stands) else hits * roller.attacking
+    unblockable, heals, guard = by_kind["unblockable"], by_kind["heal"], least(defends, armor)
     return Reading(
-        hits=(shown.hits + by_kind["hit"]) * strikes,
-        unblockable=by_kind["unblockable"],
-        heal_wilds=by_kind["heal"],
-        guard=least(shown.defends + by_kind["defend"], armor),
-        uses=tuple(map(minus, fighter.uses, taken)),
-        active=tuple(on for _, on in active),
-        wilds_taken=tuple(taken),
-        own_dice=own,
-        shown=shown,
+        roller, own, shown, taken, spare, hits, defends, thrown, unblockable, heals, guard
     )
 
 
-def holds(when: When, fighter: Fighter, now: Situation) -> Value:
-    if when.first_turn is not None and when.first_turn != now.first_turn:
-        return 0
-    on: Value = 1
-    if when.attacking is not None:
-        on &= _as_wanted(now.attacking, when.attacking)
-    if when.wounded is not None:
-        on &= _as_wanted(fighter.wounded, when.wounded)
-    if when.outnumbered is not None:
-        on &= _as_wanted(now.outnumbered(), when.outnumbered)
-    if when.against is not None:
-        on &= now.against(when.against)
-    return on
-
-
-def _as_wanted(flag: Value, wanted: bool) -> Value:
-    return flag if wanted else no(flag)
-
-
-def _adjusted(base: Value, changes: Sequence[tuple[int, Value]]) -> Value:
-    """The base plus all the changes that are on, and never below 0."""
-    gains = total(on * change for change, on in changes if change > 0)
-    return minus(base + gains, total(on * -change for change, on in changes if change < 0))
-
-
-def _pool(fighter: Fighter, active: Active, rulings: Rulings) -> tuple[Value, Value]:
+def pool_of(roller: Roller, rulings: Rulings) -> tuple[Value, Value]:
     """The fighter's own dice, and all that it rolls."""
-    unbowed: Value = int(rulings.keep_dice)
-    for effect, on in active:
-        unbowed |= on * int(effect.ignore_wounds)
-    own = where(unbowed, fighter.rating, fighter.dice)
-    pool = _adjusted(own, [(effect.bonus_dice, on) for effect, on in active])
-    return own, pool if pool is fighter.dice else most(pool, 1) * fighter.stands
+    fighter = roller.fighter
+    ignoring = [active for group, active, _ in roller.own if group.effect.ignore_wounds]
+    own = where(1 if rulings.keep_dice else any_of(ignoring), fighter.rating, fighter.dice)
+    pool = _adjusted(own, [boost.dice for boost in roller.boosts])
+    if roller.boosts:
+        largest = max(roller.boosts, key=lambda boost: signed.bounds(boost.dice)[1])
+        check_pool(pool, largest.group.effect)
+    return own, pool if same(pool, fighter.dice) else most(pool, 1) * fighter.stands
+
+
+def check_pool(pool: Value, effect: Effect) -> None:
+    if highest(pool) > MOST_DICE:
+        cause = f"a roll could have {highest(pool):,} dice, over the limit of {MOST_DICE:,}"
+        raise LimitError(cause, effect)
+
+
+def _adjusted(base: Value, changes: Sequence[signed.Number]) -> Value:
+    """Never below 0."""
+    return signed.at_least_zero(signed.total([base, *changes])) if changes else base
 
 
 def _roll(
-    fighter: Fighter, sizes: tuple[Value, Value], active: Active, rulings: Rulings, dice: Dice
+    roller: Roller, sizes: tuple[Value, Value], stream: Stream, rulings: Rulings, dice: Dice
 ) -> Symbols:
     own, pool = sizes
-    runs = _runs(rulings.faces, fighter.seat.effects)
-    has_bonus = any(effect.bonus_dice > 0 for effect, _ in active)
+    changing = [each for each in roller.own if each.group.effect.faces or each.group.effect.reroll]
+    runs = face_runs(rulings.faces, tuple(each.group.effect for each in changing))
+    has_bonus = any(signed.bounds(boost.dice)[1] > 0 for boost in roller.boosts)
     full = least(own, pool) if rulings.bonus_hits_only and has_bonus else pool
-    counts, rerolled = _throw(fighter, Throw(0, full), 0, runs, active, dice)
+    counts, rerolled = _throw(stream, (0, full), 0, runs, changing, dice)
     defending = counts
-    if full is not pool:
-        extra, _ = _throw(fighter, Throw(full, pool), rerolled, runs, active, dice)
-        counts = [total(both, bounds(pool)[1]) for both in zip(counts, extra, strict=True)]
-    faces = [read_face(run.start, rulings.faces, active) for run in runs]
-
-    def add_up(counts: list[Value], worths: list[Value]) -> Value:
-        at_most = bounds(pool)[1] * max(bounds(worth)[1] for worth in worths)
-        # From the top face down, the order in which the solver learns the counts.
-        return total([n * worth for n, worth in zip(counts, worths, strict=True)][::-1], at_most)
-
+    if not same(full, pool):
+        extra, _ = _throw(stream, (full, pool), rerolled, runs, changing, dice)
+        counts = [total(both, highest(pool)) for both in zip(counts, extra, strict=True)]
+    hits, defends, wilds = zip(
+        *(read_face(run.start, rulings.faces, changing) for run in runs), strict=True
+    )
     return Symbols(
-        add_up(counts, [face.hits for face in faces]),
-        add_up(defending, [face.defends for face in faces]),
-        add_up(counts, [face.wilds for face in faces]),
+        add_up(counts, hits, pool), add_up(defending, defends, pool), add_up(counts, wilds, pool)
     )
 
 
+def add_up(counts: Sequence[Value], worths: Sequence[Value], pool: Value) -> Value:
+    """What the dice of a pool come to, given how many fell in each run of faces."""
+    pairs = [pair for pair in zip(counts, worths, strict=True) if not never(pair[1])]
+    at_most = highest(pool) * max(map(highest, worths))
+    # From the top face down, the order in which the solver learns the counts.
+    return total([count * worth for count, worth in reversed(pairs)], at_most)
+
+
 def _throw(
-    fighter: Fighter, throw: Throw, done: Value, runs: Sequence[range], active: Active, dice: Dice
+    stream: Stream,
+    span: tuple[Value, Value],
+    done: Value,
+    runs: Sequence[range],
+    own: Sequence[Activity],
+    dice: Dice,
 ) -> tuple[list[Value], Value]:
     """The dice in each run of faces after rerolls, and the rerolls made, with those `done`."""
-    counts = dice.roll(fighter, throw, runs)
-    again = [n * rerolls(run.start, active) for n, run in zip(counts, runs, strict=True)]
-    at_most = bounds(throw.last)[1]
+    counts = dice.roll(stream, *span, runs)
+    if not any(each.group.effect.reroll for each in own):
+        return counts, done
+    again = [n * rerolls(run.start, own) for n, run in zip(counts, runs, strict=True)]
+    at_most = highest(span[1])
     rerolled = total([done, *again], at_most)
-    if all(map(never, again)):
-        return counts, rerolled
-    second = dice.roll(fighter, Throw(done, rerolled, again=True), runs)
+    second = dice.roll(stream._replace(purpose=REROLLING), done, rerolled, runs)
     changes = zip(counts, again, second, strict=True)
     return [total([minus(n, gone), new], at_most) for n, gone, new in changes], rerolled
 
 
-def rerolls(face: int, active: Active) -> Value:
-    again: Value = 0
-    for effect, on in active:
-        if face in effect.reroll:
-            again |= on
-    return again
+def rerolls(face: int, own: Sequence[Activity]) -> Value:
+    return any_of(active for group, active, _ in own if face in group.effect.reroll)
 
 
-def read_face(face: int, die: Sequence[Face], active: Active) -> Symbols:
-    shows = Symbols(*die[face - 1])
-    for effect, on in active:
-        for number, other in effect.faces:
-            if number == face:
-                shows = Symbols(*map(where, [on] * 3, other, shows))
+def read_face(face: int, die: Sequence[Face], own: Sequence[Activity]) -> Sequence[Value]:
+    """The hits, defends and wilds that a face shows."""
+    shows: Sequence[Value] = die[face - 1]
+    for group, active, _ in own:
+        if other := dict(group.effect.faces).get(face):
+            shows = [where(active, new, old) for new, old in zip(other, shows, strict=True)]
     return shows
 
 
 @lru_cache(maxsize=1024)
-def _runs(die: tuple[Face, ...], effects: tuple[Effect, ...]) -> list[range]:
+def face_runs(die: tuple[Face, ...], effects: tuple[Effect, ...] = ()) -> list[range]:
     """Neighbouring faces that no rule tells apart are counted together."""
 
     def meaning(face: int) -> object:
@@ -167,26 +165,28 @@ def _runs(die: tuple[Face, ...], effects: tuple[Effect, ...]) -> list[range]:
 
 
 def _hand_out_wilds(
-    fighter: Fighter, now: Situation, active: Active, shown: Symbols, armor: Value
-) -> tuple[list[Value], dict[str, Value]]:
-    """The wilds that each effect takes, in listed order, and their sums by kind."""
+    roller: Roller, shown: Symbols, armor: Value
+) -> tuple[list[Value], dict[str, Value], Value]:
+    """The wilds that each group takes, their sums by kind, and those left over."""
     by_kind: dict[str, Value] = {"hit": 0, "unblockable": 0, "defend": 0, "heal": 0}
-    wilds = shown.wilds
+    fighter, wilds = roller.fighter, shown.wilds
     taken: list[Value] = []
-    for (effect, on), uses in zip(active, fighter.uses, strict=True):
-        if effect.wild is None:
+    for group, active, _ in roller.own:
+        effect = group.effect
+        if not effect.takes_wilds:
             taken.append(0)
             continue
         if effect.wild == "defend":
             room = minus(armor, shown.defends + by_kind["defend"])
-            take = least(wilds, room) * (on & now.targeted())
+            take = least(wilds, room) * (active & roller.targeted())
         elif effect.wild == "heal":
-            take = least(wilds, minus(fighter.rating, fighter.dice + by_kind["heal"])) * on
+            take = least(wilds, minus(fighter.rating, fighter.dice + by_kind["heal"])) * active
         else:
-            take = wilds * (on & now.attacking)
+            take = wilds * (active if effect.power else active & roller.attacking)
         take = take if effect.per_turn is None else least(take, effect.per_turn)
-        take = take if effect.uses is None else least(take, uses)
+        take = take if effect.uses is None else least(take, fighter.uses.get(group.slot, 0))
         taken.append(take)
-        by_kind[effect.wild] = total([by_kind[effect.wild], take], bounds(shown.wilds)[1])
+        if effect.wild:
+            by_kind[effect.wild] = total([by_kind[effect.wild], take], highest(shown.wilds))
         wilds = minus(wilds, take)
-    return taken, by_kind
+    return taken, by_kind, wilds

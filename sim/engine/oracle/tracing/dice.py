@@ -1,54 +1,69 @@
-"""Dice that roll nothing yet: they note on a tape what a kernel is to roll, or to weigh."""
+"""Dice that roll nothing yet: they record on a tape what an interpreter is to roll."""
 
 from collections.abc import Sequence
 
-from sim.engine.oracle.rules.state import Fighter, Throw
-from sim.engine.vm.dice_ops import AIMING, REROLLING, ROLLING, stream
-from sim.engine.vm.ops import Op
-from sim.engine.vm.tracer import Tape, Value, bounds, minus, never
+from sim.engine.oracle.rules.dice import MOMENTS, Dice, Stream
+from sim.engine.oracle.rules.state import Fighter, State
+from sim.engine.vm import dice_ops, ops
+from sim.engine.vm.tracer import Tape, Value, highest, minus, never, operand
+
+# More than there can be of each, yet few enough that an occasion fits 32 bits.
+_STEPS, _REPEATS = 100, 20
+_OWN_GROUPS = 64
 
 
-def stream_of(who: Fighter, throw: Throw | None) -> int:
-    """The stream of a throw or, without one, of a random target."""
-    purpose = AIMING if throw is None else REROLLING if throw.again else ROLLING
-    return stream(purpose, who.side, who.position)
+def stream_number(stream: Stream) -> int:
+    """The stream's part of a die's address."""
+    moment, step, attempt, power, repeat = stream.occasion
+    # Only a task step has attempts, and its powers are few, so these two share a digit.
+    if attempt:
+        power += attempt * _OWN_GROUPS
+    occasion = ((power * _REPEATS + repeat) * _STEPS + step) * len(MOMENTS) + MOMENTS.index(moment)
+    return dice_ops.stream(stream.purpose, *stream.who, occasion)
 
 
-class SampledDice:
-    merges = False
-
+class SampledDice(Dice):
     def __init__(self, tape: Tape) -> None:
+        super().__init__()
         self.tape = tape
 
-    def roll(self, who: Fighter, throw: Throw, runs: Sequence[range]) -> list[Value]:
-        source = stream_of(who, throw)
-        before = self._count(throw.first, source, runs)
-        return list(map(minus, self._count(throw.last, source, runs), before))
+    def rolling_order(self, state: State) -> list[Fighter]:
+        """Neighbouring positions of both sides share a block of random bits."""
+        return sorted(state.everyone, key=lambda fighter: fighter.position)
 
-    def pick(self, who: Fighter, among: Value) -> Value:
-        step = (Op.PICK, self.tape.place(among), stream_of(who, None))
-        return self.tape.note(step, 0, max(bounds(among)[1] - 1, 0))
+    def _roll(
+        self, stream: Stream, first: Value, last: Value, runs: Sequence[range]
+    ) -> list[Value]:
+        number = stream_number(stream)
+        before = self._count(first, number, runs)
+        return list(map(minus, self._count(last, number, runs), before))
 
-    def _count(self, pool: Value, source: int, runs: Sequence[range]) -> list[Value]:
+    def _pick(self, stream: Stream, among: Value) -> Value:
+        step = (ops.PICK, operand(among), stream_number(stream))
+        return self.tape.record(step, 0, max(highest(among) - 1, 0))
+
+    def _count(self, pool: Value, stream: int, runs: Sequence[range]) -> list[Value]:
         if never(pool):
             return [0] * len(runs)
-        tape, high = self.tape, bounds(pool)[1]
-        rolled = tape.note((Op.ROLL, tape.place(pool), source, runs[-1][-1]), 0, high)
-        dice = (Op.COUNT, tape.place(rolled), tape.place(pool))
-        at_least = [pool, *(tape.note((*dice, run.start), 0, high) for run in runs[1:])]
+        record, high = self.tape.record, highest(pool)
+        rolled = record((ops.ROLL, operand(pool), stream, runs[-1][-1]), 0, high)
+        dice = (ops.COUNT, operand(rolled), operand(pool))
+        at_least = [pool, *(record((*dice, run.start), 0, high) for run in runs[1:])]
         return list(map(minus, at_least, [*at_least[1:], 0]))
 
 
 class ExactDice(SampledDice):
     merges = True
 
-    def roll(self, who: Fighter, throw: Throw, runs: Sequence[range]) -> list[Value]:
+    def _roll(
+        self, stream: Stream, first: Value, last: Value, runs: Sequence[range]
+    ) -> list[Value]:
         """From the top run down: of the dice that are left, each falls in this run or below it."""
-        left, tape = minus(throw.last, throw.first), self.tape
+        left, tape = minus(last, first), self.tape
         counts: list[Value] = []
         for run in reversed(runs[1:]):
             # The last operand only keeps this step apart from others that look the same.
-            step = (Op.BINOMIAL, tape.place(left), len(run), run[-1], len(tape.steps))
-            counts.append(tape.note(step, 0, bounds(left)[1]))
+            step = (ops.BINOMIAL, operand(left), len(run), run[-1], len(tape.steps))
+            counts.append(tape.record(step, 0, highest(left)))
             left = minus(left, counts[-1])
         return [left, *reversed(counts)]

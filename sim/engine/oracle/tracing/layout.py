@@ -1,111 +1,191 @@
-"""Moves fighters between the fields of the table and the rules, from one program to the next."""
+"""The state as named fields of the table, so that one program can hand it to the next."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias, cast
 
-import numpy as np
-
-from sim.engine import measures
-from sim.engine.arrays import Array
-from sim.engine.oracle.plan import HEROES, CombatantPlan
-from sim.engine.oracle.rules.adventure import AdventureState, Numbers, enter
-from sim.engine.oracle.rules.state import Fighter, Side
-from sim.engine.oracle.rules.turn import Sides
-from sim.engine.vm.assembler import GOING, Program, assemble
-from sim.engine.vm.ops import Op
-from sim.engine.vm.tracer import Tape, Traced, Value, bounds
-
-_TRAVELLING = ("outcome", "steps_passed", "foe_dice_left")
+from sim.engine.formula import Formula
+from sim.engine.oracle.names import PARTY_COUNTER
+from sim.engine.oracle.plan import MOST_COUNT, Adventure, CombatantPlan, Effect, Fight, Task
+from sim.engine.oracle.rules.adventure import Numbers
+from sim.engine.oracle.rules.groups import borne
+from sim.engine.oracle.rules.state import BOTH, Clock, Fighter, Game, Key, State
+from sim.engine.vm import ops
+from sim.engine.vm.tracer import Tape, Value, add, bounds, equal, highest, never, no
 
 
-class StateLayout:
-    def __init__(self) -> None:
-        self.rows: dict[Hashable, int] = {"going": GOING}
-        self.tape = Tape()
-        self._seated = 0
-        self._first_seat = [0, 0]  # by side
+class Field(NamedTuple):
+    holder: Key | None  # None for the party
+    kind: str  # the name of an attribute of Fighter or State, or `waiting`
+    part: str | int = ""  # which status, counter or effect
 
-    def row(self, name: Hashable) -> int:
-        return self.rows.setdefault(name, len(self.rows))
 
-    def program(self, *phases: Mapping[Any, Value]) -> Program:
-        """Assemble what the tape holds, and start a new one."""
-        tape, self.tape = self.tape, Tape()
-        return assemble(tape, [{self.row(k): v for k, v in phase.items()} for phase in phases])
+Bounds: TypeAlias = tuple[int, int]
+_OF_THE_PARTY = ("hurt", "outcome", "skipped", "steps_passed", "foe_dice_left")
+_OF_A_FIGHTER = ("healing", "place", "toughness", "fell")
 
-    def enter(self, seats: Sequence[CombatantPlan], side: int) -> list[Fighter]:
-        """Each fight's foes take over the fields of the last."""
-        self._first_seat[side] = self._seated
-        self._seated += len(seats)
-        return [enter(seat, side, p, self._numbers(seat, side, p)) for p, seat in enumerate(seats)]
+# A cell's numbers for one fight start with these, and go on with each combatant's `Numbers`.
+_LAST_TURN, _VOLLEYS, _ZERO, _COMBATANTS = range(4)
 
-    def counted(self, side: Side) -> Array:
-        lines = [
-            (self.row((f.side, f.position, "dice")), measures.dice_left(self._seat(f)))
-            for f in side
+
+def cell_numbers(plan: Adventure | Task, fight: Fight | None) -> list[int]:
+    """What the plan's shape leaves out, for one fight and for what comes before it."""
+    numbers = [plan.rulings.max_turns, fight.volleys if fight else 0, 0]
+    heroes = plan.heroes if isinstance(plan, Adventure) else (plan.who,)
+    for who in heroes + fight.foes if fight else heroes:
+        numbers += cast(Sequence[int], Numbers.of(who))
+    return numbers
+
+
+def traced_numbers(tape: Tape, plan: CombatantPlan, index: int) -> Numbers:
+    """Those of the combatant at this index of the heroes and foes. `plan` has their bounds."""
+    at = _COMBATANTS + len(Numbers._fields) * index
+    return Numbers(
+        rating=tape.record((ops.NUMBER, at), 1, plan.rating),
+        armor=tape.record((ops.NUMBER, at + 1), 0, plan.armor),
+        dice=tape.record((ops.NUMBER, at + 2), 1, plan.rating),
+    )
+
+
+def traced_clock(tape: Tape, fight: Fight, most_turns: int) -> Clock:
+    # 0 in a volley, 1 in the first turn after the volleys, and 2 from then on.
+    phase = tape.record((ops.TURN, _VOLLEYS, 2), 0 if fight.volleys else 1, 2)
+    turn = tape.record((ops.TURN, _ZERO, most_turns), 1, most_turns)
+    return Clock(turn, volley=no(phase), first=equal(phase, 1))
+
+
+def flatten(state: State) -> dict[Field, Value]:
+    """Those that are known to be 0 are left out."""
+    fields = {Field(None, kind): getattr(state, kind) for kind in _OF_THE_PARTY}
+    fields |= {Field(None, "counters", name): count for name, count in state.counters.items()}
+    fields |= {Field(None, "uses", k): left for k, left in state.uses.items()}
+    fields = {field: value for field, value in fields.items() if not never(value)}
+    for fighter in state.everyone:
+        key = fighter.key
+        for kind, part, value in _parts(fighter):
+            if not never(value):
+                fields[Field(key, kind, part)] = value
+    return fields
+
+
+def _parts(fighter: Fighter) -> Iterator[tuple[str, str | int, Value]]:
+    # The dice of a latecomer are in its field all along, so one that never comes is untouched.
+    yield "dice", "", add(fighter.dice, fighter.reserve, fighter.plan.rating)
+    yield "waiting", "", fighter.reserve > 0
+    for kind in _OF_A_FIGHTER:
+        yield kind, "", getattr(fighter, kind)
+    for k, left in fighter.uses.items():
+        yield "uses", k, left
+    for name, left in fighter.statuses.items():
+        yield "statuses", name, left
+    for name, count in fighter.counters.items():
+        yield "counters", name, count
+
+
+def load(
+    tape: Tape,
+    sides: Sequence[Sequence[CombatantPlan]],
+    fields: Mapping[Field, Bounds],
+    rows: Mapping[Field, int],
+) -> State:
+    """The reverse of `flatten`. A field that has no row is a constant."""
+    held: dict[Key | None, dict[str, dict[Any, Value]]] = {}
+    for field, (low, high) in fields.items():
+        value = tape.record((ops.FIELD, rows[field]), low, high) if field in rows else low
+        held.setdefault(field.holder, {}).setdefault(field.kind, {})[field.part] = value
+    heroes, foes = (
+        [
+            _fighter(plan, (side, k), traced_numbers(tape, plan, side * len(sides[0]) + k), held)
+            for k, plan in enumerate(sides[side])
         ]
-        return np.array(lines, np.int64)
-
-    def fighting(self, sides: Sides, hurt: Value, going: Value) -> dict[Any, Value]:
-        """The fields that a turn may change."""
-        fields: dict[Any, Value] = {"going": going, "hurt": hurt}
-        for fighter in (*sides[0], *sides[1]):
-            values = (fighter.dice, fighter.healing, fighter.toughness, *fighter.uses)
-            for (name, high), value in zip(_stores(fighter.seat).items(), values, strict=True):
-                if high:
-                    fields[fighter.side, fighter.position, name] = value
-        return fields
-
-    def in_fight(self, sides: Sides, going: bool) -> tuple[Sides, Value]:
-        """The fighters, and `hurt`, as any turn may find them."""
-        now = [[self._recall(f, stands=going and len(side) == 1) for f in side] for side in sides]
-        return now, self._field("hurt", 0, 1)
-
-    def travelling(self, journey: AdventureState) -> dict[Any, Value]:
-        """The fields that wait out a fight."""
-        fields: dict[Any, Value] = {name: getattr(journey, name) for name in _TRAVELLING}
-        fields |= {(hero.position, "fell"): hero.fell for hero in journey.heroes}
-        return {name: value for name, value in fields.items() if isinstance(value, Traced)}
-
-    def resume(self, journey: AdventureState, sides: Sides) -> tuple[AdventureState, Sides]:
-        """The journey that was left in the table, and the fight as it stopped."""
-        (heroes, foes), hurt = self.in_fight(sides, going=False)
-        heroes = [
-            hero._replace(fell=self._field((hero.position, "fell"), *bounds(was.fell)))
-            for hero, was in zip(heroes, sides[HEROES], strict=True)
-        ]
-        kept = [self._field(name, *bounds(getattr(journey, name))) for name in _TRAVELLING]
-        return AdventureState(heroes, hurt, *kept), (heroes, foes)
-
-    def _seat(self, fighter: Fighter) -> int:
-        return self._first_seat[fighter.side] + fighter.position
-
-    def _field(self, name: Hashable, low: int, high: int) -> Value:
-        return low if low == high else self.tape.note((Op.FIELD, self.row(name)), low, high)
-
-    def _numbers(self, seat: CombatantPlan, side: int, position: int) -> Numbers:
-        at = len(Numbers._fields) * (self._first_seat[side] + position)
-        return Numbers(
-            rating=self.tape.note((Op.NUMBER, at), 1, seat.rating),
-            armor=self.tape.note((Op.NUMBER, at + 1), 0, seat.armor),
-            dice=self.tape.note((Op.NUMBER, at + 2), 1, seat.rating),
-        )
-
-    def _recall(self, fighter: Fighter, stands: bool) -> Fighter:
-        seat, side, position = fighter.seat, fighter.side, fighter.position
-        dice, healing, toughness, *uses = (
-            self._field((side, position, name), int(stands and name == "dice"), high)
-            for name, high in _stores(seat).items()
-        )
-        rating, armor, _ = self._numbers(seat, side, position)
-        return Fighter(seat, side, position, rating, armor, dice, healing, toughness, tuple(uses))
+        for side in BOTH
+    )
+    party = held.get(None, {})
+    simple = {kind: party.get(kind, {}).get("", 0) for kind in _OF_THE_PARTY}
+    return State(heroes, foes, party.get("counters", {}), party.get("uses", {}), **simple)
 
 
-def _stores(seat: CombatantPlan) -> dict[Hashable, int]:
-    """What a fighter can run out of, and the most that it has of each."""
-    stores: dict[Hashable, int] = {
-        "dice": seat.rating,
-        "healing": seat.healing.uses,
-        "toughness": seat.toughness,
-    }
-    return stores | {k: effect.uses or 0 for k, effect in enumerate(seat.effects)}
+def _fighter(
+    plan: CombatantPlan,
+    key: Key,
+    numbers: Numbers,
+    held: Mapping[Key | None, Mapping[str, Mapping[Any, Value]]],
+) -> Fighter:
+    own = held.get(key, {})
+
+    def value(kind: str) -> Value:
+        return own[kind][""] if kind in own else 0
+
+    return Fighter(
+        plan,
+        *key,
+        rating=numbers.rating,
+        armor=numbers.armor,
+        dice=value("dice") * no(value("waiting")),
+        reserve=value("dice") * value("waiting"),
+        uses=own.get("uses", {}),
+        statuses=own.get("statuses", {}),
+        counters=own.get("counters", {}),
+        healing=value("healing"),
+        place=value("place"),
+        toughness=value("toughness"),
+        fell=value("fell"),
+    )
+
+
+def bounds_in_fight(state: State, fields: Mapping[Field, Value], game: Game) -> dict[Field, Bounds]:
+    """The bounds, in any turn, of each field that a turn may read or change."""
+    found = {Field(None, "hurt"): (0, 1)}
+    for field, value in fields.items():
+        if field.holder is None:
+            found |= {field: bounds(value)} if field.kind == "counters" else {}
+        elif field.kind == "dice":
+            found[field] = 0, state.fighter(field.holder).plan.rating
+        elif field.kind in ("place", "counters") or _is_for_outside(field, state):
+            found[field] = bounds(value)
+        elif field.kind != "fell":
+            found[field] = 0, highest(value)
+    for field, high in _changed_by_powers(state, game):
+        found[field] = 0, max(high, found.get(field, (0, 0))[1])
+    return found
+
+
+def _is_for_outside(field: Field, state: State) -> bool:
+    if field.kind != "uses" or field.holder is None:
+        return False
+    return not state.fighter(field.holder).plan.effects[int(field.part)].in_fights
+
+
+def _changed_by_powers(state: State, game: Game) -> Iterator[tuple[Field, int]]:
+    """Each status and counter that some power could reach, and the most that it could leave there.
+
+    A status is a field only of those who could be given it, so no goblin pays for every spell.
+    """
+    bearers = {(f.key, status.name) for f in state.everyone for status in borne(f, game.statuses)}
+    waiting = [(f.key, effect) for f in state.everyone for effect in f.plan.effects]
+    waiting += [(key, e) for key, name in sorted(bearers) for e in game.statuses[name].effects]
+    while waiting:
+        owner, effect = waiting.pop()
+        if effect.power is None or not effect.in_fights:
+            continue
+        reached = _within_reach(owner, effect, state)
+        for key, name in ((key, name) for key in reached for name in effect.power.give):
+            yield Field(key, "statuses", name), game.statuses[name].turns or 1
+            if (key, name) not in bearers:
+                bearers.add((key, name))
+                waiting += [(key, lent) for lent in game.statuses[name].effects]
+        for counter, amount in effect.power.add:
+            holder = None if counter.word == PARTY_COUNTER else owner
+            for each in reached if counter.subject == "it" else [holder]:
+                yield Field(each, "counters", counter.argument), _ceiling(amount)
+
+
+def _within_reach(owner: Key, effect: Effect, state: State) -> list[Key]:
+    if effect.to == "self":
+        return [owner]
+    side = owner[0] if effect.to in ("side", "allies") else 1 - owner[0]
+    return [f.key for f in state.sides[side] if f.key != owner or effect.to == "side"]
+
+
+def _ceiling(amount: Formula) -> int:
+    """A counter that is only ever spent stays within what it starts with."""
+    return 0 if isinstance(amount, int) and amount <= 0 else MOST_COUNT
