@@ -24,7 +24,7 @@ from sim.engine.kannagara.varying_rolling import roll_varying
 from sim.engine.measures import Measure
 from sim.engine.tally import Trials
 
-_ROW_BYTES = 1 << 17  # of one counter, so that a formula's arrays stay in the processor's cache
+_ROW_BYTES = 1 << 18  # of one counter, so that a formula's arrays stay in the processor's cache
 # The share of lanes in play below which they move. Trials in a row share the work of their dice.
 _MOVE_FIRST, _MOVE_AGAIN = 1 / 6, 1 / 2
 
@@ -66,7 +66,7 @@ class _Sampler:
         self.dtype = dtype_for(action.largest)
         self.arithmetic: Arithmetic = arithmetic_for(self.dtype)
         rows = np.empty((len(action.start) + 1, trials), self.dtype)
-        rows[:] = np.array([*action.start, 0])[:, None]
+        rows[:] = np.array([*action.start, 0], self.dtype)[:, None]
         self.table = _Table(rows, trials)
         self.playing: Array | None = None  # a flag a lane, unless all are in play
 
@@ -114,8 +114,9 @@ class _Sampler:
             pool = roll.pool(*map(int, numbers))
             return pool_total(roll_kept(pool, at, trials, self.halt).astype(self.dtype), pool)
         zeros = np.zeros_like(self.table.rows[-1])
-        # A lane that is out of play may ask for any number of dice.
-        rolled, kept = (np.maximum(number, zeros) * playing for number in numbers)
+        rolled, kept = (self.arithmetic["max"](number, zeros) for number in numbers)
+        if self.playing is not None:  # A lane that is out of play may ask for any number of dice.
+            rolled, kept = rolled * playing, kept * playing
         return roll_varying(roll.die, rolled, kept, at, trials, self.halt)
 
     def _move(self, places: Array) -> None:
