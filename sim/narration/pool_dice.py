@@ -1,6 +1,6 @@
 """The dice of one pool in a replay: where they come from, and what they come to.
 
-This sorts the dice as a player would, so it also checks the kernel's shortcut.
+This sorts the dice as a player would, so it also checks the kernels' shortcuts.
 """
 
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ import numpy as np
 
 from sim.engine.kannagara import rules
 from sim.engine.kannagara.plan import Pool
-from sim.engine.kannagara.rolling import FIRST_THROW, REROLL, Address, face_at
+from sim.engine.kannagara.throwing import FIRST_THROW, REROLL, Address, face_at
 from sim.narration import typed_dice
 from sim.narration.typed_dice import Die
 from sim.wording import counted

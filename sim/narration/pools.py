@@ -4,7 +4,7 @@ import numpy as np
 
 from sim.engine.kannagara import rules
 from sim.engine.kannagara.plan import DiceSum, PoolQuestion
-from sim.engine.kannagara.rolling import KEGARE
+from sim.engine.kannagara.throwing import KEGARE
 from sim.engine.measures import Outcome
 from sim.narration.pool_dice import (
     DiceRanOutError,

@@ -8,12 +8,12 @@ from numba import types
 from sim.engine import dice
 from sim.engine.arrays import Array
 from sim.engine.halt import stop_if_halted
-from sim.engine.jit import array, helper, twin_kernels
-from sim.engine.kannagara import rolling, rules
+from sim.engine.jit import array, helper
+from sim.engine.kannagara import rules, throwing
+from sim.engine.kannagara.keeping import keep_dice
 from sim.engine.kannagara.plan import PoolQuestion
-from sim.engine.kannagara.rolling import RUN, Address, Buffers, PoolNumbers
+from sim.engine.kannagara.throwing import RUN, Address, Buffers, PoolNumbers
 from sim.engine.scratch import kept_by_thread, scratch
-from sim.engine.tally import count_values
 
 _GOING, _NEW, _LOWEST = 2, 3, 4  # Rows of `Buffers.spare` that `keep_dice` leaves alone.
 _KEPT, _SPENT = 0, 1  # Rows of the kernel's result.
@@ -40,9 +40,9 @@ def roll_with_kegare(
     assert question.kegare is not None and question.difficulty is not None
     (pool,), modifier = question.pool
     stakes = _Stakes(*question.kegare, question.difficulty - modifier)
-    (start, skipped, _), dtype = rolling.lanes_of(at, trials), rolling.dtype_for(pool)
+    (start, skipped, _), dtype = throwing.lanes_of(at, trials), throwing.dtype_for(pool)
     out = np.zeros((2, -(-(skipped + trials) // RUN) * RUN), dtype)
-    numbers, buffers = rolling.numbers_of(pool)[0], rolling.buffers_for(pool.dice, dtype)
+    numbers, buffers = throwing.numbers_of(pool)[0], throwing.buffers_for(pool.dice, dtype)
     _roll[dtype](numbers, stakes, buffers, _faces_for(pool.dice, dtype), start, out, halt)
     stop_if_halted(halt)
     kept, spent = out[:, skipped : skipped + trials]
@@ -66,7 +66,7 @@ def _throw_low_dice(
     )
     for die in range(pool.dice):
         if die % size == 0:
-            rolling.throw_handful(buffers, at, throw, die // size, pool.sides)
+            throwing.throw_handful(buffers, at, throw, die // size, pool.sides)
         dice.read_die(buffers.fractions, pool.sides, die % size, new)
         row = faces[die]
         for i in range(RUN):
@@ -105,7 +105,7 @@ def _add_up(pool: PoolNumbers, buffers: Buffers, hands: _Hands) -> None:
         for i in range(RUN):
             value[i] = face[i]
     if pool.keep:
-        rolling.keep_dice(pool, buffers, kept)
+        keep_dice(pool, buffers, kept)
     for i in range(RUN if pool.lowest else 0):
         kept[i] = rules.upside_down(kept[i], pool.keep * pool.top_score)
 
@@ -132,12 +132,12 @@ def _play_run(
     for die in range(pool.dice):
         faces[die][:] = 0  # Low, so the first throw takes every die.
     spare[_GOING][:] = 1
-    _throw_low_dice(pool, buffers, faces, at, rolling.FIRST_THROW)
+    _throw_low_dice(pool, buffers, faces, at, throwing.FIRST_THROW)
     _add_up(pool, buffers, hands)
     for point in range(stakes.points):
         if not _spend(hands, stakes.needed, pool.sides, spare, False):
             break
-        _throw_low_dice(pool, buffers, faces, at, rolling.KEGARE + point)
+        _throw_low_dice(pool, buffers, faces, at, throwing.KEGARE + point)
         _add_up(pool, buffers, hands)
     for _ in range(stakes.helpers):
         if not _spend(hands, stakes.needed, pool.sides, spare, True):
@@ -149,11 +149,11 @@ def _play_run(
 
 def _signature(dtype: Any) -> Any:
     stakes, rows = types.NamedUniTuple(types.int64, 3, _Stakes), array(dtype, 2)
-    buffers, halt = rolling.buffers_type(dtype), array(np.uint8)
-    return rolling.NUMBERS_TYPE, stakes, buffers, rows, rolling.ADDRESS_TYPE, rows, halt
+    buffers, halt = throwing.buffers_type(dtype), array(np.uint8)
+    return throwing.NUMBERS_TYPE, stakes, buffers, rows, throwing.ADDRESS_TYPE, rows, halt
 
 
-@twin_kernels(_signature, np.uint8, np.int32, meanwhile=[count_values])
+@throwing.kernel_for_each_dtype(_signature)
 def _roll(
     pool: PoolNumbers,
     stakes: _Stakes,
@@ -167,4 +167,4 @@ def _roll(
         if halt[0]:
             return
         hands = _Hands(faces, out[_KEPT][first : first + RUN], out[_SPENT][first : first + RUN])
-        _play_run(pool, stakes, buffers, hands, rolling.later(at, first))
+        _play_run(pool, stakes, buffers, hands, throwing.later(at, first))

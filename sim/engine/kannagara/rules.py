@@ -1,7 +1,7 @@
 """The rules of a pool, for single numbers or for arrays of them.
 
-No dice are sorted. Call the worst die kept the *bar*: then every kept die is worth the bar, plus
-whatever it shows above it. Keeping the lowest is keeping the highest of dice turned upside down.
+Dice needn't be sorted. Call the worst die kept the *bar*: then every kept die is worth the bar,
+plus what it shows above it. Keeping the lowest is keeping the highest of dice turned upside down.
 
 A die's *score* is what it shows or, in a pool that counts its dice, 1 above the bound and 0 below.
 """

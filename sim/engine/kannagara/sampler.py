@@ -9,7 +9,8 @@ from sim.engine.arrays import Array
 from sim.engine.kannagara import rules, tallies
 from sim.engine.kannagara.kegare_rolling import roll_with_kegare
 from sim.engine.kannagara.plan import DiceSum, PoolQuestion
-from sim.engine.kannagara.rolling import Address, roll_kept
+from sim.engine.kannagara.rolling import roll_kept
+from sim.engine.kannagara.throwing import Address
 from sim.engine.measures import Measure
 from sim.engine.tally import Tally, Trials, counted, weighed
 

@@ -13,8 +13,13 @@ def count(measure: int, values: Array) -> Tally:
     least, most = int(values.min()), int(values.max())
     if most - least > _WIDEST_HISTOGRAM:
         return _lines(measure, *np.unique(values, return_counts=True))
-    # Bytes are counted fastest.
-    tally = counted(measure, (values - least).astype(np.uint8 if most - least < 256 else np.int32))
+    if values.itemsize == 1 and least >= 0:
+        return counted(measure, values.view(np.uint8))
+    # Bytes are counted fastest. A difference that wraps around comes right again as a byte.
+    offsets = (
+        (values - least).astype(np.uint8) if most - least < 256 else values.astype(np.int32) - least
+    )
+    tally = counted(measure, offsets)
     tally[:, 1] += least
     return tally
 

@@ -12,7 +12,6 @@ from sim.engine.plans import Plan
 from sim.study.stats import intervals
 from sim.study.stats.tables import TallyTable
 
-_ROUNDING = 1e-12  # Exactly half of all 3d6 meet 11, whatever the last bits say.
 _COLUMNS = dict.fromkeys(("difficulty", "difficulty_lo", "difficulty_hi"), pl.Int64)
 
 
@@ -53,5 +52,5 @@ def _difficulty(plan: PoolQuestion, totals: Array, weights: Array, exact: bool) 
     # The greatest total that could come up ends the list, though no trial may have met it.
     totals, met = np.append(totals, most), np.append(met, 0)
     shares = intervals.certain(met) if exact else intervals.of_share(met, weights.sum())
-    enough = plan.chance * (1 - _ROUNDING)
+    enough = plan.chance - intervals.rounding_error(plan.chance)  # Half of all 3d6 meet 11.
     return tuple(int(totals[share >= enough].max(initial=least)) for share in shares)

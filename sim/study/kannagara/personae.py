@@ -1,5 +1,6 @@
 """`sim compare` for a persona: how best to share out its points."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,7 +19,7 @@ from sim.study.execution.session import Study, StudyOutput, method_columns
 from sim.study.kannagara.findings import sides_findings
 from sim.study.stats import ranking
 from sim.study.stats.figures import SUCCESS
-from sim.study.stats.intervals import Estimate, z_for
+from sim.study.stats.intervals import Estimate
 from sim.study.stats.paired import Scores
 from sim.wording import counted, listing, percent, points
 
@@ -99,7 +100,7 @@ def _characteristics(
 
     Those builds are picked by their results, so the error rate is shared among all pairs.
     """
-    leads, rows = mean.leads(z_for(len(order) * (len(order) - 1) // 2)), []
+    leads, rows = mean.leads(among=math.comb(len(order), 2)), []
     for name in lineup.ranges:
         values = [lineup.builds[build].values[name] for build in order]
         least = min(values)

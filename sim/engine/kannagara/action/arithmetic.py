@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from sim.engine.arrays import Array
 from sim.engine.formula import WHOLE_NUMBERS, Arithmetic
 
 _TESTS: Arithmetic = {
@@ -27,6 +28,13 @@ def dtype_for(largest: int) -> type[np.signedinteger[Any]]:
     return next(d for d in (np.int8, np.int16, np.int32, np.int64) if largest <= np.iinfo(d).max)
 
 
+def as_dtype(values: Array, dtype: type) -> Array:
+    """Flags or numbers that fit the dtype. They are copied only if it has another width."""
+    return (
+        values.view(dtype) if values.itemsize == np.dtype(dtype).itemsize else values.astype(dtype)
+    )
+
+
 def arithmetic_for(dtype: type) -> Arithmetic:
     """What `WHOLE_NUMBERS` gives, without leaving this dtype."""
     return {
@@ -38,7 +46,7 @@ def arithmetic_for(dtype: type) -> Arithmetic:
 
 def _as_number(test: Callable[..., Any], dtype: type, *operands: Any) -> Any:
     flags = test(*operands)
-    return int(flags) if isinstance(flags, bool) else flags.view(np.int8).astype(dtype, copy=False)
+    return int(flags) if isinstance(flags, bool) else as_dtype(flags, dtype)
 
 
 def _on_two_arrays(extreme: Callable[..., Any], a: Any, b: Any) -> Any:

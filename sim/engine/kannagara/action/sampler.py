@@ -16,22 +16,30 @@ from sim.engine.arrays import Array
 from sim.engine.formula import Arithmetic, Formula
 from sim.engine.kannagara import tallies
 from sim.engine.kannagara.action import rules
-from sim.engine.kannagara.action.arithmetic import arithmetic_for, dtype_for
+from sim.engine.kannagara.action.arithmetic import arithmetic_for, as_dtype, dtype_for
 from sim.engine.kannagara.action.plan import Action, Condition, Roll, Step
-from sim.engine.kannagara.rolling import Address, Lanes, roll_kept
+from sim.engine.kannagara.rolling import roll_kept
 from sim.engine.kannagara.rules import pool_total
+from sim.engine.kannagara.throwing import Address, Lanes
 from sim.engine.kannagara.varying_rolling import roll_varying
 from sim.engine.measures import Measure
 from sim.engine.tally import Trials
 
-_ROW_BYTES = 1 << 18  # of one counter, so that a formula's arrays stay in the processor's cache
-# The share of lanes in play below which they move. Trials in a row share the work of their dice.
-_MOVE_FIRST, _MOVE_AGAIN = 1 / 6, 1 / 2
+_ROW_BYTES = 1 << 19  # of one counter: enough to hide Python's share, and still within the cache
+_TABLE_BYTES = 1 << 24
+# The share of lanes in play below which they move. Trials in a row share the work of their dice,
+# so the first move costs most, and it pays sooner in a step that repeats.
+_MOVE_ONCE, _MOVE_REPEATED, _MOVE_AGAIN = 1 / 16, 1 / 4, 1 / 2
+
+# Until glibc has seen a large block freed, it hands smaller ones straight back to the system, and
+# every array of a formula is paid for in page faults. These pages are never touched.
+np.empty(1 << 24, np.uint8)
 
 
 def most_trials(action: Action) -> int:
     """How many trials to sample at once."""
-    return _ROW_BYTES // np.dtype(dtype_for(action.largest)).itemsize
+    row_bytes = min(_ROW_BYTES, _TABLE_BYTES // (len(action.counters) + 1))
+    return max(row_bytes // np.dtype(dtype_for(action.largest)).itemsize, 1)
 
 
 def sample(action: Action, seed: int, trials: range, halt: Array, record: Sequence[int]) -> Trials:
@@ -86,7 +94,7 @@ class _Sampler:
         share = np.count_nonzero(self.playing) / len(holds)
         if share == 1:
             self.playing = None
-        elif 0 < share < (_MOVE_AGAIN if self.table.parent else _MOVE_FIRST):
+        elif 0 < share < self._share_to_move_at(step):
             self._move(np.flatnonzero(self.playing))
         return bool(share > 0)
 
@@ -112,16 +120,23 @@ class _Sampler:
         numbers, trials = [self._value(roll.roll), self._value(roll.keep)], self.table.trials
         if not any(map(np.ndim, numbers)):
             pool = roll.pool(*map(int, numbers))
-            return pool_total(roll_kept(pool, at, trials, self.halt).astype(self.dtype), pool)
+            return pool_total(as_dtype(roll_kept(pool, at, trials, self.halt), self.dtype), pool)
         zeros = np.zeros_like(self.table.rows[-1])
         rolled, kept = (self.arithmetic["max"](number, zeros) for number in numbers)
         if self.playing is not None:  # A lane that is out of play may ask for any number of dice.
             rolled, kept = rolled * playing, kept * playing
-        return roll_varying(roll.die, rolled, kept, at, trials, self.halt)
+        return as_dtype(roll_varying(roll.die, rolled, kept, at, trials, self.halt), self.dtype)
+
+    def _share_to_move_at(self, step: Step) -> float:
+        if self.table.parent:
+            return _MOVE_AGAIN
+        return _MOVE_REPEATED if step.repeat > 1 else _MOVE_ONCE
 
     def _move(self, places: Array) -> None:
         table = self.table
-        trials = places if isinstance(table.trials, int) else table.trials.take(places)
+        trials = (
+            places.astype(np.uint32) if isinstance(table.trials, int) else table.trials.take(places)
+        )
         self.table = _Table(table.rows.take(places, axis=1), trials, table, places)
         self.playing = None
 

@@ -1,0 +1,225 @@
+"""The addresses of a pool's dice, and how kernels throw them, a lane a trial.
+
+A die's address is the seed, the trial, the side, the pool (a term of a sum, or a step of an
+action), which roll of that pool it is, the *throw* (first, reroll, first explosion, second, ...)
+and the die's number. One Philox block holds a word each for four trials, a quarter of a *run* of
+trials apart.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numba import types
+
+from sim.engine import dice
+from sim.engine.arrays import Array
+from sim.engine.dice import Block, u64
+from sim.engine.jit import Kernel, array, helper, inline
+from sim.engine.kannagara import rules
+from sim.engine.kannagara.plan import Pool
+from sim.engine.scratch import kept_by_thread, scratch
+
+RUN = 1024
+QUARTER = RUN // 4
+FIRST_THROW, REROLL = 0, 1  # The nth explosion is throw REROLL + n.
+KEGARE = 1 << 8  # The throw for the first point spent. Those for later points follow it.
+NOT_COUNTED = -1
+FEW_DICE = 8  # `Buffers.values` always has this many rows at least.
+EVERY_TRIAL = np.empty(0, np.uint32)
+
+# So many trials in a row from an address's, or chosen ones, counted from there in a uint32 array.
+# Those cost several times as much.
+Lanes: TypeAlias = int | Array
+
+
+class Address(NamedTuple):
+    """Which roll of which pool, in which trial."""
+
+    seed: u64
+    trial: u64
+    side: int = 0
+    pool: int = 0  # below 2**16
+    roll: int = 0  # below 2**14
+
+
+class PoolNumbers(NamedTuple):
+    """A `Pool`, as kernels take it."""
+
+    dice: int
+    keep: int
+    sides: int
+    explosions: int
+    top_score: int
+    counted_above: int  # or NOT_COUNTED
+    lowest: bool
+
+
+class Buffers(NamedTuple):
+    """Working memory for one run of trials. Each array has a lane a trial."""
+
+    words: Array
+    fractions: Array
+    values: Array  # a row a die, and rows of zeros up to a multiple of four
+    spare: Array
+    chosen: Array  # each lane's trial, from the address's; or EVERY_TRIAL
+
+
+def face_at(at: Address, throw: int, die: int, sides: int) -> int:
+    """One face of one trial, for replays."""
+    handful, within = divmod(die, dice.handful_size(sides))
+    word, lane = divmod(int(at.trial) % RUN, QUARTER)
+    block = dice.philox(_counter(at, at.trial // u64(RUN), lane, throw, handful), at.seed)
+    return dice.face_in(block[word], sides, within)
+
+
+def lanes_of(at: Address, trials: Lanes) -> tuple[Address, int, Array]:
+    """Kernels start where a run does: that address, the lanes to skip, and `Buffers.chosen`."""
+    earlier = int(at.trial) % RUN
+    start = at._replace(trial=u64(int(at.trial) - earlier))
+    if isinstance(trials, int):
+        return start, earlier, EVERY_TRIAL
+    return start, 0, trials + np.uint32(earlier)
+
+
+def dtype_for(pool: Pool) -> type[np.integer[Any]]:
+    """Bytes, wherever they hold every die and the total."""
+    return np.uint8 if max(pool.dice, pool.top, pool.keep * pool.top_score) < 256 else np.int32
+
+
+@lru_cache(maxsize=256)
+def numbers_of(pool: Pool) -> tuple[PoolNumbers, Array]:
+    """The pool's numbers, and the faces that it rerolls."""
+    above = min(max(pool.counted.highest_below, 0), pool.top) if pool.counted else NOT_COUNTED
+    numbers = PoolNumbers(
+        pool.dice, pool.keep, pool.sides, pool.explosions, pool.top_score, above, pool.lowest
+    )
+    return numbers, np.flatnonzero(rules.rerolled_faces(pool))
+
+
+@kept_by_thread
+def buffers_for(count: int, dtype: Any) -> Buffers:
+    """Room for `count` dice."""
+    words, fractions = scratch(np.uint32, 1, RUN)[0], scratch(np.uint16, 1, RUN)[0]
+    values, spare = scratch(dtype, max(-(-count // 4) * 4, FEW_DICE), RUN), scratch(dtype, 16, RUN)
+    return Buffers(words, fractions, values, spare, EVERY_TRIAL)
+
+
+@inline
+def later(at: Address, trials: int) -> Address:
+    """The same roll, so many trials on."""
+    return Address(at.seed, at.trial + u64(trials), at.side, at.pool, at.roll)
+
+
+@inline
+def _counter(at: Address, run: u64, lane: Any, throw: int, handful: int) -> Block:
+    ours = u64(1 << 31 | at.side << 30 | at.roll << 16 | throw)  # The top bit is never Oracle's.
+    return ours, u64(lane), run, u64(at.pool << 16 | handful)
+
+
+@helper
+def throw_handful(buffers: Buffers, at: Address, throw: int, handful: int, sides: int) -> None:
+    """Fills in `buffers.fractions`, from which `dice.read_die` reads the faces."""
+    words, chosen, run = buffers.words, buffers.chosen, at.trial // u64(RUN)
+    for i in range(0 if len(chosen) else QUARTER):
+        a, b, c, d = dice.philox(_counter(at, run, i, throw, handful), at.seed)
+        words[i], words[QUARTER + i], words[2 * QUARTER + i], words[3 * QUARTER + i] = a, b, c, d
+    for i in range(len(chosen)):  # Each lane makes a whole block, for its one word.
+        trial = u64(chosen[i])
+        counter = _counter(at, run + trial // u64(RUN), trial % u64(QUARTER), throw, handful)
+        a, b, c, d = dice.philox(counter, at.seed)
+        a, b = (c, d) if trial & u64(2 * QUARTER) else (a, b)
+        words[i] = b if trial & u64(QUARTER) else a
+    dice.grab_handfuls(words, sides, buffers.fractions[:RUN])
+
+
+@helper
+def _reroll(values: Array, again: Array, sides: int, buffers: Buffers) -> None:
+    second, chosen = buffers.spare[0][:RUN], buffers.spare[1]
+    narrow = values.dtype.type
+    for die in range(len(values)):
+        row = values[die]
+        dice.read_die(buffers.fractions, sides, die, second)
+        chosen[:] = 0
+        for face in again:
+            for i in range(RUN):
+                chosen[i] |= narrow(-narrow(row[i] == narrow(face)))
+        for i in range(RUN):
+            row[i] ^= (row[i] ^ second[i]) & chosen[i]
+
+
+@helper
+def _any_explode(latest: Array, sides: int) -> bool:
+    found, top_face = False, latest.dtype.type(sides)
+    for die in range(len(latest)):
+        row = latest[die]
+        for i in range(RUN):
+            found |= rules.explodes(row[i], top_face)
+    return found
+
+
+@helper
+def _explode(values: Array, pool: PoolNumbers, buffers: Buffers, at: Address, handful: int) -> None:
+    narrow = values.dtype.type
+    latest, faces = buffers.spare[1 : 1 + len(values)], buffers.spare[0][:RUN]
+    for die in range(len(values)):
+        for i in range(RUN):
+            latest[die, i] = values[die, i]
+    for nth in range(1, pool.explosions + 1):
+        if not _any_explode(latest, pool.sides):
+            break
+        throw_handful(buffers, at, REROLL + nth, handful, pool.sides)
+        for die in range(len(values)):
+            value, last = values[die], latest[die]
+            dice.read_die(buffers.fractions, pool.sides, die, faces)
+            for i in range(RUN):
+                last[i] = faces[i] & narrow(-narrow(rules.explodes(last[i], narrow(pool.sides))))
+                value[i] += last[i]
+
+
+@helper
+def throw_run(
+    pool: PoolNumbers, again: Array | None, whole: Buffers, start: Address, first: int
+) -> None:
+    """Fills in `whole.values` with the dice of one run: that of the lanes from `first` on.
+
+    `again` has the faces to reroll. With None, rerolls and explosions aren't even compiled.
+    """
+    chosen = whole.chosen[first : first + RUN]
+    buffers = Buffers(whole.words, whole.fractions, whole.values, whole.spare, chosen)
+    at, size = later(start, 0 if len(chosen) else first), dice.handful_size(pool.sides)
+    for handful in range(-(-pool.dice // size)):
+        values = buffers.values[handful * size : min((handful + 1) * size, pool.dice)]
+        throw_handful(buffers, at, FIRST_THROW, handful, pool.sides)
+        for die in range(len(values)):
+            dice.read_die(buffers.fractions, pool.sides, die, values[die][:RUN])
+        if again is not None and len(again):
+            throw_handful(buffers, at, REROLL, handful, pool.sides)
+            _reroll(values, again, pool.sides, buffers)
+        if again is not None and pool.explosions:
+            _explode(values, pool, buffers, at, handful)
+
+
+NUMBERS_TYPE = types.NamedTuple((*[types.int64] * 6, types.boolean), PoolNumbers)
+ADDRESS_TYPE = types.NamedTuple((types.uint64, types.uint64, *[types.int64] * 3), Address)
+
+
+def buffers_type(dtype: Any) -> Any:
+    """The Numba type of `Buffers`."""
+    words, rows = array(np.uint32), array(dtype, 2)
+    return types.NamedTuple((words, array(np.uint16), rows, rows, words), Buffers)
+
+
+def kernel_for_each_dtype(
+    signature: Callable[[Any], Any],
+) -> Callable[[Callable[..., None]], dict[type, Kernel[..., None]]]:
+    """A kernel for each dtype of `dtype_for`. Each is compiled only when it is first needed."""
+
+    def signatures(dtype: type) -> list[Any]:
+        return [signature(dtype)]
+
+    return lambda function: {
+        dtype: Kernel(function, partial(signatures, dtype), dtype.__name__)
+        for dtype in (np.uint8, np.int32)
+    }
