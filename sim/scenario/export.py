@@ -34,9 +34,9 @@ def resolved(cell: Cell, unused: bool = False) -> dict[str, Any]:
 def _needed_combatants(scenario: Scenario, plan: Adventure | Task) -> list[str]:
     """Those who take part, those whom a specialty names, and those who define a counter."""
     groups = [group for groups in scenario.specialties.values() for group in groups]
-    names = [who.name for who in plan.seats]
-    names += [name for group in groups if (name := getattr(group, "companion", None))]
-    names += [name for name, who in scenario.combatants.items() if getattr(who, "counters", None)]
+    names = [who.name for who in plan.combatants]
+    names += [group.companion for group in groups if group.companion]
+    names += [name for name, who in scenario.combatants.items() if who.counters]
     return list(dict.fromkeys(names))
 
 

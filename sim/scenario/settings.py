@@ -113,10 +113,6 @@ class _Comparison:
             yield from self.parts(before, after, at)
 
 
-
-
-
-
 def _parts(value: Any, only_given: bool = False) -> dict[Any, Any] | None:
     """The settings within a value, by step. None if it is one setting."""
     if isinstance(value, When) and value.formula is not None:

@@ -1,15 +1,14 @@
 """Play every cell of a scenario and make its tables, for `run`, `check` and `tune`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, cast
 
 import numpy as np
 import polars as pl
 
 from sim.engine.oracle.plan import Adventure
-from sim.errors import ScenarioError
+from sim.scenario.cell_plans import plan_cells
 from sim.scenario.cells import Cell, Cells
-from sim.scenario.planning.idle import idle_warnings
 from sim.scenario.planning.pool_words import kannagara_warnings
 from sim.study.execution.jobs import Driver
 from sim.study.execution.progress import tracked
@@ -28,18 +27,11 @@ class Sweep:
     """The plans of all cells. Making it validates them, so that nothing runs if any is wrong."""
 
     def __init__(self, cells: Cells, each: Callable[[Cell], None] | None = None) -> None:
-        """`each` is shown every cell, which is not kept."""
+        """`each` is shown every cell. That makes a large sweep much slower to load."""
         self.cells, self.kind = cells, cells.first.scenario.kind
-        self.plans, idle = [], dict[str, None]()
-        for number, cell in enumerate(tracked(cells, len(cells), "Checking cells")):
-            if cell.scenario.kind != self.kind:
-                raise ScenarioError(f"{cells.describe(number)} is not a {self.kind}, as cell 0 is")
-            self.plans.append(cell.plan)
-            idle |= dict.fromkeys(idle_warnings(*cell))
-            if each:
-                each(cell)
+        self.plans, idle, _ = plan_cells(cells, _tracked_cells, each)
         some = "In some cells, " if cells.axes else ""
-        said = [some + warning for warning in list(idle)[:_MOST_IDLE_WARNINGS]]
+        said = [some + warning for warning in idle[:_MOST_IDLE_WARNINGS]]
         if unsaid := len(idle) - len(said):
             said.append(
                 f"{some}{counted(unsaid, 'more specialty', 'more specialties')} can never act."
@@ -109,6 +101,10 @@ class Sweep:
             if idle and path.steps[0] != "expect":
                 warnings.append(f"Sweeping {path.text} changes nothing in this {self.kind}.")
         return warnings
+
+
+def _tracked_cells(numbers: Sequence[int]) -> Iterable[int]:
+    return tracked(numbers, len(numbers), "Checking cells")
 
 
 def swept_columns(cells: Cells) -> list[pl.Series]:
