@@ -5,6 +5,7 @@ import re
 import pytest
 
 import sim
+from sim.engine.oracle.tracing import programs
 from sim.scenario.cells import Cells
 from sim.scenario.planning.builds import Lineup
 from sim.scenario.syntax import limits
@@ -158,11 +159,13 @@ ATTEMPTS = {
     "Included files": ("INCLUDES", chain_of_includes),
     "Characters in a name": ("NAME_LENGTH", lambda n: file("name: " + "x" * n)),
 }
+SETUP = "Steps of arithmetic that a question is traced into"
 
 
 def test_the_manual_states_every_limit_of_the_code():
     constants = {name: value for name, value in vars(limits).items() if name.isupper()}
-    assert STATED.keys() == ATTEMPTS.keys()
+    assert STATED.keys() == {*ATTEMPTS, SETUP}
+    assert STATED[SETUP] == constants.pop("SETUP")
     assert {name: STATED[label] for label, (name, _) in ATTEMPTS.items() if name} == constants
 
 
@@ -173,6 +176,14 @@ def test_at_and_just_past_a_limit(label):
     attempt(most)
     with pytest.raises(sim.ScenarioError, match=r"limit|2 to 20 faces"):
         attempt(most + 1)
+
+
+def test_the_limit_on_tracing(monkeypatch):
+    """No scenario comes to exactly the real limit, and tracing that far takes seconds."""
+    monkeypatch.setattr(programs, "MOST_STEPS", 1000)
+    shuffled = {"tactics": {"heroes": {"order": "shuffled", "target": "weakest"}}}
+    Cells(fight(how=shuffled))
+    assert "limit of 1,000 steps" in refusal(fight(heroes=17, foes=19, how=shuffled), Cells)
 
 
 LAUGHS = "x-0: &a0 [ha, ha]\n" + "".join(

@@ -1,5 +1,7 @@
 """The largest things accepted. docs/scenarios.md lists them for users."""
 
+from sim.engine.oracle import plan
+
 FILE_BYTES = 2_000_000
 NESTING = 40
 VALUES = 200_000  # in one file, with aliases expanded
@@ -15,10 +17,10 @@ TURNS = 10_000
 USES = 10_000
 STEPS = 100
 STATUSES = 500
-COUNTER = 100  # the value of an Oracle counter
+COUNTER = plan.MOST_COUNT  # the value of an Oracle counter
 TRIES = 10  # at a task step
 REPEATS = 20  # of a power
-SETUP = 2_000_000  # steps of arithmetic that one question may be traced into
+SETUP = plan.MOST_STEPS  # steps of arithmetic that one question may be traced into
 
 FORMULA_LENGTH = 500
 FORMULA_DEPTH = 20  # levels of brackets
