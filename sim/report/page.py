@@ -1,6 +1,7 @@
 """`sim report`: a result as one HTML page, and its charts as pictures."""
 
 from collections.abc import Iterator
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -21,7 +22,6 @@ from sim.store.result import Result
 
 _MOST_LINES = 400
 _OURS = b'<meta name="generator" content="Wildkeep">'
-_EXPORT = "window.vegaEmbed = vegaEmbed;"
 
 
 def write_report(
@@ -37,11 +37,17 @@ def write_report(
     sample = _sample(result, cells) if cells else [html.block(Words(why_not, aside=True))]
     body = [*_answer(result, charts, layout), *sample, *_how_to_reproduce(result)]
     template = Template((files(__package__) / "template.html").read_text("utf-8"))
-    title, script = html.escaped(result.info["title"]), vl_convert.javascript_bundle(_EXPORT)
+    title, script = html.escaped(result.info["title"]), _vega_script()
     yield _write(page, template.substitute(title=title, body="\n".join(body), vega=script).encode())
     if images:
         for chart in charts:
             yield from _pictures(chart, images)
+
+
+@cache
+def _vega_script() -> str:
+    """Vega itself, so that the page needs no network."""
+    return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
 
 
 def _check_free(page: Path, images: Path | None) -> None:

@@ -70,8 +70,13 @@ def _drawn(chart: Chart) -> Any:
             assert_never(drawing)
 
 
+def _chart(points: Sequence[Point]) -> Any:
+    # Altair copies a list of points at every step, and leaves a tuple alone.
+    return alt.Chart({"values": tuple(points)})
+
+
 def _base(points: Sequence[Point]) -> Any:
-    return alt.Chart({"values": list(points)}).encode(tooltip="tip:N")
+    return _chart(points).encode(tooltip="tip:N")
 
 
 def _in_order(values: Iterable[Any]) -> Any:
@@ -118,8 +123,8 @@ def _down(field: str) -> Any:
 
 def _row_names(places: Sequence[Point]) -> Any:
     """In place of an axis, whose rows would all have to be as tall as the tallest."""
-    style: dict[str, Any] = {"align": "right", "dx": -6, "fontSize": 12, "lineHeight": fitting.LINE}
-    names = alt.Chart({"values": list(places)}).mark_text(lineBreak="\n", **style)
+    style = {"align": "right", "dx": -6, "fontSize": 12, "lineHeight": fitting.LINE}
+    names = _chart(places).mark_text(lineBreak="\n", **style)
     return names.encode(x=alt.value(0), y=_down("first_line"), text="name:N")
 
 
