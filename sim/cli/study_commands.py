@@ -19,10 +19,15 @@ from sim.cli.watch import watchable
     )
 )
 @click.argument("file", type=FILE)
+@click.option(
+    "--detail", is_flag=True, help="Also count what each combatant and each specialty did."
+)
 @shared(*RUNNING)
 @watchable
 def run(file: Path, **options: Any) -> None:
     """Work out the odds of a scenario."""
+    if not options["detail"]:
+        del options["detail"]
     carry_out(sim.run, file, **options)
 
 

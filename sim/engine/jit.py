@@ -9,7 +9,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
@@ -95,6 +95,19 @@ class Kernel(Generic[P, R]):
 def kernel(signatures: Callable[[], list[Any]]) -> Callable[[Callable[P, R]], Kernel[P, R]]:
     """Make a function a kernel, which is compiled or loaded when it is first called."""
     return lambda function: Kernel(function, signatures)
+
+
+def kernel_for_each(
+    signature: Callable[[Any], Any], *dtypes: type
+) -> Callable[[Callable[P, R]], dict[type, Kernel[P, R]]]:
+    """Make a function a kernel for each dtype. Each is compiled only when it is first called."""
+
+    def signatures(dtype: type) -> list[Any]:
+        return [signature(dtype)]
+
+    return lambda function: {
+        dtype: Kernel(function, partial(signatures, dtype), dtype.__name__) for dtype in dtypes
+    }
 
 
 def twin_kernels(

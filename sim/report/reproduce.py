@@ -37,7 +37,7 @@ def command(info: dict[str, Any]) -> str:
 
 
 def _options(info: dict[str, Any]) -> dict[str, Any]:
-    names = ("method", "trials", "precision", "seed", "margin", "round_robin")
+    names = ("method", "trials", "precision", "seed", "margin", "round_robin", "detail")
     options = {n: info[n] for n in names if info.get(n) is not None and info[n] is not False}
     if goals := info.get("goals"):
         ranges = (["" if end is None else str(end) for end in ends] for ends in goals.values())
