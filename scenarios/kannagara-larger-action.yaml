@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=scenario.schema.json
 # A larger action (a house rule): the totals of several rolls add up until they meet the difficulty.
+# kannagara-creation.yaml puts unlike rolls together.
 
 name: Aiko carves a mask
 

@@ -214,6 +214,7 @@ def test_refusals(scenario, cause):
     assert cause in refusal(scenario)
 
 
+@pytest.mark.slow
 def test_too_many_states_are_refused():
     rolls = ({"roll": 1, "keep": 1, "sides": 1000, "set": {name: "total"}} for name in "xyz")
     assert "too large" in refusal(action(*rolls, counters=dict.fromkeys("xyz", 0)), method="exact")

@@ -135,6 +135,7 @@ def test_a_refusal_points_and_offers(text, offers):
 PIECES = [*"0123456789dkF%!+-*() <>=r", "kh", "dl", "ro", "cs", "!!", ">=", "d6", "99999999999"]
 
 
+@pytest.mark.slow
 @settings(max_examples=1500)
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join) | st.text(max_size=8))
 def test_any_text_is_read_or_refused(text):

@@ -9,12 +9,12 @@ from sim.engine.budget import Budget, TooLargeError
 from sim.engine.halt import new_halt
 from sim.engine.kannagara.plan import DiceSum, PoolQuestion, kannagara
 from sim.engine.kannagara.solver import Totals, pool_totals, solve
-from sim.engine.measures import Measure
 from sim.engine.tally import Tally
+from sim.study.stats.figures import FIGURES, SUCCESS, Figure
 from sim.wording import listing, percent
 
 _MOST_WORK = 100_000_000  # Nobody asked for this advice, so it mustn't keep them waiting.
-_NO_DIFFERENCE = 1e-12
+_TRIFLE = 0.001  # Far out in the tails, either die may lead by a hair.
 
 
 def one_more_die(question: PoolQuestion) -> list[str]:
@@ -23,52 +23,59 @@ def one_more_die(question: PoolQuestion) -> list[str]:
     if others or pool.times != 1:
         return []
     roll, keep = 2 * pool.keep - pool.dice if pool.lowest else pool.dice, pool.keep
-    options = [kannagara(roll + 1, keep), kannagara(roll, keep + 1)]
     options = [
-        o._replace(sides=pool.sides, reroll=pool.reroll, explode=pool.explode) for o in options
+        option._replace(sides=pool.sides, reroll=pool.reroll, explode=pool.explode)
+        for option in (kannagara(roll + 1, keep), kannagara(roll, keep + 1))
     ]
     budget = Budget(new_halt())
     budget.left = _MOST_WORK
     try:
         now, rolling, keeping = (pool_totals(each, budget) for each in (pool, *options))
-        asked = [question._replace(pool=DiceSum((o,), modifier), versus=None) for o in options]
-        tallies = [solve(each, budget) for each in asked if each.difficulty is not None]
+        outcomes = _outcomes(question, [DiceSum((each,), modifier) for each in options], budget)
     except TooLargeError:
         return []
-    before = "Before any kegare, one" if question.may_spend else "One"
     gains = [f"{_mean(each) - _mean(now):.2f}" for each in (rolling, keeping)]
+    mean = "the mean before any kegare" if question.may_spend else "a roll's mean"
     findings = [
-        f"{before} more die to roll ({roll + 1}k{keep}) adds {gains[0]} to a roll's mean, "
-        f"and one more to keep ({roll}k{keep + 1}) adds {gains[1]}."
+        f"One more die to roll ({roll + 1}k{keep}) adds {gains[0]} to {mean}, "
+        f"and one more to keep ({roll}k{keep + 1}) adds {gains[1]}.{outcomes}"
     ]
-    if tallies:
-        chances = " and ".join(percent(_success(tally)) for tally in tallies)
-        findings[0] += f" At difficulty {question.difficulty} they succeed {chances} of the time."
     if question.rolls == 1 and not question.may_spend:
         findings.append(_which_is_better(rolling, keeping, modifier))
     return findings
 
 
-def _mean(totals: Totals) -> float:
-    return float(totals.values @ totals.chances)
+def _outcomes(question: PoolQuestion, options: list[DiceSum], budget: Budget) -> str:
+    """A sentence on how each option does in the question itself, if that has an outcome."""
+    if question.difficulty is not None:
+        figure, verb = SUCCESS, f"At difficulty {question.difficulty} they succeed"
+    elif question.versus is not None:
+        figure, verb = FIGURES["win"], "They win"
+    else:
+        return ""
+    tallies = [solve(question._replace(pool=option), budget) for option in options]
+    return f" {verb} {' and '.join(percent(_share(t, figure)) for t in tallies)} of the time."
 
 
-def _success(tally: Tally) -> float:
-    lines = tally[tally[:, 0] == Measure.SUCCESS]
-    return float(lines[:, 1] @ lines[:, 2] / lines[:, 2].sum())
+def _share(tally: Tally, figure: Figure) -> float:
+    _, values, chances = tally[tally[:, 0] == figure.measure].T
+    return float(chances[figure.of(values)].sum() / chances.sum())
 
 
 def _which_is_better(rolling: Totals, keeping: Totals, modifier: int) -> str:
     size = int(max(rolling.values[-1], keeping.values[-1])) + 1
     lead = _at_least(rolling, size) - _at_least(keeping, size)
-    to_roll, to_keep = (np.flatnonzero(s * lead > _NO_DIFFERENCE) + modifier for s in (1, -1))
-    if not len(to_roll):
-        return "The die to keep is as good or better at every difficulty."
-    if not len(to_keep):
-        return "The die to roll is as good or better at every difficulty."
-    noun = "difficulty" if len(to_roll) == 1 else "difficulties"
-    first = f"The die to roll is better at {noun} {_runs(to_roll)}"
-    return f"{first}, and the die to keep at {_runs(to_keep)}."
+    parts = []
+    for die, ahead in (("roll", lead > _TRIFLE), ("keep", lead < -_TRIFLE)):
+        if len(difficulties := np.flatnonzero(ahead) + modifier):
+            noun = "difficulty" if len(difficulties) == 1 else "difficulties"
+            parts.append(f"the die to {die} is better at {noun} {_runs(difficulties)}")
+    elsewhere = f"Elsewhere they differ by {100 * _TRIFLE:g} points or less."
+    return f"{', and '.join(parts).capitalize()}. {elsewhere}"
+
+
+def _mean(totals: Totals) -> float:
+    return float(totals.values @ totals.chances)
 
 
 def _at_least(totals: Totals, size: int) -> Array:
