@@ -95,9 +95,6 @@ class PoolQuestion(NamedTuple):
         return self.kegare is not None and self.kegare != Kegare()
 
 
-Action = PoolQuestion  # Its former name.
-
-
 def dice_thrown(roll: Any, keep: Any) -> Any:
     """Keeping more than you roll adds twice the difference. For numbers, or arrays of them."""
     return roll + 2 * ((keep - roll) * (keep > roll))
