@@ -150,7 +150,7 @@ class _Surface:
         return f" ({', '.join(said)})" if said else ""
 
     def _amount(self, size: float) -> str:
-        return f"{100 * size:.1f} points" if is_share(self.figure) else f"{size:.2f}"
+        return f"{100 * size:.1f} points" if is_share(self.figure) else f"{round(size, 2):g}"
 
 
 def _real(differences: Any, noise: Any) -> Any:

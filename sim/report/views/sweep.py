@@ -96,11 +96,12 @@ def scaled(axes: Axes) -> Any:
 def _noise(axes: Axes) -> Words:
     value, low, high = (axes.values(axes.figure + end) for end in ("", "_lo", "_hi"))
     widest = float(np.fmax.reduce(np.maximum(value - low, high - value), None))
-    text = (
-        percent(widest, 2)
-        if is_share(axes.figure)
-        else f"{max(widest, 0.001):.3f}".removesuffix(".000")
-    )
+    if is_share(axes.figure):
+        text = percent(widest, 2)
+    elif axes.summary[axes.figure].dtype.is_integer():
+        text = f"{widest:.0f}"
+    else:
+        text = f"{max(widest, 0.001):.3f}"
     return Words(f"Every 95% interval lies within ±{text}.", aside=True)
 
 
