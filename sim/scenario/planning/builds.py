@@ -1,18 +1,21 @@
-"""The builds that `sim compare` tries, as seats, and the plans that they play."""
+"""The builds that `sim compare` tries, and the plans that they play."""
 
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import combinations, groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from sim.engine.oracle.plan import Adventure, CombatantPlan, Fight, Task
+from sim.engine.oracle.plan import Adventure, CombatantPlan, Fight, Step, Task, side_of
 from sim.errors import Problem, ScenarioError, quoted
 from sim.scenario.loading.resolving import inherit
 from sim.scenario.planning.describe import side_text
 from sim.scenario.planning.idle import idle
+from sim.scenario.planning.orders import MOST_RIVALS, orders_that_differ, rivals_in
 from sim.scenario.planning.planner import Planner
 from sim.scenario.schema.definitions import Combatant, Specialties
+from sim.scenario.schema.studies import Builds
 from sim.scenario.schema.validation import Steps, problem_in, validate
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import match
@@ -27,72 +30,96 @@ class Build(NamedTuple):
     """One way to make the hero."""
 
     name: str
-    who: Combatant
-    seat: CombatantPlan
+    sheet: Combatant
+    plan: CombatantPlan
+
+
+def lineups_of(cells: "Cells", cell: "Cell | None" = None) -> list["Lineup"]:
+    """One for each hero in `builds.for`."""
+    first = Lineup(cells, cell)
+    lineups = [first, *(Lineup(cells, cell, name) for name in first.asked.heroes[1:])]
+    first.check_size(sum(len(lineup.builds) for lineup in lineups), "builds", "for")
+    return lineups
 
 
 class Lineup:
-    """The builds and their opponents. Making it validates all that `sim compare` will play.
+    """One hero's builds, and their opponents.
 
     A build changes only the hero: foes that are `like` it, or copies of it, stay as they are.
     """
 
-    def __init__(self, cells: "Cells", cell: "Cell | None" = None) -> None:
+    def __init__(self, cells: "Cells", cell: "Cell | None" = None, name: str | None = None) -> None:
+        """`name` is that of a hero in `builds.for`: the first, unless given."""
         self.scenario, plan = cell or cells.first
         assert isinstance(plan, Adventure | Task), "a persona's builds make a PersonaLineup"
         if self.scenario.builds is None:
             raise ScenarioError(Problem(_NO_BUILDS, place=cells.tree.place))
-        self.plan, self.asked, self.kind = plan, self.scenario.builds, self.scenario.kind
+        self.asked: Builds = self.scenario.builds
+        self.plan, self.kind = plan, self.scenario.kind
         if self.asked.spend is not None or self.asked.ranges:
             raise self._error("spend and among are for a persona, in a pool or an action")
         self.planner = Planner(self.scenario, cells.memo, [])
-        if all(seat.name != self.asked.who for seat in getattr(plan, "heroes", plan.seats)):
-            raise self._error(f"{quoted(self.asked.who)} is not a hero of this {self.kind}", "for")
-        self.hero = self.scenario.combatants[self.asked.who]
+        self.name = name or self.asked.heroes[0]
+        heroes = plan.heroes if isinstance(plan, Adventure) else [plan.who]
+        if not any(map(self._is_the_hero, heroes)):
+            raise self._error(f"{quoted(self.name)} is not a hero of this {self.kind}", "for")
+        self.hero = self.scenario.combatants[self.name]
         self.opponents = self._opponents()
         self.specialties = [] if self.asked.named else self._specialties()
         self.builds = self._named() if self.asked.named else self._picked()
-        self.yardsticks = self._yardsticks()
-        for build in (*self.builds, *self.yardsticks):
-            self.planner.check_strength(self._heroes(build), ("builds",))
         self.planner.finish()
 
-    def with_only(self, specialties: Sequence[str]) -> Build:
-        """The hero with these specialties in place of its own."""
-        who = self.hero.model_copy(update={"specialties": list(specialties)})
-        return self._build(" + ".join(specialties), who, ("combatants", self.asked.who))
-
-    def plans(self, build: Build) -> list[Adventure | Task]:
-        """What the build plays against each opponent."""
-        if isinstance(self.plan, Task):
-            return [self.plan._replace(who=build.seat)]
-        rulings, heroes = self.plan.rulings, tuple(self._heroes(build))
-        return [Adventure(rulings, heroes, steps) for steps in self.opponents.values()]
-
-    def duel(self, build: Build, other: Build) -> Adventure:
-        volleys = self.plan.fights[0].volleys if isinstance(self.plan, Adventure) else 0
-        return Adventure(self.plan.rulings, (build.seat,), (Fight((other.seat,), volleys=volleys),))
-
-    def idle(self, build: Build) -> dict[str, str]:
-        """The build's specialties that act against no opponent, and why."""
-        return idle(build.who, build.seat, self.scenario, self.plans(build))
-
-    def _heroes(self, build: Build) -> list[CombatantPlan]:
-        if isinstance(self.plan, Task):
-            return [build.seat]
-        return [build.seat if seat.name == build.seat.name else seat for seat in self.plan.heroes]
-
-    def _yardsticks(self) -> list[Build]:
+    @cached_property
+    def yardsticks(self) -> list[Build]:
         """What builds are measured by: the hero with no specialty, each alone, and each pair.
 
         Named builds inherit the hero's specialties, so there the last is the hero as written.
         """
         picks = [picked for size in range(3) for picked in combinations(self.specialties, size)]
+        picks = [picked for picked in picks if not self._forbidden(picked)]
         if self.asked.named and self.hero.specialties:
             picks.append(tuple(self.hero.specialties))
         return [self.with_only(picked) for picked in picks]
 
-    def _check_size(self, builds: int, what: str, *within: str) -> None:
+    def with_only(self, specialties: Sequence[str]) -> Build:
+        """The hero with these specialties in place of its own. Its traits stay."""
+        sheet = self.hero.model_copy(update={"specialties": list(specialties)})
+        return self._build(" + ".join(specialties), sheet, ("combatants", self.name))
+
+    def plans(self, build: Build) -> list[Adventure | Task]:
+        """What the build plays against each opponent."""
+        if isinstance(self.plan, Task):
+            return [self.plan._replace(who=build.plan)]
+        heroes = side_of(build.plan if self._is_the_hero(who) else who for who in self.plan.heroes)
+        return [self.plan._replace(heroes=heroes, steps=steps) for steps in self.opponents.values()]
+
+    def orders(self, build: Build) -> list[Build]:
+        """The build; and under `order: best`, each other order of it that could matter."""
+        if self.asked.order == "listed":
+            return [build]
+        rivals = rivals_in(build.sheet.specialties, build.plan, self.scenario.specialties)
+        if (count := len({name for pair in rivals for name in pair})) > MOST_RIVALS:
+            cause = f"in {quoted(build.name)}, the order of {count} specialties could matter"
+            raise self._error(f"{cause}, which is over the limit of {MOST_RIVALS}", "order")
+        orders = orders_that_differ(build.sheet.specialties, rivals)
+        sheets = (build.sheet.model_copy(update={"specialties": order}) for order in orders[1:])
+        return [build, *(self._build(build.name, sheet, ("builds",)) for sheet in sheets)]
+
+    def order_could_matter(self, build: Build) -> bool:
+        return bool(rivals_in(build.sheet.specialties, build.plan, self.scenario.specialties))
+
+    def duel(self, build: Build, other: Build) -> Adventure:
+        """One against the other, each with its companions."""
+        assert isinstance(self.plan, Adventure)
+        fight = Fight(side_of([other.plan]), volleys=self.plan.fights[0].volleys)
+        # A hero's powers may name the party's counters.
+        return Adventure(self.plan.rulings, side_of([build.plan]), (fight,), self.plan.counters)
+
+    def idle(self, build: Build) -> dict[str, str]:
+        """The build's specialties and traits that act against no opponent, and why."""
+        return idle(build.sheet, build.plan, self.scenario, self.plans(build))
+
+    def check_size(self, builds: int, what: str, *within: str) -> None:
         opponents = len(self.opponents)
         if builds > limits.BUILDS:
             raise self._error(f"{builds:,} {what} is over the limit of {limits.BUILDS:,}", *within)
@@ -101,7 +128,15 @@ class Lineup:
             cause = f"{opponents:,} opponents is over the limit of {most:,} for {builds:,} {what}"
             raise self._error(cause, "against")
 
-    def _opponents(self) -> dict[str, Any]:
+    def _is_the_hero(self, who: CombatantPlan) -> bool:
+        return who.name == self.name and not who.is_companion
+
+    def _forbidden(self, specialties: Iterable[str]) -> list[str] | None:
+        """The first list in `never` that they complete. Traits count towards it."""
+        held = {*specialties, *self.hero.traits}
+        return next((names for names in self.asked.never if held.issuperset(names)), None)
+
+    def _opponents(self) -> dict[str, tuple[Step, ...]]:
         """The steps of each matchup, by name."""
         if self.asked.against and self.kind != "fight":
             raise self._error("only a fight can have its foes replaced", "against")
@@ -118,9 +153,16 @@ class Lineup:
         return dict(zip(_side_labels(sides), steps, strict=True))
 
     def _specialties(self) -> list[str]:
+        """Those to pick from. The hero has its traits in any case, so they are no pick."""
+        names = [name for name in self._offered() if name not in self.hero.traits]
+        if len(self.asked.heroes) > 1 and self.hero.character_class is not None:
+            names = [n for n in names if n in self.scenario.classes[self.hero.character_class]]
+        return [name for name in names if not self._forbidden([name])]
+
+    def _offered(self) -> list[str]:
         among, classes = self.asked.among, self.scenario.classes
         if not among and self.hero.character_class is None:
-            raise self._error(f"say `from` what to pick: {quoted(self.asked.who)} has no class")
+            raise self._error(f"say `from` what to pick: {quoted(self.name)} has no class")
         among = among or [str(self.hero.character_class)]
         if len(among) == 1 and (name := match(among[0], classes)):
             return classes[name]
@@ -129,19 +171,24 @@ class Lineup:
         return list(validate(Specialties, listed, ("builds", "from"), self.scenario.known))
 
     def _picked(self) -> list[Build]:
-        pick, count = self.asked.pick or self.scenario.rules.max_specialties, len(self.specialties)
+        most, count = self.planner.most_specialties(self.hero), len(self.specialties)
+        pick = self.asked.pick or most
         if not 1 <= pick <= count:
-            raise self._error(f"cannot pick {pick} from {count} specialties", "pick")
-        self._check_size(max(math.comb(count, pick), math.comb(count, 2)), "builds or pairs")
+            whose = f" that {quoted(self.name)} may take" if len(self.asked.heroes) > 1 else ""
+            raise self._error(f"cannot pick {pick} from {count} specialties{whose}", "pick")
+        self.check_size(max(math.comb(count, pick), math.comb(count, 2)), "builds or pairs")
         if self.hero.character_class is not None:
-            self._check_legal(pick, self.hero.character_class)
-        builds = [self.with_only(picked) for picked in combinations(self.specialties, pick)]
+            self._check_legal(pick, most, self.hero.character_class)
+        picks = (p for p in combinations(self.specialties, pick) if not self._forbidden(p))
+        if not (builds := [self.with_only(picked) for picked in picks]):
+            raise self._error(f"this rules out every build of {quoted(self.name)}", "never")
         names = distinct_labels(build.name for build in builds)
         return [build._replace(name=name) for build, name in zip(builds, names, strict=True)]
 
-    def _check_legal(self, pick: int, character_class: str) -> None:
-        if pick > (most := self.scenario.rules.max_specialties):
-            cause = f"with a class it may take {most} specialties; see rules.max_specialties"
+    def _check_legal(self, pick: int, most: int, character_class: str) -> None:
+        if pick > most:
+            limit = "rules." if self.hero.max_specialties is None else "its "
+            cause = f"with a class it may take {most} specialties; see {limit}max_specialties"
             raise self._error(cause, "pick")
         for name in self.specialties:
             if name not in self.scenario.classes[character_class]:
@@ -151,25 +198,28 @@ class Lineup:
     def _named(self) -> list[Build]:
         if self.asked.pick is not None or self.asked.among is not None:
             raise self._error("give named builds, or pick and from, but not both", "named")
-        self._check_size(len(self.asked.named), "builds", "named")
-        builds, base = [], self.scenario.tree["combatants"][self.asked.who]
+        self.check_size(len(self.asked.named), "builds", "named")
+        builds, base = [], self.scenario.tree["combatants"][self.name]
         for name, changes in self.asked.named.items():
             at = ("builds", "named", name)
             if "like" in Combatant.tidy(changes):
                 raise self._error("a build changes the hero, so it can't have `like`", *at[1:])
             try:
-                who = validate(Combatant, inherit(changes or {}, base), at, self.scenario.known)
-                self.planner.check_class(who, at)
-                builds.append(self._build(name, who, at))
+                sheet = validate(Combatant, inherit(changes or {}, base), at, self.scenario.known)
+                self.planner.check_class(sheet, at)
+                if together := self._forbidden([*sheet.specialties, *sheet.traits]):
+                    cause = f"`never` rules out {' + '.join(together)}, which this build holds"
+                    raise self._error(cause, *at[1:])
+                builds.append(self._build(name, sheet, at))
             except ScenarioError as error:
                 self.planner.problems += error.problems
         return builds
 
-    def _build(self, name: str, who: Combatant, at: Steps) -> Build:
-        seats = self.planner.seat(self.asked.who, who, at)
-        if not seats:
+    def _build(self, name: str, sheet: Combatant, at: Steps) -> Build:
+        planned = self.planner.combatant(self.name, sheet, at)
+        if not planned:
             self.planner.finish()
-        return Build(name, who, seats[0])
+        return Build(name, sheet, planned[0])
 
     def _error(self, cause: str, *within: str) -> ScenarioError:
         return ScenarioError(problem_in(self.scenario.tree, (), ("builds", *within), cause))

@@ -2,17 +2,86 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    ValidationInfo,
+    WithJsonSchema,
+    WrapValidator,
+    field_validator,
+)
 
 from sim.scenario.schema import patterns
-from sim.scenario.schema.definitions import CombatantName
-from sim.scenario.schema.fields import Many, Name, Named, Reads, Section, whole
+from sim.scenario.schema.definitions import Specialties
+from sim.scenario.schema.fields import (
+    Flag,
+    Many,
+    Name,
+    Named,
+    Reads,
+    Section,
+    listed,
+    one_of,
+    whole,
+)
 from sim.scenario.schema.personae import Ranges, Spend
 from sim.scenario.schema.questions import Side
-from sim.scenario.schema.rosters import OrSelector
+from sim.scenario.schema.rosters import OrSelector, Roster
 from sim.scenario.syntax import limits, scalars
 
 Span = Annotated[Any, Reads(lambda value, _: scalars.span(value), patterns.SPAN)]
+
+
+def _one_range_or_several(value: Any, read_several: Any) -> Any:
+    return read_several(value) if isinstance(value, dict) else scalars.span(value)
+
+
+def _flattened(expect: dict[str, Any]) -> dict[str, Any]:
+    """Each range under the name that --goal gives it: `win`, or `builds.spread`."""
+    flat: dict[str, Any] = {}
+    for name, value in expect.items():
+        several = isinstance(value, dict)
+        flat |= {f"{name}.{key}": span for key, span in value.items()} if several else {name: value}
+    return flat
+
+
+def _ranges_schema(**about: str) -> patterns.JsonSchema:
+    keys = {key: patterns.SPAN | {"description": text} for key, text in about.items()}
+    return {"type": "object", "properties": keys, "additionalProperties": patterns.SPAN}
+
+
+_EXPECT_SCHEMA = {
+    "type": "object",
+    "properties": {
+        "builds": _ranges_schema(win="Of every build.", spread="A hero's best less its worst."),
+        "parties": _ranges_schema(
+            win="Of every party.", worth="Of every member.", spread="The best less the worst."
+        ),
+    },
+    "additionalProperties": {"anyOf": [patterns.SPAN, _ranges_schema()]},
+}
+Expect = Annotated[
+    Named[Annotated[Named[Span], WrapValidator(_one_range_or_several)]],
+    AfterValidator(_flattened),
+    WithJsonSchema(_EXPECT_SCHEMA),
+]
+
+
+def _at_least_two(specialties: list[str]) -> list[str]:
+    if len(specialties) < 2:
+        raise ValueError("list specialties that don't go together, as in never: [[axe, shield]]")
+    return specialties
+
+
+def _one_list_or_several(value: Any, read: Any) -> Any:
+    """One list needs no outer brackets."""
+    is_one = isinstance(value, list) and value and all(isinstance(item, str) for item in value)
+    return read([value] if is_one else value)
+
+
+Never = Annotated[
+    Many[Annotated[Specialties, AfterValidator(_at_least_two)]], WrapValidator(_one_list_or_several)
+]
 
 
 class Builds(Section):
@@ -27,23 +96,68 @@ class Builds(Section):
         alias="among",
         description="For a persona: characteristics, each with a range such as 0..6.",
     )
-    who: CombatantName = Field(alias="for", description="The hero whose builds are compared.")
+    heroes: Roster = Field(alias="for", description="The hero or heroes whose builds are compared.")
     pick: Annotated[int, whole(1, limits.GROUPS)] | None = Field(
-        None, description="Specialties in each build; rules.max_specialties by default."
+        None, description="Specialties in each build; as many as the hero may take by default."
     )
     among: Many[Annotated[Name, OrSelector()]] | None = Field(
         None,
         alias="from",
         description="A class or a list of specialties; its own class by default.",
     )
+    never: Never = Field([], description="No build holds all of one of these lists.")
+    order: Annotated[str, one_of("listed", "best")] = Field(
+        "listed", description="The order of a build's specialties: as listed, or the best."
+    )
     against: Many[Side] = Field([], description="Each of these replaces the foes in turn.")
     named: Named[dict[str, Any] | None] = Field(
         {}, description="In place of pick and from: builds by name, each a set of changes."
     )
 
-    @field_validator("who", "against", mode="wrap", json_schema_input_type=Any)
+    @field_validator("heroes", "against", mode="wrap", json_schema_input_type=Any)
     @classmethod
     def _unless_for_a_persona(cls, value: Any, read: Any, info: ValidationInfo) -> Any:
         """A persona's builds are checked by `PersonaLineup`, which knows the question."""
         is_hero = info.data.get("spend", 0) is None and info.data.get("ranges") == {}
         return read(value) if is_hero else value
+
+
+class Parties(Section):
+    """What `sim parties` tries."""
+
+    size: Annotated[int, whole(1, limits.COMBATANTS)] = Field(description="Heroes in each party.")
+    members: Roster = Field(alias="from", description="The heroes to choose from.")
+    repeats: Flag = Field(True, description="Whether a party may have the same hero twice.")
+
+
+def _sizes(value: Any, _: object) -> list[int]:
+    sizes = set[int]()
+    for item in listed(value):
+        numbers = scalars.whole_range(item) or [item]
+        sizes |= {scalars.whole(n, 1, limits.COMBATANTS) for n in numbers[: limits.COMBATANTS + 1]}
+    if not sizes:
+        raise ValueError("give at least one size of party, as in 2..6")
+    return sorted(sizes)
+
+
+def _chance(value: Any, _: object) -> float:
+    chance = scalars.real(value)
+    if not 0 < chance < 1:
+        raise ValueError(f"must be between 0% and 100%, such as 75%, not {value}")
+    return chance
+
+
+_NUMBER_OR_TEXT = {"type": ["number", "string"]}
+_SIZES_SCHEMA = {"anyOf": [_NUMBER_OR_TEXT, {"type": "array", "items": _NUMBER_OR_TEXT}]}
+
+
+class Ratings(Section):
+    """What `sim ratings` tries."""
+
+    monsters: Roster = Field(description="The monsters to rate.")
+    sizes: Annotated[list[int], Reads(_sizes, _SIZES_SCHEMA)] = Field(
+        [2, 3, 4, 5, 6], description="The sizes of party, such as 2..6."
+    )
+    win: Annotated[float, Reads(_chance, _NUMBER_OR_TEXT)] = Field(
+        0.75, description="How often the heroes should win a fair fight."
+    )

@@ -42,7 +42,7 @@ def _verdicts(tables: dict[str, pl.DataFrame]) -> Iterator[str]:
 
 def as_written_finding(lineup: Lineup, figure: str, share: float) -> str:
     """Named builds inherit the hero's specialties, so part of their gain is not their own."""
-    hero = lineup.asked.who
+    hero = lineup.name
     return f"{hero} as written, specialties included, already has {figure} {percent(share)}."
 
 

@@ -112,10 +112,10 @@ def _compare(lineup: Lineup, margin: float, round_robin: bool, driver: Driver) -
 def _appraised(lineup: Lineup, mean: Scores, margin: float) -> dict[str, pl.DataFrame]:
     """The tables about single specialties. The yardsticks were played after the builds."""
     measuring = lineup.yardsticks
-    at = {frozenset(b.who.specialties): k for k, b in enumerate(measuring, len(lineup.builds))}
-    picks = [tuple(build.who.specialties) for build in lineup.builds]
+    at = {frozenset(b.sheet.specialties): k for k, b in enumerate(measuring, len(lineup.builds))}
+    picks = [tuple(build.sheet.specialties) for build in lineup.builds]
     appraisal = Appraisal(lineup.specialties, picks, at, mean, margin)
-    idle, never = [(build.who.specialties, lineup.idle(build)) for build in measuring], {}
+    idle, never = [(build.sheet.specialties, lineup.idle(build)) for build in measuring], {}
     for name in lineup.specialties:
         reasons = [why.get(name) for picked, why in idle if name in picked]
         if all(reasons):
@@ -132,7 +132,7 @@ def _summary(
     betters = ranking.dominators(mean, scored.each(), len(opponents), count, margin)
     columns = {
         "build": [build.name for build in builds],
-        "specialties": [build.who.specialties for build in builds],
+        "specialties": [build.sheet.specialties for build in builds],
         **Estimate(*(part[:count] for part in mean.estimate())).columns(figure),
         "rank": ranking.ranks(mean, count),
         "tier": ranking.tiers(mean, count, margin),

@@ -12,29 +12,28 @@ import polars as pl
 
 from sim.errors import Problem, ScenarioError
 from sim.scenario.cells import Cell, Cells
+from sim.scenario.planning.variants import SECTIONS
 from sim.scenario.schema.validation import problem_in
 from sim.scenario.syntax import scalars
+from sim.scenario.syntax.names import match
 from sim.scenario.syntax.scalars import Span
 from sim.study.execution.jobs import Driver
+from sim.study.execution.scoreboard import FIRST_LOOK, doublings
 from sim.study.execution.sweep import Sweep
+from sim.study.execution.variant_goals import VariantChecker, read_variant_goal
 from sim.study.stats.figures import figures_of, is_share
 from sim.study.stats.goals import GOAL_SCHEMA, judge, with_verdicts
 from sim.study.stats.tables import TallyTable
 
-FIRST_LOOK = 10_000
 DEFAULT_CAP = FIRST_LOOK * 2**10
-
-
-def doublings(cap: int) -> list[int]:
-    """The counts of trials at which to look: the cap, and its halves down to the first look."""
-    checkpoints = [cap]
-    while checkpoints[0] // 2 >= FIRST_LOOK:
-        checkpoints.insert(0, checkpoints[0] // 2)
-    return checkpoints
 
 
 def read_goal(name: str, span: Span, cell: Cell) -> tuple[str, Span]:
     """The figure's proper name, and the range. Raises ValueError if it doesn't fit the cell."""
+    if "." in name:
+        return read_variant_goal(name, span, cell), span
+    if section := match(name, SECTIONS):
+        raise ValueError(f"say what of the {section}, as in {section}.win")
     names = [figure.name for figure in figures_of([cell.plan])]
     if "mean" in names:
         names.append("sd")
@@ -42,6 +41,25 @@ def read_goal(name: str, span: Span, cell: Cell) -> tuple[str, Span]:
     if is_share(name) and any(1 < abs(end) < math.inf for end in span):
         raise ValueError(f"{name} is a share: write its range in percent, such as 70%..95%")
     return name, span
+
+
+def read_goals(cell: Cell, given: Mapping[str, Span] | None) -> dict[str, Span]:
+    """The `given` goals, or else the cell's `expect`, by their proper names."""
+    goals, problems = {}, list[Problem]()
+    for name, span in (given or cell.scenario.expect).items():
+        try:
+            figure, span = read_goal(name, span, cell)
+            if figure in goals:
+                raise ValueError(f"{figure} has two ranges; give it one")
+            goals[figure] = span
+        except ValueError as error:
+            in_file = problem_in(
+                cell.scenario.tree, (), ("expect", *name.split(".", 1)), str(error)
+            )
+            problems.append(Problem(str(error), f"--goal {name}") if given else in_file)
+    if problems:
+        raise ScenarioError(*problems)
+    return goals
 
 
 class GoalChecker:
@@ -59,15 +77,22 @@ class GoalChecker:
         """
         self._given, self._each = given, each
         self._rows, self._seen = list[tuple[int, str, float, float]](), 0
+        self.variants = VariantChecker(cells)
         self.sweep = Sweep(cells, self._collect)
         self.goals = pl.DataFrame(self._rows, GOAL_SCHEMA, orient="row")
 
     def play(self, driver: Driver, stop_at_a_failure: bool) -> dict[str, pl.DataFrame]:
-        """The sweep's tables, and `goals` with a verdict in each row."""
+        """The sweep's tables, and `goals` with a verdict in each row.
+
+        If any is about builds or parties, `goals` gains `subject`, the one that fares worst, and
+        `outside`, how many are shown to lie outside the range.
+        """
         checkpoints = doublings(driver.options.trials)
+        own = self.goals.filter(~pl.col("figure").str.contains(".", literal=True))
+        shares = 2 if self.variants and len(own) else 1
 
         def verdicts(table: TallyTable) -> pl.DataFrame:
-            return judge(self.goals, table, self.sweep.figures, len(checkpoints) * len(self.goals))
+            return judge(own, table, self.sweep.figures, shares * len(checkpoints) * len(own))
 
         def unsettled(table: TallyTable) -> Sequence[bool]:
             judged = verdicts(table)
@@ -80,19 +105,15 @@ class GoalChecker:
         sampler = self.sweep.play(driver, checkpoints, unsettled)
         tables = self.sweep.tables(sampler)
         goals = pl.concat(map(verdicts, sampler.tables()))
+        if self.variants:
+            others = self.variants.play(driver, stop_at_a_failure, shares)
+            goals = pl.concat([goals, others], how="diagonal").sort("cell", maintain_order=True)
         return tables | {"summary": with_verdicts(tables["summary"], goals), "goals": goals}
 
     def _collect(self, cell: Cell) -> None:
-        problems = list[Problem]()
-        for name, span in (self._given or cell.scenario.expect).items():
-            try:
-                figure, span = read_goal(name, span, cell)
-                self._rows.append((self._seen, figure, *span))
-            except ValueError as error:
-                in_file = problem_in(cell.scenario.tree, (), ("expect", name), str(error))
-                problems.append(Problem(str(error), f"--goal {name}") if self._given else in_file)
-        if problems:
-            raise ScenarioError(*problems)
+        goals = read_goals(cell, self._given)
+        self._rows += [(self._seen, name, *span) for name, span in goals.items()]
+        self.variants.add(self._seen, cell, goals)
         if self._each:
             self._each(cell)
         self._seen += 1

@@ -8,6 +8,7 @@ import numpy as np
 from sim.engine.arrays import Array
 from sim.engine.measures import Measure
 from sim.engine.plans import Plan
+from sim.scenario.planning.variants import Variant
 from sim.study.execution.jobs import Driver, Totals
 from sim.study.execution.options import Options
 from sim.study.execution.progress import Meter, tracked
@@ -105,3 +106,21 @@ def _blocks(
             count,
             np.stack([totals.sums.pop(k)[:, : (count + 7) // 8] for k in range(len(plans))]),
         )
+
+
+def best_orders(driver: Driver, variants: Sequence[Variant], figure: Figure) -> list[int]:
+    """For each variant, the number of its best order.
+
+    They are picked on other dice than the study's own, so that the pick flatters no variant.
+    """
+    rivals = [order for variant in variants if len(variant.orders) > 1 for order in variant.orders]
+    if not rivals:
+        return [0] * len(variants)
+    options = driver.options.with_fresh_dice()
+    sampler = Sampler([plan for order in rivals for plan in order], options, lambda _: "a build")
+    sampler.sample_until(driver, [options.fixed_trials])
+    means = iter(sampler.means(figure).reshape(len(rivals), -1).mean(axis=1).round(12))
+    return [
+        int(np.argmax([next(means) for _ in variant.orders])) if len(variant.orders) > 1 else 0
+        for variant in variants
+    ]

@@ -37,11 +37,38 @@ class StudyOutput(NamedTuple):
     details: dict[str, Any] = {}  # noqa: RUF012 - never changed
 
 
+class Subject(NamedTuple):
+    """What a study is put to, as its record tells it."""
+
+    stem: str  # of its folder's name
+    title: str
+    question: str
+    input: dict[str, Any]
+    axes: list[list[str]]
+    axis_sizes: list[int]
+    labels: dict[str, str]
+    scenario: dict[str, Any]
+
+    @classmethod
+    def of(cls, cells: Cells) -> "Subject":
+        """One scenario."""
+        return cls(
+            stem=cells.stem,
+            title=cells.first.scenario.name or cells.stem,
+            question=cells.first.scenario.kind,
+            input=cells.input,
+            axes=[[column.path.text for column in axis] for axis in cells.axes],
+            axis_sizes=[len(axis[0].values) for axis in cells.axes],
+            labels=cells.labels,
+            scenario=resolved(cells.first),
+        )
+
+
 class Study(NamedTuple):
-    """One command, put to one scenario."""
+    """One command, put to one scenario or to several."""
 
     command: str
-    cells: Cells
+    cells: Cells | Subject
     options: Options
     settings: dict[str, Any]  # whatever else decides the numbers
     tables: Collection[str]  # all that it may make
@@ -77,19 +104,13 @@ class Study(NamedTuple):
         )
 
     def _record(self) -> RunRecord:
-        cells = self.cells
+        subject = self.cells if isinstance(self.cells, Subject) else Subject.of(self.cells)
         asked = {"engine_version": ENGINE_VERSION, "command": self.command, **self.options.record()}
-        deciding = json.dumps({**asked, **self.settings, "input": cells.input})
+        deciding = json.dumps({**asked, **self.settings, "input": subject.input})
         return RunRecord(
             hash=hashlib.sha256(deciding.encode()).hexdigest(),
-            title=cells.first.scenario.name or cells.stem,
-            question=cells.first.scenario.kind,
             **asked,
-            input=cells.input,
-            axes=[[column.path.text for column in axis] for axis in cells.axes],
-            axis_sizes=[len(axis[0].values) for axis in cells.axes],
-            labels=cells.labels,
-            scenario=resolved(cells.first),
+            **{key: value for key, value in subject._asdict().items() if key != "stem"},
             versions=versions(),
             complete=False,
             tables=list(self.tables),
