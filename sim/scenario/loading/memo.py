@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 R = TypeVar("R")
 MOST_KEPT = 50_000
+ENTRIES_PER_RESULT = 20  # A call on a long mapping, such as a bestiary, counts as many results.
 
 
 class Memo:
@@ -12,12 +13,16 @@ class Memo:
 
     def __init__(self) -> None:
         self._results: dict[tuple[object, ...], tuple[Any, object]] = {}
+        self._size = 0
 
     def __call__(self, function: Callable[..., R], *arguments: object) -> R:
         key = (function, *map(id, arguments))
         if (kept := self._results.get(key)) is None:
-            if len(self._results) >= MOST_KEPT:
+            if self._size >= MOST_KEPT:
                 self._results.clear()
+                self._size = 0
+            entries = sum(len(each) for each in arguments if isinstance(each, dict))
+            self._size += 1 + entries // ENTRIES_PER_RESULT
             # Holding on to the arguments keeps their ids from being reused.
             kept = self._results[key] = (function(*arguments), arguments)
         result: R = kept[0]

@@ -137,17 +137,22 @@ def _entry(path: SettingPath, words: list[str], tree: Map) -> str:
 
 
 def changed_tree(tree: Map, path: SettingPath, value: Any, memo: Memo) -> Map:
-    """A copy of a scenario's tree with this value. The same change gives the same entry object."""
+    """A copy of a scenario's tree with this value. The same change gives the same objects."""
     section, copy = path.steps[0], Map(tree)
     if section in SHARED_SECTIONS and len(path.steps) == 1:
         raise path.error(f"change one entry at a time, as in {section}.NAME")
     if section in NAMED_SECTIONS and len(path.steps) > 2:
         entry = memo(changed, tree[section].get(path.steps[1]), path, value, 2)
-        copy[section] = Map(tree[section])
-        copy[section][path.steps[1]] = entry
+        copy[section] = memo(_with_entry, tree[section], path.steps[1], entry)
     else:
         copy[section] = memo(changed, tree.get(section), path, value, 1)
     copy.place = tree.place
+    return copy
+
+
+def _with_entry(entries: Map, name: str, entry: Any) -> Map:
+    copy = Map(entries)
+    copy[name] = entry
     return copy
 
 

@@ -104,10 +104,11 @@ class Resolver:
     def inherited(self, combatants: Map) -> Checked:
         """The combatants after `like`. One that names nobody is left for validation to report."""
         done, problems = Map(), []
+        by_fold = {fold(name): name for name in combatants}
         for name in combatants:
             line = [name]
             while (parent := self.memo(_parent, combatants[line[-1]])) and line[-1] not in done:
-                if (parent := match(parent, combatants)) is None:
+                if (parent := by_fold.get(fold(parent)) or match(parent, combatants)) is None:
                     break
                 if parent in line:
                     cause = "a cycle of like: " + " -> ".join([*line[line.index(parent) :], parent])

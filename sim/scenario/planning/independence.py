@@ -37,7 +37,7 @@ _CAST: Part = ("cast",)  # the combatants, and the sides that they are on
 
 def independent_groups(axes: Sequence[Axis], scenario: Scenario) -> list[list[int]]:
     """The axes by number, in groups that reach no part in common, given the first cell."""
-    reach = _Reach(scenario)
+    reach = _Reach(scenario, [column.path.steps for axis in axes for column in axis])
     groups: list[tuple[list[int], set[Part]]] = []
     for number, axis in enumerate(axes):
         members, parts = [number], {part for column in axis for part in reach.of(column)}
@@ -57,8 +57,8 @@ def _overlap(some: set[Part], others: set[Part]) -> bool:
 class _Reach:
     """Says which parts of a plan a swept path may change."""
 
-    def __init__(self, scenario: Scenario) -> None:
-        self.scenario = scenario
+    def __init__(self, scenario: Scenario, swept: list[Steps]) -> None:
+        self.scenario, self.swept = scenario, swept
         self.has_chance = getattr(scenario.question, "chance", None) is not None
         # With companions, one combatant's specialties decide who else is there.
         groups = (group for groups in scenario.specialties.values() for group in groups)
@@ -83,14 +83,23 @@ class _Reach:
                 return [(*_CAST, heir, _PART_OF_COMBATANT[key]) for heir in self._heirs(name)]
             case ("rules", "armor", *_):
                 return [("rules", "armor"), *((*_CAST, name, "armor") for name in everybody)]
-            case ("specialties", _, _, key) if key in _AMOUNTS:
-                return [(*_CAST, name, "effects") for name in everybody]
+            case ("specialties", str(specialty), _, key) if key in _AMOUNTS:
+                owners = self._possible_owners(specialty)
+                return [("specialties", specialty), *((*_CAST, name, "effects") for name in owners)]
             case ("fight", "heroes" | "foes" as side, *within):
                 written = [getattr(self.scenario.question, side), within, list(column.values)]
                 words = set(map(fold, _words_in(written)))
                 members = (name for name in everybody if fold(name) in words)
                 return [("fight", side), *((*_CAST, name) for name in members)]
         return None
+
+    def _possible_owners(self, specialty: str) -> Iterator[str]:
+        """Those who have it in the first cell, and those whose specialties are swept."""
+        for name, who in self.scenario.combatants.items():
+            if specialty in (*who.specialties, *who.traits):
+                yield name
+            if any(steps[:3] == ("combatants", name, "specialties") for steps in self.swept):
+                yield from self._heirs(name)
 
     def _heirs(self, name: str) -> list[str]:
         """The combatant, and all those that are `like` it, however distantly."""

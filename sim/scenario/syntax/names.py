@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 _IGNORED = re.compile(r"[\s_\-\u2010-\u2015\u2212\u00ad\u200b]")
@@ -43,7 +43,9 @@ def spellings(word: str) -> list[str]:
 
 def match(name: object, known: Iterable[str]) -> str | None:
     """The known spelling of a name. British spellings count if nothing matches better."""
-    choices = list(known)
+    choices = known if isinstance(known, Collection) else list(known)
+    if isinstance(name, str) and name in choices:
+        return str(name)
     for simplify in (fold, _respelled):
         wanted = simplify(str(name))
         for choice in choices:
