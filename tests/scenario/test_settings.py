@@ -80,7 +80,7 @@ def test_the_order_of_a_side_is_a_setting(old, new, listed):
     [
         ("specialties.heavy_weapon.armor=-1", [("specialties.heavy_weapon.armor", "0", "-1")]),
         ("combatants.ogre={dice: 6}", [("combatants.ogre.dice", None, "6")]),
-        ("builds.for=hero", [("builds.for", None, "hero")]),
+        ("builds.for=hero", [("builds.for", None, "[hero]")]),
         ("name=Another title", []),
     ],
 )

@@ -13,7 +13,7 @@ from sim.scenario.schema.file import FILE_ONLY, NAMED_SECTIONS, QUESTIONS, File
 from sim.scenario.schema.groups import Status
 from sim.scenario.schema.kannagara import Action, Pool
 from sim.scenario.schema.questions import Adventure, Fight, Step, Task
-from sim.scenario.schema.studies import Builds
+from sim.scenario.schema.studies import Builds, Parties, Ratings
 from sim.scenario.schema.validation import Steps, problem_in, validate
 from sim.scenario.syntax.names import fold, match
 from sim.scenario.syntax.scalars import Span
@@ -48,6 +48,8 @@ class Scenario(NamedTuple):
     question: Pool | Action | Task | Fight | Adventure
     labels: dict[str, str]
     builds: Builds | None
+    parties: Parties | None
+    ratings: Ratings | None
     expect: dict[str, Span]
 
     @property

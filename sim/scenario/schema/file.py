@@ -12,7 +12,7 @@ from sim.scenario.schema.fields import Many, Name, Named, Section
 from sim.scenario.schema.groups import Status
 from sim.scenario.schema.kannagara import Action, Characteristic, Pool
 from sim.scenario.schema.questions import Adventure, Fight, Task
-from sim.scenario.schema.studies import Builds, Span
+from sim.scenario.schema.studies import Builds, Expect, Parties, Ratings
 
 QUESTIONS = ("pool", "task", "fight", "adventure", "action")
 # The sections that define things by name, each with its field of DefinedNames.
@@ -48,4 +48,6 @@ class File(Section):
     sweep: Many[dict[str, Any]] = Field([], description="Paths and the values to try for each.")
     labels: dict[str, Name] = Field({}, description="For a swept path, its name in tables.")
     builds: Builds | None = Field(None, description="What `sim compare` tries.")
-    expect: Named[Span] = Field({}, description="Ranges for `sim check`, such as win: 70%..95%.")
+    parties: Parties | None = Field(None, description="What `sim parties` tries.")
+    ratings: Ratings | None = Field(None, description="What `sim ratings` tries.")
+    expect: Expect = Field({}, description="Ranges for `sim check`, such as win: 70%..95%.")
