@@ -4,6 +4,11 @@ import pytest
 from icepool import Die, d, d6
 
 import sim
+from sim.engine import dispatch
+from sim.engine.halt import new_halt
+from sim.engine.measures import Measure
+from sim.narration.pools import replay_pool
+from sim.scenario.cells import Cells
 from tests.support import assert_mean, assert_share, exact, refusal, row
 
 TRIALS = 200_000
@@ -41,6 +46,24 @@ def test_totals(pool, truth):
     )
     assert_mean(sampled["mean"], mean, sd, TRIALS)
     assert_share(sampled["success"], success, TRIALS)
+
+
+@pytest.mark.parametrize(
+    "pool",
+    [
+        *(f"{dice}d20{end}{keep}" for dice in (3, 8, 9) for end in ("kh", "kl") for keep in (1, 3)),
+        *(f"8d30kh{keep}" for keep in (2, 4, 5, 6, 7, 8)),
+        "(4d6ro1kh3 - 4dFkl2) * 2 + 9d10!!kl5cs<=4 + 4k2 - 4k2",
+        {"dice": "2k5", "difficulty": 22, "kegare": 2, "helpers": 1},
+        {"dice": "9d8kh3+1", "difficulty": 24, "kegare": 1, "helpers": 2},
+    ],
+    ids=str,
+)
+def test_the_kernels_add_up_what_a_player_would(pool):
+    """A replay rolls each die by plain arithmetic, and sorts them."""
+    plan, trials = Cells({"pool": pool}).first.plan, range(1000, 1060)
+    sampled = dispatch.sample(plan, 3, trials, new_halt(), [Measure.TOTAL]).rows[Measure.TOTAL]
+    assert sampled.tolist() == [replay_pool(plan, 3, t, None).measures["total"] for t in trials]
 
 
 def test_versus_inherits_nothing():

@@ -8,7 +8,7 @@ from numba import types
 from sim.engine import dice
 from sim.engine.arrays import Array
 from sim.engine.halt import stop_if_halted
-from sim.engine.jit import array, helper
+from sim.engine.jit import array, helper, kernel_for_each
 from sim.engine.kannagara import rules, throwing
 from sim.engine.kannagara.keeping import keep_dice
 from sim.engine.kannagara.plan import PoolQuestion
@@ -153,7 +153,7 @@ def _signature(dtype: Any) -> Any:
     return throwing.NUMBERS_TYPE, stakes, buffers, rows, throwing.ADDRESS_TYPE, rows, halt
 
 
-@throwing.kernel_for_each_dtype(_signature)
+@kernel_for_each(_signature, *throwing.DTYPES)
 def _roll(
     pool: PoolNumbers,
     stakes: _Stakes,

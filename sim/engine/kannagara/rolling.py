@@ -6,7 +6,7 @@ import numpy as np
 
 from sim.engine.arrays import Array
 from sim.engine.halt import stop_if_halted
-from sim.engine.jit import array, helper, kernel
+from sim.engine.jit import array, helper, kernel, kernel_for_each
 from sim.engine.kannagara import throwing
 from sim.engine.kannagara.keeping import keep_dice, keep_few_dice
 from sim.engine.kannagara.plan import Pool
@@ -53,7 +53,7 @@ def _roll_few(pool: PoolNumbers, buffers: Buffers, at: Address, out: Array, halt
         keep_few_dice(pool, buffers.values, out[first : first + RUN])
 
 
-@throwing.kernel_for_each_dtype(lambda dtype: _signature(dtype, array(np.int64)))
+@kernel_for_each(lambda dtype: _signature(dtype, array(np.int64)), *throwing.DTYPES)
 def _roll(
     pool: PoolNumbers, again: Array, buffers: Buffers, at: Address, out: Array, halt: Array
 ) -> None:

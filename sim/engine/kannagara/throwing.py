@@ -6,8 +6,7 @@ and the die's number. One Philox block holds a word each for four trials, a quar
 trials apart.
 """
 
-from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,7 +15,7 @@ from numba import types
 from sim.engine import dice
 from sim.engine.arrays import Array
 from sim.engine.dice import Block, u64
-from sim.engine.jit import Kernel, array, helper, inline
+from sim.engine.jit import array, helper, inline
 from sim.engine.kannagara import rules
 from sim.engine.kannagara.plan import Pool
 from sim.engine.scratch import kept_by_thread, scratch
@@ -27,6 +26,7 @@ FIRST_THROW, REROLL = 0, 1  # The nth explosion is throw REROLL + n.
 KEGARE = 1 << 8  # The throw for the first point spent. Those for later points follow it.
 NOT_COUNTED = -1
 FEW_DICE = 8  # `Buffers.values` always has this many rows at least.
+DTYPES = (np.uint8, np.int32)  # that `dtype_for` chooses from
 EVERY_TRIAL = np.empty(0, np.uint32)
 
 # So many trials in a row from an address's, or chosen ones, counted from there in a uint32 array.
@@ -209,17 +209,3 @@ def buffers_type(dtype: Any) -> Any:
     """The Numba type of `Buffers`."""
     words, rows = array(np.uint32), array(dtype, 2)
     return types.NamedTuple((words, array(np.uint16), rows, rows, words), Buffers)
-
-
-def kernel_for_each_dtype(
-    signature: Callable[[Any], Any],
-) -> Callable[[Callable[..., None]], dict[type, Kernel[..., None]]]:
-    """A kernel for each dtype of `dtype_for`. Each is compiled only when it is first needed."""
-
-    def signatures(dtype: type) -> list[Any]:
-        return [signature(dtype)]
-
-    return lambda function: {
-        dtype: Kernel(function, partial(signatures, dtype), dtype.__name__)
-        for dtype in (np.uint8, np.int32)
-    }

@@ -11,7 +11,7 @@ import numpy as np
 
 from sim.engine.arrays import Array
 from sim.engine.halt import stop_if_halted
-from sim.engine.jit import array, helper
+from sim.engine.jit import array, helper, kernel_for_each
 from sim.engine.kannagara import rules, throwing
 from sim.engine.kannagara.keeping import keep_dice
 from sim.engine.kannagara.plan import Pool, dice_thrown
@@ -71,7 +71,7 @@ def _signature(dtype: Any) -> Any:
     return pool, pool, again, buffers, each, throwing.ADDRESS_TYPE, out, halt
 
 
-@throwing.kernel_for_each_dtype(_signature)
+@kernel_for_each(_signature, *throwing.DTYPES)
 def _roll(
     pool: PoolNumbers,
     padded: PoolNumbers,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from sim.report.blocks import Block, Table, Words
-from sim.report.charts import Bars, Chart, HeatMap, Lines, Scale
+from sim.report.charts import MOST_LINES, Bars, Chart, HeatMap, Lines, Scale
 from sim.report.layout import Layout
 from sim.report.numbers import change_text, figure_text
 from sim.store.result import Result
@@ -47,8 +47,7 @@ def charts(result: Result, layout: Layout) -> Iterator[Chart]:
         for build in builds.iter_rows(named=True)
     ]
     yield Chart("builds", "Builds, best first", Bars(points, _SUCCESS, dots=True), note)
-    best = Lines(list(_best_by_value(result)), "points in it", _SUCCESS, "characteristic")
-    yield Chart("characteristics", "The best build with so many points in each", best)
+    yield _best_by_value(result)
     if len(result.tables["matchups"]) > len(result.summary):
         points = [
             _SUCCESS.point(row, "success", row["opponent"], group=plain(row["build"]))
@@ -108,10 +107,17 @@ def _characteristics(table: pl.DataFrame) -> Table:
     )
 
 
-def _best_by_value(result: Result) -> Iterator[dict[str, object]]:
-    for name in result.tables["characteristics"]["characteristic"]:
-        best: dict[int, dict[str, object]] = {}
-        for build in result.summary.iter_rows(named=True):
-            best.setdefault(build[name], build)
-        for value, build in sorted(best.items()):
-            yield _SUCCESS.point(build, "success", value, group=plain(name))
+def _best_by_value(result: Result) -> Chart:
+    by_worth = result.tables["characteristics"].sort(
+        "worth", descending=True, nulls_last=True, maintain_order=True
+    )
+    names, points = by_worth["characteristic"].to_list(), []
+    for name in names[:MOST_LINES]:
+        best = {build[name]: build for build in result.summary.reverse().iter_rows(named=True)}
+        points += [
+            _SUCCESS.point(best[value], "success", value, group=plain(name))
+            for value in sorted(best)
+        ]
+    note = f"These are the {MOST_LINES} that are worth most." if len(names) > MOST_LINES else ""
+    lines = Lines(points, "points in it", _SUCCESS, "characteristic")
+    return Chart("characteristics", "The best build with so many points in each", lines, note)
