@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from sim.engine.oracle.plan import Adventure
 from sim.errors import ScenarioError
 from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
@@ -34,19 +35,24 @@ def run(
     threads: Number | None = None,
     scheduler: str | None = None,
     save_trials: bool = False,
+    detail: bool = False,
     out: Out = None,
     force: bool = False,
 ) -> Result:
     """Answer a scenario's question, given as a path or a mapping. Files are written only to `out`.
 
     `set` and `sweep` map paths to values. Without `trials` or `precision`, a million are played.
+    `detail` also counts what each combatant and each specialty did.
     """
     options = read_options(trials, precision, seed, method, threads, scheduler, out, force)
     if save_trials and (options.exact or out is None):
         why = "the exact method plays no trials" if options.exact else "it needs a folder, out=..."
         raise ScenarioError(f"cannot save trials: {why}")
     cells = Cells(scenario, set, sweep)
-    checked = Sweep(cells)
+    if detail and not isinstance(cells.first.plan, Adventure):
+        asked = cells.first.scenario.kind
+        raise ScenarioError(f"--detail is for a fight or an adventure, and not for this {asked}")
+    checked = Sweep(cells, detail=bool(detail))
 
     def work(driver: Driver) -> StudyOutput:
         imprecise = partial(_imprecise, checked.figures, options.precision or 0)
@@ -57,7 +63,11 @@ def run(
         return StudyOutput(tables, findings, checked.warnings(tables["summary"]))
 
     settings, saved = {"save_trials": bool(save_trials)}, checked.measures if save_trials else []
-    return Study("run", cells, options, settings, TABLES, saved).carry_out(work)
+    names = [*TABLES]
+    if detail:
+        settings["detail"] = True
+        names.append("uses")
+    return Study("run", cells, options, settings, names, saved).carry_out(work)
 
 
 def _checkpoints(options: Options) -> list[int]:

@@ -23,6 +23,7 @@ from sim.report.numbers import (
     figures_in,
     interval_text,
 )
+from sim.report.views import detail
 from sim.store.result import Result
 from sim.study import death_spiral
 from sim.study.stats import intervals
@@ -56,6 +57,8 @@ def tables(result: Result) -> Iterator[Block]:
         yield _steps(result.tables["steps"], exact)
     if len(result.combatants):
         yield from _costs(result, row)
+    if "uses" in result.tables:
+        yield from detail.tables(_labelled_combatants(result), result.tables["uses"])
     for measure, caption in _measures(result).items():
         yield _histogram(result.distributions.filter(measure=measure), measure, caption)
 
@@ -82,6 +85,9 @@ def _steps(steps: pl.DataFrame, exact: bool) -> Table:
         rows.append([f"{step['step']}. {step['what']}", percent(step["passed"])])
         if not exact:
             rows[-1].append(interval_text(step, "passed", share=True))
+    if "hero_dice_mean" in steps:
+        headers.append("hero dice, mean")
+        rows = [[*row, f"{n:.2f}"] for row, n in zip(rows, steps["hero_dice_mean"], strict=True)]
     return Table("The chance to get past each step", headers, rows, bars=steps["passed"].to_list())
 
 
@@ -90,8 +96,9 @@ def _labelled_combatants(result: Result) -> pl.DataFrame:
     combatants = result.combatants
     if len(combatants) > 16:
         kinds = combatants.group_by("side", "name", maintain_order=True)
-        combatants = kinds.agg(pl.col("falls", "dice_left_mean").mean(), number=pl.len())
-        return combatants.with_columns(name=pl.format("{} x{}", "name", "number"))
+        combatants = kinds.agg(pl.col(pl.Float64).mean(), number=pl.len())
+        several = pl.when(pl.col("number") > 1).then(pl.format("{} x{}", "name", "number"))
+        return combatants.with_columns(name=several.otherwise("name"))
     numbered = pl.when(pl.len().over("side", "name") > 1).then(pl.format("{} {}", "name", "number"))
     return combatants.with_columns(name=numbered.otherwise("name"))
 

@@ -15,6 +15,7 @@ from sim.study.execution.progress import tracked
 from sim.study.execution.sampler import Sampler, Unsettled
 from sim.study.execution.unfinished import unfinished_warnings
 from sim.study.kannagara.difficulties import with_difficulties
+from sim.study.stats.detail import with_detail
 from sim.study.stats.figures import figures_of, named_measures
 from sim.study.stats.tables import NO_COMBATANTS, TallyTable
 from sim.wording import counted
@@ -26,10 +27,14 @@ TABLES = ("summary", "distributions", "combatants", "steps")
 class Sweep:
     """The plans of all cells. Making it validates them, so that nothing runs if any is wrong."""
 
-    def __init__(self, cells: Cells, each: Callable[[Cell], None] | None = None) -> None:
+    def __init__(
+        self, cells: Cells, each: Callable[[Cell], None] | None = None, detail: bool = False
+    ) -> None:
         """`each` is shown every cell. That makes a large sweep much slower to load."""
         self.cells, self.kind = cells, cells.first.scenario.kind
         self.plans, idle, _ = plan_cells(cells, _tracked_cells, each)
+        if detail:
+            self.plans = [cast(Adventure, plan)._replace(detail=True) for plan in self.plans]
         some = "In some cells, " if cells.axes else ""
         said = [some + warning for warning in idle[:_MOST_IDLE_WARNINGS]]
         if unsaid := len(idle) - len(said):
@@ -87,6 +92,8 @@ class Sweep:
             tables["combatants"] = counts.combatants(plans, with_steps=self.kind == "adventure")
             if self.kind == "adventure":
                 tables["steps"] = counts.steps(plans)
+            if plans[0].detail:
+                tables = with_detail(tables, counts, plans)
         return tables
 
     def _pointless_axes(self) -> list[str]:

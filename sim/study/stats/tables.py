@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from sim.engine.measures import FIRST_COMBATANT, Measure, MeasureInfo
+from sim.engine.oracle.detail import FIRST_DETAIL
 from sim.engine.oracle.plan import Adventure
 from sim.engine.tally import Tally
 from sim.scenario.planning.describe import step_text
@@ -101,7 +102,7 @@ class TallyTable:
 
     def combatants(self, plans: Sequence[Adventure], with_steps: bool) -> pl.DataFrame:
         """A row for each seat of each cell. `plans` are those of the table's cells."""
-        lines = self.lines.filter(_MEASURE >= FIRST_COMBATANT)
+        lines = self.lines.filter(_MEASURE >= FIRST_COMBATANT, _MEASURE < FIRST_DETAIL)
         is_dice = _MEASURE % 2 == 0  # The other measure of a seat counts those revived.
         by_seat = (
             lines.with_columns(
