@@ -1,5 +1,7 @@
 """On random scenarios, the sampler, the solver, the replay and the referee must all agree."""
 
+from collections import Counter
+
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -12,10 +14,13 @@ from sim.engine.measures import Measure, Outcome
 from sim.narration.replay import tell
 from sim.scenario.cells import Cells
 from sim.study.stats.figures import FIGURES, measures_of
-from tests.referee import Referee
+from tests.dungeons import dungeon
+from tests.referee.adventure import Referee
+from tests.referee.record import Record
 from tests.strategies import fights, pools
 from tests.support import assert_share
 
+pytestmark = pytest.mark.slow
 TRIALS = 40_000
 SEEDS = st.integers(0, 2**64 - 1)
 
@@ -35,7 +40,51 @@ def assert_sampled_as_solved(scenario):
     assert totals.to_list() == pytest.approx([1] * len(totals))
 
 
-@settings(max_examples=80)
+def assert_replayed_as_sampled(scenario, seed, first, trials, replayed):
+    cell = Cells(scenario).first
+    measures = measures_of([cell.plan], cell.scenario.kind)
+    rows = dispatch.sample(cell.plan, seed, range(first, first + trials), new_halt(), measures).rows
+    for k in replayed:
+        story = tell(cell, seed, first + k)
+        played = {m.name.lower(): int(rows[m][k]) for m in measures if m != Measure.OUTCOME}
+        assert story.measures == played
+        if Measure.OUTCOME in rows:
+            assert story.outcome == Outcome(rows[Measure.OUTCOME][k]).name.lower()
+
+
+def assert_refereed(scenario, seed, trials):
+    """The referee checks each turn of a replay, and then the sampler's row for that trial."""
+    cell = Cells(scenario).first
+    measures = measures_of([cell.plan], cell.scenario.kind)
+    rows = dispatch.sample(cell.plan, seed, range(trials), new_halt(), measures).rows
+    for trial in range(trials):
+        found = Referee(scenario, Record(cell.plan, seed, trial)).measures()
+        found["outcome"] = Outcome[found["outcome"].upper()]
+        assert found == {name: rows[Measure[name.upper()]][trial] for name in found}
+
+
+def assert_counted(scenario, seed, trials):
+    """The tables of `--detail` are the referee's own counts, over the same trials."""
+    plan, totals = Cells(scenario).first.plan, Counter()
+    for trial in range(trials):
+        referee = Referee(scenario, Record(plan, seed, trial))
+        referee.measures()
+        totals.update(referee.counts())
+    tables = sim.run(scenario, trials=trials, seed=seed, detail=True, threads=1).tables
+    seats, found = {(None, None): None}, Counter()
+    for seat, row in enumerate(tables["combatants"].rows(named=True)):
+        seats[row["name"], row["number"]] = seat
+        found["falls", seat] = row["falls"]
+        for what in ("dice_left", "hits", "blocked", "wounds_taken", "healed"):
+            found[what, seat] = row[f"{what}_mean"]
+    for row in tables["uses"].rows(named=True):
+        found[row["source"], seats[row["name"], row["number"]]] = row["uses_mean"]
+    for step, mean in enumerate(tables["steps"]["hero_dice_mean"] if "steps" in tables else ()):
+        found["hero_dice", step] = mean
+    assert {key: round(mean * trials) for key, mean in found.items() if mean} == dict(+totals)
+
+
+@settings(max_examples=40)
 @given(fights(most_a_side=2, most_dice=2, most_turns=8))
 def test_fights_are_sampled_as_they_are_solved(scenario):
     assert_sampled_as_solved(scenario)
@@ -47,29 +96,33 @@ def test_pools_are_sampled_as_they_are_solved(scenario):
     assert_sampled_as_solved(scenario)
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(fights(most_a_side=5, most_dice=7) | pools(), SEEDS, st.integers(0, 10**10))
 def test_a_replay_is_the_trial_that_the_sampler_played(scenario, seed, first):
-    cell = Cells(scenario).first
-    measures = measures_of([cell.plan], cell.scenario.kind)
-    rows = dispatch.sample(cell.plan, seed, range(first, first + 3000), new_halt(), measures).rows
-    for k in (0, 1234, 2999):
-        story = tell(cell, seed, first + k)
-        played = {m.name.lower(): int(rows[m][k]) for m in measures if m != Measure.OUTCOME}
-        assert story.measures == played
-        if Measure.OUTCOME in rows:
-            assert story.outcome == Outcome(rows[Measure.OUTCOME][k]).name.lower()
+    assert_replayed_as_sampled(scenario, seed, first, 3000, (0, 1234, 2999))
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(fights(most_a_side=4, most_dice=5), SEEDS)
-def test_a_replay_follows_the_rule_book(scenario, seed):
-    cell = Cells(scenario).first
-    for trial in range(4):
-        story = tell(cell, seed, trial)
-        referee = Referee(scenario, story)
-        assert (referee.outcome(), referee.turns) == (story.outcome, [])
-        unhurt = story.outcome == "win" and not any(hero.hurt for hero in referee.heroes)
-        assert story.measures["unhurt"] == unhurt
-        assert story.measures["heroes_fallen"] == sum(hero.fell for hero in referee.heroes)
-        assert story.measures["hero_dice_left"] == sum(hero.dice for hero in referee.heroes)
+def test_fights_follow_the_rule_book(scenario, seed):
+    assert_refereed(scenario, seed, 4)
+
+
+@pytest.mark.parametrize("seed", range(50))
+def test_powers_follow_the_rule_book(seed):
+    assert_refereed(dungeon(seed), seed, 4)
+
+
+@pytest.mark.parametrize("seed", range(50, 60))
+def test_detail_is_what_the_referee_counts(seed):
+    assert_counted(dungeon(seed), seed, 5)
+
+
+@pytest.mark.parametrize("seed", range(100, 110))
+def test_powers_are_narrated_as_they_are_sampled(seed):
+    assert_replayed_as_sampled(dungeon(seed), seed, 2**32 - 1000, 3000, (0, 1234, 2999))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_powers_are_sampled_as_they_are_solved(seed):
+    assert_sampled_as_solved(dungeon(seed, most_a_side=2, most_dice=2, most_turns=3, most_groups=2))

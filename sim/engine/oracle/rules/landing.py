@@ -1,6 +1,6 @@
 """How deeds change the state: wounds, fleeing and heals, and then statuses and counters."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from sim.engine.oracle.plan import MOST_COUNT, Status
@@ -9,7 +9,7 @@ from sim.engine.oracle.rules.state import Fighter, Key, State
 from sim.engine.oracle.rules.wounding import suffer
 from sim.engine.vm import signed
 from sim.engine.vm.signed import Number
-from sim.engine.vm.tracer import Value, any_of, least, most, never, no, same, total
+from sim.engine.vm.tracer import Value, any_of, least, minus, most, never, no, same, total
 
 
 class Heal(NamedTuple):
@@ -70,6 +70,25 @@ def with_heals(state: State, heals: Iterable[Heal]) -> State:
         return fighter._replace(dice=least(fighter.dice + regained, fighter.rating), fell=fell)
 
     return state.with_each(healed) if by_patient else state
+
+
+def dice_restored(landing: Landing) -> Iterator[tuple[Key, Value]]:
+    """By healer. A patient's dice are credited to heroes first, and then in the side's order."""
+    offers: dict[Key, dict[Key, Value]] = {}
+    for healer, patient, dice, _ in landing.heals:
+        if healer is not None:
+            offered = offers.setdefault(patient, {})
+            offered[healer] = offered.get(healer, 0) + dice
+
+    def is_ahead(one: Key, other: Key) -> Value:
+        a, b = landing.before.fighter(one), landing.before.fighter(other)
+        return a.place < b.place if a.side == b.side else a.side < b.side
+
+    for patient, offered in offers.items():
+        regained = minus(landing.healed.fighter(patient).dice, landing.fled.fighter(patient).dice)
+        for healer, dice in offered.items():
+            ahead = total(theirs * is_ahead(other, healer) for other, theirs in offered.items())
+            yield healer, least(dice, minus(regained, ahead))
 
 
 def ever_fell(fighter: Fighter) -> Value:
