@@ -39,7 +39,7 @@ def dungeon(seed, most_a_side=4, most_dice=5, most_turns=8, most_groups=3, steps
 
 def even_handed(seed, heroes, foes, order, most_dice=2, most_turns=2):
     """A fight among a, b and c, in which nothing tells one side from the other."""
-    author = Author(seed, 1, most_dice, 2, steps=0)
+    author = Author(seed, 1, most_dice, 2, 0)
     author.ownerless, author.sides = ["turn", "first_turn"], (None, None)
     scenario = author.scenario(most_turns)
     scenario["rules"].pop("first_strike", None)
