@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from sim.study.check import check
     from sim.study.compare.study import compare
     from sim.study.diff.study import diff
+    from sim.study.parties import parties
     from sim.study.rulings import rulings
     from sim.study.run import run
     from sim.study.tune import tune
@@ -25,6 +26,7 @@ __all__ = [
     "compare",
     "diff",
     "open_result",
+    "parties",
     "replay",
     "rulings",
     "run",
@@ -40,6 +42,7 @@ _HOMES = {
     "compare": "study.compare.study",
     "diff": "study.diff.study",
     "open_result": "store.result",
+    "parties": "study.parties",
     "replay": "narration.replay",
     "rulings": "study.rulings",
     "run": "study.run",

@@ -10,6 +10,22 @@ from sim.cli.options import COMPUTING, FILE, SAVING, example, shared
 from sim.cli.output import carry_out
 from sim.cli.watch import watchable
 
+_margin = click.option(
+    "--margin",
+    metavar="SHARE",
+    default="1%",
+    show_default=True,
+    help="Differences smaller than this count as none.",
+)
+_precision = click.option(
+    "--precision",
+    metavar="SHARE",
+    help="How closely to know each chance. Close calls get more trials.  [default: 0.5%]",
+)
+_trials = click.option(
+    "--trials", metavar="N", help="In place of --precision: the trials of a fight, and the most."
+)
+
 
 @click.command(
     epilog=example(
@@ -18,13 +34,7 @@ from sim.cli.watch import watchable
     )
 )
 @click.argument("file", type=FILE)
-@click.option(
-    "--margin",
-    metavar="SHARE",
-    default="1%",
-    show_default=True,
-    help="Differences smaller than this count as none.",
-)
+@_margin
 @click.option("--round-robin", is_flag=True, help="Also set the builds against each other.")
 @shared("set", "trials", "precision", *COMPUTING, *SAVING)
 @watchable
@@ -33,4 +43,15 @@ def compare(file: Path, **options: Any) -> None:
     carry_out(sim.compare, file, **options)
 
 
-COMMANDS = [compare]
+@click.command(epilog=example("parties scenarios/warrens-parties.yaml"))
+@click.argument("file", type=FILE)
+@_margin
+@_precision
+@_trials
+@shared("set", *COMPUTING, *SAVING)
+def parties(file: Path, **options: Any) -> None:
+    """Rank parties, and say what each hero is worth."""
+    carry_out(sim.parties, file, **options)
+
+
+COMMANDS = [compare, parties]

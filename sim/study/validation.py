@@ -3,8 +3,9 @@
 from sim.engine.oracle.plan import Adventure, Task
 from sim.errors import ScenarioError
 from sim.scenario.cells import Cell, Cells
-from sim.scenario.planning.builds import Lineup
+from sim.scenario.planning.builds import lineups_of
 from sim.scenario.planning.personae import PersonaLineup
+from sim.scenario.planning.variants import Variants, variants_of
 from sim.study.execution.checker import GoalChecker
 
 
@@ -12,7 +13,8 @@ def validate_file(cells: Cells) -> GoalChecker:
     """Every section in every cell: the question, `expect`, and those that only one study reads."""
     if not cells.axes:
         return GoalChecker(cells, each=lambda cell: _validate_studies(cells, cell))
-    if cells.first.scenario.builds is not None:  # `compare` takes the file without its sweep.
+    scenario = cells.first.scenario
+    if scenario.builds or scenario.parties or scenario.ratings:  # Their commands ignore the sweep.
         _validate_studies(cells, cells.varied([]))
     numbers = iter(range(len(cells)))
 
@@ -30,10 +32,24 @@ def validate_file(cells: Cells) -> GoalChecker:
 
 def _validate_studies(cells: Cells, cell: Cell) -> None:
     """Plan each study that has a section of its own, just as its command does."""
-    if cell.scenario.builds is None:
-        return
+    if cell.scenario.builds is not None:
+        _validate_builds(cells, cell)
+    if cell.scenario.parties is not None:
+        _validate_parties(variants_of(cells, cell, "parties"))
+
+
+def _validate_parties(parties: Variants) -> None:
+    """Tracing them all takes long, so it stops at one party for each hero."""
+    seen = set[str]()
+    for party in parties.each:
+        if not seen.issuperset(party.parts):
+            parties.check(party)
+            seen.update(party.parts)
+
+
+def _validate_builds(cells: Cells, cell: Cell) -> None:
     if isinstance(cell.plan, Adventure | Task):
-        Lineup(cells, cell)
+        lineups_of(cells, cell)
     else:
         personae = PersonaLineup(cell.scenario)
         for build in personae.builds:

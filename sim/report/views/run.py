@@ -9,7 +9,6 @@ from sim.report.layout import Layout
 from sim.report.views import cell, sweep, sweep_charts
 from sim.store.result import Result
 
-
 _DETAIL_OF_A_SWEEP = (
     "What each one did is in the tables combatants and uses. "
     "To print it for one cell, give its values with --set."

@@ -11,7 +11,6 @@ from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
 from sim.scenario.planning.builds import Lineup
-from sim.scenario.syntax import scalars
 from sim.store.result import Result
 from sim.study.compare.findings import (
     as_written_finding,
@@ -23,10 +22,11 @@ from sim.study.compare.findings import (
 from sim.study.compare.round_robin import check_round_robin, play_round_robin
 from sim.study.compare.specialties import Appraisal
 from sim.study.execution.jobs import Driver
-from sim.study.execution.options import Number, Out, option, read_options
+from sim.study.execution.options import Number, Out, read_options
 from sim.study.execution.paired import Scored, score
 from sim.study.execution.progress import tracked
 from sim.study.execution.session import Study, StudyOutput, method_columns
+from sim.study.execution.sharpness import read_margin
 from sim.study.kannagara.personae import compare_personae
 from sim.study.stats import ranking
 from sim.study.stats.figures import FIGURES, SUCCESS
@@ -53,7 +53,7 @@ def compare(
 ) -> Result:
     """Rank the scenario's `builds`. Differences within `margin`, such as 0.01, don't count."""
     options = read_options(trials, precision, seed, method, threads, scheduler, out, force)
-    cells, trifle = Cells(scenario, set, swept=False), option("margin", _margin, margin)
+    cells, trifle = Cells(scenario, set, swept=False), read_margin(margin)
     if not isinstance(cells.first.plan, Adventure | Task):
         return compare_personae(cells, options, trifle, round_robin)
     lineup = Lineup(cells)
@@ -69,13 +69,6 @@ def compare(
 
     settings = {"margin": trifle, "round_robin": bool(round_robin)}
     return Study("compare", cells, options, settings, TABLES).carry_out(work)
-
-
-def _margin(value: object) -> float:
-    margin = scalars.real(value)
-    if not 0 <= margin < 1:
-        raise ValueError(f"must be from 0 to under 100%, such as 1% for one point, not {value}")
-    return margin
 
 
 def _compare(lineup: Lineup, margin: float, round_robin: bool, driver: Driver) -> StudyOutput:

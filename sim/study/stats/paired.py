@@ -22,6 +22,7 @@ class Scores(NamedTuple):
     means: Array
     covariance: Array  # of one trial
     trials: int | None  # None when exact
+    looks: int = 1  # times that the scores may be judged, which share the chance of an error
 
     @classmethod
     def exact(cls, means: Array) -> "Scores":
@@ -30,14 +31,28 @@ class Scores(NamedTuple):
     def chosen(self, variants: Array) -> "Scores":
         """The scores of these variants, in this order."""
         covariance = self.covariance[np.ix_(variants, variants)]
-        return Scores(self.means[variants], covariance, self.trials)
+        return self._replace(means=self.means[variants], covariance=covariance)
+
+    def sharpened(self, variants: Array, longer: "Scores", times: float) -> "Scores":
+        """With these variants' scores from a run on the same dice that was so many `times` longer.
+
+        Two means covary as one trial does, divided by the trials of whichever played more.
+        `trials` stays that of the first run, so the covariance is scaled to suit.
+        """
+        assert self.trials and longer.trials
+        means, covariance = self.means.copy(), self.covariance.copy()
+        means[variants] = longer.means
+        covariance[variants, :] /= times
+        covariance[:, variants] /= times
+        covariance[np.ix_(variants, variants)] = longer.covariance * self.trials / longer.trials
+        return self._replace(means=means, covariance=covariance)
 
     def estimate(self) -> Estimate:
         if self.trials is None:
             return intervals.certain(self.means)
         return intervals.of_share(self.means, self.trials, variance=np.diag(self.covariance))
 
-    def contrast(self, weights: Mapping[int, int], among: int | None = None) -> Estimate:
+    def contrast(self, weights: Mapping[int, float], among: int | None = None) -> Estimate:
         """A weighted sum of variants, such as {a: 1, b: -1}. See `intervals` for `among`."""
         chosen, factors = list(weights), np.array(list(weights.values()))
         means = self.means[chosen]
@@ -45,9 +60,7 @@ class Scores(NamedTuple):
             exact = intervals.without_rounding_error(factors @ means, means.max())
             return intervals.certain(float(exact))
         variance = factors @ self.covariance[np.ix_(chosen, chosen)] @ factors
-        return Estimate(
-            *map(float, intervals.of_mean(factors @ means, variance, self.trials, among))
-        )
+        return Estimate(*map(float, self._of_mean(factors @ means, variance, among)))
 
     def leads(self, among: int | None = None) -> Estimate:
         """At [a, b], by how much a is better than b. See `intervals` for `among`."""
@@ -56,7 +69,10 @@ class Scores(NamedTuple):
         own = np.diag(self.covariance)
         variance = own[:, None] + own[None, :] - 2 * self.covariance
         lead = self.means[:, None] - self.means[None, :]
-        return intervals.of_mean(lead, variance, self.trials, among)
+        return self._of_mean(lead, variance, among)
+
+    def _of_mean(self, mean: Array, variance: Array, among: int | None) -> Estimate:
+        return intervals.of_mean(mean, variance, self.trials, among and among * self.looks)
 
 
 def differences(chances: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Rank builds without ranking noise or trifles. Variants 0 to n - 1 are the builds."""
+"""Rank builds or parties without ranking noise or trifles. They are variants 0 to n - 1."""
 
 import math
 from collections.abc import Iterable
@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from sim.engine.arrays import Array
+from sim.study.stats.intervals import Estimate
 from sim.study.stats.paired import Scores, differences
 
 
@@ -34,6 +35,25 @@ def tiers(scores: Scores, builds: int, margin: float) -> Array:
                 leader, tier = build, tier + 1
             found[equals] = tier
     return found
+
+
+def standings(scores: Scores, builds: int, figure: str, margin: float) -> dict[str, Array]:
+    """The columns that every ranking has: the figure with its interval, `rank` and `tier`."""
+    estimate = Estimate(*(part[:builds] for part in scores.estimate()))
+    return {
+        **estimate.columns(figure),
+        "rank": ranks(scores, builds),
+        "tier": tiers(scores, builds, margin),
+    }
+
+
+def contenders(scores: Scores, margin: float) -> Array:
+    """Those that may or may not be within the margin of the leader; and the leader, if any are."""
+    leads, leader = scores.leads(math.comb(len(scores.means), 2)), scores.means.argmax()
+    in_doubt = (leads.low[leader] <= margin) & (leads.high[leader] > margin)
+    in_doubt[leader] = False
+    in_doubt[leader] = in_doubt.any()
+    return np.flatnonzero(in_doubt)
 
 
 def dominators(

@@ -1,0 +1,39 @@
+"""`sim parties`: what each hero is worth, and the parties from best to worst."""
+
+from collections.abc import Iterator
+
+from sim.report.blocks import Block, Table
+from sim.report.charts import Bars, Chart, Scale
+from sim.report.layout import Layout
+from sim.report.numbers import change_text, figure_text
+from sim.report.thinning import extremes_note
+from sim.report.views.ranked import MOST_IN_A_CHART, ends, left_out, tiered_dots
+from sim.store.result import Result
+
+_WORTH = "What each hero is worth to a party, beside the average of those who could join"
+
+
+def tables(result: Result, layout: Layout) -> Iterator[Block]:
+    members, summary = result.tables["members"], result.summary
+    shown = ends(members, "worth", layout.most_rows)
+    rows = [[m["name"], m["class"] or "", change_text(m, "worth")] for m in shown.to_dicts()]
+    has_classes = members["class"].is_not_null().any()
+    yield Table(_WORTH, ["hero", "class" if has_classes else "", "points"], rows, (0, 1))
+    yield from left_out(len(shown), len(members), "heroes", "members")
+    shown = ends(summary, "win", layout.most_rows // 2)
+    rows = [
+        [str(party["rank"]), str(party["tier"]), party["party"], figure_text(party, "win")]
+        for party in shown.to_dicts()
+    ]
+    yield Table("Parties", ["rank", "tier", "party", "win"], rows, (2,), shown["win"].to_list())
+    yield from left_out(len(shown), len(summary), "parties")
+
+
+def charts(result: Result, layout: Layout) -> Iterator[Chart]:
+    members, summary = result.tables["members"], result.summary
+    shown, scale = ends(members, "worth", MOST_IN_A_CHART), Scale("points", signed=True)
+    bars = Bars([scale.point(row, "worth", row["name"]) for row in shown.to_dicts()], scale)
+    yield Chart("members", _WORTH, bars, extremes_note(len(shown), len(members), "heroes"))
+    shown = ends(summary, "win", MOST_IN_A_CHART)
+    note = extremes_note(len(shown), len(summary), "parties")
+    yield Chart("parties", "Parties, best first", tiered_dots(shown, "party", "win"), note)

@@ -1,0 +1,34 @@
+"""What the views of builds and of parties share: a ranking, thinned if it is long."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from sim.report.blocks import Block, Words
+from sim.report.charts import Bars, Point, Scale
+from sim.report.thinning import extremes
+
+MOST_IN_A_CHART = 80
+
+
+def ends(table: pl.DataFrame, column: str, most: int) -> pl.DataFrame:
+    """Up to `most` rows, in their order: the highest and the lowest in a column."""
+    values = table[column].to_numpy()
+    return table[extremes(values, values, most)] if len(table) > most else table
+
+
+def left_out(shown: int, total: int, noun: str, table: str = "summary") -> Iterator[Block]:
+    """The aside that owns up to `ends`."""
+    if shown < total:
+        text = f"Of {total:,} {noun}, the {shown:,} best and worst are shown."
+        yield Words(f"{text} The table `{table}` has all.", aside=True)
+
+
+def tiered_dots(summary: pl.DataFrame, label: str, figure: str) -> Bars:
+    """A dot for each row, with the first tier in a colour of its own."""
+    scale = Scale(figure)
+    points: list[Point] = [
+        scale.point(row, figure, row[label], group="lower" if row["tier"] > 1 else "tier 1")
+        for row in summary.to_dicts()
+    ]
+    return Bars(points, scale, dots=True)
