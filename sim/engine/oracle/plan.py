@@ -36,6 +36,7 @@ class Power(NamedTuple):
     up_to: Formula | None = None
     roll: Formula | None = None
     repeat: int = 1
+    even_if_felled: bool = False  # at turn_end, by the blows of this turn
 
 
 class Effect(NamedTuple):
@@ -63,6 +64,10 @@ class Effect(NamedTuple):
     @property
     def trigger(self) -> str | None:
         return self.power.trigger if self.power else None
+
+    @property
+    def even_if_felled(self) -> bool:
+        return self.power is not None and self.power.even_if_felled
 
     @property
     def in_fights(self) -> bool:
