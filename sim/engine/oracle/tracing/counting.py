@@ -6,13 +6,13 @@ from typing import NamedTuple
 from sim.engine.oracle.detail import HERO_DICE, USES
 from sim.engine.oracle.rules.adventure import Event, StepEnded
 from sim.engine.oracle.rules.groups import Group
-from sim.engine.oracle.rules.landing import Landed, Landing
+from sim.engine.oracle.rules.landing import Landed, Landing, dice_restored
 from sim.engine.oracle.rules.powers import deeds
 from sim.engine.oracle.rules.rolling import Reading
 from sim.engine.oracle.rules.state import Key, dice_left
 from sim.engine.oracle.rules.tasks import Attempt
 from sim.engine.oracle.rules.turn import Turn
-from sim.engine.vm.tracer import Value, least, minus
+from sim.engine.vm.tracer import Value, minus
 
 
 class Counted(NamedTuple):
@@ -70,10 +70,4 @@ def _of_a_landing(landing: Landing) -> Iterator[tuple[Counted, Value]]:
     for was, now in zip(landing.before.everyone, landing.wounded.everyone, strict=True):
         lost = minus(was.dice, now.dice) + minus(was.toughness, now.toughness) * was.stands
         yield Counted("wounds_taken", was.key), lost
-    # Where several heal one patient, the dice that it regains are credited to the first.
-    both = zip(landing.fled.everyone, landing.healed.everyone, strict=True)
-    regained = {was.key: minus(now.dice, was.dice) for was, now in both}
-    for heal in landing.heals:
-        if heal.healer is not None:
-            yield Counted("healed", heal.healer), least(heal.dice, regained[heal.patient])
-        regained[heal.patient] = minus(regained[heal.patient], heal.dice)
+    yield from ((Counted("healed", healer), dice) for healer, dice in dice_restored(landing))
