@@ -1,7 +1,6 @@
 """What an answer rests on: the rulings, the tactics and the method."""
 
 from functools import reduce
-from operator import getitem
 from typing import Any
 
 from sim.report.blocks import Block, Words
@@ -10,6 +9,8 @@ from sim.scenario.syntax.names import fold
 from sim.scenario.syntax.yaml_tree import written
 from sim.store.result import Result
 from sim.wording import listing
+
+_SHUFFLE_THE_HEROES = ("parties", "ratings")  # whatever the file says
 
 
 def footer(result: Result) -> list[Block]:
@@ -46,7 +47,8 @@ def _tactics(info: dict[str, Any], swept: set[str]) -> str:
     for number, step in enumerate(question.get("steps", [question]), 1):
         if step.get("foes"):
             owners = [(f"{kind}.steps.{number}", step), (kind, question)]
-            steps_by_text.setdefault(_fight_tactics(owners, swept), []).append(str(number))
+            text = _fight_tactics(owners, swept, info["command"] in _SHUFFLE_THE_HEROES)
+            steps_by_text.setdefault(text, []).append(str(number))
     if len(steps_by_text) == 1:
         return f"Tactics: {next(iter(steps_by_text))}."
     return " ".join(
@@ -55,7 +57,7 @@ def _tactics(info: dict[str, Any], swept: set[str]) -> str:
     )
 
 
-def _fight_tactics(owners: list[tuple[str, Any]], swept: set[str]) -> str:
+def _fight_tactics(owners: list[tuple[str, Any]], swept: set[str], shuffles_heroes: bool) -> str:
     """`owners` are the step and then the question, with their paths. The first to say decides."""
 
     def setting(*keys: str) -> Any:
@@ -63,14 +65,19 @@ def _fight_tactics(owners: list[tuple[str, Any]], swept: set[str]) -> str:
             if _is_swept(".".join((path, *keys)), swept):
                 return "as swept"
             if owner.get(keys[0]) is not None:
-                return reduce(getitem, keys, owner)
+                return reduce(dict.get, keys, owner)  # Early records have no `order`.
         return None
 
     said = []
     for side in ("heroes", "foes"):
-        target, flee_at = (setting("tactics", side, key) for key in ("target", "flee_at"))
+        target, flee_at, order = (
+            setting("tactics", side, key) for key in ("target", "flee_at", "order")
+        )
+        if side == "heroes" and shuffles_heroes:
+            order = "shuffled"
         fleeing = f" and flee at {flee_at}" if flee_at else ""
-        said.append(f"{side} target {target}{fleeing}")
+        ordered = "" if order in (None, "listed") else f" (order {order})"
+        said.append(f"{side}{ordered} target {target}{fleeing}")
     if volleys := setting("volleys"):
         said.append(f"volleys {volleys}")
     return ", ".join(said)
@@ -85,7 +92,14 @@ def _is_swept(path: str, swept: set[str]) -> bool:
 def _method(result: Result) -> str:
     if result.info["method"] == "exact":
         return "Exact: there is no sampling noise."
-    trials = result.summary["trials"].to_numpy()
+    if "compared" in result.info:
+        return (
+            "The two results count as independent samples, "
+            "so the intervals are wider than on shared dice."
+        )
+    trials = result.summary["trials"].drop_nulls().to_numpy()
+    if not len(trials):
+        return f"Seed {result.info['seed']}."
     low, high = f"{trials.min():,}", f"{trials.max():,}"
     each = " each" if len(result.summary) > 1 and result.info["command"] != "diff" else ""
     return f"{low if low == high else f'{low} to {high}'} trials{each}, seed {result.info['seed']}."

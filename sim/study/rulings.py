@@ -20,12 +20,15 @@ from sim.scenario.schema.questions import TARGETS, Adventure, Fight
 from sim.store.result import Result
 from sim.study.execution.jobs import Driver
 from sim.study.execution.options import Number, Out, read_options
-from sim.study.execution.paired import score
+from sim.study.execution.paired import Scored, score
 from sim.study.execution.session import Study, StudyOutput, method_columns
+from sim.study.order import order_findings
 from sim.study.stats.figures import FIGURES, SUCCESS, Figure
 from sim.study.stats.intervals import Estimate
 from sim.study.stats.paired import Scores
 from sim.wording import listing, percent
+
+_TACTICS = {"target": TARGETS, "order": ("listed", "shuffled")}
 
 
 class Alternative(NamedTuple):
@@ -60,16 +63,34 @@ def rulings(
     alternatives = list(_alternatives(cells, warnings))
 
     def work(driver: Driver) -> StudyOutput:
-        plans = [[cells.first.plan], *([alternative.plan] for alternative in alternatives)]
-        scored = score(driver, plans, figure)
+        tried, scored = _scored(driver, cells.first.plan, alternatives, figure)
         scores = scored.mean
-        summary = _summary(alternatives, scores, figure).with_columns(**method_columns(options))
+        summary = _summary(tried, scores, figure).with_columns(**method_columns(options))
         as_written = Estimate(*(float(part[0]) for part in scores.estimate()))
-        findings = _findings(summary, figure, as_written.value)
+        findings = _findings(summary, figure, as_written.value) + order_findings([cells.first.plan])
         details = {"baseline": as_written.columns(figure.name)}
         return StudyOutput({"summary": summary}, findings, warnings + scored.warnings, details)
 
     return Study("rulings", cells, options, {}, ["summary"]).carry_out(work)
+
+
+def _scored(
+    driver: Driver, as_written: Plan, alternatives: list[Alternative], figure: Figure
+) -> tuple[list[Alternative], Scored]:
+    """Those that were tried. A shuffle multiplies the states, so it may be too large to solve."""
+
+    def play(tried: list[Alternative]) -> Scored:
+        return score(driver, [[as_written], *([each.plan] for each in tried)], figure)
+
+    unshuffled = [each for each in alternatives if each.value != "shuffled"]
+    try:
+        return alternatives, play(alternatives)
+    except ScenarioError:
+        if not driver.options.exact or unshuffled == alternatives:
+            raise
+    scored = play(unshuffled)
+    left_out = "`order: shuffled` was not tried: it is too large to solve exactly."
+    return unshuffled, scored._replace(warnings=[left_out, *scored.warnings])
 
 
 def _choices(cells: Cells) -> Iterator[tuple[str, Any, tuple[Any, ...]]]:
@@ -85,7 +106,8 @@ def _choices(cells: Cells) -> Iterator[tuple[str, Any, tuple[Any, ...]]]:
         tactics |= {f"adventure.steps.{number}": step.tactics} if step.tactics else {}
     for owner, chosen in tactics.items():
         for side in ("heroes", "foes"):
-            yield f"{owner}.tactics.{side}.target", getattr(chosen, side).target, TARGETS
+            for key, values in _TACTICS.items():
+                yield f"{owner}.tactics.{side}.{key}", getattr(getattr(chosen, side), key), values
 
 
 def _alternatives(cells: Cells, warnings: list[str]) -> Iterator[Alternative]:
@@ -118,9 +140,24 @@ def _findings(summary: pl.DataFrame, figure: Figure, baseline: float) -> list[st
         return [f"{as_written}, and no other ruling or tactic is shown to change that."]
     top = real.row(0, named=True)
     most = f"{as_written}; {top['path']}={top['value']} would make it {percent(top[figure.name])}."
-    weighty = real.filter(pl.col("change").abs() > 0.01, pl.col("path").str.starts_with("rules."))
-    names = [path.removeprefix("rules.") for path in weighty["path"].unique(maintain_order=True)]
-    if not names:
-        return [most, "No ruling moves it by more than a point."]
-    why = f"{'each' if len(names) > 1 else 'that'} moves it by more than a point"
-    return [most, f"The rulebook must settle {listing(names)}: {why}."]
+    weighty = real.filter(pl.col("change").abs() > 0.01)["path"].unique(maintain_order=True)
+    if weighty.is_empty():
+        return [most, "No ruling or tactic moves it by more than a point."]
+    rules = [path.removeprefix("rules.") for path in weighty if path.startswith("rules.")]
+    tactics = [short_name(path) for path in weighty if not path.startswith("rules.")]
+    if not rules:
+        return [most, f"No ruling matters much, but the tactics do. Look at {_movers(tactics)}"]
+    too = [f"The tactics matter too. Look at {_movers(tactics)}"] if tactics else []
+    return [most, f"The rulebook must settle {_movers(rules)}", *too]
+
+
+def _movers(names: list[str]) -> str:
+    return (
+        f"{listing(names)}: {'each' if len(names) > 1 else 'that'} moves it by more than a point."
+    )
+
+
+def short_name(path: str) -> str:
+    """`heroes target` for fight.tactics.heroes.target."""
+    words = [word for word in path.split(".")[1:] if word != "tactics"]
+    return " ".join(words).replace("steps", "step")

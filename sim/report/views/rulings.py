@@ -9,6 +9,7 @@ from sim.report.charts import Bars, Chart, Scale
 from sim.report.layout import Layout
 from sim.report.numbers import change_text, figure_text
 from sim.store.result import Result
+from sim.study.rulings import short_name
 from sim.study.stats.figures import headline
 from sim.wording import listing, percent
 
@@ -34,13 +35,7 @@ def charts(result: Result, layout: Layout) -> Iterator[Chart]:
     for row in (real if len(real) else result.summary).to_dicts():
         group = "ruling" if row["path"].startswith("rules.") else "tactic"
         rows.append(
-            scale.point(row, "change", f"{_short(row['path'])}: {row['value']}", group=group)
+            scale.point(row, "change", f"{short_name(row['path'])}: {row['value']}", group=group)
         )
     title = f"What each alternative would change, from {percent(result.info['baseline'][figure])}"
     yield Chart("tornado", title, Bars(rows, scale))
-
-
-def _short(path: str) -> str:
-    """`heroes target` for fight.tactics.heroes.target."""
-    words = [word for word in path.split(".")[1:] if word != "tactics"]
-    return " ".join(words).replace("steps", "step")
