@@ -7,7 +7,7 @@ from typing import assert_never
 import numpy as np
 
 from sim.engine.measures import Measure, Outcome
-from sim.engine.oracle.plan import FOES, HEROES, Adventure, Fight, Task
+from sim.engine.oracle.plan import FOES, HEROES, Adventure, Fight, Retreat, Task
 from sim.engine.oracle.replay import FightBegun, Happening, KnownDice, Replayer
 from sim.engine.oracle.rules import adventure
 from sim.engine.oracle.rules.adventure import Expedition, Numbers, StepBegun, StepEnded
@@ -116,6 +116,8 @@ class Narrator:
         lines.append(f"Step {begun.number + 1}: {what}")
         if not begun.played:
             self._add(["Its condition doesn't hold, so it is skipped."])
+        elif isinstance(step, Retreat):
+            self._add(["The party retreats."])
 
     def _begin_fight(self, begun: FightBegun) -> None:
         for side, tactic in zip(begun.state.sides, begun.fight.tactics, strict=True):

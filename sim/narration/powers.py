@@ -1,6 +1,7 @@
 """Powers in words: what each did to whom, and how dice, statuses and counters changed."""
 
 from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 from sim.engine.oracle.replay import KnownDice
 from sim.engine.oracle.rules.landing import Landing
@@ -10,45 +11,55 @@ from sim.engine.vm.tracer import Value
 from sim.narration.rolls import Names, plain, whose
 from sim.wording import counted, dice, listing
 
-_DEEDS: dict[str, Callable[[int], str]] = {
-    "wound": lambda amount: f"deals {counted(amount, 'wound')}",
-    "hit": lambda amount: f"throws {counted(amount, 'hit')}",
-    "block": lambda amount: f"blocks up to {counted(amount, 'hit')}",
-    "weaken": lambda amount: f"weakens the attack by {counted(amount, 'hit')}",
-    "flee": lambda amount: "puts it to flight",
-    "heal": lambda amount: f"heals {dice(amount)}",
+# Each takes an amount, or a status, and the recipients.
+_DEEDS: dict[str, Callable[[Any, str], str]] = {
+    "wound": lambda amount, who: f"deals {counted(amount, 'wound')} to {who}",
+    "hit": lambda amount, who: f"throws {counted(amount, 'hit')} at {who}",
+    "block": lambda amount, who: f"blocks up to {counted(amount, 'hit')} on {who}",
+    "weaken": lambda amount, who: f"weakens the attack of {who} by {counted(amount, 'hit')}",
+    "flee": lambda _, who: f"puts {who} to flight",
+    "heal": lambda amount, who: f"restores up to {dice(amount)} to {who}",
+    "cure": lambda status, who: f"lifts any status {status} from {who}",
+    "give": lambda status, who: f"gives the status {status} to {who}",
 }
 
 
 def firing_line(firing: Firing, known: KnownDice, names: Names) -> str:
-    """Such as `Mira's fireball: on orc 1 and orc 2, throws 2 hits`."""
-    parts = []
+    """Such as `Mira's fireball: throws 2 hits at each of orc 1 and orc 2`."""
+    parts = [*_deeds(firing, names), *_additions(firing, names)] or ["has no effect"]
     if faces := known.rolled.get(firing.stream):
         hits = counted(plain(firing.roll_hits), "hit")
-        parts.append(f"rolls {' '.join(map(str, faces))}, for {hits}")
-    recipients: dict[str, list[str]] = {}
-    for share in firing.shares:
-        if deeds := listing(_deeds(firing, share), most=20):
-            recipients.setdefault(deeds, []).append(names[share.recipient])
-    parts += [f"on {listing(who, most=20)}, {deeds}" for deeds, who in recipients.items()]
-    changed = [each for each in firing.additions if each.amount]
-    for holder, counter, amount in changed:
-        parts.append(
-            f"{plain(amount):+} to {_counter(names.get(holder) if holder else None, counter)}"
-        )
-    if not (recipients or changed):
-        parts.append("no effect")
+        parts.insert(0, f"rolls {' '.join(map(str, faces))}, for {hits}")
     return f"{whose(firing.group, names)}: {'; '.join(parts)}"
 
 
-def _deeds(firing: Firing, share: Share) -> Iterator[str]:
-    yield from (_DEEDS[deed](plain(amount)) for deed, amount in share.amounts.items() if amount)
-    yield from (f"cures {status}" for status in firing.power.cure)
-    yield from (f"gives {status}" for status in firing.power.give)
+def _deeds(firing: Firing, names: Names) -> Iterator[str]:
+    recipients: dict[tuple[str, int | str], list[str]] = {}
+    for share in firing.shares:
+        for deed in _done_to(share, firing):
+            recipients.setdefault(deed, []).append(names[share.recipient])
+    for (kind, what), who in recipients.items():
+        whom = who[0] if len(who) == 1 else f"each of {listing(who, most=20)}"
+        yield _DEEDS[kind](what, whom)
+
+
+def _done_to(share: Share, firing: Firing) -> Iterator[tuple[str, int | str]]:
+    for deed, amount in share.amounts.items():
+        if amount:
+            yield deed, 1 if deed == "flee" else plain(amount)
+    yield from (("cure", status) for status in firing.power.cure)
+    yield from (("give", status) for status in firing.power.give)
+
+
+def _additions(firing: Firing, names: Names) -> Iterator[str]:
+    for holder, counter, amount in firing.additions:
+        name, change = _counter(names[holder] if holder else None, counter), plain(amount)
+        if change:
+            yield f"adds {change} to {name}" if change > 0 else f"takes {-change} from {name}"
 
 
 def _counter(holder: str | None, counter: str) -> str:
-    return f"{holder}'s {counter}" if holder else counter
+    return f"{holder}'s {counter}" if holder else f"the counter {counter}"
 
 
 def landing_lines(landing: Landing, known: KnownDice, names: Names) -> Iterator[str]:

@@ -31,7 +31,8 @@ def whose(group: Group, names: Names) -> str:
     """Such as `Odo's bless`."""
     if group.effect.trigger in ("success", "failure") and group.owner:
         return f"{names[group.owner]}'s {group.effect.trigger}"
-    return f"{names[group.owner] if group.owner else 'the party'}'s {group.effect.source}"
+    source = f"status {group.status.name}" if group.status else group.effect.source
+    return f"{names[group.owner] if group.owner else 'the party'}'s {source}"
 
 
 def dice_rolled(stream: Stream, reading: Reading, known: KnownDice) -> list[Die]:

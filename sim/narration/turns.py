@@ -45,9 +45,9 @@ def _body(turn: Turn, known: KnownDice, names: Names) -> Iterator[str]:
 
 
 def _condition(who: Fighter) -> str:
-    return ", ".join(
-        [dice(plain(who.dice)), *(name for name, left in who.statuses.items() if left)]
-    )
+    rank = ["back rank"] if who.plan.back_rank else []
+    statuses = [name for name, left in who.statuses.items() if left]
+    return ", ".join([dice(plain(who.dice)), *rank, *statuses])
 
 
 def _intent(who: Fighter, turn: Turn, names: Names) -> str:
@@ -62,6 +62,8 @@ def _intent(who: Fighter, turn: Turn, names: Names) -> str:
             return f"attacks {names[enemy.key]}"
     if not turn.can_act[who.key]:
         return f"cannot act, because of {listing(_hindrances(who, turn, names))}"
+    if not any(enemy.stands for enemy in turn.start.sides[1 - who.side]):
+        return "has no enemy left"
     if turn.clock.volley and not who.plan.ranged:
         return "has no ranged weapon, and only defends"
     return "finds no enemy free, and only defends"
@@ -70,7 +72,7 @@ def _intent(who: Fighter, turn: Turn, names: Names) -> str:
 def _hindrances(who: Fighter, turn: Turn, names: Names) -> Iterator[str]:
     for group, active, recipients in turn.early:
         if active and group.effect.cannot_act and any(f.key == who.key for f, _ in recipients):
-            yield group.effect.source if group.owner == who.key else whose(group, names)
+            yield whose(group, names)
 
 
 def _steering(who: Fighter, turn: Turn) -> Iterator[str]:

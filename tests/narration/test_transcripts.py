@@ -1,12 +1,13 @@
 """Each file in transcripts/ is a scenario, its typed dice, and how they must be narrated."""
 
+import re
 from pathlib import Path
 
 import pytest
 
 import sim
-from sim.scenario.schema.groups import Group
-from sim.scenario.schema.powers import When
+from sim.scenario.schema.groups import Group, Status
+from sim.scenario.schema.powers import RECIPIENTS, TRIGGERS, When
 from tests.support import write
 
 TRANSCRIPTS = sorted((Path(__file__).parent / "transcripts").glob("*.txt"))
@@ -19,7 +20,10 @@ def test_transcript(path):
     assert story.lines[1:] == told.splitlines()
 
 
-def test_every_effect_and_condition_has_one():
-    wanted = {f"effect-{name}" for name in Group.model_fields if name != "when"}
-    wanted |= {f"when-{name}" for name in When.model_fields}
-    assert wanted <= {"-".join(path.stem.split("-")[:2]) for path in TRANSCRIPTS}
+def test_every_effect_condition_and_trigger_is_in_one():
+    keys = {*Group.model_fields, *When.model_fields, *Status.model_fields} - {"notes", "formula"}
+    wanted = [f"{key}:" for key in keys]
+    wanted += [f"trigger: {trigger}" for trigger in TRIGGERS]
+    wanted += [f"to: {recipient}" for recipient in RECIPIENTS if recipient != "self"]
+    scenarios = " ".join(path.read_text().split("\n\n")[0] for path in TRANSCRIPTS)
+    assert [words for words in wanted if not re.search(rf"\b{words}", scenarios)] == []
