@@ -8,7 +8,7 @@ from sim.engine.oracle.rules.scope import About, Scope
 from sim.engine.oracle.rules.state import Fighter, Key, State
 from sim.engine.vm import signed
 from sim.engine.vm.signed import Number
-from sim.engine.vm.tracer import Value, any_of, minus, never, no
+from sim.engine.vm.tracer import Value, any_of, minus, never, no, unless
 
 _GROUPS_A_SOURCE = 64  # More than a combatant or a status can have.
 
@@ -59,7 +59,7 @@ def activity(group: Group, scope: Scope, allowed: Value = 1) -> Activity:
     effect, active = group.effect, allowed
     if group.owner:
         owner = scope.state.fighter(group.owner)
-        active &= owner.stands
+        active &= _is_present(owner, effect, scope)
         if group.status:
             active &= owner.statuses.get(group.status.name, 0) > 0
     if effect.uses is not None and effect.wild is None:
@@ -70,6 +70,14 @@ def activity(group: Group, scope: Scope, allowed: Value = 1) -> Activity:
         return Activity(group, 0, [])
     recipients = _recipients(group, scope)
     return Activity(group, active & any_of(flag for _, flag in recipients), recipients)
+
+
+def _is_present(owner: Fighter, effect: Effect, scope: Scope) -> Value:
+    """Whether it stands or, if that is enough for this power, was felled in step 5."""
+    if effect.even_if_felled and scope.exchange:
+        harm = scope.exchange.harms[owner.key]
+        return owner.stands | unless(harm.before.stands, harm.after.stands)
+    return owner.stands
 
 
 def _recipients(group: Group, scope: Scope) -> list[tuple[Fighter, Value]]:
@@ -86,14 +94,16 @@ def _recipients(group: Group, scope: Scope) -> list[tuple[Fighter, Value]]:
 
 
 def _candidates(group: Group, scope: Scope) -> list[tuple[Fighter, Value]]:
-    """Those whom its `to` names. Whenever this matters, its owner stands."""
+    """Those whom its `to` names."""
     us, me = group.owner or (HEROES, -1)
     side, enemies = scope.state.sides[us], scope.state.sides[1 - us]
+    # Any other group is active only while its owner stands.
+    i_stand = side[me].stands if group.effect.even_if_felled else 1
     match group.effect.to:
         case "self":
-            return [(side[me], 1)]
+            return [(side[me], i_stand)]
         case "side":
-            return [(ally, 1 if ally.position == me else ally.stands) for ally in side]
+            return [(ally, i_stand if ally.position == me else ally.stands) for ally in side]
         case "allies":
             return [(ally, ally.stands) for ally in side if ally.position != me]
         case "fallen":
