@@ -53,3 +53,17 @@ def test_a_shuffle_is_the_mean_of_all_listed_orders(seed):
     shuffled = exact(even_handed(seed, "abc", "ab", "shuffled"))
     for figure in ("win", "loss", "both_fall", "unhurt", "any_hero_falls", "turns_mean"):
         assert shuffled[figure] == pytest.approx(listed[figure].mean())
+
+
+def test_the_credit_for_healing_follows_the_shuffle():
+    """Two healers mend the one die that their patient has lost."""
+    healer = {"dice": 1, "healing": {"who": "ally"}}
+    scenario = {
+        "rules": {"max_turns": 1, "faces": ["miss", "miss"]},
+        "combatants": {"Odo": healer, "Ama": healer, "Varl": {"dice": 2, "wounds": 1}},
+        "fight": {"heroes": ["Odo", "Ama", "Varl"], "foes": "Varl"},
+    }
+    for order, credits in (("listed", [1, 0]), ("shuffled", [0.5, 0.5])):
+        chosen = {"fight.tactics.heroes.order": order}
+        result = sim.run(scenario, set=chosen, method="exact", detail=True)
+        assert result.combatants["healed_mean"].to_list()[:2] == pytest.approx(credits)
