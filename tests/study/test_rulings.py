@@ -39,7 +39,11 @@ def test_sampling_finds_the_same_and_calls_no_noise_real(solved):
 
 
 def mixed(**tactics):
-    combatants = {"knight": {"dice": 2, "armor": 3}, "page": {"dice": 4}, "orc": {"dice": 4}}
+    combatants = {
+        "knight": {"dice": 2, "armor": 3},
+        "page": {"dice": 4},
+        "orc": {"dice": 4, "armor": 1},
+    }
     question = {"heroes": ["page", "knight"], "foes": "orc", "tactics": tactics}
     return {"combatants": combatants, "fight": question}
 
