@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from sim.study.compare.study import compare
     from sim.study.diff.study import diff
     from sim.study.parties import parties
+    from sim.study.ratings.study import ratings
     from sim.study.rulings import rulings
     from sim.study.run import run
     from sim.study.tune import tune
@@ -27,6 +28,7 @@ __all__ = [
     "diff",
     "open_result",
     "parties",
+    "ratings",
     "replay",
     "rulings",
     "run",
@@ -43,6 +45,7 @@ _HOMES = {
     "diff": "study.diff.study",
     "open_result": "store.result",
     "parties": "study.parties",
+    "ratings": "study.ratings.study",
     "replay": "narration.replay",
     "rulings": "study.rulings",
     "run": "study.run",

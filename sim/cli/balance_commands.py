@@ -54,4 +54,19 @@ def parties(file: Path, **options: Any) -> None:
     carry_out(sim.parties, file, **options)
 
 
-COMMANDS = [compare, parties]
+@click.command(
+    epilog=example(
+        "ratings scenarios/warrens-ratings.yaml",
+        "ratings scenarios/warrens-ratings.yaml --format markdown",
+    )
+)
+@click.argument("file", type=FILE)
+@_precision
+@_trials
+@shared("set", *COMPUTING, *SAVING)
+def ratings(file: Path, **options: Any) -> None:
+    """Find what makes a fair fight, and give each monster a cost."""
+    carry_out(sim.ratings, file, **options)
+
+
+COMMANDS = [compare, parties, ratings]

@@ -8,6 +8,8 @@ from sim.wording import shell_word
 
 def scenario_files(info: dict[str, Any]) -> dict[str, str]:
     """The text of each scenario by its file name, with its includes written out."""
+    if "arguments" in info:  # A diff of many files, or of two results.
+        return {}
     inputs = {"scenario.yaml": info["input"]}
     if "old" in info:
         inputs = {"old.yaml": info["old"]["input"], "new.yaml": info["input"]}
@@ -19,7 +21,10 @@ def scenario_files(info: dict[str, Any]) -> dict[str, str]:
 
 def command(info: dict[str, Any]) -> str:
     """The command line that plays those files, or a Python call if no command line can."""
-    given, files, options = info["input"], list(scenario_files(info)), _options(info)
+    if "compared" in info:  # Two saved results, which no option plays again.
+        return " ".join(map(shell_word, ["sim", "diff", *info["arguments"]]))
+    given, options = info["input"], _options(info)
+    files = info.get("arguments") or list(scenario_files(info))
     if any(len(axis) > 1 for axis in given["sweep"]):  # No option can link paths.
         arguments = {"set": given["set"], "sweep": given["sweep"], **options}
         said = [*map(repr, files), *(f"{key}={value!r}" for key, value in arguments.items())]
@@ -37,7 +42,16 @@ def command(info: dict[str, Any]) -> str:
 
 
 def _options(info: dict[str, Any]) -> dict[str, Any]:
-    names = ("method", "trials", "precision", "seed", "margin", "round_robin", "detail")
+    names = (
+        "method",
+        "trials",
+        "precision",
+        "seed",
+        "margin",
+        "round_robin",
+        "detail",
+        "fail_over",
+    )
     options = {n: info[n] for n in names if info.get(n) is not None and info[n] is not False}
     if goals := info.get("goals"):
         ranges = (["" if end is None else str(end) for end in ends] for ends in goals.values())

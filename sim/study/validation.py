@@ -4,6 +4,7 @@ from sim.engine.oracle.plan import Adventure, Task
 from sim.errors import ScenarioError
 from sim.scenario.cells import Cell, Cells
 from sim.scenario.planning.builds import lineups_of
+from sim.scenario.planning.encounters import Encounters
 from sim.scenario.planning.personae import PersonaLineup
 from sim.scenario.planning.variants import Variants, variants_of
 from sim.study.execution.checker import GoalChecker
@@ -36,6 +37,10 @@ def _validate_studies(cells: Cells, cell: Cell) -> None:
         _validate_builds(cells, cell)
     if cell.scenario.parties is not None:
         _validate_parties(variants_of(cells, cell, "parties"))
+    if cell.scenario.ratings is not None:
+        encounters = Encounters(cells, cell)
+        for monster in encounters.asked.monsters:
+            encounters.plan(encounters.asked.sizes[-1], [monster])
 
 
 def _validate_parties(parties: Variants) -> None:

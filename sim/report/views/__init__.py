@@ -8,7 +8,7 @@ from sim.report.blocks import Block, Title, Words
 from sim.report.charts import Chart
 from sim.report.footer import footer
 from sim.report.layout import Layout
-from sim.report.views import check, compare, diff, parties, personae, rulings, run, tune
+from sim.report.views import check, compare, diff, parties, personae, ratings, rulings, run, tune
 from sim.store.result import Result
 
 
@@ -25,6 +25,7 @@ VIEWS: dict[str, View] = {
     "compare": compare,
     "diff": diff,
     "parties": parties,
+    "ratings": ratings,
     "rulings": rulings,
     "run": run,
     "tune": tune,

@@ -39,7 +39,8 @@ class Scoreboard:
         """`among` bounds how many figures of plans are looked at. `options.trials` is the cap."""
         self.checkpoints = [1] if options.exact else doublings(options.trials, first_look)
         self._among = among * len(self.checkpoints)
-        self._sampler = Sampler([], options, lambda _: "one of the plans to be judged")
+        self._names: dict[int, str] = {}  # of plans, for an error
+        self._sampler = Sampler([], options, self._names.__getitem__)
         self._numbers: dict[tuple[str, tuple[tuple[int, ...], ...]], int] = {}
         self._entries: list[tuple[str, Array]] = []  # the figure; plans by order and opponent
         self._scores: list[Sequence[float]] = []
@@ -55,12 +56,14 @@ class Scoreboard:
         number = self._numbers.setdefault((figure, plans), len(self._entries))
         if number == len(self._entries):
             self._entries.append((figure, np.array(plans)))
+            name = variant.name or "this scenario"
+            self._names.update((plan, name) for order in plans for plan in order)
             self._scores.append(UNKNOWN_SHARE if is_share(figure) else UNKNOWN_MEAN)
             self._trials.append(0)
         return number
 
-    def enter_plan(self, plan: Plan, figure: str = "win") -> int:
-        return self.enter(Variant("", ((plan,),)), figure)
+    def enter_plan(self, plan: Plan, name: str) -> int:
+        return self.enter(Variant(name, ((plan,),)), "win")
 
     def scores(self, entries: Array | Sequence[int]) -> Estimate:
         """In the shape of `entries`."""

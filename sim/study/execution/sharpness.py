@@ -4,6 +4,7 @@ from sim.scenario.syntax import scalars
 from sim.study.execution.options import Number, Options, option
 
 DEFAULT_PRECISION = 0.005  # Each chance within half a point, and so each difference within one.
+FIRST_GLANCE = 2_000  # trials, which settle most verdicts
 CLOSE_CALL = 16  # times the usual trials, at most, for a verdict that is in doubt
 
 
