@@ -1,0 +1,213 @@
+"""The tracer and the assembler on their own: a program gives what plain ints give."""
+
+import itertools
+import math
+import operator
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from sim.engine.budget import Budget
+from sim.engine.formula import evaluate
+from sim.engine.halt import new_halt
+from sim.engine.oracle.replay import KnownDice
+from sim.engine.oracle.rules.dice import AIMING, Stream
+from sim.engine.oracle.tracing.dice import ExactDice, SampledDice
+from sim.engine.vm import ops, signed, tracer
+from sim.engine.vm.assembler import assemble
+from sim.engine.vm.dice_ops import PADDING, Address
+from sim.engine.vm.run_exact import enumerate_outcomes
+from sim.engine.vm.run_sampled import TrialTable, run
+from sim.engine.vm.tracer import Tape
+from sim.scenario.syntax.formulas import parse_formula
+from tests.dungeons import Author
+from tests.referee.formulas import work_out
+from tests.support import assert_share
+
+pytestmark = pytest.mark.slow  # The first to run may have to compile.
+SEED, OWN, AIM = 7, Stream((0, 0)), Stream((0, 0), AIMING)
+RUNS = (range(1, 2), range(2, 4), range(4, 7))
+
+# For each operation: how many operands it has, how it is traced, and what it means.
+OPERATIONS = [
+    *((2, sign, sign) for sign in (operator.add, operator.mul, operator.eq, operator.ne)),
+    *((2, sign, sign) for sign in (operator.lt, operator.le, operator.ge, operator.gt)),
+    (1, lambda a: a // 3, lambda a: a // 3),
+    (1, tracer.no, lambda a: not a),
+    (2, tracer.minus, lambda a, b: max(a - b, 0)),
+    (2, tracer.least, min),
+    (2, tracer.most, max),
+    (2, lambda a, b: (a > 0) & (b > 0), lambda a, b: a > 0 and b > 0),
+    (2, lambda a, b: (a > 0) | (b > 0), lambda a, b: a > 0 or b > 0),
+    (3, lambda a, b, c: tracer.where(a > 0, b, c), lambda a, b, c: b if a else c),
+    (
+        7,
+        lambda key, *rest: tracer.sum_of_matches(key, itertools.pairwise(rest)),
+        lambda key, *rest: sum(b for a, b in itertools.pairwise(rest) if a == key),
+    ),
+]
+
+
+def fields_of(tape, spans):
+    return [tape.record((ops.FIELD, row), span[0], span[-1]) for row, span in enumerate(spans)]
+
+
+def columns_for(spans, results):
+    """A column for each combination of the fields' values, with room for the results."""
+    inputs = np.array(list(itertools.product(*spans))).T
+    return np.vstack([inputs, np.zeros((max(results - len(spans), 0), inputs.shape[1]), int)])
+
+
+def sampled(program, columns):
+    fields = columns.astype(np.uint8 if program.highest <= 255 else np.uint16, order="C")
+    trials, numbers = np.arange(fields.shape[1] + PADDING, dtype=np.uint32), np.zeros((1, 1), int)
+    table = TrialTable(fields, trials, np.zeros(0, np.int32), numbers, numbers, new_halt())
+    totals = run(program, table, Address(np.uint64(SEED), np.uint64(0), 0, 0), fight=False)
+    return fields, totals[0]
+
+
+def solved(program, columns):
+    states, budget = columns.astype(np.uint16), Budget(new_halt())
+    return enumerate_outcomes(program, states, np.zeros(1, int), 1, budget)
+
+
+def assert_computes(tape, spans, results, meaning):
+    """The results overwrite the fields that they are made from, as those of a turn do."""
+    program = assemble(tape, dict(enumerate(results)), totals=results)
+    columns = columns_for(spans, len(results))
+    expected = np.array([meaning(*values) for values in itertools.product(*spans)], int).T
+    for result, row in zip(results, expected, strict=True):
+        low, high = tracer.bounds(result)
+        assert low <= row.min() and row.max() <= high
+    fields, totals = sampled(program, columns)
+    assert fields[: len(results)].tolist() == expected.tolist()
+    assert totals.tolist() == expected.sum(axis=1).tolist()
+    moves = solved(program, columns)
+    assert moves.states[: len(results)].tolist() == expected[:, moves.source].tolist()
+    assert moves.chance.tolist() == [1] * columns.shape[1]
+
+
+def random_expressions(rng, inputs):
+    """Their traced values, and a function that works them out from ints."""
+    constants = [0, 1, 2, rng.choice((3, 100, 255))]
+    values, steps = [*constants, *inputs], []
+    while len(steps) < 30:
+        count, trace, meaning = rng.choice(OPERATIONS)
+        operands = [rng.randrange(len(values)) for _ in range(count)]
+        value = trace(*(values[k] for k in operands))
+        if tracer.highest(value) <= signed.WIDEST:
+            values.append(value)
+            steps.append((meaning, operands))
+    wanted = rng.sample(range(len(values)), 8)
+
+    def with_ints(*numbers):
+        found = [*constants, *numbers]
+        for meaning, operands in steps:
+            found.append(int(meaning(*(found[k] for k in operands))))
+        return [found[k] for k in wanted]
+
+    return [values[k] for k in wanted], with_ints
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_expressions(seed):
+    rng, tape = random.Random(seed), Tape()
+    spans = [range(2), range(4), range(1, 4), rng.choice((range(6), range(120, 130)))]
+    assert_computes(tape, spans, *random_expressions(rng, fields_of(tape, spans)))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_formulas_of_either_sign(seed):
+    tape, spans = Tape(), [range(2), range(7), range(1, 5)]
+    text = Author(seed, 1, 1, 1, 0).formula([["a", "b", "c"]], depth=4)
+    names = dict(zip("abc", fields_of(tape, spans), strict=True))
+    number = evaluate(parse_formula(text), lambda name: names[name.word], signed.ARITHMETIC)
+    negative = signed.ARITHMETIC["-"](0, number)
+
+    def meaning(*values):
+        value = work_out(text, lambda _, name, __: values["abc".index(name)])
+        return max(value, 0), max(-value, 0), value != 0
+
+    results = [signed.at_least_zero(number), signed.at_least_zero(negative), signed.is_true(number)]
+    assert_computes(tape, spans, results, meaning)
+
+
+def test_division_is_exact_over_a_whole_lane():
+    tape, spans, divisors = Tape(), [range(signed.WIDEST + 1)], (3, 7, 255, 1000, 21_845, 65_535)
+    (row,) = fields_of(tape, spans)
+    assert_computes(tape, spans, [row // d for d in divisors], lambda n: [n // d for d in divisors])
+
+
+@pytest.mark.parametrize(
+    "trap",
+    [
+        lambda row, flag: 1 if row == 0 else 0,
+        lambda row, flag: row in (1, 2),
+        lambda row, flag: flag and row,
+        lambda row, flag: max(row, 1),
+        lambda row, flag: 0 < row < 3,
+        lambda row, flag: row & flag,
+        lambda row, flag: 2 & flag,
+        lambda row, flag: flag | row,
+        lambda row, flag: ~flag,
+        lambda row, flag: row - 1,
+        lambda row, flag: row + -1,
+        lambda row, flag: row % 2,
+        lambda row, flag: tracer.where(row, 1, 2),
+    ],
+)
+def test_what_would_not_mean_the_same_as_for_ints_is_an_error(trap):
+    with pytest.raises(TypeError):
+        trap(*fields_of(Tape(), [range(4), range(2)]))
+
+
+def throw(dice, pool):
+    """Wilds, defends and hits, and one of the hits picked at random."""
+    counts = dice.roll(OWN, 0, pool, RUNS)
+    return [*counts, dice.pick(AIM, counts[-1])]
+
+
+def chance_of(wilds, defends, hits, _):
+    ways = math.comb(wilds + defends + hits, hits) * math.comb(wilds + defends, wilds)
+    return ways * (1 / 6) ** wilds * (1 / 3) ** defends * (1 / 2) ** hits / max(hits, 1)
+
+
+def program_of_a_throw(kind):
+    tape = Tape()
+    return assemble(tape, dict(enumerate(throw(kind(tape), *fields_of(tape, [range(5)])))))
+
+
+def known_dice(trial=0):
+    return KnownDice(Address(np.uint64(SEED), np.uint64(trial), 0, 1), 6, None)
+
+
+def test_a_solved_throw_is_multinomial():
+    moves = solved(program_of_a_throw(ExactDice), columns_for([range(5)], 4))
+    assert moves.states[:3].sum(axis=0).tolist() == moves.source.tolist()
+    assert moves.chance == pytest.approx([chance_of(*state) for state in moves.states.T.tolist()])
+    assert np.bincount(moves.source, moves.chance) == pytest.approx(1)
+
+
+def test_a_sampled_throw_is_multinomial_and_is_that_of_a_replay():
+    trials = 20_000
+    fields, _ = sampled(program_of_a_throw(SampledDice), columns_for([[3] * trials], 4))
+    throws = list(map(tuple, fields.T.tolist()))
+    for thrown, count in Counter(throws).items():
+        assert_share(count / trials, chance_of(*thrown), trials)
+    assert throws[:50] == [tuple(throw(known_dice(trial), 3)) for trial in range(50)]
+
+
+@pytest.mark.parametrize("kind", [SampledDice, ExactDice, KnownDice])
+def test_a_second_look_at_a_throw_is_the_same_or_an_error(kind):
+    dice = known_dice() if kind is KnownDice else kind(Tape())
+    assert all(map(tracer.same, throw(dice, 3), throw(dice, 3)))
+    for look in (
+        lambda: dice.roll(OWN, 0, 2, RUNS),
+        lambda: dice.roll(OWN, 2, 4, RUNS),
+        lambda: dice.roll(OWN, 0, 3, (range(1, 6), range(6, 7))),
+        lambda: dice.pick(AIM, 9),
+    ):
+        with pytest.raises(ValueError, match="second look"):
+            look()
