@@ -12,11 +12,15 @@ FILE = click.Path(dir_okay=True, path_type=Path)
 FOLDER = click.Path(path_type=Path)
 
 
-def _csv_file(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-    """A scenario's name after a bare --csv must not cost the scenario."""
-    if path and path.suffix.lower() != ".csv":
-        raise click.BadParameter("the file's name must end in .csv")
-    return path
+def ending_in(suffix: str) -> Callable[[click.Context, click.Parameter, Path | None], Path | None]:
+    """A callback for a file to write. A scenario's name after a bare --csv must not cost it."""
+
+    def checked(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+        if path and path.suffix.lower() != suffix:
+            raise click.BadParameter(f"the file's name must end in {suffix}")
+        return path
+
+    return checked
 
 
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -62,7 +66,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "csv": {
         "metavar": "FILE",
         "type": click.Path(dir_okay=False, path_type=Path),
-        "callback": _csv_file,
+        "callback": ending_in(".csv"),
         "help": "Also write the summary to a file for spreadsheets.",
     },
     "format": {

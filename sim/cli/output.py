@@ -50,9 +50,12 @@ def carry_out(
 
 
 def _refuse_an_input(csv: Path, scenarios: Iterable[Any]) -> None:
+    """A list stands for files and folders."""
     from sim.scenario.loading.includes import files_read
+    from sim.study.scenario_files import files_in
 
-    inputs = (file for scenario in scenarios for file in files_read(scenario) if file.exists())
+    sources = (s for each in scenarios for s in (files_in(each) if type(each) is list else [each]))
+    inputs = (file for source in sources for file in files_read(source) if file.exists())
     if csv.exists() and any(map(csv.samefile, inputs)):
         raise ScenarioError(f"--csv: the scenario includes {csv}; give the result another name")
 

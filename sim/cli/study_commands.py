@@ -26,8 +26,6 @@ from sim.cli.watch import watchable
 @watchable
 def run(file: Path, **options: Any) -> None:
     """Work out the odds of a scenario."""
-    if not options["detail"]:
-        del options["detail"]
     carry_out(sim.run, file, **options)
 
 

@@ -10,6 +10,7 @@ import click
 
 from sim.cli.status import DONE, INTERRUPTED, NOT_MET, exit_status
 from sim.cli.streams import print_message
+from sim.errors import ScenarioError
 from sim.wording import counted, listing
 
 Command: TypeAlias = Callable[..., int | None]
@@ -17,7 +18,6 @@ Stamps: TypeAlias = dict[Path, tuple[int, ...]]
 
 _SETTLE_MS = 20  # of quiet after a change, since an editor may save in several steps
 _POLL_MS = 250  # between looks of our own: a network drive sends no notice of changes
-_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 def watchable(command: Command) -> Command:
@@ -48,15 +48,13 @@ def _watch(command: Command, options: dict[str, Any]) -> NoReturn:
 
 
 def _scenario_files(scenarios: Iterable[Path]) -> list[Path]:
-    """A folder stands for the scenarios in it."""
-    files = []
-    for path in scenarios:
-        if path.is_dir():
-            inside = (file for file in path.rglob("*") if file.suffix.lower() in _SUFFIXES)
-            files += sorted(inside)
-        else:
-            files.append(path)
-    return files
+    """A folder stands for the scenarios in it. If it can't be listed, the command says so."""
+    from sim.study.scenario_files import files_in
+
+    try:
+        return files_in(scenarios)
+    except ScenarioError:
+        return []
 
 
 def _files_read(scenarios: Iterable[Path]) -> list[Path]:

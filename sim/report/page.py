@@ -16,8 +16,8 @@ from sim.report.charts import Chart
 from sim.report.footer import footer
 from sim.report.layout import PAGE, Layout
 from sim.report.render import html, vega
-from sim.scenario.cells import Cells
 from sim.store.files import write_whole
+from sim.store.record import SEVERAL
 from sim.store.result import Result
 
 _MOST_LINES = 400
@@ -29,13 +29,8 @@ def write_report(
 ) -> Iterator[Path]:
     """Write the page, and the charts' pictures if `images` names a folder. Yields each file."""
     _check_free(page, images)
-    try:
-        cells, why_not = cells_of(result.info), ""
-    except ScenarioError as error:
-        cells, why_not = None, f"No trial can be shown: {error}."
     charts = views.charts(result, layout)
-    sample = _sample(result, cells) if cells else [html.block(Words(why_not, aside=True))]
-    body = [*_answer(result, charts, layout), *sample, *_how_to_reproduce(result)]
+    body = [*_answer(result, charts, layout), *_sample(result), *_how_to_reproduce(result)]
     template = Template((files(__package__) / "template.html").read_text("utf-8"))
     title, script = html.escaped(result.info["title"]), _vega_script()
     yield _write(page, template.substitute(title=title, body="\n".join(body), vega=script).encode())
@@ -66,7 +61,14 @@ def _answer(result: Result, charts: list[Chart], layout: Layout) -> Iterator[str
     yield from map(html.block, [Title("Tables"), *views.tables(result, layout)])
 
 
-def _sample(result: Result, cells: Cells) -> Iterator[str]:
+def _sample(result: Result) -> Iterator[str]:
+    if result.info["question"] == SEVERAL:
+        return
+    try:
+        cells = cells_of(result.info)
+    except ScenarioError as error:
+        yield html.block(Words(f"No trial can be shown: {error}.", aside=True))
+        return
     seed, noun = result.info["seed"] or 0, result.info["question"].replace("pool", "roll")
     lines = tell(cells.first, seed, 0).lines
     if len(lines) > _MOST_LINES:

@@ -11,6 +11,7 @@ from sim.errors import Place, Problem, ScenarioError
 FORMAT = "wildkeep-result"
 FORMAT_VERSION = 1
 RECORD = "run.json"
+SEVERAL = "several"  # the `question` of a result about many scenario files
 
 # What a finished run of each command keeps in `details`.
 _DETAILS = {
@@ -18,7 +19,7 @@ _DETAILS = {
     "compare": ("margin", "round_robin", "baseline"),
     "rulings": ("baseline",),
     "tune": ("goals", "met"),
-    "diff": ("old", "paths"),
+    "diff": ("paths",),
 }
 
 
@@ -74,6 +75,8 @@ class RunRecord:
         if record.complete:
             needed.append((info, ("files", "findings", "warnings")))
             needed.append((details, _DETAILS.get(record.command, ())))
+            if record.command == "diff":
+                needed.append((details, ("scenarios" if record.question == SEVERAL else "old",)))
         if missing := [key for found, keys in needed for key in keys if key not in found]:
             raise ValueError(f"lacks {missing[0]!r}")
         return record

@@ -1,6 +1,7 @@
 """`sim check`: each range with its verdict."""
 
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -11,6 +12,7 @@ from sim.report.numbers import interval_text
 from sim.report.views import tune
 from sim.scenario.syntax.scalars import Span
 from sim.store.result import Result
+from sim.study.execution.variant_goals import section_of
 from sim.study.findings import settings_text
 from sim.study.stats.figures import is_share, shown
 from sim.study.stats.goals import span_text
@@ -18,27 +20,77 @@ from sim.study.stats.goals import span_text
 _MOST_PASSES = 24  # Of more ranges than this, only those that don't pass are listed.
 
 
+class Range(NamedTuple):
+    """One range of one cell, as text."""
+
+    verdict: str
+    figure: str
+    found: str
+    expected: str
+    trials: str
+    cell: str
+    file: str
+    subject: str  # the build, party or member that fares worst
+
+
+def ranges(result: Result, goals: pl.DataFrame) -> Iterator[Range]:
+    """These rows of the result's table `goals`."""
+    paths = result.info.get("paths") or [path for axis in result.info["axes"] for path in axis]
+    cells = {(row.get("file"), row.get("cell")): row for row in result.summary.to_dicts()}
+    for goal in goals.iter_rows(named=True):
+        name, cell = goal["figure"], cells[goal.get("file"), goal["cell"]]
+        like = "win" if section_of(name) else name  # All figures of builds and parties are shares.
+        found = _signed_share(goal["value"]) if goal["value"] < 0 and is_share(like) else None
+        found = found or shown(like, goal["value"])
+        if goal["verdict"] == "undecided":
+            found += f" ({interval_text(goal, 'value', is_share(like))})"
+        yield Range(
+            verdict=goal["verdict"],
+            figure=name,
+            found=found,
+            expected=span_text(like, Span(goal["low"], goal["high"])),
+            trials=_trials(name, cell),
+            cell=settings_text(cell, [path for path in paths if cell[path] is not None]),
+            file=goal.get("file", ""),
+            subject=_subject(goal),
+        )
+
+
 def tables(result: Result, layout: Layout) -> Iterator[Block]:
-    goals, rows = result.tables.get("goals", pl.DataFrame()), []
-    paths = [path for axis in result.info["axes"] for path in axis]
+    if "files" in result.tables:
+        yield Table("", ["file", "verdict", ""], result.tables["files"].rows(), (0, 1, 2))
+    goals = result.tables.get("goals", pl.DataFrame())
     if len(goals) > _MOST_PASSES:
         goals = goals.filter(pl.col("verdict") != "pass")
         if len(goals) > layout.most_rows:
             note = f"Showing {layout.most_rows} of the {len(goals):,} ranges that don't pass."
             yield Words(note, aside=True)
         goals = goals.sort("verdict", maintain_order=True).head(layout.most_rows)  # Fails first.
-    for goal in goals.iter_rows(named=True):
-        name, cell = goal["figure"], result.summary.row(goal["cell"], named=True)
-        found = [shown(name, goal["value"]), span_text(name, Span(goal["low"], goal["high"]))]
-        if goal["verdict"] == "undecided":
-            found[0] += f" ({interval_text(goal, 'value', is_share(name))})"
-        trials = f"{cell['trials']:,}" if cell["trials"] else "exact"
-        rows.append([goal["verdict"], name, *found, trials, settings_text(cell, paths)])
-    if rows:
-        headers = ["verdict", "figure", "found", "expected", "trials", "cell" if paths else ""]
-        yield Table("", headers, rows, (0, 1, 5))
+    if rows := list(ranges(result, goals)):
+        filled = [k for k in range(len(Range._fields)) if any(row[k] for row in rows)]
+        headers = [Range._fields[k].replace("subject", "worst") for k in filled]
+        text = [k for k, name in enumerate(headers) if name not in ("found", "expected", "trials")]
+        yield Table("", headers, [[row[k] for k in filled] for row in rows], text)
 
 
 def charts(result: Result, layout: Layout) -> Iterator[Chart]:
     if "goals" in result.tables and result.info["axes"]:
-        yield from tune.charts(result, layout)
+        goals = result.tables["goals"]
+        own = goals.filter(pl.Series(not section_of(name) for name in goals["figure"]))
+        yield from tune.charts(Result(result.tables | {"goals": own}, result.info), layout)
+
+
+def _signed_share(share: float) -> str:
+    return f"-{shown('win', -share)}"
+
+
+def _trials(figure: str, cell: dict[str, Any]) -> str:
+    """Builds and parties each play as many as they need."""
+    if not cell["trials"]:
+        return "exact"
+    return "" if section_of(figure) else f"{cell['trials']:,}"
+
+
+def _subject(goal: dict[str, Any]) -> str:
+    others = (goal.get("outside") or 0) - 1
+    return (goal.get("subject") or "") + (f" (and {others:,} more outside)" if others > 0 else "")

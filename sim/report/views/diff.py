@@ -1,63 +1,179 @@
 """`sim diff`: the settings that changed, and the figures that moved."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
 from sim.report.blocks import Block, Table, Words
 from sim.report.charts import Bars, Chart, Scale
 from sim.report.layout import Layout
-from sim.report.numbers import change_text, figure_text, largest
+from sim.report.numbers import change_text, largest
 from sim.scenario.syntax.yaml_tree import written
+from sim.store.record import SEVERAL
 from sim.store.result import Result
-from sim.study.stats.figures import headline, is_share, shown
+from sim.study.diff.findings import figure_shown, points_text
+from sim.study.diff.matchups import leading_figure, unmatched_figure
+from sim.study.diff.sections import KINDS
+from sim.study.stats.figures import is_share
 
 _MOST_BARS = 40
+_IN_POINTS = "shares change in points"
 
 
 def tables(result: Result, layout: Layout) -> Iterator[Block]:
-    settings, paths = result.tables["settings"].fill_null("-"), result.info["paths"]
+    most = layout.most_rows
+    if result.info["question"] == SEVERAL:
+        yield from _pull_request(result, most)
+        return
+    yield from _settings(result.tables["settings"], most)
+    yield from _figures(result, most)
+    if len(unmatched := result.tables.get("unmatched", pl.DataFrame())):
+        yield from _unmatched(unmatched, result.info["paths"], most)
+    for section, kind in KINDS.items():
+        if section in result.tables:
+            rows = result.tables["matchups"].filter(kind=kind)
+            yield from _moved(f"{section.title()} that moved", rows.filter("real"), kind, most)
+            yield from _lone(rows, kind, section, most)
+
+
+def _pull_request(result: Result, most: int) -> Iterator[Block]:
+    """What moved most, then what is new, and only then the rest."""
+    rows, limit = result.tables["matchups"], result.info.get("fail_over")
+    if limit is None:
+        yield from _moved("Moved", rows.filter("real"), "matchup", most)
+    else:
+        caption = f"Moved by over {points_text(limit)}"
+        yield from _moved(caption, rows.filter("over"), "matchup", most)
+    yield from _lone(rows, "matchup", "matchups", most)
+    yield from _files(result.tables["files"])
+    if limit is not None:
+        yield from _moved("Moved by less", rows.filter("real", over=False), "matchup", most)
+    yield from _settings(result.tables["settings"], most)
+
+
+def _settings(settings: pl.DataFrame, most: int) -> Iterator[Block]:
+    """A change to an included file is listed once, however many scenarios include that."""
+    if "file" in settings:
+        count, first = pl.len(), pl.col("file").first()
+        where = pl.when(count == 1).then(first).otherwise(pl.format("{} scenarios", count))
+        settings = settings.group_by("path", "old", "new", maintain_order=True).agg(**{"in": where})
     if len(settings):
-        yield Table(
-            "Settings", ["path", "old", "new"], settings.head(layout.most_rows).rows(), (0, 1, 2)
-        )
-    if len(settings) > layout.most_rows:
-        yield Words(f"The first {layout.most_rows} of {len(settings):,} are shown.", aside=True)
-    moves, rows = result.summary.filter("real") if paths else result.summary, []
-    if len(moves) > layout.most_rows:
-        main = moves.filter(figure=headline(result.summary["figure"]).name)
-        moves = largest(main if len(main) else moves, "change", layout.most_rows)
+        rows = settings.fill_null("-").head(most).rows()
+        yield Table("Settings", settings.columns, rows, range(settings.width))
+    if len(settings) > most:
+        yield Words(f"The first {most} of {len(settings):,} are shown.", aside=True)
+
+
+def _figures(result: Result, most: int) -> Iterator[Block]:
+    paths, rows = result.info["paths"], []
+    moves = result.summary.filter("real") if paths else result.summary
+    if len(moves) > most:
+        main = moves.filter(figure=leading_figure(result.summary["figure"].to_list()))
+        moves = largest(main if len(main) else moves, "change", most)
     for move in moves.iter_rows(named=True):
-        name, where = move["figure"], [written(move[path]) for path in paths]
-        numbers = [shown(name, move[version]) for version in ("old", "new")]
-        numbers.append(change_text(move, "change", is_share(name)))
         verdict = "real" if move["real"] else "noise" if move["change"] else "none"
-        rows.append([*where, name, *numbers, verdict])
+        rows.append([*_where(move, paths), *_move(move), verdict])
     if rows:
-        caption = f"{len(rows)} of {len(result.summary):,} figures; shares change in points"
+        caption = f"{len(rows)} of {len(result.summary):,} figures; {_IN_POINTS}"
         text = [*range(len(paths) + 1), len(paths) + 4]
         yield Table(caption, [*paths, "figure", "old", "new", "change", ""], rows, text)
-    if len(unmatched := result.tables.get("unmatched", pl.DataFrame())):
-        yield from _unmatched(unmatched, paths, layout.most_rows)
 
 
 def _unmatched(cells: pl.DataFrame, paths: list[str], most: int) -> Iterator[Block]:
     """The cells that only one version has."""
-    figure = headline(cells.columns).name
+    figure = unmatched_figure(cells, paths)
     for version, caption in (("new", "Cells that came"), ("old", "Cells that went")):
         if len(found := cells.filter(version=version)):
             rows = [
-                [*(written(cell[path]) for path in paths), figure_text(cell, figure)]
+                [*_where(cell, paths), _value(figure, cell[figure])]
                 for cell in found.head(most).iter_rows(named=True)
             ]
             cut = f": the first {most} of {len(found):,}" if len(found) > most else ""
             yield Table(caption + cut, [*paths, figure], rows, range(len(paths)))
 
 
+def _moved(caption: str, matchups: pl.DataFrame, noun: str, most: int) -> Iterator[Block]:
+    """Rows of the table `matchups`: the largest moves of shares first, then those of means."""
+    if matchups.is_empty():
+        return
+    shares = pl.Series(map(is_share, matchups["figure"]))
+    ranked = matchups.sort(shares, pl.col("change").abs(), descending=True, maintain_order=True)
+    rows = [[*_named(row), *_move(row)] for row in ranked.head(most).iter_rows(named=True)]
+    cut = f": the largest {most} of {len(matchups):,}" if len(matchups) > most else ""
+    names = [*_name_headers(matchups, noun), "figure"]
+    headers = [*names, "old", "new", "change"]
+    yield Table(f"{caption}{cut}; {_IN_POINTS}", headers, rows, range(len(names)))
+
+
+def _lone(matchups: pl.DataFrame, noun: str, plural: str, most: int) -> Iterator[Block]:
+    """The rows of the table `matchups` that only one version has."""
+    lone = matchups.filter(pl.col("change").is_null())
+    for version, caption in (("new", f"New {plural}"), ("old", f"{plural.title()} that are gone")):
+        if len(found := lone.drop_nulls(version)):
+            rows = [
+                [*_named(row), row["figure"], _value(row["figure"], row[version])]
+                for row in found.head(most).iter_rows(named=True)
+            ]
+            cut = f": the first {most} of {len(found):,}" if len(found) > most else ""
+            names = [*_name_headers(matchups, noun), "figure"]
+            yield Table(caption + cut, [*names, version], rows, range(len(names)))
+
+
+def _files(files: pl.DataFrame) -> Iterator[Block]:
+    """The scenarios that came, went or were renamed, and those with something left out."""
+    rows = []
+    for file, status, old_file, note in files.iter_rows():
+        if note or status not in ("changed", "unchanged"):
+            what = f"renamed from {old_file}" if status == "renamed" else status
+            rows.append([file, what, note or ""])
+    if rows:
+        headers = ["scenario", "status", "note" if files["note"].count() else ""]
+        yield Table("Scenarios", headers, rows, (0, 1, 2))
+
+
+def _name_headers(matchups: pl.DataFrame, noun: str) -> list[str]:
+    return ["scenario", noun] if "file" in matchups else [noun]
+
+
+def _named(row: dict[str, Any]) -> list[str]:
+    if "file" not in row:
+        return [row["matchup"]]
+    kind = "" if row["kind"] == "cell" else f"{row['kind']} "
+    return [row["file"], kind + row["matchup"]]
+
+
+def _where(row: dict[str, Any], paths: list[str]) -> list[str]:
+    """A cell's swept values. It has none for a path that only the other version sweeps."""
+    return ["-" if row[path] is None else written(row[path]) for path in paths]
+
+
+def _move(row: dict[str, Any]) -> list[str]:
+    name = row["figure"]
+    values = (_value(name, row[version]) for version in ("old", "new"))
+    return [name, *values, change_text(row, "change", is_share(name))]
+
+
+def _value(figure: str, value: float | None) -> str:
+    return "" if value is None else figure_shown(figure, value)
+
+
 def charts(result: Result, layout: Layout) -> Iterator[Chart]:
-    moves, paths = result.summary, result.info["paths"]
-    figure = headline(moves["figure"]).name
-    note = ""
+    if result.info["question"] == SEVERAL:
+        moved = result.tables["matchups"].filter("real")
+        shares = pl.Series(map(is_share, moved["figure"]), dtype=pl.Boolean)
+        yield from _matchup_chart("changes", "matchups that moved", moved.filter(shares))
+        return
+    if len(result.summary):
+        yield _figure_chart(result.summary, result.info["paths"])
+    for section, kind in KINDS.items():
+        if section in result.tables:
+            rows = result.tables["matchups"].filter(kind=kind).drop_nulls("change")
+            yield from _matchup_chart(section, section, rows)
+
+
+def _figure_chart(moves: pl.DataFrame, paths: list[str]) -> Chart:
+    figure, note = leading_figure(moves["figure"].to_list()), ""
     if paths:
         moves = moves.filter(figure=figure)
         if len(moves) > _MOST_BARS:
@@ -65,10 +181,24 @@ def charts(result: Result, layout: Layout) -> Iterator[Chart]:
         moves = largest(moves, "change", _MOST_BARS)
     else:
         moves = moves.filter(pl.Series(is_share(n) == is_share(figure) for n in moves["figure"]))
-    scale = Scale("change, points" if is_share(figure) else "change", is_share(figure), signed=True)
-    rows = []
-    for move in moves.to_dicts():
-        label = ", ".join(written(move[path]) for path in paths) or move["figure"]
-        rows.append(scale.point(move, "change", label, group="real" if move["real"] else "noise"))
+    labels = [", ".join(_where(move, paths)) or move["figure"] for move in moves.to_dicts()]
     title = f"How far {figure} moved, by {' and '.join(paths)}" if paths else "How far each moved"
-    yield Chart("changes", title, Bars(rows, scale), note)
+    return Chart("changes", title, _bars(moves, labels, is_share(figure)), note)
+
+
+def _matchup_chart(name: str, what: str, matchups: pl.DataFrame) -> Iterator[Chart]:
+    moves, note = largest(matchups, "change", _MOST_BARS), ""
+    if len(matchups) > _MOST_BARS:
+        note = f"Of {len(matchups):,} {what}, the {_MOST_BARS} that moved most are shown."
+    labels = [f"{': '.join(_named(row))} ({row['figure']})" for row in moves.to_dicts()]
+    if labels:
+        yield Chart(name, f"Changes in the {what}", _bars(moves, labels, share=True), note)
+
+
+def _bars(moves: pl.DataFrame, labels: list[str], share: bool) -> Bars:
+    scale = Scale("change, points" if share else "change", share, signed=True)
+    points = [
+        scale.point(move, "change", label, group="real" if move["real"] else "noise")
+        for move, label in zip(moves.to_dicts(), labels, strict=True)
+    ]
+    return Bars(points, scale)

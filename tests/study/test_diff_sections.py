@@ -1,0 +1,152 @@
+"""`sim diff` of builds and parties, of sweeps with nothing in common, and of result folders."""
+
+import shutil
+
+import polars as pl
+import pytest
+
+import sim
+from tests.support import EXAMPLES, GOBLIN, HERO, assert_covers, exact, fight, refusal, write
+
+PICKS = ["keen", "heavy_weapon", "favorite_weapon"]
+
+
+def builds(bonus=1, **asked):
+    asked = {"for": "hero", "pick": 2, "from": PICKS} | asked
+    return fight(specialties={"keen": {"bonus_dice": bonus}}, builds=asked)
+
+
+def parties(dice=2, members=("hero", "page")):
+    scenario = fight(foe={"dice": 4}, parties={"size": 2, "from": list(members)})
+    scenario["combatants"] |= {"page": {"dice": dice}, "squire": {"dice": 1}}
+    return scenario
+
+
+def wins(scenario):
+    return dict(sim.compare(scenario, method="exact").summary.select("build", "win").rows())
+
+
+def test_builds_move_as_compare_says():
+    old, new = builds(1, against=["foe", {"foe": 2}]), builds(3, against=["foe", {"foe": 2}])
+    result = sim.diff(old, new, method="exact")
+    was, now = wins(old), wins(new)
+    assert not result.summary["real"].any()
+    assert len(result.tables["builds"]) == 3
+    for row in result.tables["builds"].iter_rows(named=True):
+        name = row["build"]
+        assert (row["old"], row["new"]) == pytest.approx((was[name], now[name]))
+        assert row["change"] == pytest.approx(now[name] - was[name])
+        assert row["real"] == ("keen" in name)
+    assert result.findings[0].startswith("2 of 3 builds really moved.")
+
+
+def test_builds_are_known_in_any_order_and_new_ones_are_listed():
+    old, new = builds(**{"from": PICKS[:2]}), builds(**{"from": PICKS[::-1]})
+    result = sim.diff(old, new, trials=1000)
+    assert result.tables["builds"].select("build", "change").rows() == [("heavy_weapon + keen", 0)]
+    assert "2 builds are new." in result.findings
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("against", [["foe"], ["foe", {"foe": 2}]])
+def test_the_intervals_of_builds_cover(against):
+    old, new, seeds = builds(1), builds(2, against=against), range(60)
+    build = "keen + heavy_weapon"
+    truth = wins(new)[build] - wins(old)[build]
+    tables = (sim.diff(old, new, trials=1000, seed=s, threads=1).tables["builds"] for s in seeds)
+    rows = pl.concat(tables).filter(build=build)
+    assert_covers(((rows["change_lo"] <= truth) & (truth <= rows["change_hi"])).sum(), len(seeds))
+
+
+def test_parties():
+    result = sim.diff(parties(2), parties(3, ("hero", "page", "squire")), method="exact")
+    table = result.tables["parties"]
+    assert table.select("party", "real").rows() == [
+        ("hero x2", False),
+        ("hero + page", True),
+        ("page x2", True),
+    ]
+    pages = [exact(fight({"dice": dice}, {"dice": 4}, heroes=2))["win"] for dice in (2, 3)]
+    assert [table["old"][2], table["new"][2]] == pytest.approx(pages)
+    assert "3 parties are new." in result.findings
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        (fight(), builds(), "Only the new version has builds"),
+        (parties(), fight(), "Only the old version has parties"),
+        (builds(), builds(**{"for": "foe"}), "The builds were not compared: "),
+        (builds(), builds(against=[{"foe": 2}]), "The opponents of the builds changed"),
+        (builds(), builds() | {"sweep": {"fight.foes.foe": "1..2"}}, "without the sweep"),
+        (fight(), fight(ratings={"monsters": ["foe"]}), "The ratings were not compared"),
+    ],
+)
+def test_no_section_is_passed_over_in_silence(old, new, said):
+    assert said in " ".join(sim.diff(old, new, trials=100).findings)
+
+
+@pytest.mark.slow
+def test_check_and_diff_both_catch_a_mighty_charge(cli, here):
+    shutil.copytree(EXAMPLES, here / "game")
+    library = here / "game/library/specialties.yaml"
+    text = library.read_text("utf-8")
+    write(library, text.replace("charge: {bonus_dice: +2D", "charge: {bonus_dice: +9D"))
+    old, new = EXAMPLES / "fighter-builds.yaml", "game/fighter-builds.yaml"
+    ran = cli("diff", old, new, "--trials", 5000, "--fail-over", "5%")
+    assert ran.status == 1
+    assert "5 of 16 matchups moved by over 5 points, because charge.bonus_dice went" in ran.out
+    spread = ("--set", "expect.builds.spread=..50%")
+    assert [cli("check", file, *spread).status for file in (old, new)] == [0, 1]
+
+
+def test_sweeps_with_no_cell_in_common_are_both_listed(cli):
+    old, new = (fight(sweep={"fight.foes.foe": counts}) for counts in ([1], [2, 3]))
+    result = sim.diff(old, new, trials=100, out="saved")
+    assert "no cell in common" in result.findings[0]
+    assert result.tables["unmatched"][:, :2].rows() == [("old", 1), ("new", 2), ("new", 3)]
+    assert "Cells that came" in cli("show", "saved").out
+
+
+@pytest.mark.parametrize(("limit", "met"), [("25%", True), ("24.9%", False), (0, False)])
+def test_the_limit_is_in_points(limit, met):
+    old, new = ({"pool": {"dice": "1d4", "difficulty": n}} for n in (2, 3))
+    assert sim.diff(old, new, method="exact", fail_over=limit).info["met"] == met
+
+
+def test_a_limit_of_five_is_not_taken_for_five_points():
+    assert "such as 5%" in refusal(fight(), lambda s: sim.diff(s, s, fail_over=5))
+
+
+def test_two_result_folders(cli):
+    new = fight(HERO, GOBLIN | {"dice": 3})
+    old_win = sim.run(fight(), method="exact", sweep="fight.foes.foe=1..2", out="a").summary["win"]
+    new_win = sim.run(new, trials=4000, sweep="fight.foes.foe=2..3", out="b").summary["win"]
+    tables = sim.diff("a", "b").tables
+    (win,) = tables["summary"].filter(figure="win").to_dicts()
+    assert (win["fight.foes.foe"], win["old"], win["new"]) == (2, old_win[1], new_win[0])
+    assert win["real"]
+    assert ("combatants.foe.dice", "2", "3") in tables["settings"].rows()
+    assert cli("diff", "a", "b", "--fail-over", "1%").status == 1
+    assert cli("diff", "b", "b", "--fail-over", "0").status == 0
+    assert "not played again" in cli("diff", "a", "b", "--trials", 10).err
+
+
+def test_result_folders_of_other_studies():
+    for folder, bonus in (("a", 1), ("b", 3)):
+        sim.compare(builds(bonus), method="exact", out=folder)
+    moved = sim.diff("a", "b").summary.filter("real", figure="win")
+    assert sorted(moved["build"]) == ["keen + favorite_weapon", "keen + heavy_weapon"]
+    sim.run(fight(), trials=10, out="c")
+    assert "a result of compare with one of run" in refusal("a", lambda a: sim.diff(a, "c"))
+
+
+@pytest.mark.slow
+def test_other_seeds_in_saved_results_are_noise():
+    sweep = {"combatants.hero.dice": "2..9", "combatants.foe.dice": "2..9"}
+    for seed in (1, 2):
+        sim.run(fight(), sweep=sweep, trials=2000, seed=seed, out=str(seed))
+    summary = sim.diff("1", "2").summary
+    wins = summary.filter(figure="win")
+    assert_covers(((wins["change_lo"] <= 0) & (wins["change_hi"] >= 0)).sum(), len(wins))
+    assert not summary["real"].any()
