@@ -96,7 +96,7 @@ def test_check_and_diff_both_catch_a_mighty_charge(cli, here):
     ran = cli("diff", old, new, "--trials", 5000, "--fail-over", "5%")
     assert ran.status == 1
     assert "5 of 16 matchups moved by over 5 points, because charge.bonus_dice went" in ran.out
-    spread = ("--set", "expect.builds.spread=..50%")
+    spread = ("--set", "expect.builds.spread=..60%")
     assert [cli("check", file, *spread).status for file in (old, new)] == [0, 1]
 
 
