@@ -44,6 +44,8 @@ SPECIALTIES = {
         (hero("shield_wall", armor=3), "hero", "man", "1 1 1 / 4 4 4", [0, 3]),
     "cleave carries left-over hits on":
         (hero("cleave"), "hero", ["imp", "brute"], "4 4 4 / 1 / 1 1 1", [3, 0, 1]),
+    "a falling fighter still cleaves":
+        (hero("cleave"), "hero", ["imp", "man"], "4 4 4 / 1 / 4 4 4", [0, 0, 1]),
     "the second foe defends against a cleave":
         (hero("cleave"), "hero", ["imp", "brute"], "4 4 4 / 1 / 2 2 1", [3, 0, 2]),
     "bodyguard lends only the defends that it can spare":
@@ -125,6 +127,8 @@ MONSTERS = {
          "1 1 1 / 1 2 2; 1 1 1 / 2 2 2; 4 1 / 2 2 2; 1 1 / 2 2 2", [2, 3]),
     "a ghoul's wound and wild paralyse for a turn":
         ({}, "man", "ghoul", "1 1 1 / 4 1 2; 4 4 / 2 2 2; 4 1 / 2 2 2", [2, 2]),
+    "a falling ghoul still paralyses":
+        ({}, "man", ["ghoul", "imp"], "4 4 4 / 4 1 2 / 1; 4 4 / 1", [2, 0, 1]),
     "a ghoul's wild alone does nothing":
         ({}, "man", "ghoul", "1 1 1 / 1 2 2; 4 4 1 / 2 2 2", [3, 1]),
     "a shaman heals a goblin one die":

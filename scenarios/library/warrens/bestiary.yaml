@@ -23,6 +23,7 @@ combatants:
 specialties:
   # Morale: one roll when half of its side is down, and one when its leader has fallen.
   # Without a success, it flees.
+  # Approximate: a fall to Cleave, at the very end of a turn, is noticed a turn late.
   cowardly:
     - trigger: turn_end
       when: fallen_allies > allies and not has(asleep)
@@ -49,9 +50,12 @@ specialties:
   # Approximate: in mixed company, any other attacker will do.
   harry: {bonus_dice: +1D, when: target.attackers >= 2}
   venom: {trigger: wild, per_turn: 1, to: target, give: poisoned}
-  # Approximate: a ghoul that falls in the same turn paralyses nobody.
   numbing_claws:
-    {trigger: turn_end, when: wounds_dealt > 0 and spare_wilds > 0, to: target, give: paralysed}
+    trigger: turn_end
+    even_if_felled: true
+    when: wounds_dealt > 0 and spare_wilds > 0
+    to: target
+    give: paralysed
   mend: {trigger: wild, per_turn: 1, to: allies, only: it.tagged(goblin), up_to: 1, heal: 1}
 
   regenerate:                 # a die between turns, unless fire hurt it in the last one

@@ -9,9 +9,9 @@ specialties:
   # Arms
   shield_wall: {wild: defend, when: tagged(shield)}
   # Hits left over from a felled foe go to the weakest other, less the defends that it has spare.
-  # Approximate: a fighter who falls in the same turn doesn't cleave.
   cleave:
     trigger: turn_end
+    even_if_felled: true
     when: overkill > 0
     to: enemies
     up_to: 1

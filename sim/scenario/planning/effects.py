@@ -1,14 +1,16 @@
 """From groups, powers and statuses to their plans: formulas are parsed, and names looked up."""
 
+import difflib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from typing import NamedTuple
 
 from sim.engine.formula import Formula, Name, Operation, substitute
 from sim.engine.oracle import plan
-from sim.engine.oracle.names import COUNTER, PARTY_COUNTER
+from sim.engine.oracle.names import COUNTER, PARTY_COUNTER, WITH_AN_ARGUMENT
 from sim.engine.oracle.plan import Effect, Face
 from sim.errors import quoted, suggestion
+from sim.scenario.schema import hints
 from sim.scenario.schema.definitions import Rules
 from sim.scenario.schema.formulas import tree
 from sim.scenario.schema.groups import Group, Status
@@ -17,6 +19,8 @@ from sim.scenario.schema.powers import AMOUNTS, Power, When
 from sim.scenario.schema.validation import Steps
 from sim.scenario.syntax.formulas import name_text
 from sim.scenario.syntax.names import fold, match
+
+_LIST_IT = "a counter must be listed under `counters`, of the adventure or a combatant"
 
 
 class PlanningError(ValueError):
@@ -87,11 +91,15 @@ class EffectPlanner(NamedTuple):
         return tuple(sorted(found.values(), key=lambda status: status.number))
 
     def formula(self, value: int | str, at: Steps, has_owner: bool = True) -> Formula:
-        try:
-            return substitute(tree(value), lambda name: self._name(name, has_owner))
-        except ValueError as error:
-            cause, hint = error.args
-            raise PlanningError(at, f"{cause} in {quoted(value)}{hint}") from None
+        def looked_up(name: Name) -> Name:
+            try:
+                return self._name(name, has_owner)
+            except ValueError as error:
+                cause, hint = error.args
+                within = "" if name_text(name) == value else f" in {quoted(value)}"
+                raise PlanningError(at, f"{cause}{within}{hint}") from None
+
+        return substitute(tree(value), looked_up)
 
     def _part(self, power: Power, key: str, at: Steps) -> Formula:
         return self.formula(getattr(power, key), (*at, key), power.has_owner)
@@ -136,6 +144,7 @@ class EffectPlanner(NamedTuple):
             up_to=None if power.up_to is None else self._part(power, "up_to", at),
             roll=None if power.roll is None else self._part(power, "roll", at),
             repeat=power.repeat or 1,
+            even_if_felled=isinstance(power, Group) and bool(power.even_if_felled),
         )
 
     def _counter_to_add_to(self, text: str, at: Steps, has_owner: bool) -> Name:
@@ -156,9 +165,10 @@ class EffectPlanner(NamedTuple):
             return Name(word, subject, fold(name.argument))
         choices = self.status_names if word == "has" else WEAPONS
         if (argument := match(name.argument, choices)) is None:
-            raise ValueError(
-                f"unknown status {quoted(name.argument)}", suggestion(name.argument, choices)
-            )
+            hint = suggestion(name.argument, choices)
+            if not hint.endswith("?"):
+                hint += f"; for a tag, write tagged({name.argument})"
+            raise ValueError(f"unknown status {quoted(name.argument)}", hint)
         return Name(word, subject, argument)
 
     def _counter(self, name: Name, has_owner: bool, others: Sequence[str]) -> Name:
@@ -171,9 +181,31 @@ class EffectPlanner(NamedTuple):
             if not (has_owner or name.subject):
                 raise ValueError(f"{written} is a combatant's counter", ", but this has no owner")
             return Name(COUNTER, name.subject, counter)
-        hint = suggestion(
-            name.word, [*self.counters.of_party, *self.counters.of_combatants, *others]
-        )
-        if not hint.endswith("?"):
-            hint = "; a counter must be listed under `counters`, of the adventure or a combatant"
-        raise ValueError(f"unknown {'name' if others else 'counter'} {written}", hint)
+        counters = [*self.counters.of_party, *self.counters.of_combatants]
+        if not others:
+            hint = _nearest(name.word, counters) or _LIST_IT
+            raise ValueError(f"unknown counter {written}", f"; {hint}")
+        hint = self._instead_of(name) or _nearest(name.word, [*counters, *others])
+        as_a_tag = name_text(Name("tagged", name.subject, name.word))
+        hint = hint or f"a tag is asked for as {as_a_tag}, and {_LIST_IT}"
+        raise ValueError(f"unknown name {written}", f"; {hint}")
+
+    def _instead_of(self, name: Name) -> str | None:
+        """For a name that is no misspelling, but another way to put it."""
+        if status := match(name.word, self.status_names):
+            return f"for the status, write {name_text(Name('has', name.subject, status))}"
+        first, _, rest = name.word.partition(" ")
+        if rest and (subject := match(first, SUBJECTS)):
+            return f"write {subject}.{rest}"
+        if rest and (function := match(first, WITH_AN_ARGUMENT)):
+            return f"write {name_text(Name(function, name.subject, rest))}"
+        return hints.hint_for(name.word, hints.NAMES)
+
+
+def _nearest(word: str, names: Sequence[str]) -> str | None:
+    """Stricter than `suggestion`, since the word may well be a tag or a counter of the user's."""
+    folded = {fold(name): name for name in names}
+    alike = [key for key in folded if key[0] == fold(word)[0]]
+    near = difflib.get_close_matches(fold(word), alike, n=1, cutoff=0.72)
+    near += [key for key, name in folded.items() if fold(word) in name.split("_")]
+    return f"did you mean {quoted(folded[near[0]])}?" if near else None

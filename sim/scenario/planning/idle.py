@@ -12,12 +12,14 @@ from sim.errors import quoted
 from sim.scenario.loading.resolving import Scenario
 from sim.scenario.planning.checking import conditions, is_a_tag, is_plain
 from sim.scenario.planning.combatants import challenge_of, joins_rating, specialties_of, wields
+from sim.scenario.planning.doubts import doubts
 from sim.scenario.schema.definitions import Combatant
 from sim.scenario.schema.groups import Group
 
 ELSEWHERE = "it is for another kind of roll"  # Lock-picking in a fight is no mistake.
 _NEVER_HOLDS = "its conditions never hold here, or it never has a recipient"
 _ATTACKING, _WOUNDED = Name("attacking"), Name("wounded")
+_HAS_FALLEN = Operation("==", (Name("dice"), 0))
 
 
 def idle_warnings(scenario: Scenario, plan: Plan) -> list[str]:
@@ -25,7 +27,11 @@ def idle_warnings(scenario: Scenario, plan: Plan) -> list[str]:
         return []
     kinds = {who.name: who for who in plan.combatants}.values()
     warnings = [warning for who in kinds for warning in _warnings_about(who, scenario, plan)]
-    return warnings + list(_idle_steps(plan)) if isinstance(plan, Adventure) else warnings
+    if isinstance(plan, Adventure):
+        warnings += _idle_steps(plan)
+        if not is_plain(plan):
+            warnings += dict.fromkeys(doubts(scenario, plan))
+    return warnings
 
 
 def _warnings_about(who: CombatantPlan, scenario: Scenario, plan: Adventure | Task) -> list[str]:
@@ -138,6 +144,8 @@ class _Prospect:
             if (Operation("not", (_WOUNDED,)) if who.wounds else _WOUNDED) in needed:
                 yield f"its owner is {'wounded' if who.wounds else 'not wounded'}"
             return
+        if _HAS_FALLEN in needed and not effect.even_if_felled:
+            yield "the fallen fire no powers, except at turn_end with `even_if_felled: true`"
         is_hero = any(hero.name == who.name for hero in plan.heroes)
         if not (is_hero or effect.in_fights):
             yield ELSEWHERE if effect.task else "only heroes act outside fights"

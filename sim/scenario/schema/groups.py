@@ -6,12 +6,13 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from sim.engine.oracle.names import Moment
-from sim.scenario.schema import fields
+from sim.scenario.schema import fields, hints
 from sim.scenario.schema.fields import DISTINCT, Flag, Many, Section, one_of, whole
 from sim.scenario.schema.formulas import Condition, number_or_formula
 from sim.scenario.schema.moments import Place, misused_names
 from sim.scenario.schema.powers import DEEDS, TRIGGERS, Fault, Power, Timing, Uses, refuse
 from sim.scenario.syntax import limits
+from sim.scenario.syntax.names import match
 
 Face = Many[Annotated[str, one_of("hit", "defend", "wild", "miss")]]
 FaceNumber = Annotated[int, whole(1, 20)]
@@ -36,8 +37,11 @@ def check_faces(faces: list[list[str]]) -> None:
 class Group(Power):
     """Effects that are active while their conditions hold or, with a `trigger`, a power."""
 
-    trigger: Annotated[str, one_of(*TRIGGERS)] | None = Field(
+    trigger: Annotated[str, hints.one_of_with(hints.TRIGGERS, *TRIGGERS)] | None = Field(
         None, description="Makes this a power, which fires at that moment."
+    )
+    even_if_felled: Flag | None = Field(
+        None, description="A turn_end power fires even if this turn's blows felled its owner."
     )
     bonus_dice: Change = Field(0, description="More dice, or fewer.")
     armor: Change = Field(0, description="Added to armor.")
@@ -48,7 +52,7 @@ class Group(Power):
     uses: Uses | None = Field(
         None, description="The most wilds that it takes, or else the most times that it acts."
     )
-    per: Annotated[str, one_of("fight", "adventure")] | None = Field(
+    per: Annotated[str, hints.one_of_with(hints.PERIODS, "fight", "adventure")] | None = Field(
         None, description="When its uses are fresh again; each fight by default."
     )
     faces: Annotated[dict[FaceNumber, Face], DISTINCT] = Field(
@@ -86,6 +90,8 @@ class Group(Power):
             yield ("per",), "outside fights, uses last the whole adventure; leave per out"
         elif self.per and self.uses is None:
             yield ("per",), "per says when uses are fresh again; add uses, or leave per out"
+        if self.even_if_felled and self.trigger != "turn_end":
+            yield ("even_if_felled",), "only a turn_end power comes late enough for even_if_felled"
         if not self.trigger:
             yield from self._faults_without_a_trigger()
             return
@@ -96,7 +102,10 @@ class Group(Power):
             yield from super()._faults()
 
     def _faults_without_a_trigger(self) -> Iterator[Fault]:
-        if of_powers := self.given(*_OF_POWERS):
+        of_powers = self.given(*_OF_POWERS)
+        if of_powers and (moment := match(self.when.formula, TRIGGERS)):
+            yield ("when",), f"{moment} is a moment, not a condition; write `trigger: {moment}`"
+        elif of_powers:
             key = of_powers[0]
             yield (key,), f"{key} is for a power, so this group needs a trigger, such as action"
         elif not self.model_fields_set & {*_REACHING, *_OWN}:
@@ -126,8 +135,8 @@ class Group(Power):
             if isinstance(getattr(self, key), str):
                 yield (key,), f"a group with {kind} takes a number here, not a formula"
 
-    def _formulas(self) -> Iterator[tuple[tuple[str, ...], int | str | None, Place]]:
-        yield from super()._formulas()
+    def formulas(self) -> Iterator[tuple[tuple[str, ...], int | str | None, Place]]:
+        yield from super().formulas()
         place = Place(self.timing.judged, self.timing.why)
         yield ("threat",), self.threat, place
         for key in ("bonus_dice", "armor", "prefer"):
@@ -142,10 +151,14 @@ class Status(Section):
         None, description="It ends after this many turns in force."
     )
     until: Condition | None = Field(None, description="It ends with a turn in which this holds.")
-    lasts: Annotated[str, one_of("fight", "adventure")] = Field(
+    lasts: Annotated[str, hints.one_of_with(hints.LASTS, "fight", "adventure")] = Field(
         "fight", description="The longest that it can last."
     )
     notes: Any = Field(None, description="Your own remarks. They change no number.")
+
+    @classmethod
+    def tidy(cls, value: Any) -> Any:
+        return hints.with_hints(super().tidy(value), hints.STATUS_KEYS)
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:

@@ -46,7 +46,13 @@ def misused_names(value: int | str | None, place: Place) -> Iterator[str]:
     """The cause of each fault. Names that aren't built in are left to planning."""
     for name in dict.fromkeys(names_in(tree(value or 0))):
         if cause := _misuse(name, place):
-            yield f"{quoted(name_text(name))} in {quoted(value)} {cause}"
+            yield f"{quoted_within(name, value)} {cause}"
+
+
+def quoted_within(name: Name, formula: int | str | None) -> str:
+    """The name as an error points at it: with its formula, if there is more to that."""
+    text = name_text(name)
+    return quoted(text) if text == formula else f"{quoted(text)} in {quoted(formula)}"
 
 
 def _misuse(name: Name, place: Place) -> str | None:
@@ -66,10 +72,13 @@ def _misuse(name: Name, place: Place) -> str | None:
         return "is about a recipient, so it belongs in only, bonus_dice, armor, prefer or an amount"
     if not place.has_owner and subject != "it" and (word or subject):
         hint = f"; write it.{name.word} for a recipient" if place.has_it and not subject else ""
+        hint = hint or "; it can use heroes, hero_dice, turn and the adventure's counters"
         return f"is about an owner, but this formula has none{hint}"
     needed = OF_A_COMBATANT.get(word or "", Moment.START)
     if subject == "target":
         needed = max(needed, Moment.AIMED)
+    if needed > place.moment and word == "hits" and "roll_hits" in place.of_power:
+        return "is not known yet; for the hits of the power's own roll, write roll_hits"
     if needed > place.moment:
         return f"is not known yet: it is known once {_KNOWN_FROM[needed]}, but {place.why}"
     return None

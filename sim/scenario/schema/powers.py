@@ -7,7 +7,7 @@ from pydantic import Field, ValidationError, model_validator
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
 from sim.engine.oracle.names import Moment
-from sim.scenario.schema import fields
+from sim.scenario.schema import fields, hints
 from sim.scenario.schema.fields import DISTINCT, Flag, Many, Name, Section, one_of, whole
 from sim.scenario.schema.formulas import Condition, number_or_formula
 from sim.scenario.schema.moments import WEAPONS, Place, misused_names
@@ -21,7 +21,8 @@ AMOUNTS = ("wound", "heal", "flee", "hit", "block", "weaken")
 DEEDS = (*AMOUNTS, "give", "cure", "add")
 
 Uses = Annotated[int, whole(0, limits.USES)]
-Amount = Annotated[int | str, number_or_formula(-limits.POOL_DICE, limits.POOL_DICE)]
+Amount = Annotated[int | str, number_or_formula(-limits.POOL_DICE, limits.POOL_DICE, is_dice=False)]
+Dice = Annotated[int | str, number_or_formula(-limits.POOL_DICE, limits.POOL_DICE)]
 StatusName = Annotated[str, fields.defined("status")]
 
 
@@ -75,6 +76,12 @@ class When(Section):
     task: Name | None = Field(None, description="It tries a task with this tag, or `any` task.")
     formula: Condition | None = Field(None, description="It comes to anything but 0.")
 
+    @classmethod
+    def tidy(cls, value: Any) -> Any:
+        if isinstance(value, list):
+            raise ValueError("expected one condition, not a list; join several with `and` or `or`")
+        return hints.with_hints(super().tidy(value), hints.CONDITION_KEYS)
+
     @model_validator(mode="after")
     def _fits_a_task(self) -> Self:
         if self.task and (others := sorted(self.model_fields_set - {"task", "weapon", "wounded"})):
@@ -87,13 +94,15 @@ class Power(Section):
 
     has_owner: ClassVar[bool] = True
     when: When = Field(default_factory=When, description="When it acts.")
-    to: Annotated[str, one_of(*RECIPIENTS)] | None = Field(None, description="Its recipients.")
+    to: Annotated[str, hints.one_of_with(hints.RECIPIENTS, *RECIPIENTS)] | None = Field(
+        None, description="Its recipients."
+    )
     only: Condition | None = Field(None, description="What a recipient, `it`, must meet.")
     pick: Annotated[str, one_of("weakest", "strongest", "first")] | None = Field(
         None, description="How the recipients line up for `up_to`; weakest by default."
     )
     up_to: Amount | None = Field(None, description="The most recipients; all by default.")
-    roll: Amount | None = Field(None, description="Dice that it throws, for `roll_hits`.")
+    roll: Dice | None = Field(None, description="Dice that it throws, for `roll_hits`.")
     repeat: Annotated[int, whole(1, limits.REPEATS)] | None = Field(
         None, description="Outside fights, how often it may fire running."
     )
@@ -109,6 +118,10 @@ class Power(Section):
         None, description="Added to counters. `it.NAME` is each recipient's."
     )
     notes: Any = Field(None, description="Your own remarks. They change no number.")
+
+    @classmethod
+    def tidy(cls, value: Any) -> Any:
+        return hints.with_hints(super().tidy(value), hints.POWER_KEYS)
 
     @property
     def timing(self) -> Timing:
@@ -151,7 +164,7 @@ class Power(Section):
             instead = "write `to: enemies`, perhaps with `up_to: 1`"
             yield ("to",), f"nobody has a target yet, as {timing.why}; {instead}"
 
-    def _formulas(self) -> Iterator[tuple[tuple[str, ...], int | str | None, Place]]:
+    def formulas(self) -> Iterator[tuple[tuple[str, ...], int | str | None, Place]]:
         """Each formula with its path and its place."""
         timing = self.timing
         judged = Place(timing.judged, timing.why, self.has_owner)
@@ -174,7 +187,7 @@ class Power(Section):
             yield ("add", counter), amount, landing._replace(has_it=fold(counter).startswith("it."))
 
     def _misused_names(self) -> list[Fault]:
-        found = self._formulas()
+        found = self.formulas()
         return [(at, cause) for at, value, place in found for cause in misused_names(value, place)]
 
 

@@ -25,7 +25,7 @@ _KEYWORDS = ("and", "or", "not")
 _NO_BRANCHES = "there is no `if`; multiply by the condition, as in 2 * wounded"
 _SLIPS = {
     "=": "write == to compare",
-    "is": "write == to compare",
+    "is": "write == to compare, or ask as in target.tagged(undead) and has(poisoned)",
     "=>": "write >=",
     "=<": "write <=",
     "<>": "write !=",
@@ -43,6 +43,14 @@ _SLIPS = {
     "false": "a formula has numbers only, so write 0 for false",
     ",": "a comma belongs only in min(a, b) and max(a, b); join conditions with `and`",
 }
+_FOR_OPERATORS = {
+    **dict.fromkeys(("x", "times", "per"), "write * to multiply"),
+    "plus": "write +",
+    "minus": "write -",
+    "equals": "write == to compare",
+    "'": "write a dot, as in target.dice",
+}
+_NO_FRACTIONS = "a formula has whole numbers only; for a half, write rating / 2"
 _UNCLOSED = "a ) is missing. Inside { } or [ ], put a formula that has a comma in quotes"
 
 
@@ -75,7 +83,11 @@ class _Parser:
         formula = self._any_of()
         if self.token.text:
             unopened = self.token.text == ")"
-            self._refuse("this ) closes nothing" if unopened else "expected an operator here")
+            self._refuse_as_no_operator(
+                "this ) closes nothing"
+                if unopened
+                else "expected an operator here, such as == or +"
+            )
         return formula
 
     def _any_of(self) -> Formula:
@@ -134,7 +146,9 @@ class _Parser:
         found = _NUMBER.fullmatch(self.token.text.lower().replace("_", ""))
         if not found:
             rolls = re.fullmatch(r"[0-9]+[dk][0-9]+", self.token.text.lower())
-            self._refuse("a formula rolls no dice" if rolls else "expected a whole number")
+            if rolls:
+                self._refuse("a formula rolls no dice")
+            self._refuse(_NO_FRACTIONS if "." in self.token.text else "expected a whole number")
         if int(found[1]) > _LARGEST:
             self._refuse(f"this is over the limit of {_LARGEST:,}")
         self._advance()
@@ -149,11 +163,20 @@ class _Parser:
         return name._replace(argument=self._argument()) if self.token.text == "(" else name
 
     def _word(self) -> str:
-        word = self.token.text
-        if not word.isidentifier() or word.lower() in (*_KEYWORDS, *_SLIPS):
-            self._refuse("expected a number or a name")
+        """As elsewhere, a name may have spaces for its underscores."""
+        if not self._at_a_word():
+            is_a_percentage = not self.token.text and self.text.endswith("%")
+            self._refuse(_NO_FRACTIONS if is_a_percentage else "expected a number or a name")
+        words = [self.token.text]
         self._advance()
-        return word
+        while self._at_a_word() and self.token.text.lower() not in _FOR_OPERATORS:
+            words.append(self.token.text)
+            self._advance()
+        return " ".join(words)
+
+    def _at_a_word(self) -> bool:
+        word = self.token.text
+        return word.isidentifier() and word.lower() not in (*_KEYWORDS, *_SLIPS)
 
     def _argument(self) -> str:
         """The name of a tag or a status, which may have spaces or hyphens in it."""
@@ -196,7 +219,9 @@ class _Parser:
 
     def _close(self) -> None:
         if not self._take(")"):
-            self._refuse("expected an operator or a )" if self.token.text else _UNCLOSED)
+            self._refuse_as_no_operator(
+                "expected an operator or a )" if self.token.text else _UNCLOSED
+            )
 
     def _take(self, *wanted: str) -> str | None:
         text = self.token.text.lower()
@@ -212,6 +237,9 @@ class _Parser:
         found = _TOKEN.match(self.text, start)
         assert found  # The pattern matches any character, and the end.
         return _Token(found[1], found.start(1), found.end(1))
+
+    def _refuse_as_no_operator(self, cause: str) -> NoReturn:
+        self._refuse(_FOR_OPERATORS.get(self.token.text.lower(), cause))
 
     def _refuse(self, cause: str) -> NoReturn:
         word = self.token.text

@@ -1,0 +1,108 @@
+"""What a designer who doesn't program might write, and what Wildkeep says to it."""
+
+import pytest
+import yaml
+
+from sim.scenario.cells import Cells
+from sim.scenario.planning.idle import idle_warnings
+from tests.support import refusal
+
+
+def scenario(specialty, status="{}", latecomer="{dice: 1}"):
+    return yaml.safe_load(f"""
+        statuses: {{poisoned: {status}}}
+        specialties: {{gift: {specialty}}}
+        combatants:
+          hero: {{dice: 3, specialties: gift, counters: {{spell_points: 1}}}}
+          orc: {{dice: 3, tags: undead}}
+          imp: {latecomer}
+        fight: {{heroes: {{hero: 2}}, foes: [orc, imp]}}
+    """)
+
+
+def warnings(file):
+    return idle_warnings(*Cells(file).first)
+
+
+def when(formula):
+    return f'{{bonus_dice: 1, when: "{formula}"}}'
+
+
+@pytest.mark.parametrize(
+    ("specialty", "advice"),
+    [
+        ("{trigger: wild, to: target, damage: 1}", "write wound, or hit"),
+        ("{trigger: wild, to: ally, heal: 1}", "write allies"),
+        ("{trigger: wild, target: enemies, wound: 1}", "`to: enemies`"),
+        ("{trigger: end of turn, heal: 1}", "write turn_end"),
+        ("{when: wild, to: target, wound: 1}", "write `trigger: wild`"),
+        ("{trigger: wild, to: target, wound: 1d6}", "an amount isn't rolled"),
+        ("{trigger: wild, even_if_felled: true, heal: 1}", "only a turn_end power"),
+        ("{trigger: after_fight, roll: 3, heal: hits}", "write roll_hits"),
+        ("{bonus_dice: 1, uses: 1, per: day}", "write adventure"),
+        ("{bonus_dice: 1, when: [wounded, outnumbered]}", "join several with `and`"),
+        ("{bonus_dice: 1, when: {has: poisoned}}", "`when: has(poisoned)`"),
+        ("{bonus_dice: 2 x allies}", "at 'x' (character 3): write * to multiply"),
+        (when("wilds > 0"), "'wilds' in 'wilds > 0'; write spare_wilds"),
+        (when("target.undead"), "target.tagged(undead)"),
+        (when("target.poisoned"), "write target.has(poisoned)"),
+        (when("has poisoned"), "write has(poisoned)"),
+        (when("has(undead)"), "write tagged(undead)"),
+        (when("target dice < 2"), "write target.dice"),
+        (when("target's dice < 2"), "write a dot"),
+        (when("dcie < 2"), "did you mean 'dice'?"),
+        (when("spell_pionts"), "did you mean 'spell_points'?"),
+        (when("first-turn"), "did you mean 'first_turn'?"),
+        (when("dice < 50%"), "whole numbers only"),
+    ],
+)
+def test_an_error_says_what_to_write(specialty, advice):
+    assert advice in refusal(scenario(specialty))
+
+
+def test_an_effect_belongs_under_effects():
+    assert "goes under `effects`" in refusal(scenario(when("wounded"), "{bonus_dice: -1}"))
+
+
+def test_names_in_formulas_may_have_spaces():
+    spaced, joined = "First Turn and spell points > 0", "first_turn and spell_points > 0"
+    assert Cells(scenario(when(spaced))).first.plan == Cells(scenario(when(joined))).first.plan
+
+
+@pytest.mark.parametrize(
+    ("slip", "advice", "mended"),
+    [
+        (
+            "{trigger: action, hit: hits}",
+            "goes to its owner",
+            "{trigger: action, to: self, hit: 1}",
+        ),
+        (
+            "{trigger: action, to: enemies, only: dice <= 2, wound: 1}",
+            "asks nothing about the recipient",
+            "{trigger: action, to: enemies, only: it.dice <= dice, wound: 1}",
+        ),
+        (
+            "{trigger: action, roll: 3, heal: hits}",
+            "the roll changes nothing",
+            "{trigger: action, roll: 3d6, heal: roll_hits}",
+        ),
+        (
+            "{trigger: turn_end, when: dice == 0, to: enemies, wound: 1}",
+            "even_if_felled",
+            "{trigger: turn_end, even_if_felled: true, when: dice == 0, to: enemies, wound: 1}",
+        ),
+        ("{trigger: wild, heal: -1}", "counts as 0", "{trigger: wild, heal: 1}"),
+        (when("not target.tagged(undaed)"), "nearly 'undead'", when("not target.tagged(dragon)")),
+        (when("not tagged(poisoned)"), "write has(poisoned)", when("not has(poisoned)")),
+        (when("turn == 1 or 2"), "always true", when("turn == 1 or turn == 2")),
+    ],
+)
+def test_what_is_valid_but_unlikely_gets_a_warning(slip, advice, mended):
+    assert advice in " ".join(warnings(scenario(slip)))
+    assert warnings(scenario(mended)) == []
+
+
+def test_a_number_is_no_turn_of_arrival():
+    (warning,) = warnings(scenario(when("wounded"), latecomer="{dice: 1, arrives: 3}"))
+    assert "`arrives: turn == 3`" in warning
