@@ -9,6 +9,8 @@ import pytest
 import sim
 from sim.cli.main import cli as group
 from sim.scenario.schema.json_schema import json_schema
+from sim.scenario.schema.moments import BUILT_IN_NAMES
+from sim.scenario.schema.powers import RECIPIENTS, TRIGGERS
 from tests.support import EXAMPLES, ROOT, write
 
 PAGES = {path.stem: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
@@ -97,6 +99,11 @@ def test_every_key_is_in_the_manual():
     code = " ".join(re.findall(r"```.*?```|`[^`]+`", text_of(*PAGES), re.DOTALL))
     mentioned = {*re.findall(r"`(\w+)`", code), *re.findall(r"(?<![\w-])(\w+):", code)}
     assert keys - mentioned == set()
+
+
+def test_every_word_of_the_language_is_on_its_page():
+    mentioned = set(re.findall(r"`(\w+)[`(]", text_of("powers")))
+    assert {*BUILT_IN_NAMES, *TRIGGERS, *RECIPIENTS} - mentioned == set()
 
 
 def test_every_command_in_the_manual_is_safe_to_paste():
