@@ -106,3 +106,21 @@ def test_what_is_valid_but_unlikely_gets_a_warning(slip, advice, mended):
 def test_a_number_is_no_turn_of_arrival():
     (warning,) = warnings(scenario(when("wounded"), latecomer="{dice: 1, arrives: 3}"))
     assert "`arrives: turn == 3`" in warning
+
+
+@pytest.mark.parametrize(
+    ("arrives", "failure", "never"),
+    [
+        ("turn == 0", {"wound": 1}, True),
+        ("turn == 100", {"wound": 1}, False),
+        ("noise > 0", {"wound": 1}, True),
+        ("noise > 0", {"add": {"noise": 1}}, False),
+        ("foes == 1", {"wound": 1}, False),
+    ],
+)
+def test_a_latecomer_who_can_never_come(arrives, failure, never):
+    combatants = {"hero": {"dice": 3}, "imp": {"dice": 1, "arrives": arrives}}
+    steps = [{"task": {"tags": "force"}, "failure": failure}, {"foes": ["hero", "imp"]}]
+    adventure = {"heroes": "hero", "counters": {"noise": 0}, "steps": steps}
+    found = warnings({"combatants": combatants, "adventure": adventure})
+    assert ("imp never arrives" in " ".join(found)) == never

@@ -2,8 +2,12 @@
 
 import difflib
 from collections.abc import Iterator
+from typing import Any
 
-from sim.engine.formula import Formula, Name, Operation, names_in
+import numpy as np
+
+from sim.engine.formula import Formula, Name, Operation, evaluate, names_in
+from sim.engine.oracle.names import PARTY_COUNTER
 from sim.engine.oracle.plan import Adventure, statuses_in
 from sim.errors import quoted
 from sim.scenario.loading.resolving import Scenario
@@ -28,6 +32,21 @@ def doubts(scenario: Scenario, plan: Adventure) -> Iterator[str]:
     for name, arrives in {who.name: who.arrives for who in plan.combatants}.items():
         if isinstance(arrives, int) and arrives > 1:
             yield f"{name} is there from the start; for later, write `arrives: turn == {arrives}`."
+        elif arrives is not None and _never_holds(arrives, plan):
+            yield f"{name} never arrives: its `arrives` holds in no turn of this {scenario.kind}."
+
+
+def _never_holds(arrives: Formula, plan: Adventure) -> bool:
+    """It is sure only of a formula about the turn, and about counters that nothing adds to."""
+    effects = [*plan.effects, *(e for who in plan.combatants for e in who.effects)]
+    effects += [effect for status in statuses_in(plan).values() for effect in status.effects]
+    changing = {counter for e in effects if e.power for counter, _ in e.power.add}
+    counters = {Name(PARTY_COUNTER, "", name): start for name, start in plan.counters}
+    known: dict[Name, Any] = {name: n for name, n in counters.items() if name not in changing}
+    known[Name("turn")] = np.arange(1, plan.rulings.max_turns + 1)
+    if any(name not in known for name in names_in(arrives)):
+        return False
+    return not np.any(evaluate(arrives, known.__getitem__))
 
 
 def _powers(scenario: Scenario, plan: Adventure) -> Iterator[tuple[str, Power]]:
