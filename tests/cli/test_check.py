@@ -52,6 +52,8 @@ def test_from_python():
         ("game/deep/loaded.yml", 0.5, "fail"),
         ("game/fair.yaml", 0.5, "pass"),
     ]
+    write("game/table.yaml", "pool: 3k2\nsweep: {pool.difficulty: 1..2}")
+    assert "game/table.yaml" in sim.check("game", method="exact")._repr_html_()
     assert sim.check(["game/fair.yaml"], method="exact").info["met"]
 
 

@@ -50,7 +50,7 @@ def ranges(result: Result, goals: pl.DataFrame) -> Iterator[Range]:
             found=found,
             expected=span_text(like, Span(goal["low"], goal["high"])),
             trials=_trials(name, cell),
-            cell=settings_text(cell, [path for path in paths if cell[path] is not None]),
+            cell=settings_text(cell, [path for path in paths if cell.get(path) is not None]),
             file=goal.get("file", ""),
             subject=_subject(goal),
         )
