@@ -1,13 +1,14 @@
 """The engine's unit of work: plans and a range of trials, or one plan exactly."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise, repeat
 from typing import assert_never, cast
 
 import numpy as np
 
 from sim.engine.arrays import Array
 from sim.engine.budget import Budget
+from sim.engine.columns import Column
 from sim.engine.kannagara import sampler as pools
 from sim.engine.kannagara.action import sampler as actions
 from sim.engine.kannagara.action.plan import Action
@@ -18,6 +19,7 @@ from sim.engine.oracle import sampler as oracle
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.oracle.solver import solve as solve_oracle
 from sim.engine.plans import Plan
+from sim.engine.stack import Stack
 from sim.engine.tally import Tally, Trials, merged
 
 _MOST_TOGETHER = 64  # Each cell of a table has a counter for every turn, however few its trials.
@@ -37,22 +39,43 @@ def sample(plan: Plan, seed: int, trials: range, halt: Array, record: Sequence[i
     return Trials(merged(tallies), {m: np.concatenate([part[m] for part in rows]) for m in kept})
 
 
+def batch_keys(plans: Sequence[Plan]) -> Array:
+    """A number for each plan. Those with the same are *alike*, and can be sampled together.
+
+    Oracle plans must be all of one type. Others are played one by one, so any are alike.
+    """
+    if isinstance(plans[0], Task | Adventure):
+        return Column.of(map(oracle.batch_key, cast(Sequence[Adventure | Task], plans))).codes
+    return np.zeros(len(plans), np.int64)
+
+
+def sample_alike(
+    alike: Sequence[Plan], seed: int, trials: range, halt: Array, record: Sequence[int] = ()
+) -> tuple[Stack, list[Mapping[int, Array]]]:
+    """What `sample` gives for each plan: their tallies, and their rows if any are recorded.
+
+    Small ones share their calls to the kernels, since between short calls threads queue for
+    Python's lock.
+    """
+    first = alike[0]
+    if isinstance(first, Task | Adventure) and next(_batches(first, trials)) == trials:
+        plans = cast(list[Adventure | Task], list(alike))
+        room = min(oracle.most_trials(first) // len(trials), _MOST_TOGETHER)
+        tables = (plans[start : start + room] for start in range(0, len(plans), room))
+        played = [one for some in tables for one in oracle.sample(some, seed, trials, halt, record)]
+    else:
+        played = [sample(plan, seed, trials, halt, record) for plan in alike]
+    return Stack.of([one.tally for one in played]), [one.rows for one in played if record]
+
+
 def sample_each(
     plans: Sequence[Plan], seed: int, trials: range, halt: Array, record: Sequence[int] = ()
 ) -> Iterator[Trials]:
-    """What `sample` gives for each plan.
-
-    Small neighbours that are alike share their calls to the kernels, since between short calls
-    threads queue for Python's lock.
-    """
-    for batch_key, group in groupby(plans, lambda plan: _batch_key(plan, trials)):
-        if batch_key is None:
-            yield from (sample(plan, seed, trials, halt, record) for plan in group)
-            continue
-        alike = cast(list[Adventure | Task], list(group))
-        room = min(oracle.most_trials(alike[0]) // len(trials), _MOST_TOGETHER)
-        for first in range(0, len(alike), room):
-            yield from oracle.sample(alike[first : first + room], seed, trials, halt, record)
+    """What `sample` gives for each plan. Neighbours that are alike are sampled together."""
+    ends = np.flatnonzero(np.diff(batch_keys(plans))) + 1
+    for start, stop in pairwise([0, *ends.tolist(), len(plans)]):
+        tallies, rows = sample_alike(plans[start:stop], seed, trials, halt, record)
+        yield from map(Trials, tallies.split(), rows or repeat({}))
 
 
 def solve(plan: Plan, halt: Array) -> Tally:
@@ -93,13 +116,6 @@ def _most_trials(plan: Plan) -> int:
             return oracle.most_trials(plan)
         case _:
             assert_never(plan)
-
-
-def _batch_key(plan: Plan, trials: range) -> object:
-    """Equal for plans that can be sampled together, and None for one that must be sampled alone."""
-    if isinstance(plan, Task | Adventure) and next(_batches(plan, trials)) == trials:
-        return oracle.batch_key(plan)
-    return None
 
 
 def _batches(plan: Plan, trials: range) -> Iterator[range]:

@@ -7,11 +7,14 @@ it alone moves are loaded, and every other cell's plan is merged from theirs.
 import math
 import random
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 
+from sim.engine import columns
+from sim.engine.columns import Columns, firsts
 from sim.engine.oracle.plan import Adventure, Fight
+from sim.engine.oracle.tracing.shape import shape_of
 from sim.engine.plans import Plan
 from sim.errors import ScenarioError
 from sim.scenario.cells import Cell, Cells
@@ -20,7 +23,7 @@ from sim.scenario.planning.checking import faults_of, is_plain
 from sim.scenario.planning.combatants import most_hits
 from sim.scenario.planning.idle import idle_warnings
 from sim.scenario.planning.independence import COPIED, independent_groups
-from sim.scenario.planning.merging import ConflictError, Grid, grid_of, merged, with_number
+from sim.scenario.planning.merging import ConflictError, Grid, grid_of, merged_plans, with_number
 from sim.scenario.planning.planner import Planner
 
 FEW_CELLS = 64  # A sweep with no more is loaded cell by cell.
@@ -34,7 +37,7 @@ Track: TypeAlias = Callable[[Sequence[int]], Iterable[int]]
 class CellPlans(NamedTuple):
     """Each cell's plan by number, and warnings of what is idle in some cell."""
 
-    plans: list[Plan]
+    plans: Columns[Plan]
     warnings: list[str]
     loaded: int  # how many cells had to be loaded
 
@@ -49,7 +52,7 @@ def plan_cells(
     loader = _Loader(cells, track)
     plans = loader.merged_plans() if len(cells) > FEW_CELLS and not each else None
     if plans is None:
-        plans = loader.load(range(len(cells)), each)
+        plans = Columns.of(loader.load(range(len(cells)), each))
     return CellPlans(plans, list(loader.warnings), loader.loaded)
 
 
@@ -79,33 +82,36 @@ class _Loader:
         self.loaded += len(plans)
         return plans
 
-    def merged_plans(self) -> list[Plan] | None:
+    def merged_plans(self) -> Columns[Plan] | None:
         """None if the plans can't be merged after all."""
         groups = independent_groups(self.cells.axes, self.cells.first.scenario)
         try:
             grids = [self._grid(group) for group in reversed(groups)]
-            grid = merged(self.cells.first.plan, grids)
+            plans = merged_plans(self.cells.first.plan, grids, self.shape)
         except ConflictError:
             return None
-        plans: list[Plan] = np.broadcast_to(grid, self.shape).ravel().tolist()
         # A mistake in the groups would give wrong numbers that look right, so look for one.
         checked = sorted(_spread(len(plans), SPOT_CHECKS))
         if self.load(checked) != [plans[number] for number in checked]:
             return None
         if isinstance(plans[0], Adventure):
-            self._check_combinations(grid, [plan for g in grids for plan in g.ravel().tolist()])
+            loaded = [plan for grid in grids for plan in grid.ravel().tolist()]
+            self._check_combinations(cast(Columns[Adventure], plans), loaded)
         return plans
 
-    def _check_combinations(self, grid: Grid, loaded: list[Adventure]) -> None:
+    def _check_combinations(self, plans: Columns[Adventure], loaded: list[Adventure]) -> None:
         """Changes that are each within the limits may pass one together."""
         if all(map(is_plain, loaded)):
             largest = _largest(loaded)
             if len(largest.combatants) <= SMALL_CAST and self._is_sound(largest):
                 return
-        for index in self.track(range(grid.size)):
-            if not self._is_sound(grid.item(index)):
-                number = np.ravel_multi_index(np.unravel_index(index, grid.shape), self.shape)
-                self.load([int(number)])  # raises the error in full
+        # A side can be too strong by itself, and all other faults go by a plan's shape.
+        shapes = columns.Column.of(map(shape_of, plans)).codes
+        differing = (plans.fields["heroes"].codes, plans.fields["steps"].codes, shapes)
+        numbers = np.unique(np.concatenate([firsts(codes)[0] for codes in differing]))
+        for number in self.track(numbers.tolist()):
+            if not self._is_sound(plans[number]):
+                self.load([number])  # raises the error in full
 
     def _is_sound(self, plan: Adventure) -> bool:
         planner = Planner(self.cells.first.scenario, self.cells.memo, [])

@@ -20,6 +20,7 @@ from sim.scenario.loading.selectors import Selectors
 from sim.scenario.planning.planner import Planner
 from sim.scenario.schema.file import SHARED_SECTIONS
 from sim.scenario.schema.validation import problem_in, validate
+from sim.scenario.syntax import limits
 from sim.scenario.syntax.yaml_tree import Map, written
 
 
@@ -37,7 +38,12 @@ class Cells:
     """
 
     def __init__(
-        self, source: Source, set: Assignments = None, sweep: Assignments = None, swept: bool = True
+        self,
+        source: Source,
+        set: Assignments = None,
+        sweep: Assignments = None,
+        swept: bool = True,
+        most_cells: float = limits.CELLS,
     ) -> None:
         """Without `swept`, the file's sweep is ignored."""
         document = open_document(source)
@@ -55,6 +61,7 @@ class Cells:
             sweeps.read_axes(from_file, self.tree, self._problems),
             sweeps.read_axes(given["sweep"], self.tree, self._problems),
             [path for path, _ in self._set],
+            most_cells,
         )
         self.columns = [column for axis in self.axes for column in axis]
         self.first = self[0]

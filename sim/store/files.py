@@ -15,6 +15,7 @@ from sim.errors import FaultError
 
 PARTIAL = ".wildkeep-partial"
 _MARK = "wildkeep"  # a key in the metadata of each of our tables
+_ROW_GROUP = 1 << 17
 _RENAME_PAUSES = (0.01, 0.05, 0.2, 0.5, 1, 2)  # in seconds
 
 
@@ -58,9 +59,14 @@ def parquet_bytes(table: pl.DataFrame, note: str = "") -> Any:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    arrow, sink = table.to_arrow(compat_level=pl.CompatLevel.oldest()), pa.BufferOutputStream()
-    arrow = arrow.replace_schema_metadata({_MARK: "table", "note": note})
-    pq.write_table(arrow, sink, compression="zstd")
+    def arrow(rows: pl.DataFrame) -> Any:
+        converted = rows.to_arrow(compat_level=pl.CompatLevel.oldest())
+        return converted.replace_schema_metadata({_MARK: "table", "note": note})
+
+    sink = pa.BufferOutputStream()
+    with pq.ParquetWriter(sink, arrow(table.clear()).schema, compression="zstd") as writer:
+        for rows in table.iter_slices(_ROW_GROUP):  # Converting copies, so not all at once.
+            writer.write_table(arrow(rows))
     return sink.getvalue()
 
 

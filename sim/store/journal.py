@@ -7,15 +7,16 @@ with it. A damaged part takes all later ones with it, so the journal never has a
 import hashlib
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from sim.engine.arrays import Array
 from sim.engine.measures import MeasureInfo
+from sim.engine.stack import Stack
 from sim.store import files
 from sim.store.result import TRIALS_FILE
 from sim.store.trials import Rows, TrialsWriter
@@ -25,12 +26,12 @@ _MOST_WAITING_BYTES = 64 << 20
 
 
 class Entry(NamedTuple):
-    """Some trials of one unit of work."""
+    """The same trials of some units of work."""
 
     call: int  # which of the study's calls to its driver asked for them
-    unit: int
+    units: Array
     trials: int
-    sums: NDArray[Any]  # with two dimensions
+    sums: Stack
 
 
 class Journal:
@@ -68,8 +69,8 @@ class Journal:
                 path.unlink()
         self._recovered = (entry for path in sound for entry in _entries(path))
         self._next_recovered = next(self._recovered, None)
-        counts = (pl.read_parquet(path.read_bytes(), columns=["trials"]) for path in sound)
-        return sum(int(part["trials"].sum()) for part in counts)
+        counts = (pl.read_parquet(path.read_bytes(), columns=["trials", "units"]) for path in sound)
+        return sum(int((part["trials"] * part["units"].list.len()).sum()) for part in counts)
 
     def replay(self, call: int) -> Iterator[Entry]:
         """The recovered entries of one call. Calls must come in their first order."""
@@ -77,15 +78,16 @@ class Journal:
             yield self._next_recovered
             self._next_recovered = next(self._recovered, None)
 
-    def add(self, entry: Entry, rows: Rows) -> None:
+    def add(self, entry: Entry, rows: Iterable[Rows]) -> None:
         self._torn = True
         if self.saved_measures:
             self._writer = self._writer or TrialsWriter(
                 self.folder / self._trials_name(), self.saved_measures
             )
-            self._writer.write(rows)
+            for each in rows:
+                self._writer.write(each)
         self._waiting.append(entry)
-        self._waiting_bytes += entry.sums.nbytes
+        self._waiting_bytes += entry.sums.lines.nbytes
         self._torn = False
         # Long runs save less often, so that their parts stay few.
         now = time.monotonic()
@@ -139,15 +141,17 @@ def _part(entries: list[Entry]) -> pl.DataFrame:
     return pl.DataFrame(
         {
             "call": calls,
-            "unit": units,
+            "units": [numbers.tolist() for numbers in units],
             "trials": trials,
-            "dtype": [array.dtype.str for array in sums],
-            "width": [array.shape[1] for array in sums],
-            "sums": [array.tobytes() for array in sums],
+            "sizes": [stack.sizes.tolist() for stack in sums],
+            "dtype": [stack.lines.dtype.str for stack in sums],
+            "width": [stack.lines.shape[1] for stack in sums],
+            "lines": [stack.lines.tobytes() for stack in sums],
         }
     )
 
 
 def _entries(path: Path) -> Iterator[Entry]:
-    for call, unit, trials, dtype, width, data in pl.read_parquet(path.read_bytes()).iter_rows():
-        yield Entry(call, unit, trials, np.frombuffer(data, dtype).reshape(-1, width))
+    for call, units, trials, sizes, dtype, width, data in pl.read_parquet(path.read_bytes()).rows():
+        lines = np.frombuffer(data, dtype).reshape(-1, width)
+        yield Entry(call, np.array(units), trials, Stack(lines, np.array(sizes)))

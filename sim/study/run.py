@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from sim.engine.arrays import Array
 from sim.engine.oracle.plan import Adventure
 from sim.errors import ScenarioError
 from sim.scenario.cells import Cells
@@ -60,6 +61,7 @@ def run(
         findings = run_findings(tables["summary"], cells)
         if cells.axes:  # One cell's findings name its dice anyway.
             findings += sides_findings(checked.plans)
+        findings += checked.order_findings()
         return StudyOutput(tables, findings, checked.warnings(tables["summary"]))
 
     settings, saved = {"save_trials": bool(save_trials)}, checked.measures if save_trials else []
@@ -80,7 +82,7 @@ def _checkpoints(options: Options) -> list[int]:
     return checkpoints
 
 
-def _imprecise(figures: Sequence[Figure], precision: float, counts: TallyTable) -> Sequence[bool]:
+def _imprecise(figures: Sequence[Figure], precision: float, counts: TallyTable) -> Array:
     """For each cell, whether an outcome's interval, or else the mean's, is still too wide."""
     judged = [figure for figure in figures if figure.is_outcome or figure == MEAN]
     columns, reach = counts.figures(judged), {}
@@ -91,4 +93,4 @@ def _imprecise(figures: Sequence[Figure], precision: float, counts: TallyTable) 
     # A mean near 0 can't be pinned down relatively, so below 1 the precision is absolute.
     relative = reach.pop("mean") / np.maximum(abs(columns["mean"]), 1) if MEAN in judged else np.nan
     widest = np.fmax.reduce([np.full(len(counts.cells), np.nan), *reach.values()])
-    return list(np.where(np.isnan(widest), relative, widest) > precision)
+    return np.where(np.isnan(widest), relative, widest) > precision

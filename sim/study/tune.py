@@ -57,7 +57,7 @@ def tune(
         tables = checker.play(driver, stop_at_a_failure=True)
         summary, paths = tables["summary"], [column.path.text for column in cells.columns]
         findings, met = _findings(summary, tables["goals"], paths), "pass" in summary["verdict"]
-        findings += sides_findings(checker.sweep.plans)
+        findings += sides_findings(checker.sweep.plans) + checker.sweep.order_findings()
         return StudyOutput(tables, findings, checker.sweep.warnings(summary), {"met": met})
 
     given = {"goals": {name: [_bound(end) for end in span] for name, span in goals.items()}}

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.engine.measures import Measure
+from sim.engine.measures import MEASURES, Measure
 from sim.engine.tally import merged
 from sim.study.stats.figures import MEAN
 from sim.study.stats.tables import TallyTable
@@ -55,5 +55,5 @@ def test_ten_thousand_turns(options):
 def test_counts_beyond_32_bits():
     half = np.array([[Measure.TOTAL, 10**6, 5 * 10**10]], np.int64)
     counts = TallyTable([0], [merged([half, half])], [10**11])
-    assert counts.distributions([Measure.TOTAL])["count"].to_list() == [10**11]
+    assert counts.distributions([MEASURES[Measure.TOTAL]])["count"].to_list() == [10**11]
     assert counts.figures([MEAN])["mean"] == [10**6]

@@ -133,7 +133,7 @@ def test_random_axes_in_random_order(always_merged, kind, sweeps):
                 plan_cells(Cells(scenario, sweep=sweep))
             continue
         found = plan_cells(Cells(scenario, sweep=sweep))
-        assert found.plans == plans, sweep
+        assert list(found.plans) == plans, sweep
         saved += found.loaded < len(found.plans)
     assert saved > sweeps / 4
 
@@ -167,7 +167,7 @@ def test_a_wrong_merge_is_noticed(monkeypatch):
     monkeypatch.setattr(cell_plans, "independent_groups", lambda *_: [[0], [1]])
     scenario = CAST | {"fight": QUESTIONS["fight"][0]}
     sweep = {"fight.foes": ["goblin", "king"], "combatants.king.dice": "1..40"}
-    assert plan_cells(Cells(scenario, sweep=sweep)).plans == each_alone(scenario, sweep)
+    assert list(plan_cells(Cells(scenario, sweep=sweep)).plans) == each_alone(scenario, sweep)
 
 
 @pytest.mark.parametrize(

@@ -8,12 +8,15 @@ import numpy as np
 import pytest
 
 import sim
+from sim.engine.stack import Stack
+from sim.engine.tally import merged
 from sim.store.journal import Journal
 from sim.study.execution import paired
 from sim.study.execution import progress as reporting
-from sim.study.execution.jobs import Played, Totals, driving
+from sim.study.execution.jobs import driving
 from sim.study.execution.options import read_options
-from sim.study.execution.work import Flagging
+from sim.study.execution.sums import Bits, Tallies
+from sim.study.execution.totals import Played, Totals
 from tests.support import DUEL, assert_same_tables
 
 OPTIONS = read_options(None, None, 0, "sample", 2, None, None, False)
@@ -31,16 +34,20 @@ class Summing:
     def played(self):
         return sum(units * trials for units, trials in self.calls)
 
+    def new_sums(self):
+        return Tallies()
+
+    def batch_keys(self, units):
+        return np.array(units) % 3
+
     def effort(self, unit):
         return 1
 
     def play(self, units, trials, halt):
         self.calls.append((len(units), len(trials)))
         total = (trials.start + trials.stop - 1) * len(trials) // 2
-        return [Played(np.array([[unit * total]]), {}) for unit in units]
-
-    def add(self, sums, trials, more):
-        return sums + more
+        assert len({unit % 3 for unit in units}) == 1
+        return Played(Stack.of([np.array([[0, 0, unit * total]]) for unit in units]))
 
 
 @contextmanager
@@ -60,14 +67,15 @@ def test_equal_units_are_played_once():
         driver.play(totals, 1_000_000)
     assert totals.work.played == 3_000_000
     whole = sum(range(1_000_000))
-    assert [totals.sums[k].item() for k in range(5)] == [whole * k for k in (2, 3, 2, 2, 5)]
+    assert [totals.sums[k][0, 2] for k in range(5)] == [whole * k for k in (2, 3, 2, 2, 5)]
 
 
-def test_small_units_share_jobs():
+def test_small_units_that_are_alike_share_jobs_in_any_order():
     totals = Totals(Summing(), range(2000))
     with driving(OPTIONS) as driver:
         driver.play(totals, 100)
-    assert len(totals.work.calls) < 500
+    assert len(totals.work.calls) < 100
+    assert [sums[0, 2] for sums in totals.sums.values()] == [4950 * k for k in range(2000)]
 
 
 def search(work, stages):
@@ -78,7 +86,7 @@ def search(work, stages):
             if stage == stages:
                 raise KeyboardInterrupt
             driver.play(totals, 1000 << stage, alive)
-            seen.append({k: sums.item() for k, sums in totals.sums.items()})
+            seen.append({k: sums[0, 2] for k, sums in totals.sums.items()})
             median = np.median([seen[-1][k] for k in alive])
             alive = [k for k in alive if seen[-1][k] > median]
     return seen
@@ -122,8 +130,25 @@ def test_progress_is_reported_while_cells_are_checked(monkeypatch):
 def test_bits_join_at_any_trial(split):
     flags = np.random.default_rng(0).random((2, 30)) < 0.5
     first, rest = (np.packbits(part, axis=1) for part in np.hsplit(flags, [split]))
-    joined = Flagging(0, ()).add(first, split, rest)
-    assert (np.unpackbits(joined, axis=1, count=30) == flags).all()
+    bits = Bits()
+    bits.add(np.array([0]), 0, Stack.of([first]))
+    bits.add(np.array([0]), split, Stack.of([rest]))
+    assert (np.unpackbits(bits[0], axis=1, count=30) == flags).all()
+
+
+def test_packed_tallies_add_up_as_they_outgrow_each_type():
+    chooser, packed, plain = np.random.default_rng(0), Tallies(), {}
+    for size in (3, 100, 127, 128, 32_767, 32_768, 2**31, 2**40):
+        for numbers in (np.array([5, 0, 2]), np.array([9])):
+            more = [chooser.integers([0, -size, size], [3, 2, size + 1], (9, 3)) for _ in numbers]
+            packed.add(numbers, size - 3, Stack.of(more))
+            for number, tally in zip(numbers, more, strict=True):
+                plain[number] = merged([plain.get(number, tally[:0]), tally])
+        packed.share(np.array([2]), np.array([7]))
+        plain[7] = plain[2]
+    assert {k: tally.tolist() for k, tally in packed.items()} == {
+        k: tally.tolist() for k, tally in plain.items()
+    }
 
 
 @pytest.mark.slow

@@ -106,7 +106,7 @@ def _expanded(values: Any, path: SettingPath) -> list[Any]:
 
 
 def combined(
-    from_file: list[Axis], from_options: list[Axis], pinned: list[SettingPath]
+    from_file: list[Axis], from_options: list[Axis], pinned: list[SettingPath], most_cells: float
 ) -> list[Axis]:
     """All the axes. The file's sweep gives up any path that an option sweeps or sets."""
     taken = {c.path.key for axis in from_options for c in axis} | {path.key for path in pinned}
@@ -117,7 +117,7 @@ def combined(
         if path.key in seen:
             raise path.error("this path is swept or set twice")
         seen.add(path.key)
-    if (cells := math.prod(len(axis[0].values) for axis in axes)) > limits.CELLS:
-        cause = f"{min(cells, 10**30):,} cells is over the limit of {limits.CELLS:,}"
+    if (cells := math.prod(len(axis[0].values) for axis in axes)) > most_cells:
+        cause = f"{min(cells, 10**30):,} cells is over the limit of {most_cells:,}"
         raise ScenarioError(Problem(cause, "sweep", axes[-1][0].path.place))
     return axes

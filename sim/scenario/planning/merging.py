@@ -1,12 +1,16 @@
 """Merge plans that differ from one base in different fields. Plans are nested tuples."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sim.engine.columns import Column, Columns
+
+P = TypeVar("P", bound=tuple[Any, ...])
 Grid: TypeAlias = NDArray[np.object_]  # of plans or their parts, with a dimension for each axis
 
 
@@ -19,24 +23,38 @@ def grid_of(values: Sequence[Any], shape: Sequence[int]) -> Grid:
     return np.fromiter(values, object, len(values)).reshape(shape)
 
 
-def merged(base: Any, grids: Sequence[Grid]) -> Grid:
-    """Every combination of the changes that the grids make to the base.
+def merged_plans(base: P, grids: Sequence[Grid], shape: Sequence[int]) -> Columns[P]:
+    """Every combination of the changes that the grids make to the base, as the cells of a sweep."""
+    columns = []
+    for field in _merged_fields(base, grids):
+        values, codes = Column.of(field.ravel().tolist())
+        if len(values) == 1:
+            columns.append(Column.constant(values[0], math.prod(shape)))
+        else:
+            by_cell = np.broadcast_to(codes.reshape(field.shape), shape)
+            columns.append(Column(values, by_cell.ravel()))
+    return Columns(type(base), columns)
 
-    The result has size 1 along a dimension that changes nothing, and its plans share their parts.
-    """
+
+def _merged(base: Any, grids: Sequence[Grid]) -> Grid:
+    """The result has size 1 along a dimension that changes nothing, and its values share parts."""
     varying = [grid for grid in grids if any(value != base for value in grid.flat)]
     if len(varying) <= 1:
         return varying[0] if varying else grid_of([base], [1] * grids[0].ndim)
-    values = (value for grid in varying for value in grid.flat)
-    if not isinstance(base, tuple) or not all(_same_form(value, base) for value in values):
-        raise ConflictError
-    fields = [
-        merged(field, [_field(grid, number) for grid in varying])
-        for number, field in enumerate(base)
-    ]
+    fields = _merged_fields(base, varying)
     shape = np.broadcast_shapes(*{field.shape for field in fields})
     rows = zip(*(np.broadcast_to(field, shape).flat for field in fields), strict=True)
     return grid_of(list(map(partial(tuple.__new__, type(base)), rows)), shape)
+
+
+def _merged_fields(base: Any, grids: Sequence[Grid]) -> list[Grid]:
+    values = (value for grid in grids for value in grid.flat)
+    if not isinstance(base, tuple) or not all(_same_form(value, base) for value in values):
+        raise ConflictError
+    return [
+        _merged(field, [_field(grid, number) for grid in grids])
+        for number, field in enumerate(base)
+    ]
 
 
 def with_number(low: Any, high: Any, ends: tuple[int, int], number: int) -> Any:

@@ -102,8 +102,6 @@ class Planner:
                     self._complain(there, "a companion can't have a companion of its own")
         return [plan._replace(companions=tuple(companions))]
 
-    seat = combatant
-
     def side(self, side: Side, at: Steps) -> tuple[CombatantPlan, ...]:
         members: list[CombatantPlan] = []
         for name, count in (member for counts in side for member in counts.items() if member[1]):

@@ -48,12 +48,16 @@ def sum_text(roll: DiceSum, terms: Sequence[str]) -> str:
 
 def dice_used(plans: Sequence[Plan]) -> list[str]:
     """Each kind of die in these plans' pools, such as "d6", smallest first."""
+    if not _is_kannagara(plans):
+        return []
     kinds = {(pool.sides, _die_text(pool)) for plan in plans for pool in _pools_of(plan)}
     return [text for _, text in sorted(kinds)]
 
 
 def kannagara_warnings(plans: Sequence[Plan]) -> list[str]:
     """For the plans of all cells together, so that a table of difficulties gets one warning."""
+    if not _is_kannagara(plans):
+        return []
     warnings = []
     if "d66" in dice_used(plans):
         warnings.append(_D66)
@@ -64,6 +68,11 @@ def kannagara_warnings(plans: Sequence[Plan]) -> list[str]:
         such = "" if len(set(hopeless)) == 1 else "success is out of reach. For one, "
         warnings.append(f"In {len(hopeless):,} of {len(plans):,} cells, {such}{hopeless[0]}")
     return warnings
+
+
+def _is_kannagara(plans: Sequence[Plan]) -> bool:
+    """A study's plans are all of one game, so a million fights needn't be looked through."""
+    return bool(plans) and isinstance(plans[0], PoolQuestion | Action)
 
 
 def _die_text(pool: Pool) -> str:

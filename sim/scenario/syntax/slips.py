@@ -30,6 +30,8 @@ def syntax_problem(error: Exception, text: str, source: str, lines: bool) -> Pro
     elif found := _GREATER_THAN.search(line_text[:1000]):
         bound = found[1].lstrip(">= ").strip()
         cause = f'{LEADING_GREATER_THAN}: write "{found[1].strip()}", or {bound}..'
+    elif "scanning a tag" in cause:
+        cause = "a value that starts with ! is not allowed; in a formula, write not"
     elif "mapping values" in cause:
         cause += "; check the indent, and put text that has a colon in quotes"
     return Problem(cause, place=Place(source, mark.line + 1 if lines else 0, mark.column + 1))

@@ -1,104 +1,65 @@
 """The one driver: it plays every study's work in jobs of a comfortable size, and saves it.
 
-A *unit* is what a study wants numbers for, most often a plan. A kind of `Work` plays some trials
-of some units, and gives each an array of sums. Those add up, so neither the size of the jobs nor
-who runs them changes any number.
-
 A study calls `Driver.play` as often as it likes, and may choose each call by the results so far.
 After a break the study starts from the top, and each call is answered from the journal as far as
 that goes. So it sees just what an unbroken run saw, provided that it draws on no other chance.
+
+A sweep may have a million units, so the driver handles them as arrays, and never one by one.
 """
 
 import logging
 import time
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import groupby
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from sim.engine.arrays import Array
-from sim.engine.budget import TooLargeError
+from sim.engine.columns import firsts, joint
 from sim.errors import ScenarioError
 from sim.store.journal import Entry, Journal
 from sim.store.trials import Rows
 from sim.study.execution.options import Options
 from sim.study.execution.progress import Meter
+from sim.study.execution.totals import Played, Totals, Work
 from sim.study.execution.workers import Workers, in_order, open_workers
 from sim.wording import counted
 
-U = TypeVar("U", bound=Hashable)
-U_contra = TypeVar("U_contra", bound=Hashable, contravariant=True)
+__all__ = ["Driver", "Totals", "driving"]
 
 log = logging.getLogger(__name__)
 
 # Effort is counted in trials of one combatant.
-_UNIT_EFFORT = 20_000  # of starting on a unit
+_PIECE_EFFORT = 20_000  # of starting on a piece
 _FIRST_JOB_EFFORT = 1 << 17
 _LEAST_JOB_EFFORT = 1 << 15
+_UNIT_EFFORT = 2000  # of each unit in a piece, beside its trials
 _LEAST_TRIALS = 1024  # in a piece of a unit, whose size is a multiple of this
 _TOO_LARGE = "is too large to solve exactly; sample it instead, with --method sample"
 
 
-class Played(NamedTuple):
-    """What some trials of one unit came to."""
+class _Batch(NamedTuple):
+    """Units that are alike, and need the same trials."""
 
-    sums: Array  # with two dimensions
-    rows: Mapping[Any, Array]  # by measure, trial by trial, if the trials are to be saved
-
-
-class Work(Protocol[U_contra]):
-    """A way to play units. It is pickled for a cluster, so it should be small."""
+    numbers: Array
+    trials: range
+    trial_effort: int
 
     @property
-    def most_trials(self) -> int:
-        """In one job, over all its units, for work whose memory grows with trials."""
+    def unit_effort(self) -> int:
+        return len(self.trials) * self.trial_effort + _UNIT_EFFORT
 
-    def effort(self, unit: U_contra) -> int:
-        """Roughly what one trial costs, beside other units."""
-
-    def play(self, units: Sequence[U_contra], trials: range, halt: Array) -> Iterable[Played]:
-        """The same trials of each unit, in order."""
-
-    def add(self, sums: Array, trials: int, more: Array) -> Array:
-        """The `sums` of so many `trials`, with the next ones added, as a new array."""
-
-
-class Totals(Generic[U]):
-    """Numbered units, with how many trials each has played, and their sums."""
-
-    def __init__(
-        self,
-        work: Work[U],
-        units: Iterable[U] = (),
-        name: Callable[[int], str] = lambda _: "this scenario",
-        first_trial: int = 0,
-    ) -> None:
-        """`name` says in an error which unit is meant."""
-        self.work, self.name, self.first_trial = work, name, first_trial
-        self.units = list(units)
-        self.done = [0] * len(self.units)
-        self.sums: dict[int, Array] = {}
-        self._numbers: dict[U, int] = {}
-        self.first_equal = [self._numbers.setdefault(u, k) for k, u in enumerate(self.units)]
-
-    def number(self, unit: U) -> int:
-        """The number of the first such unit. One that is new is added, with no trials yet."""
-        number = self._numbers.setdefault(unit, len(self.units))
-        if number == len(self.units):
-            self.units.append(unit)
-            self.done.append(0)
-            self.first_equal.append(number)
-        return number
-
-    def add(self, number: int, trials: int, more: Array) -> None:
-        done = self.done[number]
-        self.sums[number] = self.work.add(self.sums[number], done, more) if done else more
-        self.done[number] = done + trials
+    @property
+    def effort(self) -> int:
+        return len(self.numbers) * self.unit_effort
 
 
 class _Piece(NamedTuple):
-    number: int
-    unit: Any
+    """A part of a batch, with the units themselves."""
+
+    numbers: Array
+    units: Sequence[Any]
     trials: range
 
 
@@ -109,12 +70,12 @@ class _Job(NamedTuple):
 
 
 def _do_job(job: _Job, halt: Array) -> tuple[list[Played], float]:
-    """The pieces' results, up to the first that is too large to solve, and the seconds taken."""
+    """The pieces' results, up to the first that is cut short, and the seconds taken."""
     began, results = time.perf_counter(), list[Played]()
-    with suppress(TooLargeError):
-        for trials, pieces in groupby(job.pieces, lambda piece: piece.trials):
-            for played in job.work.play([piece.unit for piece in pieces], trials, halt):
-                results.append(played)
+    for piece in job.pieces:
+        results.append(job.work.play(piece.units, piece.trials, halt))
+        if len(results[-1].sums.sizes) < len(piece.numbers):
+            break
     return results, time.perf_counter() - began
 
 
@@ -123,13 +84,15 @@ class Driver:
 
     def __init__(self, options: Options, journal: Journal | None) -> None:
         self.options, self._journal = options, journal
+        self._saves_trials = bool(journal and journal.saved_measures)
         self._workers: Workers | None = None
         self._calls = 0
         self._job_effort = _FIRST_JOB_EFFORT
+        self._effort_left = 0  # in this call, that no job has yet
 
     def play(
         self,
-        totals: Totals[U],
+        totals: Totals[Any],
         trials: int,
         numbers: Iterable[int] | None = None,
         progress: str | Meter = "Rolling",
@@ -139,75 +102,105 @@ class Driver:
         `progress` names this stage, or is the meter of a stage that takes several calls.
         """
         self._calls += 1
-        leaders = self._leaders(totals, trials, numbers)
-        playing = [number for number, leader in leaders.items() if number == leader]
-        wanted = sum(trials - totals.done[number] for number in playing)
-        meter = Meter(progress, wanted) if isinstance(progress, str) else progress
+        behind = totals.done < trials
+        if numbers is not None:
+            behind &= np.bincount(np.fromiter(numbers, np.int64), minlength=len(behind)) > 0
+        wanted = np.flatnonzero(behind)
+        leaders = self._leaders(totals, wanted)
+        playing = wanted[wanted == leaders]
+        total = int((trials - totals.done[playing]).sum())
+        meter = Meter(progress, total) if isinstance(progress, str) else progress
         if self._journal:
             for entry in self._journal.replay(self._calls):
-                totals.add(entry.unit, entry.trials, entry.sums)
-                meter.done += entry.trials
-        if unfinished := [number for number in playing if totals.done[number] < trials]:
-            self._play_jobs(totals, trials, unfinished, meter)
-        for number, leader in leaders.items():
-            totals.sums[number], totals.done[number] = totals.sums[leader], trials
+                totals.add(entry.units, entry.trials, entry.sums)
+                meter.done += len(entry.units) * entry.trials
+        if len(unfinished := playing[totals.done[playing] < trials]):
+            self._play_jobs(totals, self._batches(totals, trials, unfinished), meter)
+        totals.share(leaders, wanted)
 
     def close(self) -> None:
         if self._workers:
             self._workers.close()
 
-    def _leaders(
-        self, totals: Totals[U], trials: int, numbers: Iterable[int] | None
-    ) -> dict[int, int]:
-        """For each unit that needs more trials, the one that plays them: it, or an equal one."""
-        numbers = range(len(totals.units)) if numbers is None else numbers
-        behind = (number for number in numbers if totals.done[number] < trials)
-        if self._journal and self._journal.saved_measures:  # Each needs rows of its own.
-            return {number: number for number in behind}
-        first: dict[tuple[int, int], int] = {}
-        return {k: first.setdefault((totals.first_equal[k], totals.done[k]), k) for k in behind}
+    def _leaders(self, totals: Totals[Any], numbers: Array) -> Array:
+        """For each of these units, the one that plays its trials: it, or an equal one."""
+        if self._saves_trials:  # Each needs rows of its own.
+            return numbers
+        first, which = firsts(joint(totals.identities[numbers], totals.done[numbers]))
+        return numbers[first][which]
 
-    def _play_jobs(self, totals: Totals[U], trials: int, numbers: list[int], meter: Meter) -> None:
+    def _batches(self, totals: Totals[Any], trials: int, numbers: Array) -> list[_Batch]:
+        """Units that are alike come together, whatever the order of a sweep's axes."""
+        keys = joint(totals.work.batch_keys(totals.take(numbers)), totals.done[numbers])
+        if not self._saves_trials:  # Rows are saved in the order that they are played.
+            order = np.argsort(keys, kind="stable")
+            numbers, keys = numbers[order], keys[order]
+        batches, first_trial = [], totals.first_trial
+        for alike in np.split(numbers, np.flatnonzero(np.diff(keys)) + 1):
+            span = range(first_trial + int(totals.done[alike[0]]), first_trial + trials)
+            batches.append(_Batch(alike, span, totals.work.effort(totals.units[alike[0]])))
+        return batches
+
+    def _play_jobs(self, totals: Totals[Any], batches: list[_Batch], meter: Meter) -> None:
         workers = self._workers = self._workers or open_workers(self.options)
-        jobs = self._jobs(totals, trials, numbers, workers)
+        jobs = self._jobs(totals, batches, workers.threads())
         for job, (results, seconds) in in_order(workers, _do_job, jobs, meter.report):
-            for (number, _, span), played in zip(job.pieces, results, strict=False):
-                if self._journal:
-                    entry = Entry(self._calls, number, len(span), played.sums)
-                    self._journal.add(entry, Rows(number, span, played.rows))
-                totals.add(number, len(span), played.sums)
-                meter.done += len(span)
-            if len(results) < len(job.pieces):
-                raise ScenarioError(f"{totals.name(job.pieces[len(results)].number)} {_TOO_LARGE}")
+            for piece, played in zip(job.pieces, results, strict=False):
+                count = len(played.sums.sizes)
+                if count:
+                    self._keep(totals, piece.numbers[:count], piece.trials, played)
+                    meter.done += count * len(piece.trials)
+                if count < len(piece.numbers):
+                    raise ScenarioError(f"{totals.name(int(piece.numbers[count]))} {_TOO_LARGE}")
             fitting = int(job.effort * workers.job_seconds / max(seconds, 1e-4))
             self._job_effort = max(min(fitting, 8 * self._job_effort), _LEAST_JOB_EFFORT)
             meter.report()
 
-    def _jobs(
-        self, totals: Totals[U], trials: int, numbers: list[int], workers: Workers
-    ) -> Iterator[_Job]:
-        """Large units are cut into pieces, and small ones share a job."""
-        work, stop = totals.work, totals.first_trial + trials
-        most_trials = work.most_trials
+    def _keep(self, totals: Totals[Any], numbers: Array, trials: range, played: Played) -> None:
+        if self._journal:
+            rows = (Rows(int(numbers[k]), trials, each) for k, each in enumerate(played.rows))
+            self._journal.add(Entry(self._calls, numbers, len(trials), played.sums), rows)
+        totals.add(numbers, len(trials), played.sums)
+
+    def _jobs(self, totals: Totals[Any], batches: list[_Batch], threads: int) -> Iterator[_Job]:
+        """Large batches are cut into pieces, and small ones share a job."""
+        most_trials = totals.work.most_trials
+        self._effort_left = sum(batch.effort for batch in batches)
         pieces, effort, held = list[_Piece](), 0, 0
-        for number in numbers:
-            unit, start = totals.units[number], totals.first_trial + totals.done[number]
-            each = work.effort(unit)
-            while start < stop:
-                count = min(self._job_effort // each, most_trials)
-                if number == numbers[-1] and (threads := workers.threads()) > 1:
-                    # Jobs shrink near the end, so that all threads finish together.
-                    count = min(count, max((stop - start) // threads, count // 8))
-                count = max(count - count % _LEAST_TRIALS, _LEAST_TRIALS)
-                span = range(start, min(start + count, stop))
-                pieces.append(_Piece(number, unit, span))
-                start, held = span.stop, held + len(span)
-                effort += len(span) * each + _UNIT_EFFORT
-                if start < stop or effort >= self._job_effort or held >= most_trials:
-                    yield _Job(work, pieces, effort)
+        for batch in batches:
+            for part in self._parts(batch, most_trials, threads):
+                pieces.append(_Piece(part.numbers, totals.take(part.numbers), part.trials))
+                effort += part.effort + _PIECE_EFFORT
+                held += len(part.numbers) * len(part.trials)
+                if 2 * effort >= self._next_effort(threads) or 2 * held >= most_trials:
+                    yield _Job(totals.work, pieces, effort)
+                    self._effort_left -= effort - len(pieces) * _PIECE_EFFORT
                     pieces, effort, held = [], 0, 0
         if pieces:
-            yield _Job(work, pieces, effort)
+            yield _Job(totals.work, pieces, effort)
+
+    def _parts(self, batch: _Batch, most_trials: int, threads: int) -> Iterator[_Batch]:
+        """Each has as many whole units as fit in a job, or else some trials of one."""
+        numbers, trials = batch.numbers, batch.trials
+        while len(numbers):
+            fitting = self._next_effort(threads) // batch.unit_effort
+            if count := min(fitting, most_trials // len(trials)):
+                yield batch._replace(numbers=numbers[:count])
+                numbers = numbers[count:]
+                continue
+            left = trials
+            while left:
+                count = min(self._next_effort(threads) // batch.trial_effort, most_trials)
+                count = max(count - count % _LEAST_TRIALS, _LEAST_TRIALS)
+                yield _Batch(numbers[:1], left[:count], batch.trial_effort)
+                left = left[count:]
+            numbers = numbers[1:]
+
+    def _next_effort(self, threads: int) -> int:
+        """Jobs shrink near the end, so that all threads finish together."""
+        if threads == 1:
+            return self._job_effort
+        return min(self._job_effort, max(self._effort_left // threads, self._job_effort // 8))
 
 
 @contextmanager

@@ -7,21 +7,25 @@ import numpy as np
 
 from sim.engine.arrays import Array
 from sim.engine.plans import Plan
-from sim.study.execution.jobs import Driver, Totals
+from sim.study.execution.jobs import Driver
 from sim.study.execution.options import Options
 from sim.study.execution.progress import tracked
+from sim.study.execution.sums import Tallies
+from sim.study.execution.totals import Totals
 from sim.study.execution.work import Solving, Tallying
 from sim.study.stats.figures import Figure
 from sim.study.stats.tables import TallyTable
 
-_BLOCK = 20_000  # cells in one TallyTable
+_BLOCK = 8192  # cells in one TallyTable
 
 # For each cell of a table, whether it needs more trials.
-Unsettled: TypeAlias = Callable[[TallyTable], Sequence[bool]]
+Unsettled: TypeAlias = Callable[[TallyTable], Array | Sequence[bool]]
 
 
 class Sampler(Totals[Plan]):
     """Plans, called cells here, that all meet the same dice."""
+
+    sums: Tallies
 
     def __init__(
         self,
@@ -43,28 +47,29 @@ class Sampler(Totals[Plan]):
         cells: Sequence[int] | None = None,
     ) -> None:
         """Play these cells, or all, to each count of trials in turn, while they are unsettled."""
-        cells = range(len(self.units)) if cells is None else sorted(set(cells))
+        left = self._numbers_of(cells)
         if self.exact:
-            driver.play(self, 1, cells, "Solving")
+            driver.play(self, 1, left, "Solving")
             return
         for trials in checkpoints:
             stage = "Rolling" if len(checkpoints) == 1 else f"Rolling up to {trials:,} trials"
-            driver.play(self, trials, cells, stage)
+            driver.play(self, trials, left, stage)
             if unsettled is not None and trials != checkpoints[-1]:
-                doubts = (doubt for table in self.tables(cells) for doubt in unsettled(table))
-                cells = [cell for cell, doubt in zip(cells, doubts, strict=True) if doubt]
-            if not cells:
+                left = left[np.concatenate([unsettled(table) for table in self.tables(left)])]
+            if not len(left):
                 return
 
-    def tables(self, cells: Sequence[int] | None = None) -> Iterator[TallyTable]:
-        """The tallies of these cells, which must be in order, or of all: a block at a time."""
-        cells = range(len(self.units)) if cells is None else cells
-        starts = range(0, len(cells), _BLOCK)
+    def tables(self, cells: Sequence[int] | Array | None = None) -> Iterator[TallyTable]:
+        """The tallies of these cells, or of all, in order and a block at a time."""
+        numbers = self._numbers_of(cells)
+        starts = range(0, len(numbers), _BLOCK)
         for first in tracked(starts, len(starts), "Counting"):
-            block = cells[first : first + _BLOCK]
-            trials = None if self.exact else [self.done[cell] for cell in block]
-            yield TallyTable(block, [self.sums[cell] for cell in block], trials)
+            block = numbers[first : first + _BLOCK]
+            yield TallyTable(block, self.sums.take(block), None if self.exact else self.done[block])
 
     def means(self, *figures: Figure) -> Array:
         """A row for each figure, and a column for each cell."""
         return np.hstack([[table.moments(f)[0] for f in figures] for table in self.tables()])
+
+    def _numbers_of(self, cells: Sequence[int] | Array | None) -> Array:
+        return np.arange(len(self.units)) if cells is None else np.unique(np.array(cells, np.int64))

@@ -1,11 +1,13 @@
 """Play every cell of a scenario and make its tables, for `run`, `check` and `tune`."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import polars as pl
 
+from sim.engine.columns import Columns
+from sim.engine.kannagara.plan import PoolQuestion
 from sim.engine.oracle.plan import Adventure
 from sim.scenario.cell_plans import plan_cells
 from sim.scenario.cells import Cell, Cells
@@ -15,9 +17,11 @@ from sim.study.execution.progress import tracked
 from sim.study.execution.sampler import Sampler, Unsettled
 from sim.study.execution.unfinished import unfinished_warnings
 from sim.study.kannagara.difficulties import with_difficulties
+from sim.study.order import order_findings
+from sim.study.stats import adventures
 from sim.study.stats.detail import with_detail
 from sim.study.stats.figures import figures_of, named_measures
-from sim.study.stats.tables import NO_COMBATANTS, TallyTable
+from sim.study.stats.tables import TallyTable
 from sim.wording import counted
 
 _MOST_IDLE_WARNINGS = 8
@@ -34,7 +38,7 @@ class Sweep:
         self.cells, self.kind = cells, cells.first.scenario.kind
         self.plans, idle, _ = plan_cells(cells, _tracked_cells, each)
         if detail:
-            self.plans = [cast(Adventure, plan)._replace(detail=True) for plan in self.plans]
+            self.plans = self.plans.with_field("detail", True)
         some = "In some cells, " if cells.axes else ""
         said = [some + warning for warning in idle[:_MOST_IDLE_WARNINGS]]
         if unsaid := len(idle) - len(said):
@@ -65,47 +69,55 @@ class Sweep:
 
     def tables(self, sampler: Sampler) -> dict[str, pl.DataFrame]:
         """The tables of `run`, from what `play` returned."""
-        blocks = [self._tables(counts) for counts in sampler.tables()]
+        swept = swept_columns(self.cells)
+        blocks = [self._tables(counts, swept) for counts in sampler.tables()]
         tables = {name: pl.concat([block[name] for block in blocks]) for name in blocks[0]}
-        count, exact = len(self.plans), sampler.exact
-        front = [
-            pl.Series("cell", np.arange(count, dtype=np.int64)),
-            *swept_columns(self.cells),
-            pl.Series("method", ["exact" if exact else "sample"] * count),
-            pl.Series("trials", [None] * count if exact else sampler.done, pl.Int64),
-        ]
-        summary = pl.DataFrame([*front, *tables["summary"]])
-        return tables | {"summary": with_difficulties(summary, self.plans, sampler.tables())}
+        if isinstance(self.plans[0], PoolQuestion):
+            tables["summary"] = with_difficulties(tables["summary"], self.plans, sampler.tables())
+        return tables
+
+    def order_findings(self) -> list[str]:
+        if not isinstance(self.plans[0], Adventure):
+            return []
+        examples, _ = adventures.line_ups(cast(Columns[Adventure], self.plans))
+        return order_findings(examples)
 
     def warnings(self, summary: pl.DataFrame) -> list[str]:
         shares = summary["unfinished"].to_numpy() if "unfinished" in summary else np.zeros(1)
         return self._warnings + unfinished_warnings(shares, "cell")
 
-    def _tables(self, counts: TallyTable) -> dict[str, pl.DataFrame]:
+    def _tables(self, counts: TallyTable, swept: list[pl.Series]) -> dict[str, pl.DataFrame]:
         tables = {
-            "summary": pl.DataFrame(counts.figures(self.figures), nan_to_null=True),
+            "summary": self._summary(counts, swept),
             "distributions": counts.distributions(self.measures),
-            "combatants": NO_COMBATANTS,
+            "combatants": adventures.NO_COMBATANTS,
         }
         if isinstance(self.plans[0], Adventure):
-            plans = cast(list[Adventure], self.plans[counts.cells[0] : counts.cells[-1] + 1])
-            tables["combatants"] = counts.combatants(plans, with_steps=self.kind == "adventure")
+            plans = cast(Columns[Adventure], self.plans[counts.cells])
+            tables["combatants"] = adventures.combatants(counts, plans, self.kind == "adventure")
             if self.kind == "adventure":
-                tables["steps"] = counts.steps(plans)
+                tables["steps"] = adventures.steps(counts, plans)
             if plans[0].detail:
                 tables = with_detail(tables, counts, plans)
         return tables
 
+    def _summary(self, counts: TallyTable, swept: list[pl.Series]) -> pl.DataFrame:
+        first, count = counts.cells[0], len(counts.cells)
+        front = [pl.Series("cell", counts.cells), *(values.slice(first, count) for values in swept)]
+        played = pl.DataFrame(front).with_columns(
+            method=pl.lit("exact" if counts.trials is None else "sample"),
+            trials=pl.lit(counts.trials, pl.Int64),
+        )
+        return played.hstack(pl.DataFrame(counts.figures(self.figures), nan_to_null=True))
+
     def _pointless_axes(self) -> list[str]:
         """Warn of each axis along which no plan changes, lest its flat line pass for a finding."""
-        warnings, stride, plans = [], len(self.plans), self.plans
+        warnings, stride, identities = [], len(self.plans), self.plans.identities()
         for axis in self.cells.axes:
-            size = len(axis[0].values)
+            size, path = len(axis[0].values), axis[0].path
             stride //= size
-            later = (cell for cell in range(len(plans)) if cell // stride % size)
-            path = axis[0].path
-            idle = size > 1 and all(plans[cell] == plans[cell - stride] for cell in later)
-            if idle and path.steps[0] != "expect":
+            along = identities.reshape(-1, size, stride)
+            if size > 1 and (along == along[:, :1]).all() and path.steps[0] != "expect":
                 warnings.append(f"Sweeping {path.text} changes nothing in this {self.kind}.")
         return warnings
 
@@ -116,7 +128,7 @@ def _tracked_cells(numbers: Sequence[int]) -> Iterable[int]:
 
 def swept_columns(cells: Cells) -> list[pl.Series]:
     """For each swept path, its value in each cell."""
-    columns: list[Any] = []
+    columns: list[pl.Series] = []
     stride = len(cells)
     for axis in cells.axes:
         stride //= len(axis[0].values)

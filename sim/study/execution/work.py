@@ -1,30 +1,35 @@
 """The kinds of work that the driver plays: what is asked of the engine, and how it adds up."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple, assert_never
 
 import numpy as np
 
 from sim.engine import dispatch
 from sim.engine.arrays import Array
+from sim.engine.budget import TooLargeError
+from sim.engine.columns import joint
 from sim.engine.kannagara.action.plan import Action
 from sim.engine.kannagara.plan import PoolQuestion
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.plans import Plan
-from sim.engine.tally import merged
+from sim.engine.stack import Stack, narrowed
 from sim.scenario.syntax import limits
-from sim.study.execution.jobs import Played
+from sim.study.execution.sums import Bits, Sums, Tallies
+from sim.study.execution.totals import Played
 from sim.study.stats.figures import Figure
 from sim.study.stats.moves import FigurePair, paired_tally
 
 _MOST_ROWS = 1 << 19  # in a job that looks at its trials one by one
 _ACTION_EFFORT = 8  # It makes several rolls.
+_SOLVING_EFFORT = 20_000
 
 
 def _effort(plan: Plan) -> int:
     match plan:
         case Adventure():
-            return len(plan.seats)
+            return len(plan.combatants)
         case PoolQuestion() | Task():
             return 1
         case Action():
@@ -38,14 +43,22 @@ class Solving:
 
     most_trials = limits.TRIALS
 
+    def new_sums(self) -> Sums:
+        return Tallies()
+
+    def batch_keys(self, units: Sequence[Plan]) -> Array:
+        """They are solved in their own order, so an error names the first that is too large."""
+        return np.zeros(len(units), np.int64)
+
     def effort(self, unit: Plan) -> int:
-        return 1
+        return _SOLVING_EFFORT
 
-    def play(self, units: Sequence[Plan], trials: range, halt: Array) -> Iterator[Played]:
-        return (Played(dispatch.solve(plan, halt), {}) for plan in units)
-
-    def add(self, sums: Array, trials: int, more: Array) -> Array:
-        raise AssertionError("an exact answer comes in one piece")
+    def play(self, alike: Sequence[Plan], trials: range, halt: Array) -> Played:
+        tallies = []
+        with suppress(TooLargeError):
+            for plan in alike:
+                tallies.append(dispatch.solve(plan, halt))
+        return Played(Stack.of(tallies))
 
 
 class Tallying(NamedTuple):
@@ -58,15 +71,18 @@ class Tallying(NamedTuple):
     def most_trials(self) -> int:
         return _MOST_ROWS if self.recorded else limits.TRIALS
 
+    def new_sums(self) -> Sums:
+        return Tallies()
+
+    def batch_keys(self, units: Sequence[Plan]) -> Array:
+        return dispatch.batch_keys(units)
+
     def effort(self, unit: Plan) -> int:
         return _effort(unit)
 
-    def play(self, units: Sequence[Plan], trials: range, halt: Array) -> Iterator[Played]:
-        for tally, rows in dispatch.sample_each(units, self.seed, trials, halt, self.recorded):
-            yield Played(tally, rows)
-
-    def add(self, sums: Array, trials: int, more: Array) -> Array:
-        return merged([sums, more])
+    def play(self, alike: Sequence[Plan], trials: range, halt: Array) -> Played:
+        (lines, sizes), rows = dispatch.sample_alike(alike, self.seed, trials, halt, self.recorded)
+        return Played(Stack(narrowed(lines), sizes), rows)
 
 
 class Flagging(NamedTuple):
@@ -79,21 +95,23 @@ class Flagging(NamedTuple):
     def most_trials(self) -> int:
         return 8 * _MOST_ROWS
 
+    def new_sums(self) -> Sums:
+        return Bits()
+
+    def batch_keys(self, units: Sequence[Plan]) -> Array:
+        return dispatch.batch_keys(units)
+
     def effort(self, unit: Plan) -> int:
         return _effort(unit)
 
-    def play(self, units: Sequence[Plan], trials: range, halt: Array) -> Iterator[Played]:
+    def play(self, alike: Sequence[Plan], trials: range, halt: Array) -> Played:
         measures = sorted({figure.measure for figure in self.figures})
-        for _, rows in dispatch.sample_each(units, self.seed, trials, halt, measures):
-            bits = [np.packbits(figure.of(rows[figure.measure])) for figure in self.figures]
-            yield Played(np.stack(bits), {})
-
-    def add(self, sums: Array, trials: int, more: Array) -> Array:
-        whole_bytes, spare_bits = divmod(trials, 8)
-        if spare_bits:
-            last = np.unpackbits(sums[:, whole_bytes:], axis=1, count=spare_bits)
-            more = np.packbits(np.hstack([last, np.unpackbits(more, axis=1)]), axis=1)
-        return np.hstack([sums[:, :whole_bytes], more])
+        _, by_plan = dispatch.sample_alike(alike, self.seed, trials, halt, measures)
+        bits = [
+            np.stack([np.packbits(figure.of(rows[figure.measure])) for figure in self.figures])
+            for rows in by_plan
+        ]
+        return Played(Stack.of(bits))
 
 
 class Contrasting(NamedTuple):
@@ -106,18 +124,19 @@ class Contrasting(NamedTuple):
     def most_trials(self) -> int:
         return _MOST_ROWS
 
+    def new_sums(self) -> Sums:
+        return Tallies()
+
+    def batch_keys(self, units: Sequence[tuple[Plan, Plan]]) -> Array:
+        return joint(*map(dispatch.batch_keys, zip(*units, strict=True)))
+
     def effort(self, unit: tuple[Plan, Plan]) -> int:
         return sum(map(_effort, unit))
 
-    def play(
-        self, units: Sequence[tuple[Plan, Plan]], trials: range, halt: Array
-    ) -> Iterator[Played]:
+    def play(self, alike: Sequence[tuple[Plan, Plan]], trials: range, halt: Array) -> Played:
         measures = sorted({figure.measure for pair in self.figures for figure in pair})
-        plans = list(dict.fromkeys(plan for side in zip(*units, strict=True) for plan in side))
+        plans = list(dict.fromkeys(plan for side in zip(*alike, strict=True) for plan in side))
         sampled = dispatch.sample_each(plans, self.seed, trials, halt, measures)
         by_plan = dict(zip(plans, sampled, strict=True))
-        for old, new in units:
-            yield Played(paired_tally(by_plan[old], by_plan[new], self.figures), {})
-
-    def add(self, sums: Array, trials: int, more: Array) -> Array:
-        return merged([sums, more])
+        tallies = [paired_tally(by_plan[old], by_plan[new], self.figures) for old, new in alike]
+        return Played(Stack.of(tallies))

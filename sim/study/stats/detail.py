@@ -44,7 +44,9 @@ def _means(tallies: TallyTable, plans: Sequence[Adventure]) -> pl.DataFrame:
         own = [{effect.source for effect in who.effects} for who in plan.combatants]
         for measure, (what, seat, part) in enumerate(counts_of(plan), FIRST_DETAIL):
             rows.append((cell, measure, what, seat, str(part), seat is None or part in own[seat]))
-    totals = tallies.lines.select("cell", "measure", mean=pl.col("weight") / pl.col("all"))
+    totals = tallies.lines.select(
+        "cell", "measure", mean=tallies.weight / tallies.whole[tallies.owner]
+    )
     counts = pl.DataFrame(rows, _COUNTS, orient="row")
     means = counts.join(totals, on=["cell", "measure"], how="left", maintain_order="left")
     return means.with_columns(pl.col("mean").fill_null(0))

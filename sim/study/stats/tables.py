@@ -1,49 +1,45 @@
-"""From tallies to tables, with Polars."""
+"""From the tallies of many cells to their figures and distributions."""
 
-from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from sim.engine.measures import FIRST_COMBATANT, Measure, MeasureInfo
-from sim.engine.oracle.detail import FIRST_DETAIL
-from sim.engine.oracle.plan import Adventure
+from sim.engine.arrays import Array
+from sim.engine.measures import MeasureInfo
+from sim.engine.stack import Stack, in_order, widened
 from sim.engine.tally import Tally
-from sim.scenario.planning.describe import step_text
 from sim.study.stats import intervals
 from sim.study.stats.figures import MEAN, Figure
 
-_MEASURE, _VALUE, _WEIGHT = pl.col("measure"), pl.col("value"), pl.col("weight")
-_SIDE_COLUMNS = {"side": pl.String, "name": pl.String, "number": pl.Int64}
-NO_COMBATANTS = pl.DataFrame(
-    schema={"cell": pl.Int64, **_SIDE_COLUMNS, "falls": pl.Float64, "dice_left_mean": pl.Float64}
-)
-
 
 class TallyTable:
-    """The tallies of some cells as one long table, in order of cell, measure and value."""
+    """The tallies of some cells as one long table, in order of cell, measure and value.
+
+    Its columns are `owner`, an index of `cells`, and `measure`, `value` and `weight`.
+    """
 
     def __init__(
-        self, cells: Sequence[int], tallies: Sequence[Tally], trials: Sequence[int] | None
+        self,
+        cells: Sequence[int] | Array,
+        tallies: Stack | Sequence[Tally],
+        trials: Sequence[int] | Array | None,
     ):
         """`trials` is None for exact tallies."""
         self.cells = np.asarray(cells, np.int64)
         self.trials = None if trials is None else np.asarray(trials, np.int64)
-        lines, sizes = np.concatenate(tallies), [len(tally) for tally in tallies]
-        keys = lines[:, :2].astype(np.int64)
-        self.lines = pl.DataFrame(
-            {
-                "cell": np.repeat(self.cells, sizes),
-                "measure": keys[:, 0],
-                "value": keys[:, 1],
-                "weight": lines[:, 2],
-                "all": np.repeat(
-                    np.ones(len(sizes)) if self.trials is None else self.trials, sizes
-                ),
-            }
-        ).sort("cell", "measure", "value")
+        self.whole = np.ones(len(cells)) if self.trials is None else self.trials  # a cell's weight
+        stack = in_order(tallies if isinstance(tallies, Stack) else Stack.of(tallies))
+        self.owner = stack.owners()
+        self.measure, self.value = (stack.lines[:, k].astype(np.int64) for k in (0, 1))
+        self.weight = widened(stack.lines[:, 2])
+
+    @cached_property
+    def lines(self) -> pl.DataFrame:
+        columns = {"measure": self.measure, "value": self.value, "weight": self.weight}
+        return pl.DataFrame({"cell": self.cells[self.owner], **columns})
 
     def figures(self, figures: Sequence[Figure], among: int | None = None) -> dict[str, Any]:
         """Columns x, x_lo and x_hi, with NaN where a cell has no such figure.
@@ -81,9 +77,9 @@ class TallyTable:
 
     def moments(self, figure: Figure, power: int = 2) -> tuple[Any, Any]:
         """The mean and one central moment. NumPy adds in a fixed order, so the last bits repeat."""
-        at = np.flatnonzero(self.lines["measure"].to_numpy() == figure.measure)
-        cell, value, weight = (self.lines[c].to_numpy()[at] for c in ("cell", "value", "weight"))
-        cell, value = np.searchsorted(self.cells, cell), figure.of(value).astype(np.float64)
+        at = np.flatnonzero(self.measure == figure.measure)
+        cell, weight = self.owner[at].astype(np.intp), self.weight[at]
+        value = figure.of(self.value[at]).astype(np.float64)
         total = np.bincount(cell, weight, len(self.cells))
         total = np.where(total > 0, total, np.nan)
         mean = np.bincount(cell, value * weight, len(total)) / total
@@ -91,53 +87,21 @@ class TallyTable:
 
     def distributions(self, measures: Sequence[MeasureInfo]) -> pl.DataFrame:
         """A row for each value of each measure that is a number."""
-        names = {int(m.code): m.name for m in measures if m.kind == "number"}
-        return self.lines.filter(_MEASURE.is_in(list(names))).select(
-            "cell",
-            _MEASURE.replace_strict(names, return_dtype=pl.String),
-            "value",
-            count=pl.lit(None, pl.Int64) if self.trials is None else _WEIGHT,
-            share=(_WEIGHT / pl.col("all")).clip(0, 1),
+        numbers = sorted(measure for measure in measures if measure.kind == "number")
+        codes = np.array([measure.code for measure in numbers], np.int64)
+        at = np.flatnonzero(np.isin(self.measure, codes))
+        owner, weight = self.owner[at], self.weight[at]
+        names = pl.Series([measure.name for measure in numbers], dtype=pl.String)
+        no_counts = pl.repeat(None, len(at), dtype=pl.Int64, eager=True)
+        return pl.DataFrame(
+            {
+                "cell": self.cells[owner],
+                "measure": names.gather(np.searchsorted(codes, self.measure[at])),
+                "value": self.value[at],
+                "count": no_counts if self.trials is None else weight,
+                "share": (weight / self.whole[owner]).clip(0, 1),
+            }
         )
-
-    def combatants(self, plans: Sequence[Adventure], with_steps: bool) -> pl.DataFrame:
-        """A row for each seat of each cell. `plans` are those of the table's cells."""
-        lines = self.lines.filter(_MEASURE >= FIRST_COMBATANT, _MEASURE < FIRST_DETAIL)
-        is_dice = _MEASURE % 2 == 0  # The other measure of a seat counts those revived.
-        by_seat = (
-            lines.with_columns(
-                seat=(_MEASURE - FIRST_COMBATANT) // 2,
-                falls=_WEIGHT * (is_dice == (_VALUE == 0)),
-                dice_left_mean=_WEIGHT * _VALUE * is_dice,
-            )
-            .group_by("cell", "seat", maintain_order=True)
-            .agg(pl.col("falls", "dice_left_mean").sum() / pl.col("all").first())
-        )
-        return by_seat.select(
-            "cell", *_rosters(plans, with_steps), pl.col("falls").clip(0, 1), "dice_left_mean"
-        )
-
-    def steps(self, plans: Sequence[Adventure]) -> pl.DataFrame:
-        """The chance to get past each step."""
-        rows = [
-            (cell, number, step_text(step))
-            for cell, plan in zip(self.cells.tolist(), plans, strict=True)
-            for number, step in enumerate(plan.steps, 1)
-        ]
-        steps = pl.DataFrame(
-            rows, {"cell": pl.Int64, "step": pl.Int64, "what": pl.String}, orient="row"
-        )
-        ends = self.lines.filter(int(Measure.STEPS_PASSED) == _MEASURE).select(
-            "cell", "weight", step=_VALUE
-        )
-        ended = steps.join(ends, on=["cell", "step"], how="left", maintain_order="left")
-        passed = ended.select(_WEIGHT.fill_null(0).cum_sum(reverse=True).over("cell")).to_series()
-        if self.trials is None:
-            estimate = intervals.certain(passed.to_numpy().clip(0, 1))
-        else:
-            trials = np.repeat(self.trials, [len(plan.steps) for plan in plans])
-            estimate = intervals.of_share(passed.to_numpy() / trials, trials)
-        return steps.hstack(pl.DataFrame(estimate.columns("passed")))
 
     def _estimate(
         self, figure: Figure, mean: Any, variance: Any, among: int | None
@@ -148,24 +112,3 @@ class TallyTable:
             return intervals.of_share(mean, self.trials, among)
         third = None if among is None else self.moments(figure, 3)[1]
         return intervals.of_mean(mean, variance, self.trials, among, third)
-
-
-def _rosters(plans: Sequence[Adventure], with_steps: bool) -> list[pl.Series]:
-    """Who sits in each seat of each plan. Most cells of a sweep share one roster."""
-    starts: dict[object, range] = {}
-    rows: list[tuple[str, str, int, int | None]] = []
-    chosen: list[int] = []
-    for plan in plans:
-        sides = [plan.heroes, *(getattr(step, "foes", ()) for step in plan.steps)]
-        names = tuple(tuple(seat.name for seat in side) for side in sides)
-        if names not in starts:
-            first, seen = len(rows), Counter[tuple[str, str]]()
-            for step, side in enumerate(names):
-                for name in side:
-                    who = ("foes" if step else "heroes", name)
-                    seen[who] += 1
-                    rows.append((*who, seen[who], step or None))
-            starts[names] = range(first, len(rows))
-        chosen += starts[names]
-    table = pl.DataFrame(rows, _SIDE_COLUMNS | {"step": pl.Int64}, orient="row")[chosen]
-    return table.get_columns()[: None if with_steps else -1]
