@@ -43,11 +43,25 @@ def philox(counter: Block, key: u64) -> Block:
 
 
 @inline
-def narrow_philox(a: u64, b: u64, key: u64) -> tuple[u64, u64]:
-    """Philox2x32-10, whose counter is (a, b). Again, only the low 32 bits count."""
-    for _ in range(10):
-        p = (a & u64(0xFFFFFFFF)) * u64(0xD256D193)
-        a, b, key = (p >> u64(32)) ^ b ^ key, p, key + u64(0x9E3779B9)
+def _narrow_round(state: tuple[Any, Any, u64]) -> tuple[Any, Any, u64]:
+    a, b, key = state
+    p = (a & u64(0xFFFFFFFF)) * u64(0xD256D193)
+    return (p >> u64(32)) ^ (b ^ key), p, key + u64(0x9E3779B9)
+
+
+@inline
+def _five_rounds(state: tuple[Any, Any, u64]) -> tuple[Any, Any, u64]:
+    """Written out, because LLVM doesn't unroll a loop over wide vectors."""
+    return _narrow_round(_narrow_round(_narrow_round(_narrow_round(_narrow_round(state)))))
+
+
+@inline
+def narrow_philox(a: Any, b: Any, key: u64) -> tuple[Any, Any]:
+    """Philox2x32-10, whose counter is (a, b): two numbers, or two vectors, of 64 bits.
+
+    Again, only the low 32 bits count.
+    """
+    a, b, _ = _five_rounds(_five_rounds((a, b, key)))
     return a, b
 
 

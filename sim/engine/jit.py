@@ -3,18 +3,18 @@
 import hashlib
 import logging
 import os
-import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, ExitStack, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 import llvmlite.binding
 import numba
+import numpy as np
 from numba.core import codegen, config, event
 from numba.extending import register_jitable
 
@@ -28,6 +28,9 @@ _CACHE_FILES, _CHECKSUM = "*/*.nb[ic]", "checksum"  # in a kernel's folder
 
 log = logging.getLogger(__name__)
 _compiling = threading.RLock()
+
+# Numba compiles a helper afresh for each literal that it is given, unless wrapped in this.
+variable = cast(Callable[[int], int], np.int64)
 
 
 def helper(function: F) -> F:
@@ -55,21 +58,15 @@ class Kernel(Generic[P, R]):
         self, function: Callable[P, R], signatures: Callable[[], list[Any]], dtype: str = ""
     ):
         self.function, self.signatures, self.dtype = function, signatures, dtype
-        self.twin: Kernel[P, R] | None = None
-        self.meanwhile: Sequence[Kernel[..., Any]] = ()
         self.compiled: Callable[P, R] | None = None
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return (self.compiled or self.load())(*args, **kwargs)
 
-    def load(self, alone: bool = False) -> Callable[P, R]:
-        """Load it from the cache, or compile it. Unless `alone`, its twin is compiled too."""
-        with _compiling, _NOTICE.listening(), ExitStack() as stack:
+    def load(self) -> Callable[P, R]:
+        """Load it from the cache, or compile it."""
+        with _compiling, event.install_listener("numba:compile", _NOTICE):
             if self.compiled is None:
-                if (twin := self.twin) and not (alone or twin.compiled):
-                    stack.enter_context(_OnMiss(lambda: twin.compile_elsewhere(stack)).listening())
-                for other in () if alone else self.meanwhile:
-                    other.load()
                 self.compiled = _compile(self.function, self.signatures(), self.folder)
             return self.compiled
 
@@ -80,16 +77,6 @@ class Kernel(Generic[P, R]):
         install = _short_hash((str(file), sys.version_info[:2]))[:8]
         name = f"{self.function.__name__}-{self.dtype or 'any'}-{install}"
         return cache_folder() / source_hash(file.parent) / name
-
-    def compile_elsewhere(self, stack: ExitStack) -> None:
-        """Start a process that puts this kernel in the cache. Closing `stack` waits for it."""
-        module, name = self.function.__module__, self.function.__name__
-        code = f"import numpy, {module} as m; m.{name}[numpy.{self.dtype}].load(alone=True)"
-        command, quiet = [sys.executable, "-P", "-c", code], subprocess.DEVNULL
-        env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-        with suppress(OSError):  # It will be compiled when it is needed, then.
-            process = subprocess.Popen(command, env=env, stdin=quiet, stdout=quiet, stderr=quiet)
-            stack.enter_context(process)
 
 
 def kernel(signatures: Callable[[], list[Any]]) -> Callable[[Callable[P, R]], Kernel[P, R]]:
@@ -108,25 +95,6 @@ def kernel_for_each(
     return lambda function: {
         dtype: Kernel(function, partial(signatures, dtype), dtype.__name__) for dtype in dtypes
     }
-
-
-def twin_kernels(
-    signature: Callable[[Any], Any], narrow: type, wide: type, meanwhile: Sequence[Kernel[..., Any]]
-) -> Callable[[Callable[P, R]], dict[type, Kernel[P, R]]]:
-    """A large kernel for each of two dtypes.
-
-    Numba uses one core, so while it compiles one, another process puts the other in the cache.
-    That process starts late, and the kernels in `meanwhile` fill the wait for it.
-    """
-
-    def decorate(function: Callable[P, R]) -> dict[type, Kernel[P, R]]:
-        one = Kernel(function, lambda: [signature(narrow)], narrow.__name__)
-        other = Kernel(function, lambda: [signature(wide)], wide.__name__)
-        one.twin, other.twin = other, one
-        one.meanwhile = other.meanwhile = meanwhile
-        return {narrow: one, wide: other}
-
-    return decorate
 
 
 def array(dtype: Any, dimensions: int = 1) -> Any:
@@ -166,30 +134,24 @@ def _checksum(folder: Path) -> bytes:
     return digest.hexdigest().encode()
 
 
-class _OnMiss(event.Listener):  # type: ignore[misc]
-    """Acts once, when Numba finds nothing usable in the cache and starts to compile.
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Explains the wait, once, when Numba finds nothing usable in the cache and starts to compile.
 
     The cache's files can't tell us that: Numba may find them stale.
     """
 
-    def __init__(self, action: Callable[[], None]):
-        self.action, self.acted = action, False
-
-    def listening(self) -> AbstractContextManager[None]:
-        return cast(AbstractContextManager[None], event.install_listener("numba:compile", self))
+    given = False
 
     def on_start(self, event: Any) -> None:
-        if not self.acted:
-            self.acted = True
-            self.action()
+        if not self.given:
+            self.given = True
+            log.warning("Compiling the dice kernels for this machine. Later runs skip this wait.")
 
     def on_end(self, event: Any) -> None:
         pass
 
 
-_NOTICE = _OnMiss(
-    lambda: log.warning("Compiling the dice kernels for this machine. Later runs skip this wait.")
-)
+_NOTICE = _Notice()
 
 
 @cache
@@ -219,6 +181,11 @@ def cache_name() -> str:
 def processor() -> tuple[str, str]:
     """The model and the instruction sets that kernels are compiled for."""
     return llvmlite.binding.get_host_cpu_name(), codegen.get_host_cpu_features()
+
+
+def register_bytes() -> int:
+    """The width of the vector registers that kernels are compiled for."""
+    return 64 if "+avx512bw" in (config.CPU_FEATURES or processor()[1]) else 32
 
 
 def _short_hash(value: object) -> str:

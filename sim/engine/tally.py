@@ -4,17 +4,23 @@ A tally has a line (measure, value, weight) for each value that came up. Weights
 when sampled, and chances when solved.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numba import int64
 from numpy.typing import NDArray
 
 from sim.engine.arrays import Array
-from sim.engine.jit import array, helper, kernel
+from sim.engine.jit import array, inline, kernel_for_each
+from sim.engine.simd import convert, filled, lane_sum, least, least_lane, load, most, most_lane
 
 Tally: TypeAlias = NDArray[Any]
+
+
+_LANES = 128
+_STRETCH = 64 * _LANES  # stays in the nearest cache, and no lane's count outgrows a byte
 
 
 class Trials(NamedTuple):
@@ -35,113 +41,100 @@ def merged(tallies: Iterable[Tally]) -> Tally:
 
 def weighed(measure: int, values: Array, weights: Array) -> Tally:
     """The tally of values that each carry a weight."""
-    least = int(values.min())
-    sums = np.bincount(values.astype(np.int64) - least, weights)
-    return from_histogram(measure, sums.astype(weights.dtype, copy=False), least)
+    lowest = int(values.min())
+    sums = np.bincount(values.astype(np.int64) - lowest, weights)
+    return from_histogram(measure, sums.astype(weights.dtype, copy=False), lowest)
 
 
-def from_histogram(measure: int, weights: Array, least: int = 0) -> Tally:
-    """The tally of values that count up from `least`."""
+def from_histogram(measure: int, weights: Array, lowest: int = 0) -> Tally:
+    """The tally of values that count up from `lowest`."""
     (seen,) = weights.nonzero()
     lines = np.empty((len(seen), 3), weights.dtype)
-    lines[:, 0], lines[:, 1], lines[:, 2] = measure, seen + least, weights[seen]
+    lines[:, 0], lines[:, 1], lines[:, 2] = measure, seen + lowest, weights[seen]
     return lines
 
 
 def counted(measure: int, values: Array) -> Tally:
-    return count_rows(values.reshape(1, -1), np.array([[0, measure]], np.int64), cells=1)[0]
+    """The tally of values that each count once."""
+    wanted = np.array([[0, measure]], np.int64)
+    return np.ascontiguousarray(count_rows(values.reshape(1, -1), wanted, 1, len(values))[:, 1:])
 
 
-def count_rows(table: Array, wanted: Array, cells: int) -> list[Tally]:
-    """The tally of some rows, for each cell of a table. `wanted` has lines (row, measure)."""
-    # Fights in wide lanes are slow anyway, and a third kernel takes long to compile.
-    if table.itemsize == 2:
-        table = table[wanted[:, 0]].astype(np.int32)
-        wanted = np.column_stack([np.arange(len(wanted)), wanted[:, 1]])
-    starts = np.zeros(cells + 1, np.int64)
-    lines = count_values(table, wanted, starts)
-    return [lines[start:stop] for start, stop in pairwise(starts.tolist())]
+def count_rows(table: Array, wanted: Array, cells: int, width: int) -> Array:
+    """The tallies of some rows of a table in which each cell has `width` columns.
+
+    `wanted` has lines (row, measure). The result has lines (cell, measure, value, count).
+    """
+    count, spans = _count_rows[table.dtype.type], np.empty((cells * len(wanted), 2), np.int64)
+    needed = count(table, wanted, width, spans, np.empty((0, 4), np.int64))
+    lines = np.empty((needed, 4), np.int64)
+    return lines[: count(table, wanted, width, spans, lines)]
 
 
-@helper
-def _count_few(row: Array, least: int, counts: Array) -> None:
-    """A vector pass for each value, over stretches that stay in the nearest cache."""
-    for start in range(0, len(row), 8192):
-        stretch = row[start : start + 8192]
-        for offset in range(counts.shape[1] - 1):
-            value, found = row.dtype.type(least + offset), np.uint16(0)
-            for i in range(len(stretch)):
-                found = np.uint16(found + np.uint16(stretch[i] == value))
-            counts[0, offset] += found
-    counts[0, -1] = len(row)
-    for offset in range(counts.shape[1] - 1):
-        counts[0, -1] -= counts[0, offset]
+def by_cell(parts: Sequence[Array], cells: int) -> list[Tally]:
+    """Each cell's tally, from lines such as those of `count_rows`."""
+    lines = np.concatenate(parts)
+    if cells == 1:
+        return [np.ascontiguousarray(lines[:, 1:])]
+    tallies = lines[:, 1:].take(np.argsort(lines[:, 0], kind="stable"), axis=0)
+    ends = np.bincount(lines[:, 0], minlength=cells).cumsum().tolist()
+    return [tallies[start:stop] for start, stop in pairwise([0, *ends])]
 
 
-@helper
-def _count_many(row: Array, least: int, counts: Array) -> None:
-    """Four histograms take turns, so that a run of equal values doesn't wait on one counter."""
-    fours = len(row) // 4
-    for i in range(fours):
-        for k in range(4):
-            counts[k, np.uint64(row[4 * i + k] - least)] += 1
-    for i in range(4 * fours, len(row)):
-        counts[0, row[i] - least] += 1
-
-
-@helper
-def _count_pairs(row: Array, least: int, counts: Array, square: Array) -> None:
-    """Two bytes at a time, as one index into a square of counters."""
-    pairs = row[: len(row) // 2 * 2].view(np.uint16)
-    for i in range(len(pairs)):
-        square[pairs[i]] += 1
-    for one in range(counts.shape[1]):
-        for other in range(counts.shape[1]):
-            both = square[256 * (least + one) + least + other]
-            counts[0, one] += both
-            counts[1, other] += both
-    counts[0, row[-1] - least] += len(row) % 2
-
-
-@helper
+@inline
 def _span(row: Array) -> tuple[int, int]:
-    least = most = row[0]
-    for i in range(len(row)):
-        least, most = min(least, row[i]), max(most, row[i])
-    return int(np.int64(least)), int(np.int64(most) - np.int64(least) + 1)
+    """The least value, and how many there are from that to the largest."""
+    whole = len(row) - len(row) % _LANES
+    lows = highs = filled(row[0], row, _LANES)
+    for i in range(0, whole, _LANES):
+        lows, highs = least(lows, load(row, i, _LANES)), most(highs, load(row, i, _LANES))
+    low, high = least_lane(lows), most_lane(highs)
+    for i in range(whole, len(row)):
+        low, high = min(low, row[i]), max(high, row[i])
+    return low, high - low + 1
 
 
-def _signatures() -> list[Any]:
-    return [
-        (array(dtype, 2), array(np.int64, 2), array(np.int64)) for dtype in (np.uint8, np.int32)
-    ]
+@inline
+def _count(row: Array, lines: Array, low: int) -> None:
+    """Adds to the last column of a line for each value from `low` up."""
+    # While the values are few, a vector pass for each beats counting lane by lane.
+    whole = len(row) - len(row) % _LANES if len(lines) * row.itemsize <= 48 else 0
+    left = whole
+    for first in range(0, whole, _STRETCH):
+        for offset in range(len(lines) - 1):
+            found = filled(0, row, _LANES)
+            for i in range(first, min(first + _STRETCH, whole), _LANES):
+                found = found + convert(load(row, i, _LANES) == low + offset, row)
+            count = lane_sum(convert(found, np.uint16))
+            lines[offset, 3] += count
+            left -= count
+    lines[len(lines) - 1, 3] += left
+    for i in range(whole, len(row)):
+        lines[np.uint64(row[i] - low), 3] += 1
 
 
-@kernel(_signatures)
-def count_values(table: Array, wanted: Array, starts: Array) -> Tally:
-    """Fills in `starts`: where each cell's lines begin, and where the last one's end."""
-    cells = len(starts) - 1
-    rows = table.reshape(len(table) * cells, table.shape[1] // cells)
-    spans, room = np.empty((cells * len(wanted), 2), np.int64), 0
+def _signature(dtype: Any) -> Any:
+    return array(dtype, 2), array(np.int64, 2), int64, array(np.int64, 2), array(np.int64, 2)
+
+
+@kernel_for_each(_signature, np.uint8, np.uint16, np.int32)
+def _count_rows(table: Array, wanted: Array, width: int, spans: Array, lines: Array) -> int:
+    """Given no `lines`, fills in `spans`. Returns how many lines it needs, or else has used."""
+    used = 0
     for n in range(len(spans)):
-        cell, k = divmod(n, len(wanted))
-        spans[n, 0], spans[n, 1] = _span(rows[wanted[k, 0] * cells + cell])
-        room += spans[n, 1]
-    lines, used = np.empty((room, 3), np.int64), 0
-    for n in range(len(spans)):
-        (cell, k), least, span = divmod(n, len(wanted)), spans[n, 0], spans[n, 1]
-        row, counts = rows[wanted[k, 0] * cells + cell], np.zeros((4, span), np.int64)
-        if span * table.itemsize <= 16:
-            _count_few(row, least, counts)
-        elif table.itemsize == 1 and len(row) > 512 * (least + span):
-            _count_pairs(
-                row.view(np.uint8), least, counts, np.zeros(256 * (least + span), np.int32)
-            )
-        else:
-            _count_many(row, least, counts)
-        for v in range(span):
-            count = counts[0, v] + counts[1, v] + counts[2, v] + counts[3, v]
-            lines[used, 0], lines[used, 1], lines[used, 2] = wanted[k, 1], least + v, count
+        cell, k = n // len(wanted), n % len(wanted)
+        row = table[wanted[k, 0]][cell * width : (cell + 1) * width]
+        if not len(lines):
+            spans[n, 0], spans[n, 1] = _span(row)
+            used += spans[n, 1]
+            continue
+        own = lines[used : used + spans[n, 1]]
+        for offset in range(len(own)):
+            own[offset, 3] = 0
+        _count(row, own, spans[n, 0])
+        for offset in range(len(own)):
+            count = own[offset, 3]
+            lines[used, 0], lines[used, 1] = cell, wanted[k, 1]
+            lines[used, 2], lines[used, 3] = spans[n, 0] + offset, count
             used += count > 0
-        starts[cell + 1] = used
-    return lines[:used]
+    return used

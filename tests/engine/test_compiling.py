@@ -54,9 +54,7 @@ def test_an_install_compiles_once_and_says_so_even_beside_another_installs_cache
         return subprocess.run(command, env=environment, capture_output=True, check=True).stderr
 
     assert notices(DUEL).startswith(b"Compiling the dice kernels")
-    for dice in (9, 200):  # narrow lanes, and wide
-        changes = ["--set", f"combatants.skeleton.dice={dice}"]
-        assert b"Compiling" not in notices(EXAMPLES / "barrow-adventure.yaml", *changes)
+    assert b"Compiling" not in notices(EXAMPLES / "party-fight.yaml")
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")

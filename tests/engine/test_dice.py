@@ -120,7 +120,8 @@ def test_high_bits_of_seeds_and_trials_give_other_dice(scenario, measure):
 
 def test_a_seed_gives_the_dice_that_it_always_has():
     """If this fails, raise ENGINE_VERSION and write the new counts here."""
-    pool, party = (row(s, trials=10_000) for s in ({"pool": "7k4"}, SCENARIOS[1]))
+    listed = {f"fight.tactics.{side}.order": "listed" for side in ("heroes", "foes")}
+    pool, party = row({"pool": "7k4"}, trials=10_000), row(SCENARIOS[1], trials=10_000, set=listed)
     counts = [
         round(10_000 * figure) for figure in (pool["mean"], party["win"], party["turns_mean"])
     ]

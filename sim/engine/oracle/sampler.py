@@ -10,7 +10,7 @@ from sim.engine.oracle.plan import Adventure, Fight, Task
 from sim.engine.oracle.tracing.layout import cell_numbers
 from sim.engine.oracle.tracing.programs import Programs, Segment, programs_for
 from sim.engine.oracle.tracing.shape import shape_of
-from sim.engine.tally import Tally, Trials, count_rows, from_histogram, merged
+from sim.engine.tally import Trials, by_cell, count_rows, merged
 from sim.engine.vm.dice_ops import PADDING, Address
 from sim.engine.vm.run_sampled import TrialTable, run
 
@@ -38,10 +38,12 @@ def sample(
     if isinstance(alike[0], Adventure):
         batch.play_fights(start)
     batch.close(start)
-    join = merged if isinstance(alike[0], Adventure) and alike[0].detail else np.concatenate
+    tallies = by_cell(batch.lines, len(alike))
+    if isinstance(alike[0], Adventure) and alike[0].detail:  # A count may be in several programs.
+        tallies = [merged([tally]) for tally in tallies]
     return [
-        Trials(join(tallies), batch.rows(cell, trials, record) if record else {})
-        for cell, tallies in enumerate(zip(*batch.tallies, strict=True))
+        Trials(tally, batch.rows(cell, trials, record) if record else {})
+        for cell, tally in enumerate(tallies)
     ]
 
 
@@ -59,7 +61,7 @@ def _table(
     by_trial = Measure.TURNS in record or not (programs.lone_fight or isinstance(alike[0], Task))
     turns = np.zeros(columns if by_trial else 0, np.int32)
     lengths = np.zeros((cells, max(plan.rulings.max_turns for plan in alike) + 1), np.int64)
-    fields = np.empty((programs.rows, columns), programs.dtype)
+    fields = np.empty((programs.rows, columns + PADDING), programs.dtype)
     return TrialTable(fields, numbered, turns, lengths, np.empty((cells, 0), np.int64), halt)
 
 
@@ -74,7 +76,7 @@ class _Batch:
         self, plans: Sequence[Adventure | Task], programs: Programs, table: TrialTable
     ) -> None:
         self.plans, self.programs, self.table = plans, programs, table
-        self.tallies: list[list[Tally]] = []  # by part, and then by cell
+        self.lines: list[Array] = []  # (cell, measure, value, count)
 
     def play_fights(self, start: Address) -> None:
         """Each fight's foes are tallied before the next ones take their rows."""
@@ -90,7 +92,8 @@ class _Batch:
         if len(self.table.turns):
             self._count(self.table.turns.reshape(1, -1), np.array([[0, Measure.TURNS]], np.int64))
         else:
-            self.tallies.append([from_histogram(Measure.TURNS, row) for row in self.table.lengths])
+            cells, turns = self.table.lengths.nonzero()
+            self._add(cells, Measure.TURNS, turns, self.table.lengths[cells, turns])
 
     def close(self, start: Address) -> None:
         if not self.programs.fights:
@@ -117,8 +120,14 @@ class _Batch:
     def _run(self, segment: Segment, table: TrialTable, at: Address, fight: bool) -> None:
         totals = run(segment.program, table, at, fight)
         if len(segment.totals):
-            ones = np.ones_like(segment.totals)
-            self.tallies.append([np.column_stack([segment.totals, ones, row]) for row in totals])
+            cells, which = totals.nonzero()
+            self._add(cells, segment.totals[which], 1, totals[cells, which])
+
+    def _add(self, *columns: Array | int) -> None:
+        self.lines.append(np.column_stack(np.broadcast_arrays(*columns)))
 
     def _count(self, rows: Array, wanted: Array) -> None:
-        self.tallies.append(count_rows(rows, wanted, len(self.plans)))
+        cells = len(self.plans)
+        self.lines.append(
+            count_rows(rows, wanted, cells, (len(self.table.trials) - PADDING) // cells)
+        )

@@ -1,66 +1,77 @@
-"""The arithmetic steps of a program, each a loop without branches that LLVM vectorizes."""
+"""The arithmetic steps of a program, each a loop over a register's lanes, a vector at a time."""
 
 import numpy as np
 
 from sim.engine.arrays import Array
 from sim.engine.jit import helper, inline
+from sim.engine.simd import Vector, convert, filled, least, load, most, store, where
 from sim.engine.vm import ops
 from sim.engine.vm.assembler import Program
 
+LANES = 128  # of one vector. A step may run on to the next multiple of this, so rows need the room.
+
+
+@helper
+def calculate(code: Array, first: int, rows: Array, lanes: int) -> int:
+    """Do the steps from line `first` on that are only arithmetic. Returns the line after them."""
+    for line in range(first, len(code)):
+        op, out, a, b = code[line, 0], code[line, 1], code[line, 2], code[line, 3]
+        if op == ops.ADD:
+            for i in range(0, lanes, LANES):
+                store(rows, (out, i), load(rows, (a, i), LANES) + load(rows, (b, i), LANES))
+        elif op == ops.MINUS:
+            for i in range(0, lanes, LANES):
+                x = load(rows, (a, i), LANES)
+                store(rows, (out, i), x - least(x, load(rows, (b, i), LANES)))
+        elif op == ops.LEAST:
+            for i in range(0, lanes, LANES):
+                store(rows, (out, i), least(load(rows, (a, i), LANES), load(rows, (b, i), LANES)))
+        elif op == ops.MOST:
+            for i in range(0, lanes, LANES):
+                store(rows, (out, i), most(load(rows, (a, i), LANES), load(rows, (b, i), LANES)))
+        elif op == ops.GREATER:
+            for i in range(0, lanes, LANES):
+                store(rows, (out, i), load(rows, (a, i), LANES) > load(rows, (b, i), LANES))
+        elif op == ops.EQUAL:
+            for i in range(0, lanes, LANES):
+                store(rows, (out, i), load(rows, (a, i), LANES) == load(rows, (b, i), LANES))
+        elif op == ops.ONLY:
+            for i in range(0, lanes, LANES):
+                store(rows, (out, i), load(rows, (a, i), LANES) & 0 - load(rows, (b, i), LANES))
+        elif op == ops.TIMES:
+            for i in range(0, lanes, LANES):
+                store(rows, (out, i), load(rows, (a, i), LANES) * load(rows, (b, i), LANES))
+        elif op == ops.WHERE:
+            c = code[line, 4]
+            for i in range(0, lanes, LANES):
+                yes, otherwise = load(rows, (b, i), LANES), load(rows, (c, i), LANES)
+                store(rows, (out, i), where(load(rows, (a, i), LANES) == 0, otherwise, yes))
+        elif op == ops.ADD_MATCHES:
+            _add_matches(code[line], rows, lanes)
+        elif op == ops.DIVIDE:
+            for i in range(0, lanes, 16):
+                store(rows, (out, i), _divided(load(rows, (a, i), 16), b))
+        else:
+            return line
+    return len(code)
+
 
 @inline
-def calculate(step: Array, rows: Array, lanes: int) -> None:
-    """Do one step that needs no dice. Casting back to `narrow` keeps the vectors full."""
-    op, out, a = step[0], rows[step[1]], rows[step[2]]
-    b, c = rows[0 if op == ops.DIVIDE else step[3]], rows[step[4]]
-    narrow = rows.dtype.type
-    if op == ops.ADD_MATCHES:
-        _add_matches(step, rows, lanes)
-    elif op == ops.ADD:
-        for i in range(lanes):
-            out[i] = a[i] + b[i]
-    elif op == ops.MINUS:
-        for i in range(lanes):
-            out[i] = a[i] - min(a[i], b[i])
-    elif op == ops.LEAST:
-        for i in range(lanes):
-            out[i] = min(a[i], b[i])
-    elif op == ops.MOST:
-        for i in range(lanes):
-            out[i] = max(a[i], b[i])
-    elif op == ops.GREATER:
-        for i in range(lanes):
-            out[i] = a[i] > b[i]
-    elif op == ops.EQUAL:
-        for i in range(lanes):
-            out[i] = a[i] == b[i]
-    elif op == ops.ONLY:
-        for i in range(lanes):
-            out[i] = a[i] & narrow(-b[i])
-    elif op == ops.WHERE:
-        for i in range(lanes):
-            out[i] = c[i] ^ ((b[i] ^ c[i]) & narrow(-a[i]))
-    elif op == ops.TIMES:
-        for i in range(lanes):
-            out[i] = a[i] * b[i]
-    else:
-        # Vectors can't divide whole numbers. In 16 bits, rounding can't move this half a step.
-        inverse = np.float32(1 / step[3])
-        for i in range(lanes):
-            out[i] = np.int32((np.float32(a[i]) + np.float32(0.5)) * inverse)
+def _add_matches(line: Array, rows: Array, lanes: int) -> None:
+    out, so_far, key = line[1], line[2], line[3]
+    pairs = ((line[4], line[5]), (line[6], line[7]), (line[8], line[9]), (line[10], line[11]))
+    for i in range(0, lanes, LANES):
+        found, wanted = load(rows, (so_far, i), LANES), load(rows, (key, i), LANES)
+        for other, value in pairs:
+            matches = load(rows, (other, i), LANES) == wanted
+            found = found + where(matches, load(rows, (value, i), LANES), 0)
+        store(rows, (out, i), found)
 
 
 @inline
-def _add_matches(step: Array, rows: Array, lanes: int) -> None:
-    narrow = rows.dtype.type
-    out, so_far, key = rows[step[1]], rows[step[2]], rows[step[3]]
-    k1, v1, k2, v2 = rows[step[4]], rows[step[5]], rows[step[6]], rows[step[7]]
-    k3, v3, k4, v4 = rows[step[8]], rows[step[9]], rows[step[10]], rows[step[11]]
-    for i in range(lanes):
-        found = narrow(so_far[i] + (v1[i] & narrow(-narrow(k1[i] == key[i]))))
-        found = narrow(found + (v2[i] & narrow(-narrow(k2[i] == key[i]))))
-        found = narrow(found + (v3[i] & narrow(-narrow(k3[i] == key[i]))))
-        out[i] = found + (v4[i] & narrow(-narrow(k4[i] == key[i])))
+def _divided(values: Vector, divisor: int) -> Vector:
+    """Vectors can't divide whole numbers. In 16 bits, a float's rounding is far below the 0.5."""
+    return convert((convert(values, np.float32) + 0.5) * (1 / divisor), np.int32)
 
 
 @inline
@@ -76,12 +87,12 @@ def turn_inputs(program: Program, numbers: Array, turns: int) -> list[list[int]]
 
 
 @helper
-def fill_constants(code: Array, numbers: Array, turn: int, rows: Array) -> None:
+def fill_constants(code: Array, numbers: Array, turn: int, rows: Array, lanes: int) -> None:
     """Run the lines that give the same value in every lane."""
     for k in range(len(code)):
-        value, row = _constant(code[k], numbers, turn), rows[code[k, 1]]
-        for i in range(len(row)):
-            row[i] = value
+        out, value = code[k, 1], filled(_constant(code[k], numbers, turn), rows, LANES)
+        for i in range(0, lanes, LANES):
+            store(rows, (out, i), value)
 
 
 @helper

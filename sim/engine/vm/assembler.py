@@ -106,7 +106,7 @@ def _allocate(
     """Adds a register to `homes` and a line to `code` for each step. Returns the registers used.
 
     It reuses the register freed last, which is still in the cache. A step never writes to a
-    register that it reads, or LLVM would fall back to scalar code.
+    register that it reads, as the dice steps go through their lanes more than once.
     """
     registers = len(homes)
     free: list[int] = []

@@ -16,12 +16,17 @@ from numba import types
 
 from sim.engine import dice
 from sim.engine.arrays import Array
-from sim.engine.dice import Block, u64
-from sim.engine.jit import array, helper, inline
+from sim.engine.dice import Block, u16, u32, u64
+from sim.engine.jit import array, helper, inline, register_bytes
+from sim.engine.simd import Vector, convert, filled, load, most, most_lane, store, view, where
+from sim.engine.vm.arithmetic import LANES
 
 ROLLING, REROLLING, AIMING = range(3)
 PURPOSES = 4  # Each side aims with words of its own.
-PADDING = 31
+PADDING = LANES  # spare lanes after those that are live
+# Lanes at a time. Four registers of Philox keep the multiplier busy, and more would spill.
+_BLOCKS, _DICE = register_bytes() // 2, 64
+_PAIRS = _BLOCKS // 2
 
 
 class Address(NamedTuple):
@@ -34,14 +39,12 @@ class Address(NamedTuple):
 
 
 class DiceBuffers(NamedTuple):
-    """Room to roll dice in."""
+    """Room to roll dice in. `halves` and `held` have a *slot* for each handful and purpose."""
 
-    trials: Array  # the low 32 bits of each lane's trial number
-    # The next three have a *slot* for each handful and purpose.
-    words: Array  # two rows a slot: its latest block
-    fractions: Array  # a row a slot: the handfuls in one of those words
-    held: Array  # a line a slot: which block and which word those are, or -1
-    faces: Array  # a row a die
+    halves: Array  # four rows a slot: the low and the high half of each word of its latest block
+    held: Array  # which block each slot holds, or -1
+    faces: Array  # a row a die: its face, or 0 in a lane that doesn't roll it
+    factors: Array  # room for two vectors
 
 
 def address_type() -> Any:
@@ -49,8 +52,8 @@ def address_type() -> Any:
 
 
 def buffers_type(dtype: Any) -> Any:
-    parts = (array(np.uint32), array(np.uint32, 2), array(np.uint16, 2), array(np.int64, 2))
-    return types.NamedTuple((*parts, array(dtype, 2)), DiceBuffers)
+    halves = array(np.uint16, 2)
+    return types.NamedTuple((halves, array(np.int64), array(dtype, 2), halves), DiceBuffers)
 
 
 def stream(purpose: int, side: int, position: int, occasion: int) -> int:
@@ -67,14 +70,15 @@ def _key(at: Address, stream: int, handful: int) -> Block:
 
 
 @inline
-def _block(key: Block, trial: Any) -> tuple[u64, u64]:
+def _block(first: Any, trial: Any, key: u64) -> tuple[Any, Any]:
     # In the second word, the one part that varies by lane meets the fewest multiplications.
-    return dice.narrow_philox(key[0], u64(trial), key[1])
+    return dice.narrow_philox(first, trial, key)
 
 
 def word_at(at: Address, stream: int, handful: int) -> u64:
     """One word of the trial `at.trial`, for replays."""
-    return _block(_key(at, stream, handful), at.trial)[stream >> 1 & 1] & u64(0xFFFFFFFF)
+    first, key, _, _ = _key(at, stream, handful)
+    return u64(_block(first, u64(at.trial), key)[stream >> 1 & 1] & u64(0xFFFFFFFF))
 
 
 def face_at(at: Address, stream: int, die: int, sides: int) -> int:
@@ -84,71 +88,91 @@ def face_at(at: Address, stream: int, die: int, sides: int) -> int:
 
 
 @helper
-def _draw(buffers: DiceBuffers, at: Address, stream: int, handful: int, lanes: int) -> int:
-    """The row of `cup.words` for this handful, drawn now unless a neighbour just did."""
-    slot = handful * PURPOSES + (stream >> 12 & 3)
-    if buffers.held[slot, 0] != stream >> 2:
-        buffers.held[slot, 0], key = stream >> 2, _key(at, stream, handful)
-        a, b, trials = buffers.words[2 * slot], buffers.words[2 * slot + 1], buffers.trials
-        for i in range(lanes):
-            a[i], b[i] = _block(key, trials[i])
-    return 2 * slot + (stream >> 1 & 1)
+def _draw(buffers: DiceBuffers, trials: Array, at: Address, stream: int, handful: int) -> int:
+    """The first of this word's two rows in `halves`. It is drawn unless a neighbour's just was."""
+    slot, halves = handful * PURPOSES + (stream >> 12 & 3), buffers.halves
+    if buffers.held[slot] != stream >> 2:
+        buffers.held[slot], key = stream >> 2, _key(at, stream, handful)
+        first = filled(key[0], u64, _PAIRS)
+        for i in range(0, len(trials) - PADDING, _BLOCKS):
+            # Philox needs 64 bits a lane. Even and odd lanes go apart, which takes no shuffling.
+            pairs = view(load(trials, i, _BLOCKS), u64)
+            even, odd = _block(first, pairs, key[1]), _block(first, pairs >> 32, key[1])
+            one = view(even[0] & 0xFFFFFFFF | odd[0] << 32, u32)
+            other = view(even[1] & 0xFFFFFFFF | odd[1] << 32, u32)
+            store(halves, (4 * slot, i), one)
+            store(halves, (4 * slot + 1, i), one >> 16)
+            store(halves, (4 * slot + 2, i), other)
+            store(halves, (4 * slot + 3, i), other >> 16)
+    return 4 * slot + (stream & 2)
+
+
+@inline
+def _high_half(a: Vector, b: Vector) -> Vector:
+    """Of the product of two 16-bit numbers."""
+    return convert(convert(a, u32) * convert(b, u32) >> 16, u16)
+
+
+@inline
+def _carries(low: Vector, high: Vector, ways: Vector) -> Vector:
+    """1 where a word's low half takes it over into the next of so many ways, and else 0."""
+    rest = high * ways
+    return convert(rest + _high_half(low, ways) < rest, u16)
 
 
 @helper
-def roll(step: Array, rows: Array, buffers: DiceBuffers, at: Address, live: int) -> int:
-    """Fill `cup.faces`, and return how many of its rows that took."""
-    pool, stream, sides, lanes = rows[step[2]], step[3], step[4], padded(live)
-    largest, half = _largest(pool[:live]), dice.handful_size(sides) // 2
+def roll(line: Array, rows: Array, buffers: DiceBuffers, trials: Array, at: Address) -> int:
+    """Fill `buffers.faces`, and return how many of its rows that took."""
+    pool, stream, sides, live = line[2], line[3], line[4], len(trials) - PADDING
+    halves, _, faces, factors = buffers
+    half, largest = dice.handful_size(sides) // 2, _largest(rows, pool, live)
+    ways = skipped = 1
+    for die in range(dice.handful_size(sides)):
+        ways *= sides
+        if stream & 1 and die < half:
+            skipped *= sides
+    # LLVM finds the processor's fast multiplication only for factors that it loads in the loop.
+    store(factors, (0, 0), filled(ways, u16, _DICE))
+    store(factors, (1, 0), filled(sides, u16, _DICE))
     for handful in range(-(-largest // half)):
-        word = _draw(buffers, at, stream, handful, lanes)
-        slot, first = word // 2, handful * half
-        if buffers.held[slot, 1] != stream >> 1:
-            buffers.held[slot, 1] = stream >> 1
-            dice.grab_handfuls(buffers.words[word], sides, buffers.fractions[slot][:lanes])
-        for die in range(min(half, largest - first)):
-            faces = buffers.faces[first + die][:lanes]
-            dice.read_die(buffers.fractions[slot], sides, (stream & 1) * half + die, faces)
+        word, first = _draw(buffers, trials, at, stream, handful), handful * half
+        for i in range(0, live, _DICE):
+            low, high = load(halves, (word, i), _DICE), load(halves, (word + 1, i), _DICE)
+            fraction = (high + _carries(low, high, load(factors, (0, 0), _DICE))) * skipped
+            dice_rolled = load(rows, (pool, i), _DICE)
+            for die in range(first, min(first + half, largest)):
+                each_side = load(factors, (1, 0), _DICE)
+                face = convert(_high_half(fraction, each_side), faces) + 1
+                store(faces, (die, i), where(dice_rolled > die, face, 0))
+                fraction = fraction * each_side
     return largest
 
 
 @inline
-def _largest(row: Array) -> int:
-    largest = row.dtype.type(0)
-    for i in range(len(row)):
-        largest = max(largest, row[i])
-    return int(np.int64(largest))
-
-
-@helper
-def count(step: Array, rows: Array, faces: Array, lanes: int) -> None:
-    """Three dice a pass. Those beyond a lane's `pool` weren't its to roll, and don't count."""
-    narrow, signed = rows.dtype.type, np.int8  # Processors compare signed bytes in one step.
-    out, pool, below = rows[step[1]], rows[step[3]], signed(step[4] - 1)
-    last = len(faces) - 1
-    for die in range(0, len(faces), 3):
-        a, b, c = faces[die], faces[min(die + 1, last)], faces[min(die + 2, last)]
-        kept, first = narrow(-(die > 0)), narrow(die)
-        for i in range(lanes):
-            left = signed(min(narrow(pool[i] - min(pool[i], first)), narrow(3)))
-            found = narrow(out[i] & kept)
-            found = narrow(found + ((signed(a[i]) > below) & (left > 0)))
-            found = narrow(found + ((signed(b[i]) > below) & (left > 1)))
-            out[i] = found + ((signed(c[i]) > below) & (left > 2))
-
-
-@helper
-def pick(step: Array, rows: Array, buffers: DiceBuffers, at: Address, lanes: int) -> None:
-    out, among, words = (
-        rows[step[1]],
-        rows[step[2]],
-        buffers.words[_draw(buffers, at, step[3], 0, lanes)],
-    )
-    for i in range(lanes):
-        out[i] = dice.below(words[i], among[i])
+def _largest(rows: Array, row: int, live: int) -> int:
+    largest = filled(0, rows, LANES)
+    store(rows, (row, live), largest)  # The spare lanes may hold anything until now.
+    for i in range(0, live, LANES):
+        largest = most(largest, load(rows, (row, i), LANES))
+    found: int = most_lane(largest)
+    return found
 
 
 @inline
-def padded(live: int) -> int:
-    """Whole vectors are quicker than a ragged end. What the spare lanes hold is never read."""
-    return (live + PADDING) & ~PADDING
+def count(line: Array, rows: Array, faces: Array, rolled: int, live: int) -> None:
+    out, least_face = line[1], line[3]
+    for i in range(0, live, LANES):
+        found = filled(0, rows, LANES)
+        for die in range(rolled):
+            found = found + convert(load(faces, (die, i), LANES) >= least_face, rows)
+        store(rows, (out, i), found)
+
+
+@helper
+def pick(line: Array, rows: Array, buffers: DiceBuffers, trials: Array, at: Address) -> None:
+    """The same as `dice.below`, by halves."""
+    out, word, halves = line[1], _draw(buffers, trials, at, line[3], 0), buffers.halves
+    for i in range(0, len(trials) - PADDING, _DICE):
+        low, high = load(halves, (word, i), _DICE), load(halves, (word + 1, i), _DICE)
+        among = convert(load(rows, (line[2], i), _DICE), u16)
+        store(rows, (out, i), _high_half(high, among) + _carries(low, high, among))

@@ -23,14 +23,14 @@ RECORD = 15  # adds a, from every lane, to the run's total number b
 
 # Dice.
 ROLL = 16  # sampled only: roll a dice from stream b, with c sides
-COUNT = 17  # sampled only: how many of the first b dice of roll a show face c or higher
+COUNT = 17  # sampled only: how many dice of roll a, the latest, show face b or higher
 PICK = 18  # one of 0 to a - 1, from stream b
 BINOMIAL = 19  # exact only: how many of a dice show one of b faces out of c
 
 WIDTH = 12  # of a line
 
 _OTHER_THAN_TWO = dict.fromkeys((FIELD, FILL, NUMBER, TURN), 0) | {WHERE: 3, ADD_MATCHES: 10}
-_OTHER_THAN_TWO |= dict.fromkeys((DIVIDE, RECORD, ROLL, PICK, BINOMIAL), 1)
+_OTHER_THAN_TWO |= dict.fromkeys((DIVIDE, RECORD, ROLL, COUNT, PICK, BINOMIAL), 1)
 
 # For each op, how many of its operands are values. The rest are plain numbers.
 VALUE_OPERANDS = tuple(_OTHER_THAN_TWO.get(op, 2) for op in range(BINOMIAL + 1))

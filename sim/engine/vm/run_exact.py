@@ -14,7 +14,7 @@ from sim.engine.arrays import Array
 from sim.engine.budget import Budget, TooLargeError
 from sim.engine.jit import array, helper, kernel, maker
 from sim.engine.vm import ops
-from sim.engine.vm.arithmetic import calculate, copy, fill_constants, gather
+from sim.engine.vm.arithmetic import LANES, calculate, copy, fill_constants, gather
 from sim.engine.vm.assembler import Program, program_type
 
 MOST_BYTES = 256 << 20
@@ -200,8 +200,8 @@ def _enumerate(
     """The transitions, or none if they need more than `room` lanes; and the work that it took."""
     code, results = program.code[program.constants :], program.stores[:, 0].copy()
     lanes, work = states.shape[1], room
-    rows, each = np.empty((program.registers + 1, room), np.uint16), _new_lane_state(room)
-    fill_constants(program.code[: program.constants], numbers, turn, rows)
+    rows, each = np.empty((program.registers + 1, room + LANES), np.uint16), _new_lane_state(room)
+    fill_constants(program.code[: program.constants], numbers, turn, rows, room)
     for k in range(len(program.loads)):
         copy(states[program.loads[k]], rows[k][:lanes])
     for i in range(lanes):
@@ -217,7 +217,7 @@ def _enumerate(
         if not lanes:
             break
         if step[0] < ops.RECORD:
-            calculate(step, rows, lanes)
+            calculate(code[: k + 1], k, rows, lanes)
             chancy[step[1]] = _depends_on_dice(step, chancy)
             continue
         if step[0] == ops.RECORD:
@@ -229,7 +229,7 @@ def _enumerate(
         if step[0] == ops.BINOMIAL:
             _fill_binomial(odds, step[3] / step[4])
         work += lanes * 40 + len(code) * 4 + odds.size
-        lanes = _split(step, rows[step[2]], rows[step[1]], each, kinds, odds)
+        lanes = _split(step, rows[step[2]], rows[step[1]][:room], each, kinds, odds)
         chancy[step[1]] = True
         _reorder(each.source, each.labels[:lanes], each.parent)
         for row in keys[: _listed(live, keys)]:

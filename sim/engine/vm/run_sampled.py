@@ -5,33 +5,34 @@ the processor's nearest caches. After each turn, the trials that have stopped tr
 those at the back that go on. So the columns end up shuffled, and each carries its trial number.
 """
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
 
 from sim.engine.arrays import Array
 from sim.engine.halt import stop_if_halted
-from sim.engine.jit import array, helper, inline, twin_kernels
+from sim.engine.jit import array, helper, inline, kernel_for_each, variable
 from sim.engine.scratch import kept_by_thread, scratch
-from sim.engine.tally import count_values
+from sim.engine.simd import bits, convert, copy_lanes, lane_sum, load, store
 from sim.engine.vm import dice_ops, ops
-from sim.engine.vm.arithmetic import calculate, copy, fill_constants
+from sim.engine.vm.arithmetic import calculate, fill_constants
 from sim.engine.vm.assembler import GOING, Program, program_type
-from sim.engine.vm.dice_ops import Address, DiceBuffers
+from sim.engine.vm.dice_ops import PADDING, Address, DiceBuffers
 
-BATCH, STRIP = 32768, 2048
+BATCH, STRIP = 32_768, 1024  # columns
+LAST_TURN = 0  # where in a cell's numbers a fight's last turn is
 
-
-LAST_TURN = 0  # Where in a cell's numbers a fight's last turn is.
-
-Span: TypeAlias = tuple[int, int]
+# For each byte, the places of its bits that are set, lowest first, and how many those are.
+_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
+_SET_PLACES = np.argsort(1 - _BITS, kind="stable").astype(np.uint16)
+_SET_COUNTS = _BITS.sum(axis=1, dtype=np.uint64)
 
 
 class TrialTable(NamedTuple):
     """The same trials for one or more cells of a sweep, one cell's columns after another's."""
 
-    fields: Array  # a row a field, a column a trial
+    fields: Array  # a row a field, a column a trial, and PADDING more
     trials: Array  # the low 32 bits of each column's trial number, and PADDING more
     turns: Array  # played so far by each column; empty if all play one fight and nobody asks
     lengths: Array  # a row a cell: how many fights have lasted each number of turns
@@ -40,9 +41,9 @@ class TrialTable(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    rows: Array
+    registers: Array
     buffers: DiceBuffers
-    swaps: Array
+    swaps: Array  # two lists of columns
 
 
 def run(program: Program, table: TrialTable, at: Address, fight: bool) -> Array:
@@ -51,115 +52,94 @@ def run(program: Program, table: TrialTable, at: Address, fight: bool) -> Array:
     Returns the totals that the program records, with a row for each cell.
     """
     dtype = table.fields.dtype.type
-    workspace = _workspace(
-        -(-program.registers // 16) * 16, -(-program.most_dice // 16) * 16, dtype
-    )
+    registers, most_dice = (-(-size // 16) * 16 for size in (program.registers, program.most_dice))
     totals = np.zeros((len(table.numbers), program.totals), np.int64)
-    _run[dtype](program, table, workspace, at, fight, totals)
+    _run[dtype](program, table, _workspace(registers, most_dice, dtype), at, fight, totals)
     stop_if_halted(table.halt)
     return totals
 
 
 @kept_by_thread
-def _workspace(rows: int, most_dice: int, dtype: type) -> Workspace:
+def _workspace(registers: int, most_dice: int, dtype: type) -> Workspace:
     slots = max(most_dice, 1) * dice_ops.PURPOSES  # With many sides, each die needs a handful.
-    buffers = DiceBuffers(
-        trials=np.empty(0, np.uint32),
-        words=scratch(np.uint32, 2 * slots, STRIP),
-        fractions=scratch(np.uint16, slots, STRIP),
-        held=np.empty((slots, 2), np.int64),
-        faces=scratch(dtype, most_dice, STRIP),
-    )
-    return Workspace(scratch(dtype, rows, STRIP), buffers, scratch(np.uint16, 2, BATCH))
+    halves, held = scratch(np.uint16, 4 * slots, STRIP), np.empty(slots, np.int64)
+    faces, factors = scratch(dtype, most_dice, STRIP), scratch(np.uint16, 2, PADDING)
+    rows, swaps = scratch(dtype, registers, STRIP + PADDING), scratch(np.uint16, 2, BATCH)
+    return Workspace(rows, DiceBuffers(halves, held, faces, factors), swaps)
 
 
 @helper
-def _load(
-    program: Program, table: TrialTable, workspace: Workspace, first: int, live: int
-) -> DiceBuffers:
-    for k in range(len(program.loads)):
-        copy(table.fields[program.loads[k]][first:], workspace.rows[k][:live])
-    _, words, fractions, held, faces = workspace.buffers
-    for slot in range(len(held)):
-        held[slot, 0] = held[slot, 1] = -1
-    return DiceBuffers(table.trials[first:], words, fractions, held, faces)
-
-
-@helper
-def _run_strips(
-    program: Program,
-    table: TrialTable,
-    workspace: Workspace,
-    at: Address,
-    span: Span,
-    totals: Array,
+def _run_strip(
+    program: Program, rows: Array, buffers: DiceBuffers, trials: Array, at: Address, totals: Array
 ) -> None:
-    """Run the program once on some columns, strip by strip.
-
-    Its loops stay in one function: each level of calls above the steps adds seconds of compiling.
-    """
-    code, rows, stores = program.code[program.constants :], workspace.rows, program.stores
-    for first in range(span[0], span[1], STRIP):
-        if table.halt[0]:
-            return
-        live = min(STRIP, span[1] - first)
-        buffers = _load(program, table, workspace, first, live)
-        lanes, rolled = dice_ops.padded(live), 0
-        for k in range(len(code)):
-            step = code[k]
-            if step[0] < ops.RECORD:
-                calculate(step, rows, lanes)
-            elif step[0] == ops.RECORD:
-                for value in rows[step[2]][:live]:
-                    totals[step[3]] += value
-            elif step[0] == ops.ROLL:
-                rolled = dice_ops.roll(step, rows, buffers, at, live)
-            elif step[0] == ops.COUNT:
-                dice_ops.count(step, rows, buffers.faces[: max(rolled, 1)], lanes)
-            else:
-                dice_ops.pick(step, rows, buffers, at, lanes)
-        for k in range(len(stores)):
-            copy(rows[stores[k, 0]], table.fields[stores[k, 1]][first : first + live])
+    """Run the code on the registers. `trials` has the trial of each lane, and PADDING more."""
+    code, live, rolled = program.code, len(trials) - PADDING, 0
+    for slot in range(len(buffers.held)):
+        buffers.held[slot] = -1
+    k = calculate(code, program.constants, rows, live)
+    while k < len(code):
+        line = code[k]
+        if line[0] == ops.ROLL:
+            rolled = dice_ops.roll(line, rows, buffers, trials, at)
+        elif line[0] == ops.COUNT:
+            dice_ops.count(line, rows, buffers.faces, rolled, live)
+        elif line[0] == ops.PICK:
+            dice_ops.pick(line, rows, buffers, trials, at)
+        else:
+            totals[line[3]] += _sum(rows, line[2], 0, live)
+        k = calculate(code, k + 1, rows, live)
 
 
-@inline
-def _find(flags: Array, wanted: int, first: Any, found: Array) -> int:
-    """List the lanes, from `first` on, whose flag is as wanted, with no branch to mispredict."""
+@helper
+def _sum(rows: Array, row: int, first: int, stop: int) -> int:
+    whole, found = stop - (stop - first) % 64, 0
+    for i in range(first, whole, 64):
+        found += lane_sum(convert(load(rows, (row, i), 64), np.uint32))
+    for i in range(whole, stop):
+        found += rows[row, i]
+    return found
+
+
+@helper
+def _find(fields: Array, going: int, first: int, start: int, stop: int, found: Array) -> int:
+    """List the columns from `start` to `stop` whose GOING is as given, counted from `first`."""
     count = np.uint64(0)
-    for i in range(np.uint64(first), np.uint64(len(flags))):
-        found[count] = i
-        count += np.uint64(flags[i]) ^ np.uint64(1 - wanted)
+    for i in range(start, stop, 64):
+        word = bits(load(fields, (GOING, i), 64) == going)
+        if stop - i < 64:
+            word &= (np.uint64(1) << np.uint64(stop - i)) - np.uint64(1)
+        for shift in range(0, 64, 8):
+            byte = word >> np.uint64(shift) & np.uint64(0xFF)
+            store(found, count, load(_SET_PLACES, (byte, 0), 8) + (i - first + shift))
+            count += _SET_COUNTS[byte]
     return int(np.int64(count))
 
 
 @inline
 def _swap(row: Array, these: Array, those: Array) -> None:
     """In four far-apart runs at once: a load stalls behind a store to a neighbouring byte."""
-    quarter = len(these) // 4
+    quarter = np.uint64(len(these) // 4)
     for i in range(quarter):
-        for run in range(4):
-            one, other = these[i + run * quarter], those[i + run * quarter]
+        for k in (i, i + quarter, i + quarter + quarter, i + quarter + quarter + quarter):
+            one, other = these[k], those[k]
             row[one], row[other] = row[other], row[one]
-    for i in range(4 * quarter, len(these)):
+    for i in range(len(these) - len(these) % 4, len(these)):
         row[these[i]], row[those[i]] = row[those[i]], row[these[i]]
 
 
 @helper
-def _compact(table: TrialTable, swaps: Array, span: Span) -> int:
-    """Bring the columns that are going to the front of the span, and return where they end."""
-    first, going = span[0], table.fields[GOING][span[0] : span[1]]
-    staying = np.uint16(0)
-    for i in range(len(going)):
-        staying = np.uint16(staying + going[i])
-    back = swaps[0][: _find(going, 1, staying, swaps[0])]
-    if len(back):
-        gaps = swaps[1][: _find(going[:staying], 0, 0, swaps[1])]
-        for field in range(GOING + 1, len(table.fields)):
-            _swap(table.fields[field][first:], gaps, back)
-        _swap(table.trials[first:], gaps, back)
-        if len(table.turns):
-            _swap(table.turns[first:], gaps, back)
-    return first + int(staying)
+def _compact(table: TrialTable, swaps: Array, first: int, stop: int) -> int:
+    """Bring the columns that are going to the front of a span, and return where they end."""
+    fields = table.fields
+    end = first + _sum(fields, GOING, first, stop)
+    back = swaps[0][: _find(fields, variable(1), first, end, stop, swaps[0])]
+    gaps = swaps[1][: _find(fields, variable(0), first, first, end, swaps[1])]
+    for field in range(GOING + 1, len(fields)):
+        _swap(fields[field][first:], gaps, back)
+    _swap(table.trials[first:], gaps, back)
+    if len(table.turns):
+        _swap(table.turns[first:].view(np.uint32), gaps, back)
+    return end
 
 
 def _signature(dtype: Any) -> Any:
@@ -170,7 +150,30 @@ def _signature(dtype: Any) -> Any:
     return program_type(), table, workspace, address, types.boolean, array(np.int64, 2)
 
 
-@twin_kernels(_signature, np.uint8, np.uint16, meanwhile=[count_values])
+@inline
+def _run_once(
+    program: Program,
+    table: TrialTable,
+    workspace: Workspace,
+    at: Address,
+    first: int,
+    stop: int,
+    totals: Array,
+) -> None:
+    rows, fields, loads, stores = workspace.registers, table.fields, program.loads, program.stores
+    for start in range(first, stop, STRIP):
+        live = min(STRIP, stop - start)
+        for k in range(len(loads)):
+            copy_lanes(fields, (loads[k], start), rows, (k, 0), live)
+        trials = table.trials[start : start + live + PADDING]
+        _run_strip(program, rows, workspace.buffers, trials, at, totals)
+        for k in range(len(stores)):
+            copy_lanes(rows, (stores[k, 0], 0), fields, (stores[k, 1], start), live)
+        if table.halt[0]:
+            return
+
+
+@kernel_for_each(_signature, np.uint8, np.uint16)
 def _run(
     program: Program,
     table: TrialTable,
@@ -179,26 +182,24 @@ def _run(
     fight: bool,
     totals: Array,
 ) -> None:
-    width, constants = (
-        table.fields.shape[1] // len(table.numbers),
-        program.code[: program.constants],
-    )
+    width = (len(table.trials) - PADDING) // len(table.numbers)
+    constants = program.code[: program.constants]
     for cell in range(len(table.numbers)):
         numbers = table.numbers[cell]
         for first in range(cell * width, (cell + 1) * width, BATCH):
-            stop, turn = min(first + BATCH, (cell + 1) * width), 0
+            stop, turn = min(first + BATCH, (cell + 1) * width), variable(0)
             if fight and len(table.turns):  # Some trials may sit this fight out.
-                stop = _compact(table, workspace.swaps, (first, stop))
+                stop = _compact(table, workspace.swaps, first, stop)
             while stop > first and not table.halt[0]:
                 turn += 1
-                fill_constants(constants, numbers, turn, workspace.rows)
-                now = Address(at.seed, at.trial, at.fight, turn)
-                _run_strips(program, table, workspace, now, (first, stop), totals[cell])
+                lanes, now = min(STRIP, stop - first), Address(at.seed, at.trial, at.fight, turn)
+                fill_constants(constants, numbers, turn, workspace.registers, lanes)
+                _run_once(program, table, workspace, now, first, stop, totals[cell])
                 if not fight:
                     break
                 going = first
                 if turn < numbers[LAST_TURN]:
-                    going = _compact(table, workspace.swaps, (first, stop))
+                    going = _compact(table, workspace.swaps, first, stop)
                 table.lengths[cell, turn] += stop - going
                 stopped, stop = table.turns[going:stop], going
                 for i in range(len(stopped)):
