@@ -14,6 +14,7 @@ CAST = {
     "statuses": {"weak": {"effects": {"bonus_dice": -1}}},
     "specialties": {
         "parry": {"wild": "defend"},
+        "rage": {"bonus_dice": 1},
         "tough": {"toughness": 1, "armor": 1},
         "curse": {"trigger": "wild", "to": "target", "give": "weak"},
     },
@@ -42,6 +43,11 @@ CAST_AXES = {
     "combatants.varl.weapon.favorite": [True, False],
     "combatants.varl.specialties": [[], ["parry", "favorite_weapon"], "tough"],
     "combatants.varl.healing.uses": [0, 2],
+    "combatants.varl.healing.dice": [1, 2],
+    "combatants.varl.healing": [{"at": 2}, {"uses": 3, "who": "ally"}],
+    "combatants.varl.traits": [[], "rage"],
+    "combatants.chief.healing.at": [1, 2],
+    "specialties.rage.bonus_dice": [1, 2],
     "combatants.goblin": [GOBLIN, {"like": "varl"}],
     "combatants.goblin.dice": [2, 3],
     "combatants.goblin.armor": [0, "leather"],
@@ -123,7 +129,7 @@ def test_random_axes_in_random_order(always_merged, kind, sweeps):
     axes = own_axes if kind == "pool" else CAST_AXES | own_axes
     scenario, chooser, saved = CAST | {kind: question}, random.Random(kind), 0
     for _ in range(sweeps):
-        paths = {chooser.choice(list(own_axes)), *chooser.sample(list(axes), 3)}
+        paths = {chooser.choice(list(own_axes)), *chooser.sample(list(axes), 4)}
         paths = chooser.sample(sorted(paths), len(paths))
         sweep = {path: chooser.sample(axes[path], len(axes[path])) for path in paths}
         try:
@@ -161,6 +167,26 @@ def test_few_cells_are_loaded_and_plans_share_their_parts():
     found = plan_cells(Cells(DUEL, sweep=sweep))
     assert len(set(found.plans)) == 25_600 and found.loaded < 40
     assert len({id(plan.heroes) for plan in found.plans}) == 16
+
+
+@pytest.mark.parametrize(
+    "hub",
+    [
+        {"rules.bonus_die": ["pool", "hit_point"]},
+        {"rules.faces.1": ["wild", "miss"]},
+        {"fight.foes.goblin": [1, 2]},
+    ],
+)
+def test_an_axis_that_is_linked_to_all_others_does_not_have_every_cell_loaded(hub):
+    sweep = {"combatants.goblin.dice": "1..12", **hub, "combatants.goblin.armor": "0..11"}
+    found = plan_cells(Cells(DUEL, sweep=sweep))
+    assert list(found.plans) == each_alone(DUEL, sweep) and found.loaded < 70
+
+
+def test_a_specialty_that_nobody_has_in_the_first_cell(always_merged):
+    scenario = CAST | {"fight": QUESTIONS["fight"][0]}
+    sweep = {"combatants.varl.traits": [[], "rage"], "specialties.rage.bonus_dice": [1, 2]}
+    assert list(plan_cells(Cells(scenario, sweep=sweep)).plans) == each_alone(scenario, sweep)
 
 
 def test_a_wrong_merge_is_noticed(monkeypatch):

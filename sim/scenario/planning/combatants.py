@@ -1,6 +1,7 @@
 """From a combatant to its plan: settle all that can't change once the dice are rolling."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from sim.engine.oracle.plan import CombatantPlan, Effect, Face, Healing
@@ -132,7 +133,17 @@ def _armor(armor: int | str, rules: Rules) -> int:
     return armor if isinstance(armor, int) else rules.armor[match(armor, rules.armor) or armor]
 
 
-def most_hits(who: CombatantPlan, die: Sequence[Face]) -> int:
+def faults_of_side(side: Sequence[CombatantPlan], die: tuple[Face, ...]) -> Iterator[str]:
+    """Each limit that it is over."""
+    if len(side) > limits.COMBATANTS:
+        yield f"with companions, {len(side):,} is over the limit of {limits.COMBATANTS} a side"
+    if sum(_most_hits(who, die) for who in side) > limits.HITS:
+        dice, hits = f"{limits.POOL_DICE:,} dice in one roll", f"{limits.HITS:,} hits"
+        yield f"over the limit of {dice}, or of {hits} by one side in one turn"
+
+
+@lru_cache(maxsize=4096)
+def _most_hits(who: CombatantPlan, die: tuple[Face, ...]) -> int:
     """An upper bound on the hits that this combatant can add to one turn, formulas aside."""
     faces = [*die, *(face for effect in who.effects for _, face in effect.faces)]
     bonuses = [effect.bonus_dice for effect in who.effects if isinstance(effect.bonus_dice, int)]

@@ -5,7 +5,7 @@ planned apart, and their plans merged. A path that this module doesn't know reac
 a new key is planned rightly, if slowly, until it is added here.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from sim.scenario.loading.axes import Axis, Column
@@ -28,24 +28,43 @@ COPIED = {
 }
 _NOT_IN_PLANS = ("name", "labels", "expect")
 # For a combatant's key, the part of its plan that the key decides.
-_PART_OF_COMBATANT = {"armor": "armor", "shield": "armor", "healing": "healing"} | dict.fromkeys(
-    ("dice", "wounds", "specialties", "weapon", "tags"), "effects"
-)
+_PART_OF_COMBATANT = {
+    **dict.fromkeys(("dice", "wounds"), "rating"),
+    **dict.fromkeys(("armor", "shield"), "armor"),
+    **dict.fromkeys(("specialties", "weapon", "tags"), "effects"),
+}
 _AMOUNTS = ("bonus_dice", "armor", "toughness", "uses", "per_turn")  # of a specialty's group
 _CAST: Part = ("cast",)  # the combatants, and the sides that they are on
 
 
-def independent_groups(axes: Sequence[Axis], scenario: Scenario) -> list[list[int]]:
-    """The axes by number, in groups that reach no part in common, given the first cell."""
-    reach = _Reach(scenario, [column.path.steps for axis in axes for column in axis])
-    groups: list[tuple[list[int], set[Part]]] = []
-    for number, axis in enumerate(axes):
-        members, parts = [number], {part for column in axis for part in reach.of(column)}
-        for group in [group for group in groups if _overlap(group[1], parts)]:
-            groups.remove(group)
-            members, parts = group[0] + members, group[1] | parts
-        groups.append((members, parts))
-    return [sorted(members) for members, _ in groups]
+def independent_groups(axes: Mapping[int, Axis], scenario: Scenario) -> list[list[int]]:
+    """The numbers of the axes, in groups that reach no part in common.
+
+    `scenario` is that of a cell in which these axes all have their first values.
+    """
+    groups: list[set[int]] = []
+    for linked in _links(axes, scenario).values():
+        joined = linked.union(*(group for group in groups if group & linked))
+        groups = [*(group for group in groups if not group & linked), joined]
+    return list(map(sorted, groups))
+
+
+def hub_of(axes: Mapping[int, Axis], scenario: Scenario) -> int | None:
+    """The axis that is linked to most others. For each one of its values, they may fall apart.
+
+    None if each is linked to all, so that they never can.
+    """
+    links = _links(axes, scenario)
+    if all(len(linked) == len(axes) for linked in links.values()):
+        return None
+    return max(axes, key=lambda number: (len(links[number]), -len(axes[number][0].values)))
+
+
+def _links(axes: Mapping[int, Axis], scenario: Scenario) -> dict[int, set[int]]:
+    """For each axis, those that reach a part that it reaches, and itself."""
+    reach = _Reach(scenario, [column.path.steps for axis in axes.values() for column in axis])
+    parts = {k: {part for column in axis for part in reach.of(column)} for k, axis in axes.items()}
+    return {k: {other for other in axes if _overlap(parts[k], parts[other])} for k in axes}
 
 
 def _overlap(some: set[Part], others: set[Part]) -> bool:
@@ -80,12 +99,15 @@ class _Reach:
         everybody = self.scenario.combatants
         match column.path.steps:
             case ("combatants", str(name), str(key), *_) if key in _PART_OF_COMBATANT:
-                return [(*_CAST, heir, _PART_OF_COMBATANT[key]) for heir in self._heirs(name)]
+                return self._parts(self._heirs(name), _PART_OF_COMBATANT[key])
+            case ("combatants", str(name), "healing", *key):
+                return [(*_CAST, heir, "healing", *key) for heir in self._heirs(name)]
             case ("rules", "armor", *_):
                 return [("rules", "armor"), *((*_CAST, name, "armor") for name in everybody)]
             case ("specialties", str(specialty), _, key) if key in _AMOUNTS:
-                owners = self._possible_owners(specialty)
-                return [("specialties", specialty), *((*_CAST, name, "effects") for name in owners)]
+                # Even if nobody has it yet, an axis that reaches the whole cast may hand it out.
+                itself = (*_CAST, "", specialty)
+                return [itself, *self._parts(self._possible_owners(specialty), "effects")]
             case ("fight", "heroes" | "foes" as side, *within):
                 written = [getattr(self.scenario.question, side), within, list(column.values)]
                 words = set(map(fold, _words_in(written)))
@@ -93,8 +115,14 @@ class _Reach:
                 return [("fight", side), *((*_CAST, name) for name in members)]
         return None
 
+    def _parts(self, names: Iterable[str], part: str) -> list[Part]:
+        """Under `bonus_die: hit_point`, effects can change a rating."""
+        joins_rating = part == "effects" and self.scenario.rules.bonus_die == "hit_point"
+        parts = [part, "rating"] if joins_rating else [part]
+        return [(*_CAST, name, each) for name in names for each in parts]
+
     def _possible_owners(self, specialty: str) -> Iterator[str]:
-        """Those who have it in the first cell, and those whose specialties are swept."""
+        """Those who have it in this cell, and those whose specialties are swept."""
         for name, who in self.scenario.combatants.items():
             if specialty in (*who.specialties, *who.traits):
                 yield name

@@ -24,7 +24,7 @@ def grid_of(values: Sequence[Any], shape: Sequence[int]) -> Grid:
 
 
 def merged_plans(base: P, grids: Sequence[Grid], shape: Sequence[int]) -> Columns[P]:
-    """Every combination of the changes that the grids make to the base, as the cells of a sweep."""
+    """As `merged`, for a whole sweep, whose plans are never put together."""
     columns = []
     for field in _merged_fields(base, grids):
         values, codes = Column.of(field.ravel().tolist())
@@ -36,8 +36,11 @@ def merged_plans(base: P, grids: Sequence[Grid], shape: Sequence[int]) -> Column
     return Columns(type(base), columns)
 
 
-def _merged(base: Any, grids: Sequence[Grid]) -> Grid:
-    """The result has size 1 along a dimension that changes nothing, and its values share parts."""
+def merged(base: Any, grids: Sequence[Grid]) -> Grid:
+    """Every combination of the changes that the grids make to the base.
+
+    The result has size 1 along a dimension that changes nothing, and its values share their parts.
+    """
     varying = [grid for grid in grids if any(value != base for value in grid.flat)]
     if len(varying) <= 1:
         return varying[0] if varying else grid_of([base], [1] * grids[0].ndim)
@@ -52,8 +55,7 @@ def _merged_fields(base: Any, grids: Sequence[Grid]) -> list[Grid]:
     if not isinstance(base, tuple) or not all(_same_form(value, base) for value in values):
         raise ConflictError
     return [
-        _merged(field, [_field(grid, number) for grid in grids])
-        for number, field in enumerate(base)
+        merged(field, [_field(grid, number) for grid in grids]) for number, field in enumerate(base)
     ]
 
 

@@ -15,7 +15,7 @@ from sim.scenario.planning.checking import faults_of
 from sim.scenario.planning.combatants import (
     Challenge,
     challenge_of,
-    most_hits,
+    faults_of_side,
     plan_combatant,
     specialties_of,
 )
@@ -112,14 +112,8 @@ class Planner:
         return everyone
 
     def check_strength(self, side: Sequence[CombatantPlan], at: Steps) -> None:
-        if len(side) > limits.COMBATANTS:
-            cause = (
-                f"with companions, {len(side):,} is over the limit of {limits.COMBATANTS} a side"
-            )
+        for cause in faults_of_side(side, self.memo(rulings_of, self.scenario.rules).faces):
             self._complain(at, cause)
-        if sum(self.memo(_most_hits, who, self.scenario.rules) for who in side) > limits.HITS:
-            dice, hits = f"{limits.POOL_DICE:,} dice in one roll", f"{limits.HITS:,} hits"
-            self._complain(at, f"over the limit of {dice}, or of {hits} by one side in one turn")
 
     @property
     def challenge(self) -> Challenge:
@@ -269,7 +263,3 @@ def _tactics(tactics: questions.Tactics) -> tuple[oracle.Tactic, oracle.Tactic]:
         for each in (tactics.heroes, tactics.foes)
     )
     return heroes, foes
-
-
-def _most_hits(who: CombatantPlan, rules: Rules) -> int:
-    return most_hits(who, rulings_of(rules).faces)

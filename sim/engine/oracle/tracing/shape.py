@@ -1,22 +1,57 @@
 """A plan's *shape*: all that its programs depend on. Many cells of a sweep share one."""
 
-from functools import lru_cache
+from collections.abc import Callable, Hashable
+from functools import lru_cache, partial
+from typing import Any
 
-from sim.engine.oracle.plan import FOES, HEROES, Adventure, CombatantPlan, Fight, Rulings, Task
+from sim.engine.arrays import Array
+from sim.engine.columns import Columns, joint
+from sim.engine.oracle.plan import (
+    FOES,
+    HEROES,
+    Adventure,
+    CombatantPlan,
+    Fight,
+    Rulings,
+    Step,
+    Task,
+)
 
 
 def shape_of(plan: Adventure | Task) -> Adventure | Task:
     """In a shape, the numbers that programs take as input are upper bounds, in coarse steps."""
     if isinstance(plan, Task):
         return Task(_rulings(plan.rulings), _combatant(plan.who, False), plan.successes)
-    steps, shuffled = [], False
-    for step in plan.steps:
-        if isinstance(step, Fight):
-            shuffled |= step.tactics[HEROES].shuffled
-            foes = _side(step.foes, step.tactics[FOES].shuffled)
-            step = Fight(foes, step.tactics, min(step.volleys, 1), None, step.when)
-        steps.append(step)
-    return Adventure(_rulings(plan.rulings), _side(plan.heroes, shuffled), tuple(steps), *plan[3:])
+    heroes = _side(plan.heroes, _shuffles_heroes(plan.steps))
+    return Adventure(_rulings(plan.rulings), heroes, _steps(plan.steps), *plan[3:])
+
+
+def shape_keys(plans: Columns[Adventure] | Columns[Task]) -> Array:
+    """A number for each plan. Those with the same have one shape.
+
+    This is `shape_of`, a field at a time, so each different side is looked at only once.
+    """
+    parts: dict[str, Callable[[Any], Hashable]] = {"rulings": _rulings}
+    if plans.kind is Task:
+        parts["who"] = partial(_combatant, shuffled=False)
+    else:
+        shuffled = any(map(_shuffles_heroes, plans.fields["steps"].values))
+        parts |= {"heroes": partial(_side, shuffled=shuffled), "steps": _steps}
+    columns = (c.mapped(parts[name]) if name in parts else c for name, c in plans.fields.items())
+    return joint(*(column.codes for column in columns))
+
+
+def _shuffles_heroes(steps: tuple[Step, ...]) -> bool:
+    return any(step.tactics[HEROES].shuffled for step in steps if isinstance(step, Fight))
+
+
+def _steps(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    return tuple([_fight(step) if isinstance(step, Fight) else step for step in steps])
+
+
+def _fight(fight: Fight) -> Fight:
+    foes = _side(fight.foes, fight.tactics[FOES].shuffled)
+    return Fight(foes, fight.tactics, min(fight.volleys, 1), None, fight.when)
 
 
 @lru_cache(maxsize=1024)
