@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from sim.errors import ScenarioError
     from sim.narration.replay import Replay, replay
     from sim.store.result import Result, open_result
+    from sim.study.balance.study import balance
     from sim.study.check import check
     from sim.study.compare.study import compare
     from sim.study.diff.study import diff
@@ -23,6 +24,7 @@ __all__ = [
     "Result",
     "ScenarioError",
     "__version__",
+    "balance",
     "check",
     "compare",
     "diff",
@@ -40,6 +42,7 @@ _HOMES = {
     "Replay": "narration.replay",
     "Result": "store.result",
     "ScenarioError": "errors",
+    "balance": "study.balance.study",
     "check": "study.check",
     "compare": "study.compare.study",
     "diff": "study.diff.study",

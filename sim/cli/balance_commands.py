@@ -8,6 +8,7 @@ import click
 import sim
 from sim.cli.options import COMPUTING, FILE, SAVING, example, shared
 from sim.cli.output import carry_out
+from sim.cli.status import DONE, NOT_MET
 from sim.cli.watch import watchable
 
 _margin = click.option(
@@ -69,4 +70,26 @@ def ratings(file: Path, **options: Any) -> None:
     carry_out(sim.ratings, file, **options)
 
 
-COMMANDS = [compare, parties, ratings]
+@click.command(
+    epilog=example(
+        "balance scenarios/fighter-builds.yaml --goal builds.spread=..25% \\\n"
+        "      --sweep specialties.charge.bonus_dice=1..3 --sweep specialties.parry.armor=0..2"
+    )
+)
+@click.argument("file", type=FILE)
+@click.option(
+    "--goal",
+    metavar="FIGURE=RANGE",
+    multiple=True,
+    help="Such as builds.spread=..15%. May be repeated.  [default: the file's expect]",
+)
+@shared("set", "sweep")
+@_precision
+@_trials
+@shared(*COMPUTING, *SAVING)
+def balance(file: Path, **options: Any) -> int:
+    """Find the fewest changes that would balance a game."""
+    return DONE if carry_out(sim.balance, file, **options).info["met"] else NOT_MET
+
+
+COMMANDS = [compare, parties, ratings, balance]

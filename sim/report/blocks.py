@@ -26,7 +26,14 @@ class Table(NamedTuple):
     shades: Sequence[Sequence[float | None]] | None = None  # 0 to 1, for each cell after the first
 
 
-Block: TypeAlias = Title | Words | Table
+class Code(NamedTuple):
+    """YAML to be copied, whose lines are never wrapped."""
+
+    caption: str
+    text: str
+
+
+Block: TypeAlias = Title | Words | Table | Code
 
 
 def shade_colour(shade: float) -> tuple[str, str]:

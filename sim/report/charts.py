@@ -51,7 +51,10 @@ def scale_of(figure: str) -> Scale:
 
 
 class Bars(NamedTuple):
-    """A row for each point, with its interval and its number, coloured by `group`."""
+    """A row for each point, with its interval and its number, coloured by `group`.
+
+    Among dots, a point with a `before` also has a hollow dot there.
+    """
 
     points: Sequence[Point]
     scale: Scale

@@ -4,7 +4,7 @@ import html
 import json
 from collections.abc import Iterable, Iterator
 
-from sim.report.blocks import Block, Table, Title, Words, shade_colour
+from sim.report.blocks import Block, Code, Table, Title, Words, shade_colour
 from sim.report.charts import Chart
 from sim.report.render import vega
 from sim.wording import plain
@@ -20,6 +20,8 @@ def block(part: Block) -> str:
     if isinstance(part, Table):
         caption = f"<h3>{escaped(part.caption)}</h3>" if part.caption else ""
         return f'{caption}<div class="scrolls"><table>{"".join(_table(part))}</table></div>'
+    if isinstance(part, Code):
+        return f"<h3>{escaped(part.caption)}</h3>{preformatted(part.text.splitlines())}"
     if isinstance(part, Title):
         return f"<h2>{escaped(part.text)}</h2>"
     return f'<p class="{"aside" if part.aside else "finding"}">{escaped(part.text)}</p>'

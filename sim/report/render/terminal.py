@@ -8,7 +8,7 @@ from rich.cells import cell_len, chop_cells
 from rich.console import Console
 from rich.text import Text
 
-from sim.report.blocks import Block, Table, Title, Words, shade_colour
+from sim.report.blocks import Block, Code, Table, Title, Words, shade_colour
 from sim.wording import plain
 
 _GAP, _BAR, _NARROWEST = 2, 24, 20  # in characters
@@ -28,6 +28,10 @@ def print_blocks(blocks: Iterable[Block], console: Console) -> None:
             for line in _table(block, console):
                 line.rstrip()
                 console.print(line, soft_wrap=True)
+        elif isinstance(block, Code):
+            print_text(block.caption, console, "bold")
+            for text in block.text.splitlines():
+                console.print(Text(_printable(text, console)), soft_wrap=True)
         else:
             style = "bold" if isinstance(block, Title) else "dim" if block.aside else ""
             print_text(block.text, console, style)

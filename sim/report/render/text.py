@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from sim.report.blocks import Block, Table, Title
+from sim.report.blocks import Block, Code, Table, Title
 from sim.wording import plain
 
 # A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
@@ -41,6 +41,11 @@ def to_markdown(blocks: Iterable[Block]) -> str:
 
 
 def _markdown(block: Block) -> Iterator[str]:
+    if isinstance(block, Code):
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
+        yield f"**{_escaped(block.caption)}**"
+        yield "\n".join([f"{fence}yaml", *map(plain, block.text.splitlines()), fence])
+        return
     if not isinstance(block, Table):
         text = _escaped(block.text)
         yield f"## {text}" if isinstance(block, Title) else text

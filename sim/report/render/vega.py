@@ -12,7 +12,7 @@ from sim.wording import plain
 
 # From Okabe and Ito's palette, which stays apart under every common colour blindness.
 _COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#000000"]
-_BLUE, _INK = _COLOURS[0], "#222222"
+_BLUE, _INK, _GREY, _PALE = _COLOURS[0], "#222222", "#777777", "#cccccc"
 _WIDTH, _HEIGHT = 560, 260  # in pixels
 _AS_LINES = {"labelExpr": "split(datum.label, '\\n')"}
 
@@ -132,10 +132,15 @@ def _bar_rows(bars: Bars) -> Rows:
     return Rows((point["label"] for point in bars.points), gap=10)
 
 
+def _right_end(point: Point, is_dot: bool) -> Any:
+    """Of all that is drawn for it, where its number goes."""
+    return max(point["high"], point.get("before", point["high"] if is_dot else 0))
+
+
 def _bars(bars: Bars) -> Any:
     dots, rows = bars.dots, _bar_rows(bars)
     points = [
-        point | {"middle": place["middle"], "end": point["high"] if dots else max(point["high"], 0)}
+        point | {"middle": place["middle"], "end": _right_end(point, dots)}
         for point, place in zip(bars.points, rows.places, strict=True)
     ]
     base = _base(points).encode(y=_down("middle"))
@@ -150,6 +155,12 @@ def _bars(bars: Bars) -> Any:
         base.mark_text(align="left", dx=9 if dots else 5).encode(x="end:Q", text="text:N"),
         _row_names(rows.places),
     ]
+    if moved := [point for point in points if "before" in point]:
+        earlier = _base(moved).encode(x="before:Q", y=_down("middle"))
+        layers[:0] = [
+            earlier.mark_rule(color=_PALE).encode(x2="value:Q"),
+            earlier.mark_point(size=70, color=_GREY, fill="white", opacity=1),
+        ]
     if bars.bounds:
         layers.append(_dashes(bars.bounds).encode(x="value:Q"))
     return alt.layer(*layers).properties(height=rows.height)

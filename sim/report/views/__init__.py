@@ -8,7 +8,18 @@ from sim.report.blocks import Block, Title, Words
 from sim.report.charts import Chart
 from sim.report.footer import footer
 from sim.report.layout import Layout
-from sim.report.views import check, compare, diff, parties, personae, ratings, rulings, run, tune
+from sim.report.views import (
+    balance,
+    check,
+    compare,
+    diff,
+    parties,
+    personae,
+    ratings,
+    rulings,
+    run,
+    tune,
+)
 from sim.store.result import Result
 
 
@@ -21,6 +32,7 @@ class View(Protocol):
 
 
 VIEWS: dict[str, View] = {
+    "balance": balance,
     "check": check,
     "compare": compare,
     "diff": diff,

@@ -6,18 +6,21 @@ among all looks at all ranges of all cells, so looking again and again doesn't a
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
 
 from sim.errors import Problem, ScenarioError
 from sim.scenario.cells import Cell, Cells
+from sim.scenario.loading.axes import split_assignment
 from sim.scenario.planning.variants import SECTIONS
 from sim.scenario.schema.validation import problem_in
 from sim.scenario.syntax import scalars
 from sim.scenario.syntax.names import match
 from sim.scenario.syntax.scalars import Span
 from sim.study.execution.jobs import Driver
+from sim.study.execution.options import option
 from sim.study.execution.scoreboard import FIRST_LOOK, doublings
 from sim.study.execution.sweep import Sweep
 from sim.study.execution.variant_goals import VariantChecker, read_variant_goal
@@ -26,6 +29,26 @@ from sim.study.stats.goals import GOAL_SCHEMA, judge, with_verdicts
 from sim.study.stats.tables import TallyTable
 
 DEFAULT_CAP = FIRST_LOOK * 2**10
+GivenGoals: TypeAlias = str | Sequence[str] | Mapping[str, Any] | None
+
+
+def read_given_goals(goal: GivenGoals) -> dict[str, Span]:
+    """The ranges of --goal, by name."""
+    if not isinstance(goal, Mapping):
+        given = [goal] if isinstance(goal, str) else goal or []
+        pairs = [split_assignment(text, "--goal") for text in given]
+        if len(goal := dict(pairs)) < len(pairs):
+            raise ScenarioError("--goal: a figure has two goals; give one range for each")
+    texts = {
+        n: "..".join(map(str, v)) if isinstance(v, tuple | list) else v for n, v in goal.items()
+    }
+    return {str(name): option("goal", scalars.span, text) for name, text in texts.items()}
+
+
+def goals_record(goals: Mapping[str, Span]) -> dict[str, Any]:
+    """The given goals as a run's record keeps them. JSON has no infinity."""
+    ends = {name: [None if math.isinf(end) else end for end in s] for name, s in goals.items()}
+    return {"goals": ends}
 
 
 def read_goal(name: str, span: Span, cell: Cell) -> tuple[str, Span]:

@@ -1,0 +1,106 @@
+"""`sim balance`: the change to make, the best few settings, and the builds before and after."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from sim.report.blocks import Block, Code, Table, Words
+from sim.report.charts import Bars, Chart, Scale, scale_of
+from sim.report.layout import Layout
+from sim.report.thinning import extremes, extremes_note
+from sim.report.views.ranked import MOST_IN_A_CHART
+from sim.scenario.syntax.yaml_tree import written
+from sim.store.result import Result
+from sim.study.balance.findings import goal_range, goal_value, short_name
+from sim.study.execution.variant_goals import section_of
+from sim.wording import counted, percent, points
+
+_SECTIONS = {"builds": "build", "parties": "party"}
+
+
+def tables(result: Result, layout: Layout) -> Iterator[Block]:
+    info = result.info
+    if info["yaml"]:
+        what = "To paste" if info["met"] else "The nearest, to paste"
+        yield Code(f"{what} in place of the entries of these names", info["yaml"])
+        yield _settings(result)
+    yield _goals(result.tables["goals"])
+    for section, noun in _SECTIONS.items():
+        if section in result.tables:
+            yield from _before_and_after(result.tables[section], section, noun, layout)
+    searched = f"{counted(info['settings'], 'setting')} searched"
+    yield Words(f"{searched}, by playing {counted(info['plans'], 'distinct plan')}.", aside=True)
+
+
+def _settings(result: Result) -> Table:
+    """Each with only the paths that it changes: a column for each would not fit."""
+    own, labels, rows = result.info["as_written"], result.info["labels"], []
+    for row in result.summary.to_dicts():
+        changed = (path for path in own if written(row[path]) != written(own[path]))
+        change = ", ".join(f"{short_name(path, labels)}={written(row[path])}" for path in changed)
+        spread = "" if row["spread"] is None else f"{100 * row['spread']:.1f}"
+        rows.append([change or "none", str(row["steps"]), spread, row["verdict"]])
+    headers = ["change", "steps", "spread" if rows[0][2] else "", "verdict"]
+    caption = "The best settings" if result.info["met"] else "The nearest settings"
+    return Table(caption, headers, rows, (0, 3))
+
+
+def _goals(goals: pl.DataFrame) -> Table:
+    rows = [
+        [
+            goal["figure"],
+            goal_range(goal["figure"], goal["low"], goal["high"]),
+            *(goal_value(goal["figure"], goal[name]) for name in ("before", "value")),
+            goal["verdict"],
+        ]
+        for goal in goals.to_dicts()
+    ]
+    several = goals["subject"].is_not_null().any()
+    caption = "The goals, each by the one that fares worst" if several else "The goals"
+    return Table(caption, ["figure", "goal", "before", "after", "verdict"], rows, (0, 1, 4))
+
+
+def _ends(table: pl.DataFrame, most: int) -> pl.DataFrame:
+    both = table.select("before", "after").to_numpy()
+    return table[extremes(both.min(axis=1), both.max(axis=1), most)]
+
+
+def _before_and_after(
+    table: pl.DataFrame, section: str, noun: str, layout: Layout
+) -> Iterator[Block]:
+    shown = _ends(table, layout.most_rows // 2)
+    rows = [
+        [row[noun], percent(row["before"]), percent(row["after"]), points(row["change"])]
+        for row in shown.to_dicts()
+    ]
+    headers, bars = [noun, "before", "after", "change"], shown["after"].to_list()
+    yield Table(f"The {section}, before and after", headers, rows, bars=bars)
+    if note := extremes_note(len(shown), len(table), section):
+        yield Words(f"{note} The table `{section}` has all.", aside=True)
+
+
+def charts(result: Result, layout: Layout) -> Iterator[Chart]:
+    goals = result.tables["goals"]
+    for section, noun in _SECTIONS.items():
+        if section in result.tables:
+            table, scale = result.tables[section], Scale("chance of winning or succeeding")
+            shown = _ends(table, MOST_IN_A_CHART)
+            dots = [
+                scale.point(row, "after", row[noun]) | {"before": row["before"]}
+                for row in shown.to_dicts()
+            ]
+            own = goals.filter(pl.col("figure").is_in([f"{section}.win", f"{section}.success"]))
+            title = f"The {section}, before (hollow) and after the change"
+            note = extremes_note(len(shown), len(table), section)
+            yield Chart(section, title, Bars(dots, scale, dots=True, bounds=_bounds(own)), note)
+    for goal in goals.to_dicts():
+        if not section_of(name := goal["figure"]):
+            scale = scale_of(name)
+            dots = [scale.point(goal, "before", "before"), scale.point(goal, "value", "after")]
+            bars = Bars(dots, scale, dots=True, bounds=_bounds(goals.filter(figure=name)))
+            yield Chart(name, f"{scale.title}, before and after the change", bars)
+
+
+def _bounds(goals: pl.DataFrame) -> list[float]:
+    ends = pl.concat([goals["low"], goals["high"]])
+    return ends.filter(ends.is_finite()).to_list()
