@@ -17,6 +17,7 @@ from sim.study.execution.paired import score
 from sim.study.execution.session import Study, StudyOutput, method_columns
 from sim.study.execution.sharpness import most_trials, precision_unless, read_margin, with_trials
 from sim.study.execution.variant_goals import checked
+from sim.study.order import order_findings
 from sim.study.stats import ranking
 from sim.study.stats.figures import FIGURES
 from sim.study.stats.paired import Scores
@@ -65,6 +66,7 @@ def parties(
         summary = summary[ranking.best_first(scores, len(summary))]
         members = _members(variants, scores, trifle)
         findings = [_best_finding(summary), *_worth_findings(members)]
+        findings += order_findings(party.plans[0] for party in variants.each)
         warnings = [*notes, *warnings, *_lopsided_warnings(summary, kind)]
         return StudyOutput({"summary": summary, "members": members}, findings, warnings)
 

@@ -9,12 +9,14 @@ from sim.report.charts import Bars, Chart, HeatMap, Scale
 from sim.report.layout import Layout
 from sim.report.numbers import change_text, figure_text, largest
 from sim.report.thinning import extremes, extremes_note
+from sim.report.views.ranked import MOST_IN_A_CHART, ends, left_out, tiered_dots
 from sim.store.result import Result
 from sim.study.stats.figures import headline
 from sim.wording import percent, plain
 
-_MOST_ROWS, _MOST_ACROSS = 200, 60  # of a chart
-_MOST_OPPONENTS = 12  # that get a column each in a table
+_MOST_ROWS, _MOST_ACROSS = 120, 60  # of a heat map
+_MOST_OPPONENTS, _MOST_DUELLISTS = 12, 20  # that get a column each in a table
+_LEAST_ROWS = 10  # of one hero's builds, however many heroes there are
 _PLURALS = {
     "build": "builds",
     "opponent": "opponents",
@@ -24,27 +26,62 @@ _PLURALS = {
 
 
 def tables(result: Result, layout: Layout) -> Iterator[Block]:
-    summary, figure = result.summary, headline(result.summary.columns).name
-    rows = [
-        [str(b["rank"]), str(b["tier"]), b["build"], figure_text(b, figure), change_text(b, "gain")]
-        for b in summary.iter_rows(named=True)
-    ]
-    headers, matchups = ["rank", "tier", "build", figure, "gain"], result.tables["matchups"]
-    if several := len(matchups) > len(summary):
-        headers.append("worst")
-        for row, build in zip(rows, summary.iter_rows(named=True), strict=True):
-            row.append(f"{percent(build['worst'])} v {build['worst_opponent']}")
-    baseline = percent(result.info["baseline"][figure])
-    caption = f"Builds, with their gain in points over no specialty ({baseline})"
-    yield Table(caption, headers, rows, (2, 5), summary[figure].to_list())
-    if len(matchups) > _MOST_OPPONENTS * len(summary):
-        yield from _opponents(matchups, figure, layout.most_rows)
-    elif several:
+    heroes = _by_hero(result)
+    most_rows = max(layout.most_rows // len(heroes), _LEAST_ROWS)
+    for hero, own in heroes.items():
+        for block in _hero_tables(own, most_rows):
+            if hero and isinstance(block, Table):
+                block = block._replace(caption=f"{hero}: {block.caption}")
+            yield block
+
+
+def _by_hero(result: Result) -> dict[str, Result]:
+    """Each hero's part, as a result of its own. A lone hero goes unnamed."""
+    if len(baselines := result.info.get("baselines", {})) <= 1:
+        return {"": result}
+    figure = headline(result.summary.columns).name
+    return {
+        hero: Result(
+            {name: table.filter(hero=hero) for name, table in result.tables.items()},
+            result.info | {"baseline": {figure: baseline}},
+        )
+        for hero, baseline in baselines.items()
+    }
+
+
+def _hero_tables(result: Result, most_rows: int) -> Iterator[Block]:
+    figure, matchups = headline(result.summary.columns).name, result.tables["matchups"]
+    shown, opponents = ends(result.summary, figure, most_rows), len(matchups) // len(result.summary)
+    yield _ranking(shown, figure, result.info["baseline"][figure], with_worst=opponents > 1)
+    yield from left_out(len(shown), len(result.summary), "builds")
+    if opponents > _MOST_OPPONENTS:
+        yield from _opponents(matchups, figure, most_rows)
+    elif opponents > 1:
+        matchups = matchups.filter(pl.col("build").is_in(shown["build"].to_list()))
         yield _matrix(matchups, figure, f"{figure} against each opponent")
     if "specialties" in result.tables:
         yield from _specialties(result)
     if "round_robin" in result.tables:
-        yield _round_robin(result.tables["round_robin"])
+        best = result.summary["build"].head(_MOST_DUELLISTS).to_list()
+        among = pl.col("build").is_in(best) & pl.col("opponent").is_in(best)
+        yield _round_robin(result.tables["round_robin"].filter(among))
+        if len(best) < len(result.summary):
+            text = f"These are the best {len(best)} builds. The table `round_robin` has all."
+            yield Words(text, aside=True)
+
+
+def _ranking(summary: pl.DataFrame, figure: str, baseline: float, with_worst: bool) -> Table:
+    rows = []
+    for build in summary.iter_rows(named=True):
+        unused = f" ({build['verdict']})" if "exercised" in (build.get("verdict") or "") else ""
+        row = [str(build["rank"]), str(build["tier"]), build["build"] + unused]
+        row += [figure_text(build, figure), change_text(build, "gain")]
+        if with_worst:
+            row.append(f"{percent(build['worst'])} v {build['worst_opponent']}")
+        rows.append(row)
+    headers = ["rank", "tier", "build", figure, "gain", *(["worst"] if with_worst else [])]
+    caption = f"Builds, with their gain in points over no specialty ({percent(baseline)})"
+    return Table(caption, headers, rows, (2, 5), summary[figure].to_list())
 
 
 def _matrix(table: pl.DataFrame, figure: str, caption: str) -> Table:
@@ -106,16 +143,21 @@ def _specialties(result: Result) -> Iterator[Block]:
 
 
 def charts(result: Result, layout: Layout) -> Iterator[Chart]:
+    for number, (hero, own) in enumerate(_by_hero(result).items(), 1):
+        for chart in _hero_charts(own):
+            if hero:
+                chart = chart._replace(
+                    name=f"{chart.name}-{number}", title=f"{hero}: {chart.title}"
+                )
+            yield chart
+
+
+def _hero_charts(result: Result) -> Iterator[Chart]:
     summary, tables = result.summary, result.tables
     figure = headline(summary.columns).name
-    scale, shares = Scale(figure), summary[figure].to_numpy()
-    builds = summary[extremes(shares, shares, _MOST_ROWS)]
-    rows = [
-        scale.point(build, figure, build["build"], group="lower" if build["tier"] > 1 else "tier 1")
-        for build in builds.to_dicts()
-    ]
+    scale, builds = Scale(figure), ends(summary, figure, MOST_IN_A_CHART)
     note = extremes_note(len(builds), len(summary), "builds")
-    yield Chart("builds", "Builds, best first", Bars(rows, scale, dots=True), note)
+    yield Chart("builds", "Builds, best first", tiered_dots(builds, "build", figure), note)
     if len(matchups := tables["matchups"]) > len(summary):
         sides = ("build", "opponent")
         if matchups["opponent"].n_unique() > max(len(summary), _MOST_OPPONENTS):

@@ -70,12 +70,17 @@ def variants_of(cells: "Cells", cell: "Cell", section: str) -> Variants:
         each = [Variant(b.name, (tuple(personae.plans(b)),)) for b in personae.builds]
         return Variants(section, each, list(personae.opponents), "success", planner)
     lineups = lineups_of(cells, cell)
+    figure = "success" if isinstance(cell.plan, Task) else "win"
+    return Variants(section, variants_in(lineups), list(lineups[0].opponents), figure, planner)
+
+
+def variants_in(lineups: Sequence[Lineup]) -> list[Variant]:
+    """Raises ScenarioError if their orders make too many."""
     each = [variant_of(lineup, build) for lineup in lineups for build in lineup.builds]
     if (matchups := sum(len(v.orders) * len(v.plans) for v in each)) > limits.MATCHUPS:
         cause = f"with all orders, {matchups:,} matchups is over the limit of {limits.MATCHUPS:,}"
-        raise ScenarioError(problem_in(cell.scenario.tree, (), ("builds", "order"), cause))
-    figure = "success" if isinstance(cell.plan, Task) else "win"
-    return Variants(section, each, list(lineups[0].opponents), figure, planner)
+        raise ScenarioError(problem_in(lineups[0].scenario.tree, (), ("builds", "order"), cause))
+    return each
 
 
 def variant_of(lineup: Lineup, build: Build) -> Variant:

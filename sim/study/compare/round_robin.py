@@ -29,18 +29,20 @@ class RoundRobin(NamedTuple):
     warnings: list[str]
 
 
-def check_round_robin(lineup: Lineup) -> None:
+def check_round_robin(lineups: list[Lineup]) -> None:
     """Refuse one that can't be played, before anything else is."""
-    if isinstance(lineup.plan, Task):
+    if isinstance(lineups[0].plan, Task):
         raise ScenarioError("--round-robin: builds can't be set against each other in a task")
-    if (duels := math.comb(len(lineup.builds), 2)) > limits.MATCHUPS:
+    if (duels := sum(math.comb(len(each.builds), 2) for each in lineups)) > limits.MATCHUPS:
         cause = f"{duels:,} duels is over the limit of {limits.MATCHUPS:,}; compare fewer builds"
         raise ScenarioError(f"--round-robin: {cause}")
 
 
-def play_round_robin(lineup: Lineup, order: list[int], margin: float, driver: Driver) -> RoundRobin:
-    """Set each build against each, in the given order of builds."""
-    builds, trials = [lineup.builds[k] for k in order], driver.options.fixed_trials
+def play_round_robin(
+    lineup: Lineup, builds: list[Build], margin: float, driver: Driver
+) -> RoundRobin:
+    """Set each of one hero's builds against each."""
+    trials = driver.options.fixed_trials
     count, names = len(builds), [build.name for build in builds]
     wins, unfinished = _duels(lineup, builds, driver)
     lead = wins - wins.T

@@ -11,6 +11,7 @@ from sim.study.stats.paired import Scores
 from sim.study.stats.ranking import best_first
 
 Picked = tuple[str, ...]
+NOT_EXERCISED = "not exercised"
 
 
 class Appraisal(NamedTuple):
@@ -26,6 +27,8 @@ class Appraisal(NamedTuple):
         """What a pair is worth beyond the sum of its two."""
         rows = []
         for one, other in combinations(self.specialties, 2):
+            if not self._is_allowed(one, other):
+                continue
             weights = {
                 self._at(one, other): 1,
                 self._at(one): -1,
@@ -49,7 +52,7 @@ class Appraisal(NamedTuple):
             ban = Estimate(*(part[order[0], without[0]] if without else None for part in usual))
             worth = Estimate(*(part[self._at(name), self._at()] for part in usual))
             verdict = (
-                "not exercised" if name in idle else self._verdict(name, order[0], without, sure)
+                NOT_EXERCISED if name in idle else self._verdict(name, order[0], without, sure)
             )
             row: dict[str, Any] = {
                 "specialty": name,
@@ -65,11 +68,16 @@ class Appraisal(NamedTuple):
     def _verdict(self, name: str, best: int, without: list[int], sure: Estimate) -> str | None:
         if without and (sure.low[best, without] > self.margin).all():
             return "compulsory"
-        company = [(), *((other,) for other in self.specialties if other != name)]
+        partners = (o for o in self.specialties if o != name and self._is_allowed(name, o))
+        company = [(), *((other,) for other in partners)]
         most = [sure.high[self._at(name, *others), self._at(*others)] for others in company]
         if max(most) > self.margin:
             return None
         return "harmful" if most[0] < -self.margin else "useless"
+
+    def _is_allowed(self, one: str, other: str) -> bool:
+        """Whether `never` lets them go together."""
+        return frozenset((one, other)) in self.variants
 
     def _at(self, *picked: str) -> int:
         return self.variants[frozenset(picked)]

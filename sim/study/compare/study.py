@@ -1,37 +1,30 @@
 """`sim compare`: which builds are best, and what each specialty is worth."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from sim.engine.arrays import Array
 from sim.engine.oracle.plan import Adventure, Task
 from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
-from sim.scenario.planning.builds import Lineup
+from sim.scenario.planning.builds import Build, Lineup, lineups_of
+from sim.scenario.planning.variants import check_plans, variant_of, variants_in
 from sim.store.result import Result
-from sim.study.compare.findings import (
-    as_written_finding,
-    build_findings,
-    cycle_findings,
-    idle_build_warnings,
-    lopsided_warnings,
-)
+from sim.study.compare.findings import comparison_findings, comparison_warnings, cycle_findings
+from sim.study.compare.hero import Entrants, HeroResult, hero_result
+from sim.study.compare.personae import compare_personae
 from sim.study.compare.round_robin import check_round_robin, play_round_robin
-from sim.study.compare.specialties import Appraisal
 from sim.study.execution.jobs import Driver
 from sim.study.execution.options import Number, Out, read_options
-from sim.study.execution.paired import Scored, score
+from sim.study.execution.paired import best_orders, score
 from sim.study.execution.progress import tracked
 from sim.study.execution.session import Study, StudyOutput, method_columns
 from sim.study.execution.sharpness import read_margin
-from sim.study.kannagara.personae import compare_personae
-from sim.study.stats import ranking
-from sim.study.stats.figures import FIGURES, SUCCESS
-from sim.study.stats.intervals import Estimate
-from sim.study.stats.paired import Scores
+from sim.study.order import order_findings
+from sim.study.stats.figures import FIGURES, SUCCESS, Figure
 
 TABLES = ("summary", "matchups", "specialties", "synergies", "round_robin")
 
@@ -56,92 +49,86 @@ def compare(
     cells, trifle = Cells(scenario, set, swept=False), read_margin(margin)
     if not isinstance(cells.first.plan, Adventure | Task):
         return compare_personae(cells, options, trifle, round_robin)
-    lineup = Lineup(cells)
+    lineups, notes = lineups_of(cells), list(cells.notes)
+    variants_in(lineups)  # Too many orders are refused before any is played.
     if round_robin:
-        check_round_robin(lineup)
-    notes = list(cells.notes)
-    if lineup.asked.against and cells.sets("fight", "foes"):
+        check_round_robin(lineups)
+    if lineups[0].asked.against and cells.sets("fight", "foes"):
         notes.append("--set fight.foes changes nothing: builds.against takes the foes' place.")
 
     def work(driver: Driver) -> StudyOutput:
-        found = _compare(lineup, trifle, round_robin, driver)
+        found = _compare(lineups, trifle, round_robin, driver)
         return found._replace(warnings=notes + found.warnings)
 
     settings = {"margin": trifle, "round_robin": bool(round_robin)}
     return Study("compare", cells, options, settings, TABLES).carry_out(work)
 
 
-def _compare(lineup: Lineup, margin: float, round_robin: bool, driver: Driver) -> StudyOutput:
-    builds, figure = lineup.builds, SUCCESS if isinstance(lineup.plan, Task) else FIGURES["win"]
-    played = [*builds, *lineup.yardsticks]
-    variants = [lineup.plans(build) for build in tracked(played, len(played), "Planning builds")]
-    scored = score(driver, variants, figure, ranked=len(builds))
-    mean, warnings = scored.mean, scored.warnings
-    order = ranking.best_first(mean, len(builds))
-    duels = play_round_robin(lineup, order, margin, driver) if round_robin else None
-    estimates = np.array(
-        [scores.estimate() for scores in scored.each()]
-    )  # by opponent, part, build
-    summary = _summary(lineup, figure.name, scored, estimates[:, 0], margin)[order]
+def _compare(
+    lineups: list[Lineup], margin: float, round_robin: bool, driver: Driver
+) -> StudyOutput:
+    figure = SUCCESS if isinstance(lineups[0].plan, Task) else FIGURES["win"]
+    everyone = [_entrants(lineup, figure, driver) for lineup in lineups]
+    builds = [each.lineup.plans(build) for each in everyone for build in each.builds]
+    yardsticks = [each.lineup.plans(build) for each in everyone for build in each.yardsticks]
+    scored = score(driver, builds + yardsticks, figure, ranked=len(builds))
+    heroes = [
+        hero_result(entrants, scored.part(own_builds, own_yardsticks), figure.name, margin)
+        for entrants, own_builds, own_yardsticks in _numbered(everyone)
+    ]
+    findings = comparison_findings(heroes, figure.name)
+    warnings = scored.warnings + comparison_warnings(heroes)
+    details: dict[str, Any] = {
+        "baseline": {figure.name: heroes[0].baseline},
+        "baselines": {hero.entrants.lineup.name: hero.baseline for hero in heroes},
+    }
+    if round_robin:
+        details["cycles"] = []
+        for hero in heroes:
+            ranked = [hero.entrants.builds[k] for k in hero.order]
+            duels = play_round_robin(hero.entrants.lineup, ranked, margin, driver)
+            hero.tables["round_robin"], warnings = duels.table, warnings + duels.warnings
+            details["cycles"] += duels.cycles
+        findings += cycle_findings(details["cycles"])
+    findings += order_findings(plan for plans in builds for plan in plans)
+    return StudyOutput(_joined(heroes, driver), findings, warnings, details)
+
+
+def _entrants(lineup: Lineup, figure: Figure, driver: Driver) -> Entrants:
+    """Under `order: best`, this plays the orders to pick among them."""
+    listed = [*lineup.builds, *lineup.yardsticks]
+    variants = [variant_of(lineup, build) for build in listed]
+    for variant in tracked(variants, len(variants), "Planning builds"):
+        check_plans(lineup.planner, (p for plans in variant.orders for p in plans), ("builds",))
+    played: list[Build] = []
+    for build, order in zip(listed, best_orders(driver, variants, figure), strict=True):
+        if order:
+            build = lineup.orders(build)[order]
+            if not lineup.asked.named:
+                build = build._replace(name=" + ".join(build.sheet.specialties))
+        played.append(build)
+    return Entrants(lineup, played[: len(lineup.builds)], played[len(lineup.builds) :])
+
+
+def _numbered(everyone: list[Entrants]) -> Iterator[tuple[Entrants, Any, Any]]:
+    """Each with the numbers of its builds and its yardsticks. All the builds come first."""
+    build, yardstick = 0, sum(len(each.builds) for each in everyone)
+    for each in everyone:
+        yield each, build + np.arange(len(each.builds)), yardstick + np.arange(len(each.yardsticks))
+        build, yardstick = build + len(each.builds), yardstick + len(each.yardsticks)
+
+
+def _joined(heroes: list[HeroResult], driver: Driver) -> dict[str, pl.DataFrame]:
+    """Each table of all the heroes. Newer columns come last, where no script can trip on them."""
     tables = {
-        "summary": summary.with_columns(**method_columns(driver.options)),
-        "matchups": _matchups(lineup, figure.name, estimates, order),
+        name: pl.concat(
+            hero.tables[name].with_columns(hero=pl.lit(hero.entrants.lineup.name))
+            for hero in heroes
+        )
+        for name in heroes[0].tables
     }
-    warnings += lopsided_warnings(lineup, estimates[:, 0])
-    if lineup.specialties:
-        tables |= _appraised(lineup, mean, margin)
-    else:
-        warnings += idle_build_warnings(lineup)
-    findings = build_findings(tables, figure.name)
-    if lineup.asked.named and lineup.hero.specialties:
-        findings.append(as_written_finding(lineup, figure.name, float(mean.means[-1])))
-    details: dict[str, Any] = {"baseline": {figure.name: float(mean.means[len(builds)])}}
-    if duels:
-        tables["round_robin"], details["cycles"] = duels.table, duels.cycles
-        findings, warnings = findings + cycle_findings(duels.cycles), warnings + duels.warnings
-    return StudyOutput(tables, findings, warnings, details)
-
-
-def _appraised(lineup: Lineup, mean: Scores, margin: float) -> dict[str, pl.DataFrame]:
-    """The tables about single specialties. The yardsticks were played after the builds."""
-    measuring = lineup.yardsticks
-    at = {frozenset(b.sheet.specialties): k for k, b in enumerate(measuring, len(lineup.builds))}
-    picks = [tuple(build.sheet.specialties) for build in lineup.builds]
-    appraisal = Appraisal(lineup.specialties, picks, at, mean, margin)
-    idle, never = [(build.sheet.specialties, lineup.idle(build)) for build in measuring], {}
-    for name in lineup.specialties:
-        reasons = [why.get(name) for picked, why in idle if name in picked]
-        if all(reasons):
-            never[name] = str(reasons[0])
-    return {"specialties": appraisal.worths(never), "synergies": appraisal.synergies()}
-
-
-def _summary(
-    lineup: Lineup, figure: str, scored: Scored, by_opponent: Array, margin: float
-) -> pl.DataFrame:
-    """The variant after the builds is the hero with no specialty."""
-    builds, opponents = lineup.builds, list(lineup.opponents)
-    count, mean = len(builds), scored.mean
-    betters = ranking.dominators(mean, scored.each(), len(opponents), count, margin)
-    columns = {
-        "build": [build.name for build in builds],
-        "specialties": [build.sheet.specialties for build in builds],
-        **Estimate(*(part[:count] for part in mean.estimate())).columns(figure),
-        "rank": ranking.ranks(mean, count),
-        "tier": ranking.tiers(mean, count, margin),
-        **Estimate(*(part[:count, count] for part in mean.leads())).columns("gain"),
-        "worst": by_opponent.min(axis=0),
-        "worst_opponent": [opponents[k] for k in by_opponent.argmin(axis=0)],
-        "dominated_by": [None if k is None else builds[k].name for k in betters],
-    }
-    kinds = {"specialties": pl.List(pl.String), "dominated_by": pl.String()}
-    return pl.DataFrame(columns, schema_overrides=kinds)
-
-
-def _matchups(lineup: Lineup, figure: str, estimates: Array, order: list[int]) -> pl.DataFrame:
-    columns = {
-        "build": [lineup.builds[build].name for build in order for _ in estimates],
-        "opponent": list(lineup.opponents) * len(order),
-        **Estimate(*estimates[:, :, order].transpose(1, 2, 0).reshape(3, -1)).columns(figure),
-    }
-    return pl.DataFrame(columns)
+    summary, newer = (
+        tables["summary"].with_columns(**method_columns(driver.options)),
+        ["verdict", "hero"],
+    )
+    return tables | {"summary": summary.select(pl.exclude(newer), *newer)}

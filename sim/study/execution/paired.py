@@ -36,6 +36,13 @@ class Scored(NamedTuple):
         """Against each opponent in turn. They are large, so each is made only when it is wanted."""
         return map(self.against, tracked(range(self.opponents), self.opponents, "Ranking"))
 
+    def part(self, ranked: Array, others: Array) -> "Scored":
+        """Of these variants alone, numbered afresh."""
+        return self._replace(
+            mean=self.mean.chosen(np.concatenate([ranked, others])),
+            against=lambda opponent: self.against(opponent).chosen(ranked),
+        )
+
 
 def score(
     driver: Driver,

@@ -13,6 +13,7 @@ from sim.study.execution.jobs import Driver
 from sim.study.execution.options import Number, Out, read_options
 from sim.study.execution.session import Study, StudyOutput
 from sim.study.execution.sharpness import precision_unless
+from sim.study.order import order_findings
 from sim.study.ratings.costs import fit_rule
 from sim.study.ratings.counts import CountFinder
 from sim.study.ratings.findings import rating_findings, rating_warnings
@@ -51,7 +52,10 @@ def ratings(
         finder, goal = CountFinder(encounters, driver), encounters.asked.win
         tables = _rated(encounters, finder.table(), driver)
         warnings = [*notes, *finder.board.warnings("matchup"), *rating_warnings(tables["summary"])]
-        return StudyOutput(tables, rating_findings(tables, goal), warnings, {"goal": goal})
+        groups = tables["mixed"].head(1).select("size", "members").rows()
+        findings = rating_findings(tables, goal)
+        findings += order_findings(encounters.plan(size, members) for size, members in groups)
+        return StudyOutput(tables, findings, warnings, {"goal": goal})
 
     return Study("ratings", cells, options, {}, TABLES).carry_out(work)
 

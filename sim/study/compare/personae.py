@@ -11,20 +11,21 @@ from sim.errors import ScenarioError
 from sim.scenario.cells import Cells
 from sim.scenario.planning.personae import PersonaLineup
 from sim.store.result import Result
+from sim.study.compare.specialties import NOT_EXERCISED
+from sim.study.compare.tables import Comparison
 from sim.study.execution.jobs import Driver
 from sim.study.execution.options import Options
-from sim.study.execution.paired import Scored, score
+from sim.study.execution.paired import score
 from sim.study.execution.progress import tracked
 from sim.study.execution.session import Study, StudyOutput, method_columns
 from sim.study.kannagara.findings import sides_findings
-from sim.study.stats import ranking
 from sim.study.stats.figures import SUCCESS
 from sim.study.stats.intervals import Estimate
 from sim.study.stats.paired import Scores
 from sim.wording import counted, listing, percent, points
 
 TABLES = ("summary", "matchups", "characteristics")
-NOT_WORTH_A_POINT, NOT_EXERCISED = "not worth a point", "not exercised"
+NOT_WORTH_A_POINT = "not worth a point"
 _CHARACTERISTICS = {
     "characteristic": pl.String,
     **dict.fromkeys(("least", "best"), pl.Int64),
@@ -42,55 +43,25 @@ def compare_personae(cells: Cells, options: Options, margin: float, round_robin:
     variants = [lineup.plans(build) for build in tracked(played, len(played), "Planning builds")]
 
     def work(driver: Driver) -> StudyOutput:
-        count = len(lineup.builds)
-        scored = score(driver, variants, SUCCESS, ranked=count)
-        order = ranking.best_first(scored.mean, count)
-        estimates = np.array([s.estimate() for s in scored.each()])  # by opponent, part, build
-        summary = _summary(lineup, scored, estimates[:, 0], margin)[order]
+        builds = lineup.builds
+        scored = score(driver, variants, SUCCESS, ranked=len(builds))
+        compared = Comparison(
+            [b.name for b in builds], list(lineup.opponents), scored, SUCCESS.name
+        )
+        values = {name: [build.values[name] for build in builds] for name in lineup.ranges}
         tables = {
-            "summary": summary.with_columns(**method_columns(options)),
-            "matchups": _matchups(lineup, estimates, order),
-            "characteristics": _characteristics(lineup, scored.mean, order, margin),
+            "summary": compared.summary(margin, values).with_columns(**method_columns(options)),
+            "matchups": compared.matchups(),
+            "characteristics": _characteristics(lineup, scored.mean, compared.order, margin),
         }
-        baseline = float(scored.mean.means[count])
+        baseline = compared.baseline
         findings = [*_findings(lineup, tables, baseline), *sides_findings(variants[-1])]
-        warnings = [*cells.notes, *_lopsided_warnings(lineup, estimates[:, 0], margin)]
+        warnings = [*cells.notes, *_lopsided_warnings(lineup, compared.by_opponent, margin)]
         details = {"baseline": {SUCCESS.name: baseline}, "as_written": lineup.as_written.name}
         return StudyOutput(tables, findings, warnings, details)
 
     settings = {"margin": margin, "round_robin": False}
     return Study("compare", cells, options, settings, TABLES).carry_out(work)
-
-
-def _summary(
-    lineup: PersonaLineup, scored: Scored, by_opponent: Array, margin: float
-) -> pl.DataFrame:
-    """The variant after the builds is the persona as written."""
-    builds, opponents = lineup.builds, list(lineup.opponents)
-    count, mean = len(builds), scored.mean
-    betters = ranking.dominators(mean, scored.each(), len(opponents), count, margin)
-    columns = {
-        "build": [build.name for build in builds],
-        **{name: [build.values[name] for build in builds] for name in lineup.ranges},
-        **Estimate(*(part[:count] for part in mean.estimate())).columns(SUCCESS.name),
-        "rank": ranking.ranks(mean, count),
-        "tier": ranking.tiers(mean, count, margin),
-        **Estimate(*(part[:count, count] for part in mean.leads())).columns("gain"),
-        "worst": by_opponent.min(axis=0),
-        "worst_opponent": [opponents[k] for k in by_opponent.argmin(axis=0)],
-        "dominated_by": [None if k is None else builds[k].name for k in betters],
-    }
-    return pl.DataFrame(columns, schema_overrides={"dominated_by": pl.String()})
-
-
-def _matchups(lineup: PersonaLineup, estimates: Array, order: list[int]) -> pl.DataFrame:
-    by_build = estimates[:, :, order].transpose(1, 2, 0).reshape(3, -1)
-    columns = {
-        "build": [lineup.builds[build].name for build in order for _ in estimates],
-        "opponent": list(lineup.opponents) * len(order),
-        **Estimate(*by_build).columns(SUCCESS.name),
-    }
-    return pl.DataFrame(columns)
 
 
 def _characteristics(
