@@ -3,6 +3,7 @@
 #
 #   sim compare fighter-builds.yaml
 #   sim compare fighter-builds.yaml --round-robin
+#   sim check fighter-builds.yaml
 
 name: Fighter builds
 include: [library/classes.yaml, library/bestiary.yaml]
@@ -21,3 +22,6 @@ builds:
   pick: 2
   from: fighter
   against: [orc, ogre, {goblin: 2}]     # each takes the place of the foes in turn
+
+expect:
+  builds: {win: 15%..80%, spread: ..55%}      # every build; and the best less the worst

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from sim.study.ratings.study import ratings
     from sim.study.rulings import rulings
     from sim.study.run import run
+    from sim.study.several import open_results
     from sim.study.tune import tune
 
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "compare",
     "diff",
     "open_result",
+    "open_results",
     "parties",
     "ratings",
     "replay",
@@ -47,6 +49,7 @@ _HOMES = {
     "compare": "study.compare.study",
     "diff": "study.diff.study",
     "open_result": "store.result",
+    "open_results": "study.several",
     "parties": "study.parties",
     "ratings": "study.ratings.study",
     "replay": "narration.replay",

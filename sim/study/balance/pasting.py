@@ -19,7 +19,10 @@ def yaml_to_paste(cell: Cell, paths: Iterable[SettingPath]) -> str:
     for section, name, *_ in ((*map(str, path.steps), "") for path in paths):
         if section in SHARED_SECTIONS:
             name = match(name, tree[section]) or name
-            entries.setdefault(section, {})[str(name)] = _plain(tree[section][name])
+            entry = _plain(tree[section][name])
+            if section == "specialties" and isinstance(entry, list) and len(entry) == 1:
+                (entry,) = entry
+            entries.setdefault(section, {})[str(name)] = entry
         else:
             entries[section] = _plain(tree[section])
     return to_yaml(entries) if entries else ""

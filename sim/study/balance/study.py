@@ -11,7 +11,7 @@ from sim.scenario.cells import Cells
 from sim.scenario.export import resolved
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
-from sim.scenario.syntax.yaml_tree import to_yaml_line, written
+from sim.scenario.syntax.yaml_tree import written
 from sim.store.result import Result
 from sim.study.balance.findings import balance_findings
 from sim.study.balance.judging import Panel, panels_of
@@ -72,7 +72,7 @@ def balance(
         changes = settings.changes(best.setting)
         details = {
             "met": best.verdict == "pass",
-            "changes": {path.text: to_yaml_line(value) for path, value in changes},
+            "changes": {path.text: written(value) for path, value in changes},
             "yaml": yaml_to_paste(settings.cell(best.setting), (path for path, _ in changes)),
             "as_written": settings.values(settings.unchanged),
             "search": "full" if search.is_full else "local",

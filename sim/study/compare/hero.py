@@ -59,10 +59,10 @@ def _idle_in_builds(entrants: Entrants) -> list[dict[str, str]]:
 
 def _not_exercised(lineup: Lineup, build: Build, idle: dict[str, str]) -> str | None:
     """A build is not to be judged by a question that never calls for what it has."""
-    same_gear = build.sheet.model_copy(update={"specialties": lineup.hero.specialties})
-    if idle and len(idle) == len(build.sheet.specialties):
-        if same_gear.by_key() == lineup.hero.by_key():
-            return NOT_EXERCISED
+    but_for_them = build.sheet.model_copy(update={"specialties": lineup.hero.specialties})
+    has_other_gear = but_for_them.by_key() != lineup.hero.by_key()
+    if idle and len(idle) == len(build.sheet.specialties) and not has_other_gear:
+        return NOT_EXERCISED
     for_tasks = {effect.source for effect in build.plan.effects if effect.task}
     if any(why == ELSEWHERE or name in for_tasks for name, why in idle.items()):
         return PARTLY_EXERCISED

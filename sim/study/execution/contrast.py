@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from sim.engine.plans import Plan
-from sim.study.execution.jobs import Driver, Totals
+from sim.study.execution.jobs import Driver
 from sim.study.execution.sampler import Sampler
+from sim.study.execution.totals import Totals
 from sim.study.execution.work import Contrasting
 from sim.study.stats.moves import Contrast, FigurePair
 

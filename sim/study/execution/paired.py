@@ -9,10 +9,11 @@ from sim.engine.arrays import Array
 from sim.engine.measures import Measure
 from sim.engine.plans import Plan
 from sim.scenario.planning.variants import Variant
-from sim.study.execution.jobs import Driver, Totals
+from sim.study.execution.jobs import Driver
 from sim.study.execution.options import Options
 from sim.study.execution.progress import Meter, tracked
 from sim.study.execution.sampler import Sampler
+from sim.study.execution.totals import Totals
 from sim.study.execution.unfinished import unfinished_warnings
 from sim.study.execution.work import Flagging
 from sim.study.stats.figures import FIGURES, Figure
@@ -111,7 +112,7 @@ def _blocks(
         driver.play(totals, count, progress=meter)
         yield (
             count,
-            np.stack([totals.sums.pop(k)[:, : (count + 7) // 8] for k in range(len(plans))]),
+            np.stack([totals.sums[k][:, : (count + 7) // 8] for k in range(len(plans))]),
         )
 
 
