@@ -183,8 +183,8 @@ class EffectPlanner(NamedTuple):
             return Name(COUNTER, name.subject, counter)
         counters = [*self.counters.of_party, *self.counters.of_combatants]
         if not others:
-            hint = _nearest(name.word, counters) or _LIST_IT
-            raise ValueError(f"unknown counter {written}", f"; {hint}")
+            hint = _nearest(name.word, counters)
+            raise ValueError(f"unknown counter {written}", f"; {hint or _LIST_IT}")
         hint = self._instead_of(name) or _nearest(name.word, [*counters, *others])
         as_a_tag = name_text(Name("tagged", name.subject, name.word))
         hint = hint or f"a tag is asked for as {as_a_tag}, and {_LIST_IT}"
