@@ -39,8 +39,8 @@ class Column(NamedTuple):
             return Column.constant(results.values[0], len(self.codes))
         return Column(results.values, results.codes[self.codes])
 
-    def numbers(self, function: Callable[[Any], Sequence[int]]) -> Array:
-        """A matrix, with the function of each row's value as a row."""
+    def numbers(self, function: Callable[[Any], object]) -> Array:
+        """As `mapped`, for a function that gives a whole number, or a list of them."""
         return np.array([function(value) for value in self.values], np.int64)[self.codes]
 
     def take(self, rows: Array | slice) -> "Column":

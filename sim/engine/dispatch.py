@@ -8,7 +8,7 @@ import numpy as np
 
 from sim.engine.arrays import Array
 from sim.engine.budget import Budget
-from sim.engine.columns import Column
+from sim.engine.columns import Columns
 from sim.engine.kannagara import sampler as pools
 from sim.engine.kannagara.action import sampler as actions
 from sim.engine.kannagara.action.plan import Action
@@ -18,11 +18,10 @@ from sim.engine.kannagara.solver import solve as solve_pool
 from sim.engine.oracle import sampler as oracle
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.oracle.solver import solve as solve_oracle
+from sim.engine.oracle.tracing.shape import shape_keys
 from sim.engine.plans import Plan
 from sim.engine.stack import Stack
 from sim.engine.tally import Tally, Trials, merged
-
-_MOST_TOGETHER = 64  # Each cell of a table has a counter for every turn, however few its trials.
 
 
 def sample(plan: Plan, seed: int, trials: range, halt: Array, record: Sequence[int] = ()) -> Trials:
@@ -45,7 +44,7 @@ def batch_keys(plans: Sequence[Plan]) -> Array:
     Oracle plans must be all of one type. Others are played one by one, so any are alike.
     """
     if isinstance(plans[0], Task | Adventure):
-        return Column.of(map(oracle.batch_key, cast(Sequence[Adventure | Task], plans))).codes
+        return shape_keys(_as_columns(plans))
     return np.zeros(len(plans), np.int64)
 
 
@@ -59,12 +58,11 @@ def sample_alike(
     """
     first = alike[0]
     if isinstance(first, Task | Adventure) and next(_batches(first, trials)) == trials:
-        plans = cast(list[Adventure | Task], list(alike))
-        room = min(oracle.most_trials(first) // len(trials), _MOST_TOGETHER)
+        plans, room = _as_columns(alike), oracle.most_cells(first, len(trials))
         tables = (plans[start : start + room] for start in range(0, len(plans), room))
-        played = [one for some in tables for one in oracle.sample(some, seed, trials, halt, record)]
-    else:
-        played = [sample(plan, seed, trials, halt, record) for plan in alike]
+        found = [oracle.sample(some, seed, trials, halt, record) for some in tables]
+        return Stack.below([stack for stack, _ in found]), [r for _, rows in found for r in rows]
+    played = [sample(plan, seed, trials, halt, record) for plan in alike]
     return Stack.of([one.tally for one in played]), [one.rows for one in played if record]
 
 
@@ -101,9 +99,14 @@ def _sample_batch(
         case Action():
             return actions.sample(plan, seed, trials, halt, record)
         case Task() | Adventure():
-            return oracle.sample([plan], seed, trials, halt, record)[0]
+            tallies, rows = oracle.sample(_as_columns([plan]), seed, trials, halt, record)
+            return Trials(tallies.lines, rows[0] if record else {})
         case _:
             assert_never(plan)
+
+
+def _as_columns(plans: Sequence[Plan]) -> oracle.Alike:
+    return cast(oracle.Alike, Columns.of(plans))
 
 
 def _most_trials(plan: Plan) -> int:

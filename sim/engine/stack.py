@@ -25,12 +25,10 @@ class Stack(NamedTuple):
         return cls(*map(np.concatenate, zip(*stacks, strict=True)))
 
     @classmethod
-    def beside(cls, stacks: Sequence["Stack"]) -> "Stack":
-        """For stacks of the same cells: each cell's lines from all of them."""
-        by_cell = np.column_stack([stack.sizes for stack in stacks])
-        lines, sizes = cls.below(stacks)
-        starts = starts_of(sizes).reshape(len(stacks), -1).T
-        return cls(lines.take(stretches(starts.ravel(), by_cell.ravel()), 0), by_cell.sum(axis=1))
+    def by_owner(cls, owners: Array, lines: Array, cells: int) -> "Stack":
+        """From lines in any order, each with the index of its cell."""
+        order = np.argsort(narrowed(owners), kind="stable")
+        return cls(lines.take(order, 0), np.bincount(owners, minlength=cells))
 
     def split(self) -> list[Array]:
         stops = self.sizes.cumsum().tolist()
@@ -73,7 +71,8 @@ def in_order(tallies: Stack) -> Stack:
 
 def summed(stacks: Sequence[Stack]) -> Stack:
     """For stacks of the same cells: the sum of each cell's tallies."""
-    both = in_order(Stack.beside(stacks))
+    owners = np.concatenate([stack.owners() for stack in stacks])
+    both = in_order(Stack.by_owner(owners, Stack.below(stacks).lines, len(stacks[0].sizes)))
     lines, owners = widened(both.lines), both.owners()
     differs = (owners[1:] != owners[:-1]) | (lines[1:, :2] != lines[:-1, :2]).any(axis=1)
     starts = np.flatnonzero(np.append(True, differs))

@@ -4,8 +4,7 @@ A tally has a line (measure, value, weight) for each value that came up. Weights
 when sampled, and chances when solved.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -69,16 +68,6 @@ def count_rows(table: Array, wanted: Array, cells: int, width: int) -> Array:
     needed = count(table, wanted, width, spans, np.empty((0, 4), np.int64))
     lines = np.empty((needed, 4), np.int64)
     return lines[: count(table, wanted, width, spans, lines)]
-
-
-def by_cell(parts: Sequence[Array], cells: int) -> list[Tally]:
-    """Each cell's tally, from lines such as those of `count_rows`."""
-    lines = np.concatenate(parts)
-    if cells == 1:
-        return [np.ascontiguousarray(lines[:, 1:])]
-    tallies = lines[:, 1:].take(np.argsort(lines[:, 0], kind="stable"), axis=0)
-    ends = np.bincount(lines[:, 0], minlength=cells).cumsum().tolist()
-    return [tallies[start:stop] for start, stop in pairwise([0, *ends])]
 
 
 @inline

@@ -1,18 +1,23 @@
 """Sample a task or an adventure: run its programs over a table of trials."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from sim.engine.arrays import Array
+from sim.engine.columns import Columns
 from sim.engine.measures import FIRST_COMBATANT, Measure
-from sim.engine.oracle.plan import Adventure, Fight, Task
-from sim.engine.oracle.tracing.layout import cell_numbers
+from sim.engine.oracle.plan import Adventure, Task
+from sim.engine.oracle.tracing.layout import cell_numbers, fight_steps
 from sim.engine.oracle.tracing.programs import Programs, Segment, programs_for
 from sim.engine.oracle.tracing.shape import shape_of
-from sim.engine.tally import Trials, by_cell, count_rows, merged
+from sim.engine.stack import Stack, summed
+from sim.engine.tally import count_rows
 from sim.engine.vm.dice_ops import PADDING, Address
 from sim.engine.vm.run_sampled import TrialTable, run
+
+Alike: TypeAlias = Columns[Adventure] | Columns[Task]
 
 TABLE_BYTES = 8 << 20
 _COUNTING = np.arange(TABLE_BYTES // 16, dtype=np.uint32)  # Adding to it is quicker than counting.
@@ -23,44 +28,46 @@ def most_trials(plan: Adventure | Task) -> int:
     return max(TABLE_BYTES // (16 + 2 * len(plan.combatants)) // 4096, 1) * 4096
 
 
-def batch_key(plan: Adventure | Task) -> object:
-    """Plans that agree in this run the same programs, and so can share a table."""
-    return shape_of(plan)
+def most_cells(plan: Adventure | Task, trials: int) -> int:
+    """How many plans like this one can share a table. Each also has a counter for every turn."""
+    counters = TABLE_BYTES // 16 // shape_of(plan).rulings.max_turns
+    return min(most_trials(plan) // trials, counters)
 
 
 def sample(
-    alike: Sequence[Adventure | Task], seed: int, trials: range, halt: Array, record: Sequence[int]
-) -> list[Trials]:
-    """The same trials of each of some plans that have one `batch_key`."""
-    programs = programs_for(shape_of(alike[0]), exact=False)
-    batch = _Batch(alike, programs, _table(alike, programs, trials, halt, record))
+    alike: Alike, seed: int, trials: range, halt: Array, record: Sequence[int]
+) -> tuple[Stack, list[Mapping[int, Array]]]:
+    """The same trials of some plans of one shape: their tallies, and any rows that are wanted."""
+    shape = shape_of(alike[0])
+    programs = programs_for(shape, exact=False)
+    batch = _Batch(alike, programs, _table(shape, len(alike), programs, trials, halt, record))
     start = Address(np.uint64(seed), np.uint64(trials.start), 0, 0)
-    if isinstance(alike[0], Adventure):
-        batch.play_fights(start)
+    if isinstance(shape, Adventure):
+        batch.play_fights(fight_steps(shape), start)
     batch.close(start)
-    tallies = by_cell(batch.lines, len(alike))
-    if isinstance(alike[0], Adventure) and alike[0].detail:  # A count may be in several programs.
-        tallies = [merged([tally]) for tally in tallies]
-    return [
-        Trials(tally, batch.rows(cell, trials, record) if record else {})
-        for cell, tally in enumerate(tallies)
-    ]
+    lines = np.concatenate(batch.lines)
+    tallies = Stack.by_owner(lines[:, 0], lines[:, 1:], len(alike))
+    if isinstance(shape, Adventure) and shape.detail:  # A count may be in several programs.
+        tallies = summed([tallies])
+    cells = range(len(alike)) if record else ()
+    return tallies, [batch.rows(cell, trials, record) for cell in cells]
 
 
 def _table(
-    alike: Sequence[Adventure | Task],
+    shape: Adventure | Task,
+    cells: int,
     programs: Programs,
     trials: range,
     halt: Array,
     record: Sequence[int],
 ) -> TrialTable:
-    cells, columns = len(alike), len(alike) * len(trials)
+    columns = cells * len(trials)
     numbered = np.empty(columns + PADDING, np.uint32)
     np.add(_COUNTING[: len(trials)], _low(trials), out=numbered[:columns].reshape(cells, -1))
     # A lone fight's lengths are tallied as they end, unless they are wanted trial by trial.
-    by_trial = Measure.TURNS in record or not (programs.lone_fight or isinstance(alike[0], Task))
+    by_trial = Measure.TURNS in record or not (programs.lone_fight or isinstance(shape, Task))
     turns = np.zeros(columns if by_trial else 0, np.int32)
-    lengths = np.zeros((cells, max(plan.rulings.max_turns for plan in alike) + 1), np.int64)
+    lengths = np.zeros((cells, shape.rulings.max_turns + 1), np.int64)
     fields = np.empty((programs.rows, columns + PADDING), programs.dtype)
     return TrialTable(fields, numbered, turns, lengths, np.empty((cells, 0), np.int64), halt)
 
@@ -72,19 +79,14 @@ def _low(trials: range) -> np.uint32:
 class _Batch:
     """Some plans being played in one table."""
 
-    def __init__(
-        self, plans: Sequence[Adventure | Task], programs: Programs, table: TrialTable
-    ) -> None:
+    def __init__(self, plans: Alike, programs: Programs, table: TrialTable) -> None:
         self.plans, self.programs, self.table = plans, programs, table
         self.lines: list[Array] = []  # (cell, measure, value, count)
 
-    def play_fights(self, start: Address) -> None:
+    def play_fights(self, steps: Sequence[int], start: Address) -> None:
         """Each fight's foes are tallied before the next ones take their rows."""
-        fights = zip(
-            *(plan.fights for plan in self.plans if isinstance(plan, Adventure)), strict=True
-        )
-        for number, (programs, each) in enumerate(zip(self.programs.fights, fights, strict=True)):
-            self._take_numbers(each)
+        for number, (programs, step) in enumerate(zip(self.programs.fights, steps, strict=True)):
+            self._take_numbers(step)
             self._run(programs.before, self.table, start, fight=False)
             in_use = self.table._replace(fields=self.table.fields[: len(programs.fields) + 1])
             self._run(programs.turn, in_use, start._replace(fight=number), fight=True)
@@ -97,7 +99,7 @@ class _Batch:
 
     def close(self, start: Address) -> None:
         if not self.programs.fights:
-            self._take_numbers([None] * len(self.plans))
+            self._take_numbers(None)
         self._run(self.programs.closing, self.table, start, fight=False)
         self._count(self.table.fields, self.programs.counted)
 
@@ -113,9 +115,8 @@ class _Batch:
             found[measure][order] = rows[measure][columns]
         return found
 
-    def _take_numbers(self, fights: Sequence[Fight | None]) -> None:
-        numbers = np.array(list(map(cell_numbers, self.plans, fights)), np.int64)
-        self.table = self.table._replace(numbers=numbers)
+    def _take_numbers(self, step: int | None) -> None:
+        self.table = self.table._replace(numbers=cell_numbers(self.plans, step))
 
     def _run(self, segment: Segment, table: TrialTable, at: Address, fight: bool) -> None:
         totals = run(segment.program, table, at, fight)

@@ -5,15 +5,16 @@ chance flows along them, turn by turn. `mass[t, s]` is the chance of state s aft
 """
 
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sim.engine.arrays import Array
 from sim.engine.budget import Budget, TooLargeError
+from sim.engine.columns import Columns
 from sim.engine.measures import Measure
-from sim.engine.oracle.plan import Adventure, Fight, Task
-from sim.engine.oracle.tracing.layout import cell_numbers
+from sim.engine.oracle.plan import Adventure, Task
+from sim.engine.oracle.tracing.layout import cell_numbers, fight_steps
 from sim.engine.oracle.tracing.programs import FightPrograms, Segment, programs_for
 from sim.engine.oracle.tracing.shape import shape_of
 from sim.engine.tally import Tally, merged, weighed
@@ -35,8 +36,8 @@ def solve(plan: Adventure | Task, budget: Budget) -> Tally:
     programs = programs_for(shape_of(plan), exact=True)
     solver = _Solver(plan, programs.rows, budget)
     if isinstance(plan, Adventure):
-        for each, fight in zip(programs.fights, plan.fights, strict=True):
-            solver.fight(each, fight)
+        for each, step in zip(programs.fights, fight_steps(plan), strict=True):
+            solver.fight(each, step)
         lengths = solver.mass.sum(axis=1)
         solver.tallies.append(weighed(Measure.TURNS, np.arange(len(lengths)), lengths))
     solver.mass = solver.mass.sum(axis=0, keepdims=True)
@@ -48,13 +49,14 @@ def solve(plan: Adventure | Task, budget: Budget) -> Tally:
 class _Solver:
     def __init__(self, plan: Adventure | Task, rows: int, budget: Budget) -> None:
         self.plan, self.budget = plan, budget
-        self.numbers = np.array(cell_numbers(plan, None), np.int64)
+        self.as_columns: Columns[Any] = Columns.of([plan])
+        self.numbers = cell_numbers(self.as_columns, None)[0]
         self.states = np.zeros((rows, 1), np.uint16)  # a column a state
         self.mass = np.ones((1, 1))
         self.tallies: list[Tally] = []
 
-    def fight(self, programs: FightPrograms, fight: Fight) -> None:
-        self.numbers = np.array(cell_numbers(self.plan, fight), np.int64)
+    def fight(self, programs: FightPrograms, step: int) -> None:
+        self.numbers = cell_numbers(self.as_columns, step)[0]
         self.once(programs.before, len(programs.fields) + 1)
         inputs = turn_inputs(programs.turn.program, self.numbers, self.plan.rulings.max_turns)
         first = 1

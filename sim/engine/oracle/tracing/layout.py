@@ -1,8 +1,12 @@
 """The state as named fields of the table, so that one program can hand it to the next."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
+from sim.engine.arrays import Array
+from sim.engine.columns import Columns
 from sim.engine.formula import Formula
 from sim.engine.oracle.names import PARTY_COUNTER
 from sim.engine.oracle.plan import MOST_COUNT, Adventure, CombatantPlan, Effect, Fight, Task
@@ -27,13 +31,31 @@ _OF_A_FIGHTER = ("healing", "place", "toughness", "fell")
 _LAST_TURN, _VOLLEYS, _ZERO, _COMBATANTS = range(4)
 
 
-def cell_numbers(plan: Adventure | Task, fight: Fight | None) -> list[int]:
-    """What the plan's shape leaves out, for one fight and for what comes before it."""
-    numbers = [plan.rulings.max_turns, fight.volleys if fight else 0, 0]
-    heroes = plan.heroes if isinstance(plan, Adventure) else (plan.who,)
-    for who in heroes + fight.foes if fight else heroes:
-        numbers += cast(Sequence[int], Numbers.of(who))
-    return numbers
+def cell_numbers(plans: Columns[Adventure] | Columns[Task], step: int | None) -> Array:
+    """A row a plan: what their one shape leaves out, for a fight and for what comes before it.
+
+    `step` is the fight's index among the steps. Without one, only the heroes have numbers.
+    """
+    fields = plans.fields
+    if plans.kind is Task:
+        sides = [fields["who"].numbers(lambda who: _side_numbers([who]))]
+    else:
+        sides = [fields["heroes"].numbers(_side_numbers)]
+    clock = np.zeros((len(plans), _COMBATANTS), np.int64)
+    clock[:, _LAST_TURN] = fields["rulings"].numbers(lambda rulings: rulings.max_turns)
+    if step is not None:
+        clock[:, _VOLLEYS] = fields["steps"].numbers(lambda steps: steps[step].volleys)
+        sides.append(fields["steps"].numbers(lambda steps: _side_numbers(steps[step].foes)))
+    return np.concatenate([clock, *sides], axis=1)
+
+
+def fight_steps(plan: Adventure) -> list[int]:
+    """The index of each fight among the steps."""
+    return [index for index, step in enumerate(plan.steps) if isinstance(step, Fight)]
+
+
+def _side_numbers(side: Sequence[CombatantPlan]) -> list[Value]:
+    return [number for who in side for number in Numbers.of(who)]
 
 
 def traced_numbers(tape: Tape, plan: CombatantPlan, index: int) -> Numbers:
