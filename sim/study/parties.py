@@ -128,16 +128,17 @@ def _best_finding(summary: pl.DataFrame) -> str:
 
 
 def _worth_findings(members: pl.DataFrame) -> Iterator[str]:
-    """The hero that adds most and the one that costs most. The others are only named."""
+    """The heroes that add most, and those that cost most."""
     said = []
-    for verdict, verb in ((ADDS, "adds {} to a party"), (COSTS, "costs a party {}")):
+    for verdict, verb in ((ADDS, "adds {} points to a party"), (COSTS, "costs a party {} points")):
         heroes = members.filter(verdict=verdict).sort(pl.col("worth").abs(), descending=True)
-        if len(heroes):
-            first = heroes.row(0, named=True)
-            who = first["name"] + (f" ({first['class']})" if first["class"] else "")
-            others = f", and {listing(heroes['name'][1:], 4)} less" if len(heroes) > 1 else ""
-            amount = f"{100 * abs(first['worth']):.1f} points"
-            said.append(f"{who} {verb.format(amount)}{others}.")
+        names = [
+            f"{h['name']} ({h['class']})" if h["class"] else h["name"] for h in heroes.to_dicts()
+        ]
+        amounts = [f"{100 * abs(worth):.1f}" for worth in heroes["worth"]]
+        if names:
+            amounts[0] = verb.format(amounts[0])
+            said.append(f"{listing(map(' '.join, zip(names, amounts, strict=True)), 4)}.")
     if said:
         yield " ".join(said)
     elif len(members) > 1:

@@ -134,7 +134,8 @@ def _bar_rows(bars: Bars) -> Rows:
 
 def _right_end(point: Point, is_dot: bool) -> Any:
     """Of all that is drawn for it, where its number goes."""
-    return max(point["high"], point.get("before", point["high"] if is_dot else 0))
+    start: float = point.get("before", point["high"]) if is_dot else 0
+    return max(point["high"], start)
 
 
 def _bars(bars: Bars) -> Any:

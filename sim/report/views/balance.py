@@ -1,6 +1,7 @@
 """`sim balance`: the change to make, the best few settings, and the builds before and after."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
@@ -50,14 +51,18 @@ def _goals(goals: pl.DataFrame) -> Table:
         [
             goal["figure"],
             goal_range(goal["figure"], goal["low"], goal["high"]),
-            *(goal_value(goal["figure"], goal[name]) for name in ("before", "value")),
+            *(_extent(goal, when) for when in ("before", "after")),
             goal["verdict"],
         ]
         for goal in goals.to_dicts()
     ]
-    several = goals["subject"].is_not_null().any()
-    caption = "The goals, each by the one that fares worst" if several else "The goals"
-    return Table(caption, ["figure", "goal", "before", "after", "verdict"], rows, (0, 1, 4))
+    return Table("The goals", ["figure", "goal", "before", "after", "verdict"], rows, (0, 1, 4))
+
+
+def _extent(goal: dict[str, Any], when: str) -> str:
+    """From the least to the most, over all that the goal holds for."""
+    ends = (goal_value(goal["figure"], goal[f"{when}_{end}"]) for end in ("least", "most"))
+    return " to ".join(dict.fromkeys(end.removesuffix(" points") for end in ends))
 
 
 def _ends(table: pl.DataFrame, most: int) -> pl.DataFrame:
@@ -96,7 +101,10 @@ def charts(result: Result, layout: Layout) -> Iterator[Chart]:
     for goal in goals.to_dicts():
         if not section_of(name := goal["figure"]):
             scale = scale_of(name)
-            dots = [scale.point(goal, "before", "before"), scale.point(goal, "value", "after")]
+            dots = [
+                scale.point(goal, "before_least", "before"),
+                scale.point(goal, "value", "after"),
+            ]
             bars = Bars(dots, scale, dots=True, bounds=_bounds(goals.filter(figure=name)))
             yield Chart(name, f"{scale.title}, before and after the change", bars)
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from sim.engine.oracle.plan import Adventure, CombatantPlan, Fight, Step, Task, side_of
 from sim.errors import Problem, ScenarioError, quoted
 from sim.scenario.loading.resolving import inherit
+from sim.scenario.planning.combatants import specialties_of
 from sim.scenario.planning.describe import side_text
 from sim.scenario.planning.idle import idle
 from sim.scenario.planning.orders import MOST_RIVALS, orders_that_differ, rivals_in
@@ -23,6 +24,7 @@ from sim.scenario.syntax.names import match
 if TYPE_CHECKING:
     from sim.scenario.cells import Cell, Cells
 
+TOO_LATE = "it acts only once the fight is decided"
 _NO_BUILDS = "there are no builds to compare; add builds: {for: varl, pick: 2, from: fighter}"
 
 
@@ -117,7 +119,12 @@ class Lineup:
 
     def idle(self, build: Build) -> dict[str, str]:
         """The build's specialties and traits that act against no opponent, and why."""
-        return idle(build.sheet, build.plan, self.scenario, self.plans(build))
+        reasons = idle(build.sheet, build.plan, self.scenario, self.plans(build))
+        if self.kind == "fight":
+            for name in specialties_of(build.sheet):
+                if all(group.trigger == "after_fight" for group in self.scenario.specialties[name]):
+                    reasons[name] = TOO_LATE
+        return reasons
 
     def check_size(self, builds: int, what: str, *within: str) -> None:
         opponents = len(self.opponents)

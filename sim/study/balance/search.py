@@ -97,7 +97,8 @@ class Search:
 
         Close calls are worth their trials only while they could be the first answer.
         """
-        judge, passing, doubtful = self.searching, list[tuple[float, ...]](), []
+        judge = self.searching
+        passing, doubtful = list[tuple[float, ...]](), list[tuple[float, ...]]()
         for batch in judge.batches(group):
             most = self._most if is_first else self._usual
             standing = judge.settle(judge.entries(batch), most, wanted - len(passing))

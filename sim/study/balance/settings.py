@@ -16,7 +16,7 @@ from sim.scenario.cells import Cell, Cells
 from sim.scenario.export import resolved
 from sim.scenario.loading.axes import Axis
 from sim.scenario.loading.paths import Change, SettingPath, steps_key
-from sim.scenario.settings import value_at
+from sim.scenario.settings import setting_key, value_at
 from sim.scenario.syntax.yaml_tree import written
 
 
@@ -102,13 +102,14 @@ class Settings:
 
 def _knob(axis: Axis, cells: Cells, as_written: Cell) -> Knob:
     paths = [column.path for column in axis]
-    own = tuple(value_at(as_written.scenario, path) for path in paths)
-    keys = list(zip(*map(cells.value_keys, axis), strict=True))
+    in_file = [value_at(as_written.scenario, path) for path in paths]
+    swept = zip(*map(cells.value_keys, axis), strict=True)
+    own, *keys = (_comparable(each, paths, as_written) for each in (in_file, *swept))
     shown = list(zip(*map(cells.column_values, axis), strict=True))
     if own in keys:
         home = list(shown[keys.index(own)])
     else:
-        home = [_shown_as_written(as_written, *each) for each in zip(paths, own, strict=True)]
+        home = [_shown_as_written(as_written, *each) for each in zip(paths, in_file, strict=True)]
     positions, distinct = {own: Position([], 0, home)}, list(dict.fromkeys(keys))
     for key, steps in zip(distinct, _steps(distinct, own), strict=True):
         at = keys.index(key)
@@ -117,6 +118,15 @@ def _knob(axis: Axis, cells: Cells, as_written: Cell) -> Knob:
         positions.setdefault(key, Position(changes, steps, list(shown[at])))
     ends = {list(positions).index(key) for key in (distinct[0], distinct[-1])}
     return Knob(paths, list(positions.values()), ends)
+
+
+def _comparable(keys: Sequence[Any], paths: list[SettingPath], cell: Cell) -> tuple[Any, ...]:
+    """With armor as its number, so that `leather` is no change from 1, and lies next to 2."""
+    armor = {setting_key(name): number for name, number in cell.scenario.rules.armor.items()}
+    return tuple(
+        armor.get(key, key) if path.key[0] == "combatants" and path.key[-1] == "armor" else key
+        for key, path in zip(keys, paths, strict=True)
+    )
 
 
 def _steps(keys: Sequence[Any], own: Any) -> list[int]:

@@ -116,9 +116,12 @@ def _compared(search: Search, before: Answer, after: Answer) -> dict[str, pl.Dat
     old, new = (board.scores(answer.entries[None]) for answer in (before, after))
     for panel in search.confirming.panels:
         for goal in panel.goals:
-            row, was = goal.row(panel.own(new)), goal.row(panel.own(old))
+            row = goal.row(panel.own(new))
             row["subject"] = row["subject"] or None
-            goals.append(row | {"before": was["value"], "verdict_before": was["verdict"]})
+            for name, scores in (("before", old), ("after", new)):
+                values = goal.reading.estimate(panel.own(scores)).value
+                row |= {f"{name}_least": values.min(), f"{name}_most": values.max()}
+            goals.append(row)
         if panel.is_section:
             tables[panel.name] = _before_and_after(panel, panel.own(old), panel.own(new))
     return {"goals": pl.DataFrame(goals, schema_overrides={"subject": pl.String}), **tables}

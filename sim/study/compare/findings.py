@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from sim.engine.arrays import Array
-from sim.scenario.planning.builds import Lineup
+from sim.scenario.planning.builds import TOO_LATE, Lineup
 from sim.scenario.planning.idle import ELSEWHERE
 from sim.study.compare.hero import DOMINATED, PARTLY_EXERCISED, HeroResult
 from sim.study.compare.specialties import NOT_EXERCISED
@@ -116,7 +116,7 @@ def _idle_warnings(heroes: Sequence[HeroResult]) -> Iterator[str]:
     for hero in (hero for hero in heroes if hero.entrants.lineup.asked.named):
         for build, idle in zip(hero.entrants.builds, hero.idle, strict=True):
             for specialty, why in idle.items():
-                if why != ELSEWHERE:
+                if why not in (ELSEWHERE, TOO_LATE):
                     builds[specialty, why][build.name] = None
     said = [
         f"In the {'build' if len(names) == 1 else 'builds'} {listing(names)}, "

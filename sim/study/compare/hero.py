@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from sim.engine.arrays import Array
-from sim.scenario.planning.builds import Build, Lineup
+from sim.scenario.planning.builds import TOO_LATE, Build, Lineup
 from sim.scenario.planning.idle import ELSEWHERE
 from sim.study.compare.specialties import NOT_EXERCISED, Appraisal
 from sim.study.compare.tables import Comparison
@@ -64,7 +64,7 @@ def _not_exercised(lineup: Lineup, build: Build, idle: dict[str, str]) -> str | 
     if idle and len(idle) == len(build.sheet.specialties) and not has_other_gear:
         return NOT_EXERCISED
     for_tasks = {effect.source for effect in build.plan.effects if effect.task}
-    if any(why == ELSEWHERE or name in for_tasks for name, why in idle.items()):
+    if any(why in (ELSEWHERE, TOO_LATE) or name in for_tasks for name, why in idle.items()):
         return PARTLY_EXERCISED
     return None
 

@@ -35,9 +35,9 @@ class Comparison:
             **Estimate(*(part[:count, count] for part in mean.leads())).columns("gain"),
             "worst": self.by_opponent.min(axis=0),
             "worst_opponent": [self.opponents[k] for k in self.by_opponent.argmin(axis=0)],
-            "dominated_by": pl.Series([k if k is None else names[k] for k in betters], dtype=str),
+            "dominated_by": [None if k is None else names[k] for k in betters],
         }
-        return pl.DataFrame(columns)[self.order]
+        return pl.DataFrame(columns, schema_overrides={"dominated_by": pl.String})[self.order]
 
     def matchups(self) -> pl.DataFrame:
         by_build = self._estimates[:, :, self.order].transpose(1, 2, 0).reshape(3, -1)

@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -26,7 +27,7 @@ _TRIES = 30  # for each group that is wanted
 _SPENT = 0.95  # of the budget, at least
 _FAR = 0.10  # from the goal, in mixed groups
 _MISCOUNT = 0.25  # of the right count, if that is also more than one
-_SCHEMA = {
+_SCHEMA: dict[str, Any] = {
     "size": pl.Int64,
     "group": pl.String,
     "members": pl.List(pl.String),
