@@ -78,6 +78,12 @@ def leading_with(table: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
     return table.select(table[name] for name in order if name in table)
 
 
+def swept_text(row: Mapping[str, Any], axes: Mapping[str, str]) -> str:
+    """A row's values of these paths, under their names. It has none for another file's paths."""
+    values = ((name, row.get(path)) for path, name in axes.items())
+    return ", ".join(f"{name}={written(value)}" for name, value in values if value is not None)
+
+
 def _result_folders(path: Path) -> list[Path]:
     if (path / RECORD).exists():
         return [path]

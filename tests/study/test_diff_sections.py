@@ -44,7 +44,7 @@ def test_builds_are_known_in_any_order_and_new_ones_are_listed():
     old, new = builds(**{"from": PICKS[:2]}), builds(**{"from": PICKS[::-1]})
     result = sim.diff(old, new, trials=1000)
     assert result.tables["builds"].select("build", "change").rows() == [("heavy_weapon + keen", 0)]
-    assert "2 builds are new." in result.findings
+    assert "2 build matchups are new." in result.findings
 
 
 @pytest.mark.slow
@@ -58,6 +58,35 @@ def test_the_intervals_of_builds_cover(against):
     assert_covers(((rows["change_lo"] <= truth) & (truth <= rows["change_hi"])).sum(), len(seeds))
 
 
+def test_a_move_against_one_opponent_is_not_averaged_away():
+    def version(dice, rats):
+        scenario = builds(against=[*rats, "orc"])
+        scenario["combatants"] |= {rat: {"dice": 1} for rat in rats} | {"orc": {"dice": dice}}
+        return scenario
+
+    rats = [f"rat {number}" for number in range(20)]
+    result = sim.diff(version(3, rats), version(4, rats[::-1]), method="exact", fail_over="5%")
+    assert result.tables["builds"]["change"].abs().max() < 0.05
+    assert result.findings[0].startswith("3 of 64 matchups moved by over 5 points, because orc.d")
+    over = result.tables["matchups"].filter("over")
+    assert over["matchup"].str.ends_with(" v orc").all()
+    means = result.tables["builds"]["change"]
+    assert over["change"].to_list() == pytest.approx((21 * means).to_list())
+
+
+def test_a_new_opponent_is_new_and_no_move():
+    new = builds(against=["foe", {"foe": 3}])
+    result = sim.diff(builds(), new, trials=1000, fail_over=0)
+    assert result.info["met"]
+    assert "3 build matchups are new." in result.findings
+
+
+def test_a_swept_setting_is_listed_if_builds_play_its_written_value():
+    sweep = {"sweep": {"specialties.keen.bonus_dice": "1..2"}}
+    settings = sim.diff(builds(1) | sweep, builds(3) | sweep, trials=10).tables["settings"]
+    assert settings.rows() == [("specialties.keen.bonus_dice", "1", "3")]
+
+
 def test_parties():
     result = sim.diff(parties(2), parties(3, ("hero", "page", "squire")), method="exact")
     table = result.tables["parties"]
@@ -68,7 +97,7 @@ def test_parties():
     ]
     pages = [exact(fight({"dice": dice}, {"dice": 4}, heroes=2))["win"] for dice in (2, 3)]
     assert [table["old"][2], table["new"][2]] == pytest.approx(pages)
-    assert "3 parties are new." in result.findings
+    assert "3 party matchups are new." in result.findings
 
 
 @pytest.mark.parametrize(
@@ -95,7 +124,7 @@ def test_check_and_diff_both_catch_a_mighty_charge(cli, here):
     old, new = EXAMPLES / "fighter-builds.yaml", "game/fighter-builds.yaml"
     ran = cli("diff", old, new, "--trials", 5000, "--fail-over", "5%")
     assert ran.status == 1
-    assert "5 of 16 matchups moved by over 5 points, because charge.bonus_dice went" in ran.out
+    assert "15 of 46 matchups moved by over 5 points, because charge.bonus_dice went" in ran.out
     spread = ("--set", "expect.builds.spread=..60%")
     assert [cli("check", file, *spread).status for file in (old, new)] == [0, 1]
 

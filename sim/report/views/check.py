@@ -13,7 +13,7 @@ from sim.report.views import tune
 from sim.scenario.syntax.scalars import Span
 from sim.store.result import Result
 from sim.study.execution.variant_goals import section_of
-from sim.study.findings import settings_text
+from sim.study.several import swept_text
 from sim.study.stats.figures import is_share, shown
 from sim.study.stats.goals import span_text
 
@@ -36,6 +36,7 @@ class Range(NamedTuple):
 def ranges(result: Result, goals: pl.DataFrame) -> Iterator[Range]:
     """These rows of the result's table `goals`."""
     paths = result.info.get("paths") or [path for axis in result.info["axes"] for path in axis]
+    axes = {path: result.info["labels"].get(path, path) for path in paths}
     cells = {(row.get("file"), row.get("cell")): row for row in result.summary.to_dicts()}
     for goal in goals.iter_rows(named=True):
         name, cell = goal["figure"], cells[goal.get("file"), goal["cell"]]
@@ -50,7 +51,7 @@ def ranges(result: Result, goals: pl.DataFrame) -> Iterator[Range]:
             found=found,
             expected=span_text(like, Span(goal["low"], goal["high"])),
             trials=_trials(name, cell),
-            cell=settings_text(cell, [path for path in paths if cell.get(path) is not None]),
+            cell=swept_text(cell, axes),
             file=goal.get("file", ""),
             subject=_subject(goal),
         )
@@ -61,7 +62,9 @@ def tables(result: Result, layout: Layout) -> Iterator[Block]:
         yield Table("", ["file", "verdict", ""], result.tables["files"].rows(), (0, 1, 2))
     goals = result.tables.get("goals", pl.DataFrame())
     if len(goals) > _MOST_PASSES:
-        goals = goals.filter(pl.col("verdict") != "pass")
+        passes, goals = len(goals.filter(verdict="pass")), goals.filter(pl.col("verdict") != "pass")
+        if passes and len(goals):
+            yield Words("The ranges that pass are not listed.", aside=True)
         if len(goals) > layout.most_rows:
             note = f"Showing {layout.most_rows} of the {len(goals):,} ranges that don't pass."
             yield Words(note, aside=True)

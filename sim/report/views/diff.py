@@ -13,9 +13,10 @@ from sim.scenario.syntax.yaml_tree import written
 from sim.store.record import SEVERAL
 from sim.store.result import Result
 from sim.study.diff.findings import figure_shown, points_text
-from sim.study.diff.matchups import leading_figure, unmatched_figure
+from sim.study.diff.matchups import by_opponent, leading_figure, unmatched_figure
 from sim.study.diff.sections import KINDS
 from sim.study.stats.figures import is_share
+from sim.wording import listing
 
 _MOST_BARS = 40
 _IN_POINTS = "shares change in points"
@@ -29,12 +30,15 @@ def tables(result: Result, layout: Layout) -> Iterator[Block]:
     yield from _settings(result.tables["settings"], most)
     yield from _figures(result, most)
     if len(unmatched := result.tables.get("unmatched", pl.DataFrame())):
-        yield from _unmatched(unmatched, result.info["paths"], most)
+        yield from _unmatched(unmatched, result.info["paths"], _axis_names(result), most)
     for section, kind in KINDS.items():
         if section in result.tables:
             rows = result.tables["matchups"].filter(kind=kind)
-            yield from _moved(f"{section.title()} that moved", rows.filter("real"), kind, most)
-            yield from _lone(rows, kind, section, most)
+            means = result.tables[section].rename({kind: "matchup"})
+            yield from _moved(f"{section.title()} that moved", means.filter("real"), kind, most)
+            if by_opponent(rows, means):
+                yield from _moved("By opponent", rows.filter("real"), "matchup", most)
+            yield from _lone(rows, kind, most)
 
 
 def _pull_request(result: Result, most: int) -> Iterator[Block]:
@@ -45,7 +49,7 @@ def _pull_request(result: Result, most: int) -> Iterator[Block]:
     else:
         caption = f"Moved by over {points_text(limit)}"
         yield from _moved(caption, rows.filter("over"), "matchup", most)
-    yield from _lone(rows, "matchup", "matchups", most)
+    yield from _lone(rows, "matchup", most)
     yield from _files(result.tables["files"])
     if limit is not None:
         yield from _moved("Moved by less", rows.filter("real", over=False), "matchup", most)
@@ -77,10 +81,14 @@ def _figures(result: Result, most: int) -> Iterator[Block]:
     if rows:
         caption = f"{len(rows)} of {len(result.summary):,} figures; {_IN_POINTS}"
         text = [*range(len(paths) + 1), len(paths) + 4]
-        yield Table(caption, [*paths, "figure", "old", "new", "change", ""], rows, text)
+        yield Table(
+            caption, [*_axis_names(result), "figure", "old", "new", "change", ""], rows, text
+        )
 
 
-def _unmatched(cells: pl.DataFrame, paths: list[str], most: int) -> Iterator[Block]:
+def _unmatched(
+    cells: pl.DataFrame, paths: list[str], axes: list[str], most: int
+) -> Iterator[Block]:
     """The cells that only one version has."""
     figure = unmatched_figure(cells, paths)
     for version, caption in (("new", "Cells that came"), ("old", "Cells that went")):
@@ -90,7 +98,7 @@ def _unmatched(cells: pl.DataFrame, paths: list[str], most: int) -> Iterator[Blo
                 for cell in found.head(most).iter_rows(named=True)
             ]
             cut = f": the first {most} of {len(found):,}" if len(found) > most else ""
-            yield Table(caption + cut, [*paths, figure], rows, range(len(paths)))
+            yield Table(caption + cut, [*axes, figure], rows, range(len(paths)))
 
 
 def _moved(caption: str, matchups: pl.DataFrame, noun: str, most: int) -> Iterator[Block]:
@@ -106,10 +114,10 @@ def _moved(caption: str, matchups: pl.DataFrame, noun: str, most: int) -> Iterat
     yield Table(f"{caption}{cut}; {_IN_POINTS}", headers, rows, range(len(names)))
 
 
-def _lone(matchups: pl.DataFrame, noun: str, plural: str, most: int) -> Iterator[Block]:
+def _lone(matchups: pl.DataFrame, noun: str, most: int) -> Iterator[Block]:
     """The rows of the table `matchups` that only one version has."""
     lone = matchups.filter(pl.col("change").is_null())
-    for version, caption in (("new", f"New {plural}"), ("old", f"{plural.title()} that are gone")):
+    for version, caption in (("new", "New matchups"), ("old", "Matchups that are gone")):
         if len(found := lone.drop_nulls(version)):
             rows = [
                 [*_named(row), row["figure"], _value(row["figure"], row[version])]
@@ -143,6 +151,10 @@ def _named(row: dict[str, Any]) -> list[str]:
     return [row["file"], kind + row["matchup"]]
 
 
+def _axis_names(result: Result) -> list[str]:
+    return [result.record.labels.get(path, path) for path in result.info["paths"]]
+
+
 def _where(row: dict[str, Any], paths: list[str]) -> list[str]:
     """A cell's swept values. It has none for a path that only the other version sweeps."""
     return ["-" if row[path] is None else written(row[path]) for path in paths]
@@ -165,34 +177,41 @@ def charts(result: Result, layout: Layout) -> Iterator[Chart]:
         yield from _matchup_chart("changes", "matchups that moved", moved.filter(shares))
         return
     if len(result.summary):
-        yield _figure_chart(result.summary, result.info["paths"])
+        yield from _figure_chart(result.summary, result.info["paths"], _axis_names(result))
     for section, kind in KINDS.items():
         if section in result.tables:
-            rows = result.tables["matchups"].filter(kind=kind).drop_nulls("change")
-            yield from _matchup_chart(section, section, rows)
+            means = result.tables[section].rename({kind: "matchup"})
+            yield from _matchup_chart(section, section, means)
 
 
-def _figure_chart(moves: pl.DataFrame, paths: list[str]) -> Chart:
+def _figure_chart(moves: pl.DataFrame, paths: list[str], axes: list[str]) -> Iterator[Chart]:
     figure, note = leading_figure(moves["figure"].to_list()), ""
     if paths:
-        moves = moves.filter(figure=figure)
-        if len(moves) > _MOST_BARS:
-            note = f"Of {len(moves):,} cells, the {_MOST_BARS} that moved most are shown."
-        moves = largest(moves, "change", _MOST_BARS)
+        moves, note = _moved_most(moves.filter(figure=figure), "cells")
     else:
         moves = moves.filter(pl.Series(is_share(n) == is_share(figure) for n in moves["figure"]))
     labels = [", ".join(_where(move, paths)) or move["figure"] for move in moves.to_dicts()]
-    title = f"How far {figure} moved, by {' and '.join(paths)}" if paths else "How far each moved"
-    return Chart("changes", title, _bars(moves, labels, is_share(figure)), note)
+    title = f"How far {figure} moved, by {listing(axes)}" if paths else "How far each moved"
+    if labels:
+        yield Chart("changes", title, _bars(moves, labels, is_share(figure)), note)
 
 
 def _matchup_chart(name: str, what: str, matchups: pl.DataFrame) -> Iterator[Chart]:
-    moves, note = largest(matchups, "change", _MOST_BARS), ""
-    if len(matchups) > _MOST_BARS:
-        note = f"Of {len(matchups):,} {what}, the {_MOST_BARS} that moved most are shown."
-    labels = [f"{': '.join(_named(row))} ({row['figure']})" for row in moves.to_dicts()]
+    moves, note = _moved_most(matchups, what)
+    labels, figures = [": ".join(_named(row)) for row in moves.to_dicts()], moves["figure"]
+    if figures.n_unique() > 1:
+        labels = [f"{label} ({figure})" for label, figure in zip(labels, figures, strict=True)]
     if labels:
-        yield Chart(name, f"Changes in the {what}", _bars(moves, labels, share=True), note)
+        title = f"Changes in {listing(dict.fromkeys(figures))}, of the {what}"
+        yield Chart(name, title, _bars(moves, labels, share=True), note)
+
+
+def _moved_most(moves: pl.DataFrame, what: str) -> tuple[pl.DataFrame, str]:
+    """The rows that a chart has room for, and its note on the rest."""
+    if len(moves) <= _MOST_BARS:
+        return largest(moves, "change", _MOST_BARS), ""
+    shown = largest(moves.filter(pl.col("change") != 0), "change", _MOST_BARS)
+    return shown, f"Of {len(moves):,} {what}, the {len(shown)} that moved most are shown."
 
 
 def _bars(moves: pl.DataFrame, labels: list[str], share: bool) -> Bars:

@@ -178,6 +178,6 @@ def _news(tables: dict[str, pl.DataFrame]) -> Iterator[str]:
     statuses = Counter(tables["files"]["status"])
     if counts := [f"{statuses[status]:,} {status}" for status in _NEWS if statuses[status]]:
         yield f"Of {counted(statuses.total(), 'scenario')}: {listing(counts)}."
-    yield from lone_findings(tables["matchups"], "matchup", "matchups")
+    yield from lone_findings(tables["matchups"], "matchup")
     if noted := tables["files"]["note"].count():
         yield f"See the notes on {counted(noted, 'scenario')}, below."

@@ -52,11 +52,19 @@ def variant_findings(moves: pl.DataFrame, kind: str, plural: str) -> Iterator[st
         yield f"None {of_all} moved{' by more than noise' if moves['change'].abs().max() else ''}."
 
 
-def lone_findings(matchups: pl.DataFrame, noun: str, plural: str) -> Iterator[str]:
+def opponent_findings(matchups: pl.DataFrame) -> Iterator[str]:
+    """The largest move of a build against one opponent, which its mean may hide."""
+    if len(real := matchups.filter("real")):
+        top = max(real.iter_rows(named=True), key=lambda row: abs(row["change"]))
+        count = f"{len(real):,} of {counted(matchups['change'].count(), 'matchup')}"
+        yield f"By opponent, {count} really moved. At most, {_move(top)} ({top['matchup']})."
+
+
+def lone_findings(matchups: pl.DataFrame, noun: str) -> Iterator[str]:
     """How many of these rows of `matchups` only one version has."""
     lone = matchups.filter(pl.col("change").is_null())
     counts = (("new", lone["new"].count()), ("gone", lone["old"].count()))
-    said = [f"{counted(n, noun, plural)} {'is' if n == 1 else 'are'} {w}" for w, n in counts if n]
+    said = [f"{counted(n, noun)} {'is' if n == 1 else 'are'} {w}" for w, n in counts if n]
     if said:
         yield f"{listing(said)}."
 

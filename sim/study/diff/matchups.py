@@ -1,10 +1,11 @@
-"""The table `matchups`: a row for each cell, build and party, with the figure that tells most."""
+"""The table `matchups`: a row for each cell, party, and build against an opponent."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import polars as pl
 
-from sim.study.findings import settings_text
+from sim.study.several import swept_text
 from sim.study.stats.figures import FIGURES, is_share
 from sim.study.stats.intervals import TOLERANCE
 
@@ -16,6 +17,16 @@ MOVE_SCHEMA = {
 }
 SCHEMA = {"kind": pl.String(), "matchup": pl.String(), **MOVE_SCHEMA, "over": pl.Boolean()}
 _LEADING = ("most", "difficulty", "win", "success", "mean")
+
+
+class Naming(NamedTuple):
+    """What to call the cells of a scenario."""
+
+    axes: dict[str, str]  # each swept path's label, or else the path
+    unswept: str  # the one cell of a scenario that has no sweep
+
+    def of(self, rows: pl.DataFrame) -> list[str]:
+        return [swept_text(row, self.axes) or self.unswept for row in rows.iter_rows(named=True)]
 
 
 def leading_figure(names: Sequence[str]) -> str:
@@ -31,13 +42,8 @@ def is_over(fail_over: float | None) -> pl.Expr:
     return pl.col("real") & share & (pl.col("change").abs() > fail_over + TOLERANCE)
 
 
-def of_cells(
-    summary: pl.DataFrame, paths: Sequence[str], unswept: str, fail_over: float | None
-) -> pl.DataFrame:
-    """Each cell's leading figure, unless another went over the limit or really moved and it didn't.
-
-    `unswept` names the one cell of a scenario that has no sweep.
-    """
+def of_cells(summary: pl.DataFrame, naming: Naming, fail_over: float | None) -> pl.DataFrame:
+    """Each cell's leading figure, unless only another went over the limit, or really moved."""
     if summary.is_empty():
         return pl.DataFrame(schema=SCHEMA)
     leading = leading_figure(summary["figure"].unique(maintain_order=True).to_list())
@@ -46,32 +52,30 @@ def of_cells(
     ranked = summary.with_columns(over=is_over(fail_over))
     ranked = ranked.sort(ranking, descending=True, maintain_order=True)
     rows = ranked.unique("cell", keep="first").sort("cell")
-    return _labelled(rows, "cell", _labels(rows, paths, unswept))
+    return _labelled(rows, "cell", naming.of(rows))
 
 
-def of_unmatched(unmatched: pl.DataFrame, paths: Sequence[str], unswept: str) -> pl.DataFrame:
+def of_unmatched(unmatched: pl.DataFrame, naming: Naming) -> pl.DataFrame:
     """The cells that only one version has. The other's figure is null."""
-    figure = unmatched_figure(unmatched, paths)
+    figure = unmatched_figure(unmatched, list(naming.axes))
     versions = {v: pl.when(version=v).then(pl.col(figure)) for v in ("old", "new")}
     rows = unmatched.select(figure=pl.lit(figure), **versions) if len(unmatched) else pl.DataFrame()
-    return _labelled(rows, "cell", _labels(unmatched, paths, unswept))
+    return _labelled(rows, "cell", naming.of(unmatched))
 
 
 def of_variants(moves: pl.DataFrame, kind: str, fail_over: float | None) -> pl.DataFrame:
-    """The rows of the table `builds` or `parties`, whose column `kind` names them."""
+    """The moves of builds or parties, whose column `kind` names them."""
     return _labelled(moves.with_columns(over=is_over(fail_over)), kind, moves[kind].to_list())
+
+
+def by_opponent(matchups: pl.DataFrame, means: pl.DataFrame) -> bool:
+    """Whether a section's matchups say more than its own table, since it has several opponents."""
+    return not matchups.drop_nulls("change")["matchup"].equals(means.to_series())
 
 
 def unmatched_figure(unmatched: pl.DataFrame, paths: Sequence[str]) -> str:
     """The figure that the table `unmatched` gives."""
     return next(name for name in unmatched.columns if name not in ("version", *paths))
-
-
-def _labels(rows: pl.DataFrame, paths: Sequence[str], unswept: str) -> list[str]:
-    return [
-        settings_text(row, [path for path in paths if row[path] is not None]) or unswept
-        for row in rows.iter_rows(named=True)
-    ]
 
 
 def _labelled(rows: pl.DataFrame, kind: str, labels: list[str]) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """What every kind of diff keeps in its result."""
 
 from sim.study.diff import findings
+from sim.study.diff.matchups import by_opponent
 from sim.study.diff.scenario import Moves
 from sim.study.diff.sections import KINDS
 from sim.study.execution.session import StudyOutput
@@ -27,7 +28,9 @@ def one_scenario(moves: Moves, question: str, fail_over: float | None) -> StudyO
     for section in sections:
         of_sections += findings.variant_findings(tables[section], KINDS[section], section)
         own = tables["matchups"].filter(kind=KINDS[section])
-        of_sections += findings.lone_findings(own, KINDS[section], section)
+        if by_opponent(own, tables[section]):
+            of_sections += findings.opponent_findings(own)
+        of_sections += findings.lone_findings(own, f"{KINDS[section]} matchup")
     only_sections_moved = tables["matchups"]["real"].any() and not tables["summary"]["real"].any()
     said += of_sections + of_cells if only_sections_moved else of_cells + of_sections
     said += findings.unmatched_findings(tables["unmatched"], moves.paths)

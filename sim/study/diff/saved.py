@@ -14,7 +14,7 @@ from sim.store.record import RunRecord, in_folder
 from sim.store.result import Result, open_result
 from sim.study.diff import matchups
 from sim.study.diff.output import TABLES, limit_setting, one_scenario
-from sim.study.diff.scenario import Moves, no_moves, question_text, settings_table
+from sim.study.diff.scenario import Moves, cell_naming, no_moves, settings_table
 from sim.study.diff.versions import Matching, match_cells, match_rows
 from sim.study.execution.options import Options
 from sim.study.execution.session import Study
@@ -79,10 +79,11 @@ def _moves(before: Result, after: Result, old: Cells, new: Cells, limit: float |
         _with_interval(before.summary[matching.went], leading),
         _with_interval(after.summary[matching.came], leading),
     )
-    changes, paths, unswept = changed_settings(old, new), matching.paths, question_text(new)
+    changes, paths = changed_settings(old, new), matching.paths
+    naming = cell_naming(paths, new)
     rows = [
-        matchups.of_cells(summary, paths, unswept, limit),
-        matchups.of_unmatched(unmatched, paths, unswept),
+        matchups.of_cells(summary, naming, limit),
+        matchups.of_unmatched(unmatched, naming),
     ]
     tables = {
         "summary": summary,

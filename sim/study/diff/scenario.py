@@ -46,10 +46,15 @@ class Versions:
         self.matching = match_cells(old.cells, new.cells)
         self.changes = changed_settings(old.cells, new.cells)
         self.sections, self._notes = sections_of(old.cells, new.cells)
+        if self.sections and (old.cells.axes or new.cells.axes):
+            # They are played with the written value of each swept path, which may have changed.
+            as_written = changed_settings(_unswept(old.cells), _unswept(new.cells))
+            self.changes = list(dict.fromkeys(self.changes + as_written))
 
     def play(self, driver: Driver, fail_over: float | None) -> Moves:
         """Every cell that either version has, and the builds and parties that both have."""
-        paths, unswept = self.matching.paths, question_text(self.new.cells)
+        paths = self.matching.paths
+        naming = cell_naming(paths, self.new.cells)
         summary, figure = self._summary(driver), _headline(self.new)
         unmatched = self.matching.unmatched(
             _played(driver, self.old, self.matching.went, figure),
@@ -60,8 +65,8 @@ class Versions:
             "settings": settings_table(self.changes),
             "unmatched": unmatched,
         }
-        rows = {"cells": matchups.of_cells(summary, paths, unswept, fail_over)}
-        lone, notes = [matchups.of_unmatched(unmatched, paths, unswept)], list(self._notes)
+        rows = {"cells": matchups.of_cells(summary, naming, fail_over)}
+        lone, notes = [matchups.of_unmatched(unmatched, naming)], list(self._notes)
         shares = summary.filter(figure="unfinished")
         warnings = self.new.warnings(shares.select(unfinished=pl.max_horizontal("old", "new")))
         for section in self.sections:
@@ -72,7 +77,7 @@ class Versions:
                     raise
                 notes.append(not_compared(section.name, error))
                 continue
-            tables[section.name] = played.moves
+            tables[section.name] = played.means
             rows[section.name] = matchups.of_variants(played.moves, section.kind, fail_over)
             lone.append(played.lone)
             warnings += played.warnings
@@ -109,7 +114,7 @@ def play_added(driver: Driver, sweep: Sweep) -> Moves:
     matching = Matching([], [], list(range(len(sweep.plans))), {}, own.new_values)
     came = _played(driver, sweep, matching.came, _headline(sweep))
     unmatched = matching.unmatched(came.clear(), came)
-    rows = matchups.of_unmatched(unmatched, matching.paths, question_text(sweep.cells))
+    rows = matchups.of_unmatched(unmatched, cell_naming(matching.paths, sweep.cells))
     _, notes = sections_of(None, sweep.cells)
     tables = {"unmatched": unmatched, "matchups": rows}
     return Moves(tables, matching.paths, [], notes, sweep.warnings(pl.DataFrame()))
@@ -130,12 +135,20 @@ def no_moves() -> pl.DataFrame:
     return pl.DataFrame(schema={"cell": pl.Int64(), **matchups.MOVE_SCHEMA})
 
 
-def question_text(cells: Cells) -> str:
+def cell_naming(paths: list[str], cells: Cells) -> matchups.Naming:
+    return matchups.Naming({path: cells.labels.get(path, path) for path in paths}, _question(cells))
+
+
+def _question(cells: Cells) -> str:
     """What to call the one cell of a scenario that has no sweep."""
     scenario, plan = cells.first
     if scenario.kind == "fight" and isinstance(plan, Adventure):
         return f"{side_text(plan.heroes)} against {side_text(plan.fights[0].foes)}"
     return scenario.name or f"the {scenario.kind}"
+
+
+def _unswept(cells: Cells) -> Cells:
+    return Cells(cells.input["scenario"], cells.input["set"], swept=False)
 
 
 def _headline(sweep: Sweep) -> Figure:

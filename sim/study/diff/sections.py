@@ -1,6 +1,7 @@
 """The builds and the parties of two versions, played on the same dice."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,23 +16,26 @@ from sim.study.diff import matchups
 from sim.study.diff.causes import names_in
 from sim.study.diff.versions import match_places
 from sim.study.execution.jobs import Driver
-from sim.study.execution.paired import best_orders, score
+from sim.study.execution.paired import Scored, best_orders, score
 from sim.study.execution.session import method_columns
 from sim.study.execution.variant_goals import checked
 from sim.study.stats.figures import FIGURES
 from sim.study.stats.paired import Scores
 
 KINDS = {"builds": "build", "parties": "party"}  # each section, and the column that names its rows
-_AT_ONCE = 100  # variants of one version. The work of pairing grows with the square of this.
+_OLD, _NEW = range(2)
+_AT_ONCE = 50  # variants of one version. The work of pairing grows with the square of this.
 
 Plans: TypeAlias = Sequence[Plan]  # of one variant, against each opponent
+Row: TypeAlias = dict[str, Any]
 
 
 class SectionMoves(NamedTuple):
     """What playing a section found."""
 
-    moves: pl.DataFrame  # a row for each variant that both versions have
-    lone: pl.DataFrame  # the others, as rows of `matchups`
+    means: pl.DataFrame  # a row for each variant that both versions have, over all its opponents
+    moves: pl.DataFrame  # a row for each of those against each opponent that both versions have
+    lone: pl.DataFrame  # the matchups that only one version has
     warnings: list[str]
 
 
@@ -40,78 +44,105 @@ class Section:
 
     def __init__(self, name: str, old: Cells, new: Cells) -> None:
         self.name, self.kind = name, KINDS[name]
-        self.old, self.new = (
+        self.versions = [
             checked(variants_of(cells, cells.varied([]), name)) for cells in (old, new)
-        )
-        self.pairs, self.went, self.came = match_places(*_identities(self.old, self.new))
+        ]
+        self.old, self.new = self.versions
+        self._pairs, _, _ = match_places(*_identities(self.old, self.new))
+        self._opponents, _, _ = match_places(self.old.opponents, self.new.opponents)
+        if len(self.old.opponents) == len(self.new.opponents) == 1:
+            self._opponents = [(0, 0)]  # As for a fight whose foes were changed.
+        self._matchups = list(product(self._pairs, self._opponents))
         self._ran_out_of_turns = False
 
+    @property
+    def same_opponents(self) -> bool:
+        return len(self._opponents) == len(self.old.opponents) == len(self.new.opponents)
+
     def play(self, driver: Driver) -> SectionMoves:
-        """A variant's figure is the one that `compare` or `parties` gives, and `check` judges."""
-        old, new = (_in_best_orders(driver, version) for version in (self.old, self.new))
+        """A variant's mean is the figure that `compare` or `parties` gives, and `check` judges."""
+        plans = [_in_best_orders(driver, version) for version in self.versions]
+        means, moves = list[Row](), list[Row]()
+        for first in range(0, len(self._pairs), _AT_ONCE):
+            pairs = self._pairs[first : first + _AT_ONCE]
+            olds, news = ([plans[side][pair[side]] for pair in pairs] for side in (_OLD, _NEW))
+            mean, against = self._side_by_side(driver, olds, news)
+            means += self._rows(mean, among=len(self._pairs))
+            by_opponent = [self._rows(scores, among=len(self._matchups)) for scores in against]
+            moves += (row for rows in zip(*by_opponent, strict=True) for row in rows)
         labels = self.new.labels
-        rows = list(self._moves(driver, [(old[a], new[b]) for a, b in self.pairs]))
-        names = pl.Series(self.kind, [labels[b] for _, b in self.pairs], pl.String)
-        moves = pl.DataFrame(rows, matchups.MOVE_SCHEMA).insert_column(0, names)
-        lone = [
-            *self._lone(driver, "old", self.old.labels, old, self.went),
-            *self._lone(driver, "new", labels, new, self.came),
-        ]
+        names = [labels[new] for _, new in self._pairs]
+        duels = [_label(labels[new], self.new, foe) for (_, new), (_, foe) in self._matchups]
+        lone = [row for side in (_OLD, _NEW) for row in self._lone(driver, side, plans[side])]
         unfinished = f"Some fights of the {self.name} are unfinished at rules.max_turns"
         return SectionMoves(
-            moves.with_columns(**method_columns(driver.options)),
+            self._table(names, means).with_columns(**method_columns(driver.options)),
+            self._table(duels, moves),
             pl.DataFrame(lone, matchups.SCHEMA),
             [f"{unfinished}, and count as neither won nor lost."] if self._ran_out_of_turns else [],
         )
 
-    def names_in(self, pairs: Sequence[int]) -> set[str]:
-        """Of the combatants, specialties and statuses that these pairs play with."""
+    def names_in(self, moves: Sequence[int]) -> set[str]:
+        """Of the combatants, specialties and statuses that take part in these rows of `moves`."""
         names = set[str]()
-        for side, version in enumerate((self.old, self.new)):
-            variants = [version.each[self.pairs[pair][side]] for pair in pairs]
-            plans = (plan for variant in variants for plan in variant.plans)
+        for side, version in enumerate(self.versions):
+            chosen = (self._matchups[row] for row in moves)
+            duels = [(version.each[pair[side]], foes[side]) for pair, foes in chosen]
+            plans = (variant.plans[opponent] for variant, opponent in duels)
             names |= names_in(plans, version.planner.scenario)
-            names.update(part for variant in variants for part in variant.parts)
+            names.update(part for variant, _ in duels for part in variant.parts)
         return names
 
-    def _moves(self, driver: Driver, pairs: list[tuple[Plans, Plans]]) -> Iterator[dict[str, Any]]:
-        for first in range(0, len(pairs), _AT_ONCE):
-            olds, news = zip(*pairs[first : first + _AT_ONCE], strict=True)
-            scores = self._side_by_side(driver, olds, news)
-            for old in range(len(olds)):
-                new = len(olds) + old
-                judged = scores.contrast({new: 1, old: -1}, among=len(pairs))
-                yield {
-                    "figure": self.new.figure,
-                    "old": scores.means[old],
-                    "new": scores.means[new],
-                    **scores.contrast({new: 1, old: -1}).columns("change"),
-                    "real": judged.low > 0 or judged.high < 0,
-                }
+    def _side_by_side(
+        self, driver: Driver, olds: list[Plans], news: list[Plans]
+    ) -> tuple[Scores, Iterable[Scores]]:
+        """Of the old variants and then the new: over all opponents, and against each shared one."""
+        against: Iterable[Scores] = ()
+        if self._opponents:
+            shared = [
+                [plans[foes[side]] for foes in self._opponents]
+                for side, variants in ((_OLD, olds), (_NEW, news))
+                for plans in variants
+            ]
+            scored = self._score(driver, shared, ranked=len(shared))
+            against = scored.each()
+            if self.same_opponents:
+                return scored.mean, against
+        # Means over other opponents can't be scored together, so they count as independent.
+        old, new = self._score(driver, olds).mean, self._score(driver, news).mean
+        variances = np.diag(np.concatenate([np.diag(old.covariance), np.diag(new.covariance)]))
+        return Scores(np.concatenate([old.means, new.means]), variances, new.trials), against
 
-    def _side_by_side(self, driver: Driver, olds: Sequence[Plans], news: Sequence[Plans]) -> Scores:
-        """The old variants, and then the new ones."""
-        if len(olds[0]) == len(news[0]):
-            return self._scores(driver, [*olds, *news])
-        # With unlike numbers of opponents they can't be scored together, and count as independent.
-        old, new = self._scores(driver, olds), self._scores(driver, news)
-        variances = np.concatenate([np.diag(old.covariance), np.diag(new.covariance)])
-        return Scores(np.concatenate([old.means, new.means]), np.diag(variances), new.trials)
+    def _rows(self, scores: Scores, among: int) -> list[Row]:
+        rows, count = [], len(scores.means) // 2
+        for old, new in enumerate(range(count, 2 * count)):
+            shown, judged = (scores.contrast({new: 1, old: -1}, n) for n in (None, among))
+            values = {"figure": self.new.figure, "old": scores.means[old], "new": scores.means[new]}
+            real = judged.low > 0 or judged.high < 0
+            rows.append({**values, **shown.columns("change"), "real": real})
+        return rows
 
-    def _lone(
-        self, driver: Driver, version: str, labels: list[str], plans: list[Plans], lone: list[int]
-    ) -> Iterator[dict[str, Any]]:
-        about = {"kind": self.kind, "figure": self.new.figure, "real": False, "over": False}
+    def _table(self, labels: list[str], rows: list[Row]) -> pl.DataFrame:
+        names = pl.Series(self.kind, labels, pl.String)
+        return pl.DataFrame(rows, matchups.MOVE_SCHEMA).insert_column(0, names)
+
+    def _lone(self, driver: Driver, side: int, plans: list[Plans]) -> Iterator[Row]:
+        version, labels = self.versions[side], self.versions[side].labels
+        shared = {(pair[side], foes[side]) for pair, foes in self._matchups}
+        every = product(range(len(plans)), range(len(version.opponents)))
+        lone = [duel for duel in every if duel not in shared]
+        about = {"kind": self.kind, "figure": version.figure, "real": False, "over": False}
         for first in range(0, len(lone), _AT_ONCE):
-            numbers = lone[first : first + _AT_ONCE]
-            scores = self._scores(driver, [plans[number] for number in numbers])
-            for number, mean in zip(numbers, scores.means, strict=True):
-                yield {**about, "matchup": labels[number], version: mean}
+            duels = lone[first : first + _AT_ONCE]
+            scores = self._score(driver, [[plans[variant][foe]] for variant, foe in duels]).mean
+            for (variant, foe), value in zip(duels, scores.means, strict=True):
+                label = _label(labels[variant], version, foe)
+                yield {**about, "matchup": label, "old" if side == _OLD else "new": value}
 
-    def _scores(self, driver: Driver, variants: Sequence[Plans]) -> Scores:
-        scored = score(driver, variants, FIGURES[self.new.figure])
+    def _score(self, driver: Driver, variants: Sequence[Plans], ranked: int = 0) -> Scored:
+        scored = score(driver, variants, FIGURES[self.new.figure], ranked)
         self._ran_out_of_turns |= bool(scored.warnings)
-        return scored.mean
+        return scored
 
 
 def sections_of(old: Cells | None, new: Cells) -> tuple[list[Section], list[str]]:
@@ -148,6 +179,10 @@ def _caveats(section: Section, swept: bool) -> Iterator[str]:
         yield f"The {section.name} were played without the sweep."
     if sorted(section.old.opponents) != sorted(section.new.opponents):
         yield f"The opponents of the {section.name} changed, and each version met its own."
+
+
+def _label(variant: str, version: Variants, opponent: int) -> str:
+    return f"{variant} v {version.opponents[opponent]}" if len(version.opponents) > 1 else variant
 
 
 def _identities(old: Variants, new: Variants) -> list[Sequence[Hashable]]:
