@@ -17,6 +17,9 @@ SEVERAL = "several"  # the `question` of a result about many scenario files
 _DETAILS = {
     "run": ("save_trials",),
     "compare": ("margin", "round_robin", "baseline"),
+    "parties": ("margin",),
+    "ratings": ("goal",),
+    "balance": ("goals", "met", "yaml", "as_written", "settings", "plans"),
     "rulings": ("baseline",),
     "tune": ("goals", "met"),
     "diff": ("paths",),

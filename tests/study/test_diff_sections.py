@@ -125,8 +125,7 @@ def test_check_and_diff_both_catch_a_mighty_charge(cli, here):
     ran = cli("diff", old, new, "--trials", 5000, "--fail-over", "5%")
     assert ran.status == 1
     assert "15 of 46 matchups moved by over 5 points, because charge.bonus_dice went" in ran.out
-    spread = ("--set", "expect.builds.spread=..60%")
-    assert [cli("check", file, *spread).status for file in (old, new)] == [0, 1]
+    assert [cli("check", file).status for file in (old, new)] == [0, 1]
 
 
 def test_sweeps_with_no_cell_in_common_are_both_listed(cli):
