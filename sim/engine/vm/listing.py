@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from sim.engine.vm import ops
 from sim.engine.vm.assembler import Program
 
-_NAMES = {op: name.lower() for name, op in vars(ops).items() if name.isupper() and name != "WIDTH"}
+_NUMBERS = {name: op for name, op in vars(ops).items() if isinstance(op, int)}
+_NAMES = {op: name.lower() for name, op in _NUMBERS.items() if name != "WIDTH"}
 _PLAIN_OPERANDS = {ops.TURN: 2, ops.ROLL: 2, ops.BINOMIAL: 2} | dict.fromkeys(
     (ops.FILL, ops.NUMBER, ops.DIVIDE, ops.RECORD, ops.COUNT, ops.PICK), 1
 )

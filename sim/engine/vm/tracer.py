@@ -138,10 +138,10 @@ def _check_flags(a: Traced, b: Value) -> None:
 def _record(op: int, low: int, high: int, a: Value, b: Value) -> Value:
     if low == high:
         return low
-    if isinstance(a, Traced):
-        return a.tape.record((op, a.index, operand(b)), low, high)
-    assert isinstance(b, Traced)
-    return b.tape.record((op, operand(a), b.index), low, high)
+    if not isinstance(a, Traced):
+        assert isinstance(b, Traced)
+        return b.tape.record((op, operand(a), b.index), low, high)
+    return a.tape.record((op, a.index, b.index if isinstance(b, Traced) else operand(b)), low, high)
 
 
 def _record_many(op: int, low: int, high: int, operands: Sequence[Value]) -> Value:

@@ -94,15 +94,17 @@ def choose_targets(standoff: Standoff, dice: Dice) -> Aim:
     if alike and (standoff.engage is None or (unranked and tactics[0] != "random")):
         aim = _all_alike(standoff, tactics[0], _most_appealing(appeals[0]), dice)
     else:
-        aim = _one_by_one(standoff, tactics, appeals, dice)
-    aim.choices = by_position(aim.choices, standoff.attackers)
-    if standoff.engage is None:
-        aim.attacks = standoff.willing
-    else:
-        aim.attacks = by_position(aim.attacks, standoff.attackers)
+        aim = _by_position(_one_by_one(standoff, tactics, appeals, dice), standoff)
     if dice.merges:  # Each attacker's hits can be forgotten as soon as they are added in.
         aim.at_once = 1
     return aim
+
+
+def _by_position(aim: Aim, standoff: Standoff) -> Aim:
+    """An aim whose choices were made in the attackers' order."""
+    attackers, choices = standoff.attackers, by_position(aim.choices, standoff.attackers)
+    all_attack = standoff.engage is None
+    return Aim(aim.numbers, choices, standoff.willing if all_attack else by_position(aim.attacks, attackers))
 
 
 def _appeals(standoff: Standoff) -> list[list[Value]]:
@@ -137,26 +139,25 @@ def _most_appealing(appeals: Sequence[Value]) -> list[Value]:
 
 
 def _all_alike(standoff: Standoff, tactic: str, eligible: list[Value], dice: Dice) -> Aim:
-    """The choices go in the attackers' order, as do those of `_one_by_one`."""
-    enemies, engage = standoff.enemies, standoff.engage
-    willing, length = lined_up(standoff.willing, standoff.attackers), total(eligible)
+    attackers, enemies, willing = standoff.attackers, standoff.enemies, standoff.willing
+    engage, length = standoff.engage, total(eligible)
+    if tactic == "random":  # Nobody's choice depends on another's, so their order doesn't matter.
+        picks = [_pick(standoff, k, length * wants, dice) for k, wants in enumerate(willing)]
+        return Aim(numbered(eligible), picks, willing)
     if tactic == "spread":
         numbers = by_position(numbered(lined_up(eligible, enemies)), enemies)
-        return _spread(willing, numbers, length, engage)
-    if tactic == "random":
-        picks = [
-            _pick(standoff, place, length * wants, dice) for place, wants in enumerate(willing)
-        ]
-        return Aim(numbered(eligible), picks, willing)
+        aim = _spread(lined_up(willing, attackers), numbers, length, engage)
+        return _by_position(aim, standoff)
     keys = sort_keys(tactic, enemies)
     if engage is None:
         return Aim(first_in_line(keys, eligible, enemies), [1] * len(willing), willing)
-    return _queue(willing, places_in_line(keys, eligible, enemies), length, engage)
+    numbers = places_in_line(keys, eligible, enemies)
+    return _by_position(_queue(lined_up(willing, attackers), numbers, length, engage), standoff)
 
 
-def _pick(standoff: Standoff, place: int, among: Value, dice: Dice) -> Value:
-    """A number from 1, for the attacker at this place in its side's order."""
-    return dice.pick(Stream((standoff.attackers[0].side, place), AIMING), among) + 1
+def _pick(standoff: Standoff, attacker: int, among: Value, dice: Dice) -> Value:
+    """A number from 1."""
+    return dice.pick(Stream((standoff.attackers[0].side, attacker), AIMING), among) + 1
 
 
 def _spread(willing: list[Value], numbers: list[Value], length: Value, engage: int | None) -> Aim:
