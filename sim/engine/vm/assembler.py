@@ -1,11 +1,12 @@
 """From a tape to a program: drop the steps that nothing needs, and give the rest their registers.
 
 Between programs, trials rest in a *table*: a column a trial, and a row for each *field* of its
-state. A program works in *registers*, which are rows of its own. It loads some fields into the
-first of them, runs its code, and stores some registers as fields.
+state. A program works in *registers*, which are rows of its own. It loads some fields into
+them, runs its code, and stores some of them as fields.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,13 +19,14 @@ from sim.engine.vm.ops import VALUE_OPERANDS, WIDTH
 from sim.engine.vm.tracer import Step, Tape, Value, operand
 
 GOING = 0  # The field that tells whether a trial plays another turn.
-_BLANK = (0,) * WIDTH
+_ROLLS = (ops.ROLL, ops.BINOMIAL)
+_PADDING = [(0,) * (WIDTH - 1 - length) for length in range(WIDTH)]  # by the length of a step
 
 
 class Program(NamedTuple):
     code: Array  # a line a step
     constants: int  # how many of the first lines are the same in every lane
-    loads: Array  # the field that each of the first registers starts as
+    loads: Array  # a line (register, field) for each field that is read
     stores: Array  # a line (register, field) for each field that changes
     registers: int
     most_dice: int  # in one roll
@@ -33,93 +35,90 @@ class Program(NamedTuple):
 
 
 def program_type() -> Any:
-    line, lines, number = array(np.int64), array(np.int64, 2), types.int64
-    return types.NamedTuple((lines, number, line, lines, number, number, number, number), Program)
+    lines, number = array(np.int64, 2), types.int64
+    return types.NamedTuple((lines, number, lines, lines, number, number, number, number), Program)
 
 
 def assemble(tape: Tape, results: Mapping[int, Value], totals: Sequence[Value] = ()) -> Program:
     """`results` says what some fields become. Each of `totals` is added up over all the trials."""
-    steps = tape.steps + [(ops.RECORD, operand(value), k) for k, value in enumerate(totals)]
+    values = list(tape.steps.values())
+    steps = [*tape.steps, *((ops.RECORD, operand(value), k) for k, value in enumerate(totals))]
     stored = {field: operand(value) for field, value in results.items()}
     stored = {f: k for f, k in stored.items() if k < 0 or steps[k] != (ops.FIELD, f)}
-    needed, last_use = _needed(steps, {*stored.values(), *range(len(tape.steps), len(steps))})
-    fields = [k for k in needed if k >= 0 and steps[k][0] == ops.FIELD]
-    constants = [k for k in needed if k < 0 or ops.FIELD < steps[k][0] <= ops.TURN]
-    work = [k for k in needed if k >= 0 and steps[k][0] > ops.TURN]
+    work = [k for k, step in enumerate(steps) if step[0] > ops.TURN]
     if any(steps[k][0] == ops.BINOMIAL for k in work):
-        work, last_use = _arithmetic_first(steps, work)
-    homes = {k: register for register, k in enumerate(fields + constants)}
-    code = [_constant_line(steps, k, homes[k]) for k in constants]
-    for k in (*homes, *stored.values()):
-        last_use[k] = -1  # never free
-    registers = _allocate(steps, work, last_use, homes, code)
-    highs = {k: ~k if k < 0 else tape.values[k].high for k in needed if k < len(tape.steps)}
-    rolls = [highs[k] for k in work if steps[k][0] in (ops.ROLL, ops.BINOMIAL)]
+        work = _arithmetic_first(steps, work)
+    registers = _Registers(steps, [*stored.values(), *range(len(values), len(steps))])
+    lines, homes = registers.allocate(work), registers.homes
+    constants = [_constant_line(steps, k, homes[k]) for k in registers.constants]
+    highs = {k: ~k if k < 0 else values[k].high for k in homes if k < len(values)}
+    needed = [(k, steps[k]) for k in homes if k >= 0]
     return Program(
-        code=np.array([line + _BLANK[len(line) :] for line in code], np.int64).reshape(-1, WIDTH),
+        code=_table(constants + lines, WIDTH),
         constants=len(constants),
-        loads=np.array([steps[k][1] for k in fields], np.int64),
-        stores=np.array([(homes[k], f) for f, k in stored.items()], np.int64).reshape(-1, 2),
-        registers=registers,
-        most_dice=max(rolls, default=0),
+        loads=_table([(homes[k], step[1]) for k, step in needed if step[0] == ops.FIELD], 2),
+        stores=_table([(homes[k], field) for field, k in stored.items()], 2),
+        registers=registers.count,
+        most_dice=max([highs[k] for k, step in needed if step[0] in _ROLLS], default=0),
         highest=max(highs.values(), default=0),
         totals=len(totals),
     )
 
 
-def _operands(step: Step) -> Step:
-    return step[1 : 1 + VALUE_OPERANDS[step[0]]]
+def _table(lines: list[Step], width: int) -> Array:
+    return np.fromiter(chain.from_iterable(lines), np.int64, len(lines) * width).reshape(-1, width)
 
 
 def _constant_line(steps: list[Step], k: int, register: int) -> Step:
-    return (ops.FILL, register, ~k) if k < 0 else (steps[k][0], register, *steps[k][1:])
+    step = (ops.FILL, ~k) if k < 0 else steps[k]
+    return (step[0], register, *step[1:], *_PADDING[len(step)])
 
 
-def _needed(steps: list[Step], wanted: set[int]) -> tuple[list[int], dict[int, int]]:
-    """The wanted values and all that they depend on, in order; and the last step to read each."""
-    last_use = dict.fromkeys(wanted, -1)
-    for k in range(len(steps) - 1, -1, -1):
-        if k in last_use:
-            for value in _operands(steps[k]):
-                if value not in last_use:
-                    last_use[value] = k
-    return sorted(last_use), last_use
-
-
-def _arithmetic_first(steps: list[Step], work: list[int]) -> tuple[list[int], dict[int, int]]:
+def _arithmetic_first(steps: list[Step], work: list[int]) -> list[int]:
     """For exact runs, do each step as soon as its dice are known, so that lanes merge early."""
     waits_for: dict[int, int] = {}
     for k in work:
-        waited = [waits_for.get(value, -1) for value in _operands(steps[k])]
-        waits_for[k] = k if steps[k][0] >= ops.PICK else max(waited)
-    work = sorted(work, key=waits_for.__getitem__)
-    return work, {value: k for k in work for value in _operands(steps[k])}
+        op, *operands = steps[k]
+        waited = [waits_for.get(value, -1) for value in operands[: VALUE_OPERANDS[op]]]
+        waits_for[k] = k if op >= ops.PICK else max(waited)
+    return sorted(work, key=waits_for.__getitem__)
 
 
-def _allocate(
-    steps: list[Step],
-    work: list[int],
-    last_use: dict[int, int],
-    homes: dict[int, int],
-    code: list[Step],
-) -> int:
-    """Adds a register to `homes` and a line to `code` for each step. Returns the registers used.
+class _Registers:
+    """Hands out registers from a program's end to its start, and only to values that are needed.
 
-    It reuses the register freed last, which is still in the cache. A step never writes to a
-    register that it reads, as the dice steps go through their lanes more than once.
+    Seen that way, a value takes a register where it is last read, and frees it where it is made.
+    The register freed last is taken first, as it is still in the cache. A constant is filled in
+    once for many strips of lanes, so it shares its register with nothing.
     """
-    registers = len(homes)
-    free: list[int] = []
-    for k in work:
-        step = steps[k]
-        if not free:
-            free.append(registers)
-            registers += 1
-        homes[k] = free.pop()
-        values = _operands(step)
-        code.append((step[0], homes[k], *[homes[v] for v in values], *step[1 + len(values) :]))
-        for value in values:
-            if last_use[value] == k:
-                last_use[value] = -1
-                free.append(homes[value])
-    return registers
+
+    def __init__(self, steps: list[Step], results: Iterable[int]) -> None:
+        self.homes: dict[int, int] = {}  # the register of each value that is needed
+        self.constants: list[int] = []
+        self.count = 0
+        self._steps = steps
+        self._free: list[int] = []
+        for value in dict.fromkeys(results):
+            self._take(value)
+
+    def allocate(self, work: list[int]) -> list[Step]:
+        """The lines of those steps that are needed. None writes to a register that it reads."""
+        homes, lines = self.homes, []
+        for k in reversed(work):
+            if k in homes:
+                step = self._steps[k]
+                end = 1 + VALUE_OPERANDS[step[0]]
+                read = [homes[v] if v in homes else self._take(v) for v in step[1:end]]
+                lines.append((step[0], homes[k], *read, *step[end:], *_PADDING[len(step)]))
+                self._free.append(homes[k])
+        return lines[::-1]
+
+    def _take(self, value: int) -> int:
+        is_constant = value < 0 or ops.FIELD < self._steps[value][0] <= ops.TURN
+        if is_constant:
+            self.constants.append(value)
+        if is_constant or not self._free:
+            self._free.append(self.count)
+            self.count += 1
+        self.homes[value] = register = self._free.pop()
+        return register

@@ -1,6 +1,7 @@
 """A program as text, for people who study or debug the engine."""
 
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 
 from sim.engine.vm import ops
 from sim.engine.vm.assembler import Program
@@ -14,7 +15,7 @@ _PLAIN_OPERANDS = {ops.TURN: 2, ops.ROLL: 2, ops.BINOMIAL: 2} | dict.fromkeys(
 
 def listing(program: Program, fields: Sequence[str]) -> Iterator[str]:
     """A line for each load, step and store. `fields` has a name for each row of the table."""
-    for register, field in enumerate(program.loads):
+    for register, field in sorted(program.loads.tolist(), key=itemgetter(1)):
         yield f"r{register} = load {fields[field]}"
     for op, out, *operands in program.code.tolist():
         values = ops.VALUE_OPERANDS[op]

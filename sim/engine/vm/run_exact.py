@@ -203,14 +203,13 @@ def _enumerate(
     rows, each = np.empty((program.registers + 1, room + LANES), np.uint16), _new_lane_state(room)
     fill_constants(program.code[: program.constants], numbers, turn, rows, room)
     for k in range(len(program.loads)):
-        copy(states[program.loads[k]], rows[k][:lanes])
+        copy(states[program.loads[k, 1]], rows[program.loads[k, 0]][:lanes])
     for i in range(lanes):
         each.source[i], each.chance[i] = i, 1
     # Only rows that depend on the dice can differ between the lanes of one source.
     chancy, live = np.zeros(len(rows), np.bool_), np.zeros(len(rows), np.bool_)
     sizes = program.most_dice + 1
     keys, odds = np.empty(len(rows), np.int64), np.zeros((sizes, sizes))
-    constants = range(len(program.loads), len(program.loads) + program.constants)
     for k in range(len(code)):
         step = code[k]
         work += lanes // 8
@@ -225,17 +224,20 @@ def _enumerate(
                 totals[step[3], each.source[i]] += each.chance[i] * rows[step[2], i]
             continue
         _mark_live(code[k:], results, live)
-        kinds = _merge(rows, keys[: _listed(live & chancy, keys)], each, lanes)
+        for row in range(len(live)):
+            chancy[row] &= live[row]
+        kinds = _merge(rows, keys[: _listed(chancy, keys)], each, lanes)
         if step[0] == ops.BINOMIAL:
             _fill_binomial(odds, step[3] / step[4])
         work += lanes * 40 + len(code) * 4 + odds.size
         lanes = _split(step, rows[step[2]], rows[step[1]][:room], each, kinds, odds)
         chancy[step[1]] = True
         _reorder(each.source, each.labels[:lanes], each.parent)
+        for line in range(program.constants):  # Those are alike in any order.
+            live[program.code[line, 1]] = False
         for row in keys[: _listed(live, keys)]:
-            if row not in constants:
-                _reorder(rows[row], each.labels[:lanes], rows[-1])
-                work += lanes
+            _reorder(rows[row], each.labels[:lanes], rows[-1])
+            work += lanes
     kinds = _merge(rows, results, each, lanes)
     after = np.empty((len(states), kinds), np.uint16)
     source = np.empty(kinds, np.uint32)

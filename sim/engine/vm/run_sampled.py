@@ -164,7 +164,7 @@ def _run_once(
     for start in range(first, stop, STRIP):
         live = min(STRIP, stop - start)
         for k in range(len(loads)):
-            copy_lanes(fields, (loads[k], start), rows, (k, 0), live)
+            copy_lanes(fields, (loads[k, 1], start), rows, (loads[k, 0], 0), live)
         trials = table.trials[start : start + live + PADDING]
         _run_strip(program, rows, workspace.buffers, trials, at, totals)
         for k in range(len(stores)):

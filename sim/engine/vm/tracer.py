@@ -25,20 +25,17 @@ class Tape:
 
     def __init__(self, room: float = float("inf")) -> None:
         self.room = room
-        self.steps: list[Step] = []
-        self.values: list[Traced] = []
-        self._known: dict[Step, Traced] = {}
+        self.steps: dict[Step, Traced] = {}  # in the order of their indexes
 
     def record(self, step: Step, low: int, high: int) -> "Value":
         if low == high:
             return low
-        value = self._known.get(step)
+        steps = self.steps
+        value = steps.get(step)
         if value is None:
-            if len(self.steps) >= self.room:
+            value = steps[step] = Traced(self, len(steps), low, high)
+            if value.index >= self.room:
                 raise TapeFullError
-            value = self._known[step] = Traced(self, len(self.steps), low, high)
-            self.steps.append(step)
-            self.values.append(value)
         elif high < value.high:  # This caller knows a better bound.
             value.high = high
         return value

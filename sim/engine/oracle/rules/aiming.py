@@ -104,7 +104,11 @@ def _by_position(aim: Aim, standoff: Standoff) -> Aim:
     """An aim whose choices were made in the attackers' order."""
     attackers, choices = standoff.attackers, by_position(aim.choices, standoff.attackers)
     all_attack = standoff.engage is None
-    return Aim(aim.numbers, choices, standoff.willing if all_attack else by_position(aim.attacks, attackers))
+    return Aim(
+        aim.numbers,
+        choices,
+        standoff.willing if all_attack else by_position(aim.attacks, attackers),
+    )
 
 
 def _appeals(standoff: Standoff) -> list[list[Value]]:
