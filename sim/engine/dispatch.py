@@ -58,7 +58,7 @@ def sample_alike(
     """
     first = alike[0]
     if isinstance(first, Task | Adventure) and next(_batches(first, trials)) == trials:
-        plans, room = _as_columns(alike), oracle.most_cells(first, len(trials))
+        plans, room = _as_columns(alike), oracle.most_trials(first) // len(trials)
         tables = (plans[start : start + room] for start in range(0, len(plans), room))
         found = [oracle.sample(some, seed, trials, halt, record) for some in tables]
         return Stack.below([stack for stack, _ in found]), [r for _, rows in found for r in rows]

@@ -10,7 +10,7 @@ from sim.engine.measures import Measure, Outcome
 from sim.engine.oracle.plan import FOES, HEROES, Adventure, Fight, Retreat, Task
 from sim.engine.oracle.replay import FightBegun, Happening, KnownDice, Replayer
 from sim.engine.oracle.rules import adventure
-from sim.engine.oracle.rules.adventure import Expedition, Numbers, StepBegun, StepEnded
+from sim.engine.oracle.rules.adventure import Entrant, Expedition, StepBegun, StepEnded
 from sim.engine.oracle.rules.dice import Stream
 from sim.engine.oracle.rules.landing import Landed
 from sim.engine.oracle.rules.powers import Firing
@@ -73,7 +73,7 @@ class Narrator:
         return self.story
 
     def _task(self, task: Task) -> Replay:
-        who = adventure.enter(task.who, HEROES, 0, Numbers.of(task.who))
+        who = adventure.enter(Entrant.of(task.who), HEROES, 0)
         made = lone_attempt(task, who, self._stage.dice)
         self.story.lines += self._attempt_lines(made, self._stage.dice, "turn 1")
         self._check_all_used("a task is one roll")

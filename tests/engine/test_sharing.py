@@ -5,8 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
+import sim
 from sim.engine import dispatch
 from sim.engine.halt import new_halt
+from sim.engine.oracle.tracing.shape import shape_of
 from sim.scenario.cells import Cells
 from sim.study.stats.figures import measures_of
 from tests.strategies import fights
@@ -52,3 +54,21 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_the_edges(case):
     assert_together_as_alone(*CASES[case])
+
+
+def test_amounts_are_numbers_and_each_is_read_from_its_own_place(here):
+    specialties = {
+        "rage": {"bonus_dice": 4, "armor": 4, "uses": 4},
+        "bolt": {"trigger": "turn_start", "to": "enemies", "roll": 4, "wound": "roll_hits > 2"},
+    }
+    hero = {"dice": 9, "specialties": ["rage"], "healing": {"uses": 4, "dice": 4, "at": 4}}
+    scenario = fight(hero, {"dice": 9, "specialties": ["rage", "bolt"]}, specialties=specialties)
+    paths = [f"specialties.rage.{key}" for key in specialties["rage"]] + ["specialties.bolt.roll"]
+    paths += [f"combatants.hero.healing.{key}" for key in ("uses", "dice", "at")]
+    sweep = dict.fromkeys(paths, "4..5")
+    assert len({shape_of(cell.plan) for cell in Cells(scenario, sweep=sweep)}) == 1
+    for path in paths:
+        changed = {"set": {path: 5}}
+        played = sim.run(scenario, trials=12, save_trials=True, out=here / path, **changed).trials.collect()
+        told = [len(sim.replay(scenario, trial=trial, **changed).turns) for trial in range(12)]
+        assert played["turns"].to_list() == told

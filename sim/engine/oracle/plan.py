@@ -79,13 +79,17 @@ class Effect(NamedTuple):
         return self.cannot_act or self.threat != 0 or self.prefer != 0
 
     @property
+    def boosts(self) -> bool:
+        return self.bonus_dice != 0 or self.armor != 0
+
+    @property
     def takes_wilds(self) -> bool:
         return self.wild is not None or self.trigger == "wild"
 
     @property
     def only_takes_wilds(self) -> bool:
         """Whether it does nothing in a turn in which it takes none."""
-        others = (self.bonus_dice, self.armor, self.faces, self.reroll, self.ignore_wounds)
+        others = (self.boosts, self.faces, self.reroll, self.ignore_wounds)
         return self.takes_wilds and not self.is_early and not any(others)
 
 
@@ -206,10 +210,6 @@ class Adventure(NamedTuple):
         return [*self.heroes, *(foe for fight in self.fights for foe in fight.foes)]
 
     @property
-    def seats(self) -> list[CombatantPlan]:
-        return self.combatants
-
-    @property
     def effects(self) -> list[Effect]:
         """The powers that aren't a combatant's: the party's own, and those of task steps."""
         tasks = (step for step in self.steps if isinstance(step, TaskStep))
@@ -226,10 +226,6 @@ class Task(NamedTuple):
     @property
     def combatants(self) -> list[CombatantPlan]:
         return [self.who]
-
-    @property
-    def seats(self) -> list[CombatantPlan]:
-        return self.combatants
 
 
 def statuses_in(plan: Adventure) -> dict[str, Status]:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol, TypeAlias, cast
 
 from sim.engine import dice
 from sim.engine.oracle.plan import CombatantPlan, Fight
-from sim.engine.oracle.rules.adventure import Event, Numbers
+from sim.engine.oracle.rules.adventure import Entrant, Event
 from sim.engine.oracle.rules.dice import Dice, Stream
 from sim.engine.oracle.rules.state import Clock, Game, State
 from sim.engine.oracle.rules.turn import Turn, goes_on
@@ -64,8 +64,8 @@ class Replayer:
         self.turns = 0
         self.dice = self._dice_at(0, 1)  # Programs that run once have a first turn's address.
 
-    def numbers(self, plan: CombatantPlan, side: int, position: int) -> Numbers:
-        return Numbers.of(plan)
+    def entrants(self, plans: Sequence[CombatantPlan], side: int) -> list[Entrant]:
+        return list(map(Entrant.of, plans))
 
     def note(self, event: Event) -> None:
         self._tell(event, self.dice)

@@ -9,7 +9,7 @@ from sim.engine.arrays import Array
 from sim.engine.columns import Columns
 from sim.engine.measures import FIRST_COMBATANT, Measure
 from sim.engine.oracle.plan import Adventure, Task
-from sim.engine.oracle.tracing.layout import cell_numbers, fight_steps
+from sim.engine.oracle.tracing.numbers import cell_numbers, fight_steps
 from sim.engine.oracle.tracing.programs import Programs, Segment, programs_for
 from sim.engine.oracle.tracing.shape import shape_of
 from sim.engine.stack import Stack, summed
@@ -26,12 +26,6 @@ _COUNTING = np.arange(TABLE_BYTES // 16, dtype=np.uint32)  # Adding to it is qui
 def most_trials(plan: Adventure | Task) -> int:
     """How many trials to sample at once, so that the table stays in the processor's caches."""
     return max(TABLE_BYTES // (16 + 2 * len(plan.combatants)) // 4096, 1) * 4096
-
-
-def most_cells(plan: Adventure | Task, trials: int) -> int:
-    """How many plans like this one can share a table. Each also has a counter for every turn."""
-    counters = TABLE_BYTES // 16 // shape_of(plan).rulings.max_turns
-    return min(most_trials(plan) // trials, counters)
 
 
 def sample(
@@ -64,10 +58,11 @@ def _table(
     columns = cells * len(trials)
     numbered = np.empty(columns + PADDING, np.uint32)
     np.add(_COUNTING[: len(trials)], _low(trials), out=numbered[:columns].reshape(cells, -1))
-    # A lone fight's lengths are tallied as they end, unless they are wanted trial by trial.
-    by_trial = Measure.TURNS in record or not (programs.lone_fight or isinstance(shape, Task))
+    # Fights can be tallied by length as they end, if each trial has just one and nobody asks which.
+    as_they_end = (programs.lone_fight or isinstance(shape, Task)) and Measure.TURNS not in record
+    by_trial = not as_they_end or shape.rulings.max_turns > len(trials)  # Then that's smaller.
     turns = np.zeros(columns if by_trial else 0, np.int32)
-    lengths = np.zeros((cells, shape.rulings.max_turns + 1), np.int64)
+    lengths = np.zeros((cells, 0 if by_trial else shape.rulings.max_turns + 1), np.int64)
     fields = np.empty((programs.rows, columns + PADDING), programs.dtype)
     return TrialTable(fields, numbered, turns, lengths, np.empty((cells, 0), np.int64), halt)
 

@@ -14,7 +14,7 @@ from sim.engine.budget import Budget, TooLargeError
 from sim.engine.columns import Columns
 from sim.engine.measures import Measure
 from sim.engine.oracle.plan import Adventure, Task
-from sim.engine.oracle.tracing.layout import cell_numbers, fight_steps
+from sim.engine.oracle.tracing.numbers import cell_numbers, fight_steps
 from sim.engine.oracle.tracing.programs import FightPrograms, Segment, programs_for
 from sim.engine.oracle.tracing.shape import shape_of
 from sim.engine.tally import Tally, merged, weighed

@@ -59,8 +59,8 @@ def assemble(tape: Tape, results: Mapping[int, Value], totals: Sequence[Value] =
         loads=_table([(homes[k], step[1]) for k, step in needed if step[0] == ops.FIELD], 2),
         stores=_table([(homes[k], field) for field, k in stored.items()], 2),
         registers=registers.count,
-        most_dice=max([highs[k] for k, step in needed if step[0] in _ROLLS], default=0),
-        highest=max(highs.values(), default=0),
+        most_dice=int(max([highs[k] for k, step in needed if step[0] in _ROLLS], default=0)),
+        highest=int(max(highs.values(), default=0)),  # It may be a flag or an Outcome.
         totals=len(totals),
     )
 

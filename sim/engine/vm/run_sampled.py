@@ -35,7 +35,7 @@ class TrialTable(NamedTuple):
     fields: Array  # a row a field, a column a trial, and PADDING more
     trials: Array  # the low 32 bits of each column's trial number, and PADDING more
     turns: Array  # played so far by each column; empty if all play one fight and nobody asks
-    lengths: Array  # a row a cell: how many fights have lasted each number of turns
+    lengths: Array  # or else a row a cell: how many fights have lasted each number of turns
     numbers: Array  # a row a cell: what is the same in all its trials, but isn't part of its shape
     halt: Array
 
@@ -200,7 +200,8 @@ def _run(
                 going = first
                 if turn < numbers[LAST_TURN]:
                     going = _compact(table, workspace.swaps, first, stop)
-                table.lengths[cell, turn] += stop - going
+                if not len(table.turns):
+                    table.lengths[cell, turn] += stop - going
                 stopped, stop = table.turns[going:stop], going
                 for i in range(len(stopped)):
                     stopped[i] += turn

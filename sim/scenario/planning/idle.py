@@ -55,7 +55,7 @@ def _idle_steps(plan: Adventure) -> Iterator[str]:
         if isinstance(step, Rest) and step.revive and step.dice == 0:
             yield f"Step {number} revives nobody: with `rest: 0`, the fallen regain no dice."
     if plan.effects:
-        acting = {source for _, source in programs_for(shape_of(plan), exact=False).acting}
+        acting = {source for _, source, _ in programs_for(shape_of(plan), exact=False).acting}
         for source in dict.fromkeys(effect.source for effect in plan.effects):
             if source not in acting:
                 yield f"The power {quoted(source)} can never fire: {_NEVER_HOLDS}."
@@ -99,7 +99,7 @@ class _Prospect:
             return why
         places = [k for k, other in enumerate(self.plan.combatants) if other.name == self.who.name]
         acting = programs_for(shape_of(self.plan), exact=False).acting
-        return None if any((k, effect.source) in acting for k in places) else _NEVER_HOLDS
+        return None if any((k, effect.source, index) in acting for k in places) else _NEVER_HOLDS
 
     @cached_property
     def _lent(self) -> list[Effect]:

@@ -1,6 +1,6 @@
 """An adventure from step to step: all that happens outside the turns of its fights."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol, TypeAlias, assert_never
 
 from sim.engine.measures import Measure, Outcome
@@ -29,16 +29,17 @@ from sim.engine.oracle.rules.turn import ending
 from sim.engine.vm.tracer import Value, least, never, no, total, unless, where
 
 
-class Numbers(NamedTuple):
-    """The numbers of a combatant that sweeps vary most. Programs take them as input."""
+class Entrant(NamedTuple):
+    """A combatant's plan, and those of its numbers that a trace takes as input."""
 
+    plan: CombatantPlan
     rating: Value
     armor: Value
     dice: Value
 
     @staticmethod
-    def of(plan: CombatantPlan) -> "Numbers":
-        return Numbers(plan.rating, plan.armor, plan.rating - plan.wounds)
+    def of(plan: CombatantPlan) -> "Entrant":
+        return Entrant(plan, plan.rating, plan.armor, plan.rating - plan.wounds)
 
 
 class StepBegun(NamedTuple):
@@ -62,7 +63,7 @@ class Stage(Protocol):
     def dice(self) -> Dice:
         """Those of all that happens until the next fight."""
 
-    def numbers(self, plan: CombatantPlan, side: int, position: int) -> Numbers: ...
+    def entrants(self, plans: Sequence[CombatantPlan], side: int) -> list[Entrant]: ...
 
     def fight(self, state: State, going: Value, fight: Fight, game: Game) -> State:
         """Where `going`, play turns until the fight stops."""
@@ -70,9 +71,9 @@ class Stage(Protocol):
     def note(self, event: Event) -> None: ...
 
 
-def enter(plan: CombatantPlan, side: int, position: int, numbers: Numbers) -> Fighter:
+def enter(entrant: Entrant, side: int, position: int) -> Fighter:
     """A combatant as it is before anything has happened."""
-    rating, armor, dice = numbers
+    plan, rating, armor, dice = entrant
     uses = _full_uses(plan.effects)
     counters, healing = dict(plan.counters), plan.healing.uses
     fighter = Fighter(
@@ -121,8 +122,8 @@ class Expedition:
             self.stage.note(StepEnded(number, self.state))
         return self.state
 
-    def _enter(self, plans: Iterable[CombatantPlan], side: int) -> list[Fighter]:
-        return [enter(p, side, k, self.stage.numbers(p, side, k)) for k, p in enumerate(plans)]
+    def _enter(self, plans: Sequence[CombatantPlan], side: int) -> list[Fighter]:
+        return [enter(who, side, k) for k, who in enumerate(self.stage.entrants(plans, side))]
 
     def _end(self, ends: Value, outcome: Value) -> None:
         self.state = self.state._replace(outcome=where(ends, outcome, self.state.outcome))
@@ -241,4 +242,4 @@ def _refreshed(fighter: Fighter) -> Fighter:
 
 
 def _full_uses(effects: Iterable[Effect]) -> dict[int, Value]:
-    return {index: effect.uses for index, effect in enumerate(effects) if effect.uses}
+    return {index: effect.uses for index, effect in enumerate(effects) if effect.uses is not None}

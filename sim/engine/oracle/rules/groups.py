@@ -145,7 +145,7 @@ def boosts(activities: Iterable[Activity], scope: Scope) -> dict[Key, list[Boost
     found: dict[Key, list[Boost]] = {}
     for group, active, recipients in activities:
         effect = group.effect
-        if effect.bonus_dice == effect.armor == 0:
+        if not effect.boosts:
             continue
         for fighter, flag in recipients:
             dice, armor = (

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from sim.engine.oracle.plan import MOST_DICE, Effect, Face, LimitError, Rulings
 from sim.engine.oracle.rules.dice import REROLLING, Dice, Stream
@@ -21,6 +21,8 @@ from sim.engine.vm.tracer import (
     total,
     where,
 )
+
+_FaceChange: TypeAlias = tuple[tuple[tuple[int, Face], ...], frozenset[int]]  # `faces`, `reroll`
 
 
 class Roller(NamedTuple):
@@ -96,7 +98,8 @@ def _roll(
 ) -> Symbols:
     own, pool = sizes
     changing = [each for each in roller.own if each.group.effect.faces or each.group.effect.reroll]
-    runs = face_runs(rulings.faces, tuple(each.group.effect for each in changing))
+    changes = tuple((group.effect.faces, group.effect.reroll) for group, _, _ in changing)
+    runs = face_runs(rulings.faces, changes)
     has_bonus = any(signed.bounds(boost.dice)[1] > 0 for boost in roller.boosts)
     full = least(own, pool) if rulings.bonus_hits_only and has_bonus else pool
     counts, rerolled = _throw(stream, (0, full), 0, runs, changing, dice)
@@ -154,11 +157,11 @@ def read_face(face: int, die: Sequence[Face], own: Sequence[Activity]) -> Sequen
 
 
 @lru_cache(maxsize=1024)
-def face_runs(die: tuple[Face, ...], effects: tuple[Effect, ...] = ()) -> list[range]:
+def face_runs(die: tuple[Face, ...], changes: tuple[_FaceChange, ...] = ()) -> list[range]:
     """Neighbouring faces that no rule tells apart are counted together."""
 
     def meaning(face: int) -> object:
-        return die[face - 1], [(dict(e.faces).get(face), face in e.reroll) for e in effects]
+        return die[face - 1], [(dict(faces).get(face), face in again) for faces, again in changes]
 
     starts = [f for f in range(1, len(die) + 1) if f == 1 or meaning(f) != meaning(f - 1)]
     return list(map(range, starts, [*starts[1:], len(die) + 1]))

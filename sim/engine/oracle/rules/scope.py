@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from sim.engine.formula import Formula, Name, evaluate, names_in
+from sim.engine.formula import Formula, Name, Operation, evaluate, names_in
 from sim.engine.oracle.names import COUNTER, OF_A_POWER, OF_THE_FIGHT, PARTY_COUNTER
 from sim.engine.oracle.plan import Effect, LimitError
 from sim.engine.oracle.rules.aiming import Aim
@@ -42,7 +42,7 @@ class Scope:
     _standing: dict[int, Value] = field(default_factory=dict, init=False)
 
     def number(self, formula: Formula, about: About = NOBODY) -> Number:
-        if isinstance(formula, int):
+        if not isinstance(formula, Name | Operation):  # a plain amount, which may be traced
             return formula
         try:
             number = evaluate(formula, lambda name: self._value(name, about), signed.ARITHMETIC)

@@ -3,18 +3,21 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
-
-from sim.engine.arrays import Array
-from sim.engine.columns import Columns
 from sim.engine.formula import Formula
 from sim.engine.oracle.names import PARTY_COUNTER
-from sim.engine.oracle.plan import MOST_COUNT, Adventure, CombatantPlan, Effect, Fight, Task
-from sim.engine.oracle.rules.adventure import Numbers
+from sim.engine.oracle.plan import (
+    FOES,
+    HEROES,
+    MOST_COUNT,
+    CombatantPlan,
+    Effect,
+)
+from sim.engine.oracle.rules.adventure import Entrant
 from sim.engine.oracle.rules.groups import borne
-from sim.engine.oracle.rules.state import BOTH, Clock, Fighter, Game, Key, State
+from sim.engine.oracle.rules.state import BOTH, Fighter, Game, Key, State
+from sim.engine.oracle.tracing.numbers import traced_entrants
 from sim.engine.vm import ops
-from sim.engine.vm.tracer import Tape, Value, add, bounds, equal, highest, never, no
+from sim.engine.vm.tracer import Tape, Value, add, bounds, highest, never, no
 
 
 class Field(NamedTuple):
@@ -26,53 +29,6 @@ class Field(NamedTuple):
 Bounds: TypeAlias = tuple[int, int]
 _OF_THE_PARTY = ("hurt", "outcome", "skipped", "steps_passed", "foe_dice_left")
 _OF_A_FIGHTER = ("healing", "place", "toughness", "fell")
-
-# A cell's numbers for one fight start with these, and go on with each combatant's `Numbers`.
-_LAST_TURN, _VOLLEYS, _ZERO, _COMBATANTS = range(4)
-
-
-def cell_numbers(plans: Columns[Adventure] | Columns[Task], step: int | None) -> Array:
-    """A row a plan: what their one shape leaves out, for a fight and for what comes before it.
-
-    `step` is the fight's index among the steps. Without one, only the heroes have numbers.
-    """
-    fields = plans.fields
-    if plans.kind is Task:
-        sides = [fields["who"].numbers(lambda who: _side_numbers([who]))]
-    else:
-        sides = [fields["heroes"].numbers(_side_numbers)]
-    clock = np.zeros((len(plans), _COMBATANTS), np.int64)
-    clock[:, _LAST_TURN] = fields["rulings"].numbers(lambda rulings: rulings.max_turns)
-    if step is not None:
-        clock[:, _VOLLEYS] = fields["steps"].numbers(lambda steps: steps[step].volleys)
-        sides.append(fields["steps"].numbers(lambda steps: _side_numbers(steps[step].foes)))
-    return np.concatenate([clock, *sides], axis=1)
-
-
-def fight_steps(plan: Adventure) -> list[int]:
-    """The index of each fight among the steps."""
-    return [index for index, step in enumerate(plan.steps) if isinstance(step, Fight)]
-
-
-def _side_numbers(side: Sequence[CombatantPlan]) -> list[Value]:
-    return [number for who in side for number in Numbers.of(who)]
-
-
-def traced_numbers(tape: Tape, plan: CombatantPlan, index: int) -> Numbers:
-    """Those of the combatant at this index of the heroes and foes. `plan` has their bounds."""
-    at = _COMBATANTS + len(Numbers._fields) * index
-    return Numbers(
-        rating=tape.record((ops.NUMBER, at), 1, plan.rating),
-        armor=tape.record((ops.NUMBER, at + 1), 0, plan.armor),
-        dice=tape.record((ops.NUMBER, at + 2), 1, plan.rating),
-    )
-
-
-def traced_clock(tape: Tape, fight: Fight, most_turns: int) -> Clock:
-    # 0 in a volley, 1 in the first turn after the volleys, and 2 from then on.
-    phase = tape.record((ops.TURN, _VOLLEYS, 2), 0 if fight.volleys else 1, 2)
-    turn = tape.record((ops.TURN, _ZERO, most_turns), 1, most_turns)
-    return Clock(turn, volley=no(phase), first=equal(phase, 1))
 
 
 def flatten(state: State) -> dict[Field, Value]:
@@ -114,11 +70,12 @@ def load(
     for field, (low, high) in fields.items():
         value = tape.record((ops.FIELD, rows[field]), low, high) if field in rows else low
         held.setdefault(field.holder, {}).setdefault(field.kind, {})[field.part] = value
+    entrants = (
+        traced_entrants(tape, sides[HEROES]),
+        traced_entrants(tape, sides[FOES], sides[HEROES]),
+    )
     heroes, foes = (
-        [
-            _fighter(plan, (side, k), traced_numbers(tape, plan, side * len(sides[0]) + k), held)
-            for k, plan in enumerate(sides[side])
-        ]
+        [_fighter(entrant, (side, k), held) for k, entrant in enumerate(entrants[side])]
         for side in BOTH
     )
     party = held.get(None, {})
@@ -127,9 +84,8 @@ def load(
 
 
 def _fighter(
-    plan: CombatantPlan,
+    entrant: Entrant,
     key: Key,
-    numbers: Numbers,
     held: Mapping[Key | None, Mapping[str, Mapping[Any, Value]]],
 ) -> Fighter:
     own = held.get(key, {})
@@ -138,10 +94,10 @@ def _fighter(
         return own[kind][""] if kind in own else 0
 
     return Fighter(
-        plan,
+        entrant.plan,
         *key,
-        rating=numbers.rating,
-        armor=numbers.armor,
+        rating=entrant.rating,
+        armor=entrant.armor,
         dice=value("dice") * no(value("waiting")),
         reserve=value("dice") * value("waiting"),
         uses=own.get("uses", {}),

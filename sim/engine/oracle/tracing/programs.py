@@ -5,7 +5,7 @@ once, and one for a turn, which runs until the fight stops. A closing program me
 """
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -27,12 +27,12 @@ from sim.engine.oracle.plan import (
     Task,
 )
 from sim.engine.oracle.rules import adventure
-from sim.engine.oracle.rules.adventure import Event, Expedition, Numbers
+from sim.engine.oracle.rules.adventure import Entrant, Event, Expedition
 from sim.engine.oracle.rules.dice import Dice
 from sim.engine.oracle.rules.state import Game, Key, State
 from sim.engine.oracle.rules.tasks import lone_attempt
 from sim.engine.oracle.rules.turn import Turn, goes_on
-from sim.engine.oracle.tracing import counting, layout
+from sim.engine.oracle.tracing import counting, layout, numbers
 from sim.engine.oracle.tracing.counting import Counted
 from sim.engine.oracle.tracing.dice import ExactDice, SampledDice
 from sim.engine.oracle.tracing.layout import Bounds, Field
@@ -62,7 +62,7 @@ class Programs(NamedTuple):
     rows: int  # of the table
     dtype: Any  # the narrowest type in which nothing wraps
     lone_fight: bool  # whether every trial plays one fight and no other
-    acting: frozenset[tuple[int | None, str]]  # each combatant's sources that might ever act
+    acting: frozenset[tuple[int | None, str, int]]  # each (combatant, source, slot) that might act
 
 
 def programs_for(shape: Adventure | Task, exact: bool) -> Programs:
@@ -90,7 +90,7 @@ def _programs(shape: Adventure | Task, exact: bool) -> Programs:
 
 
 def _task(task: Task, trace: "_Trace") -> dict[int, Value]:
-    who = adventure.enter(task.who, HEROES, 0, trace.numbers(task.who, HEROES, 0))
+    who = adventure.enter(trace.entrants([task.who], HEROES)[0], HEROES, 0)
     made = lone_attempt(task, who, trace.dice)
     return {Measure.SUCCESSES: made.successes, Measure.SUCCESS: made.succeeds}
 
@@ -112,11 +112,11 @@ class _Recorder:
         self.tape, self._counts = Tape(room), counts
         self.dice = ExactDice(self.tape) if exact else SampledDice(self.tape)
         self.totals: list[tuple[Counted, Value]] = []
-        self.acting: set[tuple[Key | None, str]] = set()
+        self.acting: set[tuple[Key | None, str, int]] = set()
 
     def note(self, happening: Turn | Event) -> None:
-        acts = counting.acts(happening)
-        self.acting |= {(group.owner, group.effect.source) for group, did in acts if not never(did)}
+        groups = (group for group, did in counting.acts(happening) if not never(did))
+        self.acting |= {(group.owner, group.effect.source, group.slot) for group in groups}
         if self._counts:
             self.totals += [pair for pair in counting.counts(happening) if not never(pair[1])]
 
@@ -129,7 +129,7 @@ class _Recorder:
 class _Recording(NamedTuple):
     program: Program
     totals: list[Counted]
-    acting: frozenset[tuple[Key | None, str]]
+    acting: frozenset[tuple[Key | None, str, int]]
     steps: int  # that were traced
 
 
@@ -145,6 +145,10 @@ class _TurnShape(NamedTuple):
     counts: bool
 
 
+def _nameless(side: Sequence[CombatantPlan]) -> tuple[CombatantPlan, ...]:
+    return tuple([who._replace(name="") for who in side])
+
+
 def _rows(fields: Mapping[Field, Bounds]) -> dict[Field, int]:
     changing = (field for field, (low, high) in fields.items() if low < high)
     return {field: row for row, field in enumerate(changing, GOING + 1)}
@@ -158,7 +162,7 @@ def _turn_program(shape: _TurnShape) -> _Recording:
         if len(members) == 1:  # The fight would have stopped if this one had fallen.
             fields[Field((side, 0), "dice")] = 1, members[0].rating
     game = Game(shape.rulings, {status.name: status for status in shape.statuses})
-    clock = layout.traced_clock(recorder.tape, fight, shape.rulings.max_turns)
+    clock = numbers.traced_clock(recorder.tape, fight, shape.rulings.max_turns)
     turn = Turn(layout.load(recorder.tape, sides, fields, rows), clock, fight, game, recorder.dice)
     recorder.note(turn)
     after = layout.flatten(turn.after)
@@ -180,15 +184,16 @@ class _Trace:
         self._fights: list[FightPrograms] = []
         self._first_foe = len(self._heroes)  # among all the plan's combatants
         self._seen: set[int] = set()
-        self._acting: set[tuple[int | None, str]] = set()
+        self._acting: set[tuple[int | None, str, int]] = set()
         self._all_fight = True
 
     @property
     def dice(self) -> Dice:
         return self._recorder.dice
 
-    def numbers(self, plan: CombatantPlan, side: int, position: int) -> Numbers:
-        return layout.traced_numbers(self._recorder.tape, plan, side * len(self._heroes) + position)
+    def entrants(self, plans: Sequence[CombatantPlan], side: int) -> list[Entrant]:
+        earlier = () if side == HEROES else self._heroes
+        return numbers.traced_entrants(self._recorder.tape, plans, earlier)
 
     def note(self, event: Event) -> None:
         self._recorder.note(event)
@@ -200,9 +205,12 @@ class _Trace:
         rows, counts = _rows(fields), bool(self._measures)
         stored = {GOING: going} | {row: values.get(field, 0) for field, row in rows.items()}
         before = self._segment(self._recorder.assemble(stored))
-        statuses, step = tuple(game.statuses.values()), fight._replace(name=None, when=1)
-        bounded = tuple(in_fight.items())
-        shape = _TurnShape(game.rulings, statuses, self._heroes, step, bounded, self._exact, counts)
+        statuses, bounded = tuple(game.statuses.values()), tuple(in_fight.items())
+        heroes, step = (
+            _nameless(self._heroes),
+            Fight(_nameless(fight.foes), fight.tactics, fight.volleys),
+        )
+        shape = _TurnShape(game.rulings, statuses, heroes, step, bounded, self._exact, counts)
         turn = self._segment(_turn_program(shape))
         counted = [
             (rows[Field(foe.key, "dice")], measures.dice_left(self._first_foe + foe.position))
@@ -237,7 +245,7 @@ class _Trace:
             self._room -= recording.steps
             if self._room < 0:
                 raise TapeFullError
-        self._acting |= {(self._index(owner), source) for owner, source in recording.acting}
+        self._acting |= {(self._index(key), source, slot) for key, source, slot in recording.acting}
         counts = (
             detail.Count(what, self._index(who), part) for what, who, part in recording.totals
         )

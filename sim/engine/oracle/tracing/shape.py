@@ -1,6 +1,6 @@
 """A plan's *shape*: all that its programs depend on. Many cells of a sweep share one."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
@@ -16,12 +16,16 @@ from sim.engine.oracle.plan import (
     Step,
     Task,
 )
+from sim.engine.oracle.tracing.numbers import with_amounts
+
+_BOUNDS = (3, 5, 15, 30, 60, 100)
+_FEW = 10  # On a larger side, loose bounds could add up to more than a lane holds.
 
 
 def shape_of(plan: Adventure | Task) -> Adventure | Task:
     """In a shape, the numbers that programs take as input are upper bounds, in coarse steps."""
     if isinstance(plan, Task):
-        return Task(_rulings(plan.rulings), _combatant(plan.who, False), plan.successes)
+        return Task(_rulings(plan.rulings), _combatant(plan.who), plan.successes)
     heroes = _side(plan.heroes, _shuffles_heroes(plan.steps))
     return Adventure(_rulings(plan.rulings), heroes, _steps(plan.steps), *plan[3:])
 
@@ -33,7 +37,7 @@ def shape_keys(plans: Columns[Adventure] | Columns[Task]) -> Array:
     """
     parts: dict[str, Callable[[Any], Hashable]] = {"rulings": _rulings}
     if plans.kind is Task:
-        parts["who"] = partial(_combatant, shuffled=False)
+        parts["who"] = _combatant
     else:
         shuffled = any(map(_shuffles_heroes, plans.fields["steps"].values))
         parts |= {"heroes": partial(_side, shuffled=shuffled), "steps": _steps}
@@ -61,12 +65,17 @@ def _rulings(rulings: Rulings) -> Rulings:
 
 
 def _side(side: tuple[CombatantPlan, ...], shuffled: bool) -> tuple[CombatantPlan, ...]:
-    return tuple([_combatant(who, shuffled) for who in side])
+    return tuple([_combatant(who, shuffled, len(side) > _FEW) for who in side])
 
 
 @lru_cache(maxsize=4096)
-def _combatant(who: CombatantPlan, shuffled: bool) -> CombatantPlan:
+def _combatant(who: CombatantPlan, shuffled: bool = False, crowded: bool = False) -> CombatantPlan:
     """Names matter only to a shuffle, which they tell who is alike."""
-    rating = next((bound for bound in (3, 5, 15) if who.rating <= bound), who.rating)
-    name, armor = who.name if shuffled else "", max(who.armor, 15)
-    return who._replace(name=name, rating=rating, wounds=0, armor=armor, companions=())
+    rating = _rounded_up(who.rating, _BOUNDS[:3] if crowded else _BOUNDS)
+    name, armor = who.name if shuffled else "", _rounded_up(who.armor, _BOUNDS[2:])
+    who = who._replace(name=name, rating=rating, wounds=0, armor=armor, companions=())
+    return who if crowded else with_amounts(who, lambda amount: _rounded_up(amount, _BOUNDS))
+
+
+def _rounded_up(number: int, bounds: Sequence[int]) -> int:
+    return next((bound for bound in bounds if number <= bound), number)
