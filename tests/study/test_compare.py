@@ -242,3 +242,48 @@ def test_builds_times_opponents_is_limited(builds, most):
 
 def test_a_round_robin_is_limited():
     assert "200,028 duels is over" in refusal(crowded(633, 1), sim.compare, round_robin=True)
+
+
+def test_several_heroes_each_get_what_they_would_alone():
+    scenario = lineup(among=["mighty", "brutal", "clumsy"])
+    scenario["combatants"]["squire"], scenario["fight"]["heroes"] = GOBLIN, ["hero", "squire"]
+    both = sim.compare(scenario, set={"builds.for": ["hero", "squire"]}, trials=2000)
+    for hero in ("hero", "squire"):
+        alone = sim.compare(scenario, set={"builds.for": hero}, trials=2000)
+        for name, table in alone.tables.items():
+            assert both.tables[name].filter(hero=hero).equals(table)
+    assert both.findings[1].startswith("squire: The best of 3 builds")
+    assert set(both.charts) >= {"builds-1", "builds-2"}
+
+
+def test_never_rules_out_builds_and_their_synergies():
+    asked = lineup(among=["mighty", "brutal", "clumsy"], never=[["brutal", "mighty"]])
+    tables = sim.compare(asked, method="exact").tables
+    assert set(tables["summary"]["build"]) == {"mighty + clumsy", "brutal + clumsy"}
+    assert len(tables["synergies"]) == 2
+
+
+def test_the_best_order_is_the_best_of_brute_force():
+    specialties = {"brutal": {"wild": "hit"}, "parry": {"wild": "defend"}}
+    asked = {"for": "hero", "from": list(specialties)}
+    scenario = fight(HERO, HERO, specialties=specialties, builds=asked)
+    wins = {
+        " + ".join(order): exact(scenario, set={"combatants.hero.specialties": order})["win"]
+        for order in (["parry", "brutal"], ["brutal", "parry"])
+    }
+    listed = sim.compare(scenario, method="exact")
+    assert "order of specialties could matter in brutal + parry" in listed.findings[-1]
+    best = sim.compare(scenario, set="builds.order=best", method="exact").summary
+    assert best["build", "win"].rows() == [("parry + brutal", pytest.approx(max(wins.values())))]
+    assert best["win"][0] > listed.summary["win"][0]
+
+
+@pytest.mark.parametrize(("pick", "verdict"), [(1, "not exercised"), (2, "partly exercised")])
+@pytest.mark.parametrize("idle", ["locks", "herbs"])
+def test_a_build_that_cannot_act_is_never_dominated(pick, verdict, idle):
+    scenario = lineup(pick, ["mighty", "brutal", idle])
+    scenario["specialties"] = SPECIALTIES | {"herbs": {"trigger": "after_fight", "heal": 1}}
+    result = sim.compare(scenario, method="exact")
+    unused = result.summary.filter(pl.col("specialties").list.contains(idle))
+    assert set(unused["verdict", "dominated_by"].rows()) == {(verdict, None)}
+    assert f"Not exercised: {idle}." in result.findings[1]

@@ -68,8 +68,8 @@ def balance_findings(
 
 
 def _change_text(settings: Settings, setting: Array, verb: str = "") -> str:
-    before, labels = settings.values(settings.unchanged), settings.cells.labels
-    said = []
+    pairs = (pair for knob in settings.knobs for pair in zip(knob.paths, knob.in_file, strict=True))
+    before, labels, said = {path.text: value for path, value in pairs}, settings.cells.labels, []
     for path, value in settings.changes(setting):
         now = "" if before[path.text] is None else f" (now {written(before[path.text])})"
         said.append(f"{short_name(path.text, labels)} {written(value)}{now}")

@@ -152,13 +152,15 @@ class Judge:
         self.board.play(self._driver, distinct, trials, self.stage)
 
     def settle(self, entries: Array, most_trials: int, enough: float = math.inf) -> Standing:
-        """Play what is in doubt, until nothing is or `enough` settings pass."""
+        """Play what is in doubt, at least once, until nothing is or `enough` settings pass."""
         standing = self.standing(entries)
         for trials in (trials for trials in self.board.checkpoints if trials <= most_trials):
-            if not standing.wanted.any() or (standing.verdict == "pass").sum() >= enough:
+            if not standing.wanted.any():
                 break
             self.play(entries[standing.wanted], trials)
             standing = self.standing(entries)
+            if (standing.verdict == "pass").sum() >= enough:
+                break
         return standing
 
     def standing(self, entries: Array) -> Standing:

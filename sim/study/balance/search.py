@@ -68,11 +68,12 @@ class Search:
             if len(pool) == self.considered:
                 return answers
 
-    def confirm(self, settings: Array) -> list[Answer]:
+    def confirm(self, settings: Array, close_calls: bool = True) -> list[Answer]:
+        """Each gets the usual trials, and `close_calls` get as many as they need."""
         judge = self.confirming
         entries = judge.entries(settings)
         judge.play(entries, self._usual)
-        standing = judge.settle(entries, self._most)
+        standing = judge.settle(entries, self._most if close_calls else self._usual)
         verdicts, spreads = standing.verdict.tolist(), standing.spread.tolist()
         return list(map(Answer, settings, entries, verdicts, spreads))
 
@@ -105,7 +106,7 @@ class Search:
             keys = np.column_stack([standing.miss, standing.spread, batch])
             passing += map(tuple, keys[standing.verdict == "pass"])
             doubtful += map(tuple, keys[(standing.verdict == "undecided") & (standing.miss == 0)])
-        hopeful = sorted(passing) + (sorted(doubtful)[:FEW] if is_first else [])
+        hopeful = sorted(passing) + (sorted(doubtful)[:1] if is_first else [])
         while wanted > 0 and hopeful:
             answers = self.confirm(np.array(hopeful[:wanted])[:, 2:].astype(np.int32))
             hopeful = hopeful[wanted:]
@@ -123,7 +124,10 @@ class Search:
                     rivals = np.concatenate([shortlist, batch])
                     shortlist, misses = self._least_miss(rivals, judge.board.checkpoints[0])
                     worst = misses[-1] if len(shortlist) == _SHORTLIST else np.inf
-        answers = self.confirm(self._least_miss(shortlist, self._usual)[0][:FEW])
+        nearest = self._least_miss(shortlist, self._usual)[0][:FEW]
+        answers = self.confirm(nearest[:1])
+        if len(nearest) > 1:
+            answers += self.confirm(nearest[1:], close_calls=False)
         return sorted(answers, key=lambda answer: answer.verdict != "pass")
 
     def _least_miss(self, settings: Array, trials: int) -> tuple[Array, Array]:

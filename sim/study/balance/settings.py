@@ -29,6 +29,7 @@ class Position(NamedTuple):
 class Knob(NamedTuple):
     paths: list[SettingPath]
     positions: list[Position]
+    in_file: list[Any]  # each path's value there; as it was typed in the sweep, if it was
     ends: set[int]  # the positions of the first and last of its values
 
 
@@ -108,8 +109,11 @@ def _knob(axis: Axis, cells: Cells, as_written: Cell) -> Knob:
     shown = list(zip(*map(cells.column_values, axis), strict=True))
     if own in keys:
         home = list(shown[keys.index(own)])
+        typed = [column.values[keys.index(own)] for column in axis]
     else:
-        home = [_shown_as_written(as_written, *each) for each in zip(paths, in_file, strict=True)]
+        home = typed = [
+            _shown_as_written(as_written, *each) for each in zip(paths, in_file, strict=True)
+        ]
     positions, distinct = {own: Position([], 0, home)}, list(dict.fromkeys(keys))
     for key, steps in zip(distinct, _steps(distinct, own), strict=True):
         at = keys.index(key)
@@ -117,7 +121,7 @@ def _knob(axis: Axis, cells: Cells, as_written: Cell) -> Knob:
         changes = [(column.path, column.values[at]) for column in differing]
         positions.setdefault(key, Position(changes, steps, list(shown[at])))
     ends = {list(positions).index(key) for key in (distinct[0], distinct[-1])}
-    return Knob(paths, list(positions.values()), ends)
+    return Knob(paths, list(positions.values()), typed, ends)
 
 
 def _comparable(keys: Sequence[Any], paths: list[SettingPath], cell: Cell) -> tuple[Any, ...]:

@@ -65,7 +65,7 @@ def balance(
     def work(driver: Driver) -> StudyOutput:
         search = Search(settings, panels, driver)
         answers = search.run()
-        (before,), best = search.confirm(settings.unchanged[None]), answers[0]
+        (before,), best = search.confirm(settings.unchanged[None], close_calls=False), answers[0]
         tables = {"summary": _summary(search, answers, options), **_compared(search, before, best)}
         findings = list(balance_findings(search, answers, tables, options.exact))
         findings += order_findings(p for n in panels for v in n.variants.each for p in v.plans)

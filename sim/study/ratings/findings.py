@@ -35,7 +35,9 @@ def _budget_text(budgets: pl.DataFrame) -> str:
 def _costs_text(costs: pl.DataFrame) -> str:
     """Of many monsters, a few from the cheapest to the dearest."""
     places = np.linspace(0, len(costs) - 1, min(len(costs), _NAMED)).round().astype(int)
-    named = ", ".join(f"{row['monster']} {row['cost']:,}" for row in costs[places].to_dicts())
+    pairs = costs[places].select("monster", "cost").rows()
+    form = "{} ({:,})" if any(name[-1].isdigit() for name, _ in pairs) else "{} {:,}"
+    named = ", ".join(form.format(*pair) for pair in pairs)
     return named if len(costs) <= _NAMED else f"{named}, and {len(costs) - _NAMED:,} more below"
 
 
@@ -53,7 +55,7 @@ def _mixed_finding(mixed: pl.DataFrame, goal: float) -> str:
 
 def _misjudged(costs: pl.DataFrame, summary: pl.DataFrame) -> Iterator[str]:
     right = int((summary["by_rule"] == summary["most"]).sum())
-    yield f"Of one kind alone, it gives the right count in {right:,} of {len(summary):,} cases."
+    yield f"Of one kind alone, the rule's count is right in {right:,} of {len(summary):,} cases."
     for verdict in (TOUGHER, WEAKER, UNEVEN):
         if names := costs.filter(verdict=verdict)["monster"].to_list():
             yield f"{verdict.capitalize()}: {listing(names, _NAMED)}."

@@ -104,15 +104,19 @@ def judged_costs(
 
     `mixed_win` is the mean `win` of its groups, each weighted by the monster's share of the cost.
     """
-    groups = list(mixed.select("members", "cost", "win").iter_rows())
+    groups, wins = mixed.select("members", "cost").rows(), mixed["win"].to_numpy()
     counts, rows = summary.partition_by("monster", as_dict=True), []
     for monster, cost in costs.items():
-        own = [(win, group.count(monster) / total) for group, total, win in groups]
-        own = [(win, share) for win, share in own if share]
-        wins, shares = np.reshape(own, (-1, 2)).T
-        mixed_win = float(np.average(wins, weights=shares)) if own else None
-        strays = mixed_win - goal if mixed_win is not None and len(own) > 1 else 0.0
-        rows.append((monster, cost, len(own), mixed_win, _verdict(counts[monster,], strays)))
+        shares = np.array([cost * group.count(monster) / total for group, total in groups])
+        mixed_win, strays = None, 0.0
+        if shares.any():
+            weights = shares / shares.sum()
+            mixed_win = float(weights @ wins)
+            # Its few groups may stray through their other members, as any few groups might.
+            by_chance = intervals.z_for(len(costs)) * wins.std() * np.linalg.norm(weights)
+            strays = mixed_win - goal if abs(mixed_win - wins.mean()) > by_chance else 0.0
+        verdict = _verdict(counts[monster,], strays)
+        rows.append((monster, cost, np.count_nonzero(shares), mixed_win, verdict))
     numbers = {"cost": pl.Int64, "groups": pl.Int64, "mixed_win": pl.Float64}
     table = pl.DataFrame(
         rows, {"monster": pl.String, **numbers, "verdict": pl.String}, orient="row"

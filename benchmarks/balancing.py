@@ -1,0 +1,95 @@
+"""Whole balancing commands at their defaults: their seconds, and their peak memory."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import sim
+from benchmarks.processes import _PEAK
+from benchmarks.race import Race, Target, timed
+
+SCENARIOS = Path(__file__).parents[1] / "scenarios"
+PARTIES, RATINGS = SCENARIOS / "warrens-parties.yaml", SCENARIOS / "warrens-ratings.yaml"
+BUILDS = SCENARIOS / "fighter-builds.yaml"
+SIX_PATHS = {
+    "specialties.charge.bonus_dice": "1..4",
+    "specialties.parry.armor": "0..3",
+    "specialties.tough.toughness": "0..3",
+    "specialties.last_stand.bonus_dice": "0..3",
+    "specialties.favorite_weapon.bonus_dice": "0..3",
+    "specialties.heavy_weapon.bonus_dice": "0..3",
+}
+SPREAD = 0.40  # Few settings meet it, so most of the search is needed.
+_HEROES = ["Varl", "Sable", "Odo", "Wren", "Mira"]
+_TRIALS, _SLACK = 100_000, 0.015  # of a plain run that checks a figure: five standard errors
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def _win(file: Path, changes: dict[str, Any]) -> float:
+    """By `sim run`, on other dice."""
+    return float(sim.run(file, set=changes, trials=_TRIALS, seed=1).summary["win"][0])
+
+
+def _check_parties(result: sim.Result) -> None:
+    assert len(result.summary) == 70
+    for party in result.summary[[0, 35, 69]].to_dicts():
+        assert abs(party["win"] - _win(PARTIES, {"adventure.heroes": party["members"]})) < _SLACK
+
+
+def _check_ratings(result: sim.Result) -> None:
+    assert len(result.summary) == 15 * 5
+    assert len(result.tables["mixed"]) >= 30
+    for row in result.summary.filter(result.summary["most"] > 0).gather_every(18).to_dicts():
+        heroes, monster = (2 * _HEROES)[: row["size"]], row["monster"]
+        fair, unfair = (
+            _win(RATINGS, {"fight.heroes": heroes, "fight.foes": {monster: count}})
+            for count in (row["most"], row["most"] + 1)
+        )
+        assert abs(fair - row["win"]) < _SLACK
+        assert fair + _SLACK > 0.75 > unfair - _SLACK
+
+
+def _check_balance(result: sim.Result) -> None:
+    assert (result.info["met"], result.info["settings"]) == (True, 4**6)
+    wins = sim.compare(BUILDS, set=result.info["changes"], method="exact").summary["win"]
+    assert wins[0] - wins[-1] <= SPREAD
+
+
+def _cost(arguments: list[str], check: Callable[[sim.Result], None]) -> Cost:
+    sim.run(SCENARIOS / "goblin-warrens.yaml", trials=10)  # Compiling is timed elsewhere.
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-c", _PEAK, *arguments, "--out", f"{folder}/out"]
+        seconds, done = timed(
+            lambda: subprocess.run(command, check=True, capture_output=True, text=True)
+        )
+        check(sim.open_result(f"{folder}/out"))
+    return Cost(seconds, int(done.stderr.split()[-1]) / 1024)
+
+
+def _races_of(
+    workload: str, arguments: list[str], check: Callable[[sim.Result], None]
+) -> Iterator[Race]:
+    """One run gives both figures."""
+    name, cost = f"sim {arguments[0]}", cache(lambda: _cost(arguments, check))
+    seconds, megabytes = Target(high=60, absolute=True), Target(high=1000, absolute=True)
+    yield Race(workload, "s", {name: lambda: cost().seconds}, {name: seconds}, 1, warm_up=False)
+    contenders, targets = {name: lambda: cost().megabytes}, {name: megabytes}
+    yield Race(f"{workload}, peak memory", "MB", contenders, targets, 1, warm_up=False)
+
+
+def races() -> Iterator[Race]:
+    if sys.platform != "linux":  # where a process can tell its peak memory
+        return
+    yield from _races_of("70 parties in the dungeon", ["parties", str(PARTIES)], _check_parties)
+    yield from _races_of("15 monsters at 5 sizes", ["ratings", str(RATINGS)], _check_ratings)
+    sweeps = [f"--sweep={path}={values}" for path, values in SIX_PATHS.items()]
+    arguments = ["balance", str(BUILDS), f"--goal=builds.spread=..{SPREAD}", *sweeps]
+    yield from _races_of("balance over 6 paths of 4 values", arguments, _check_balance)
