@@ -72,8 +72,9 @@ def ratings(file: Path, **options: Any) -> None:
 
 @click.command(
     epilog=example(
-        "balance scenarios/fighter-builds.yaml --goal builds.spread=..45% \\\n"
-        "      --sweep specialties.parry.armor=0..2 --sweep specialties.heavy_weapon.bonus_dice=0..2"
+        "balance scenarios/fighter-builds.yaml --goal builds.spread=..30% \\\n"
+        "    --sweep specialties.parry.bonus_dice=0..2 \\\n"
+        "    --sweep specialties.last_stand.bonus_dice=1..3"
     )
 )
 @click.argument("file", type=FILE)
