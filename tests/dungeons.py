@@ -180,6 +180,7 @@ class Author(random.Random):
         reaches = "foes" if (to in ("self", "allies", "side")) == (side == "foes") else "heroes"
         power = self.deeds(to, fires, lands, True, extra, bool(side) and reaches == "foes")
         power |= self.some(0.4, per_turn=self.one(1, 2)) if trigger == "wild" else {}
+        power |= self.some(0.4, even_if_felled=True) if trigger == "turn_end" else {}
         return {"trigger": trigger} | power | self.when(fires)
 
     def outside_power(self, owner=True):

@@ -68,6 +68,7 @@ class Body:
     def forget_the_turn(self):
         self.target, self.attackers, self.shows = None, [], Counter()
         self.wounds_taken = self.excess = self.blow = 0
+        self.just_felled = False  # in step 5
 
     def groups(self):
         """Its statuses are looked at only as their turn comes."""

@@ -110,7 +110,8 @@ class Table:
     def recipients(self, group, owner):
         """Nobody, unless the group is active or can fire."""
         needs_a_use = "wild" not in group
-        if (owner and not owner.dice) or (needs_a_use and not group["left"]):
+        is_there = not owner or owner.dice or (owner.just_felled and group.get("even_if_felled"))
+        if not is_there or (needs_a_use and not group["left"]):
             return []
         if not self.holds(group.get("when", {}), owner):
             return []

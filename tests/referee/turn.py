@@ -49,6 +49,8 @@ class Turn:
         first = {"heroes": table.heroes, "foes": table.foes}.get(self.rules.get("first_strike"))
         for side in sorted((table.heroes, table.foes), key=lambda side: side is first):
             self.wound(side, has_struck=side is first)
+        for body in self.groups:
+            body.just_felled = not body.dice
         table.flee_and_heal(self.deeds)
         self.end()
         table.count_uses()
@@ -59,7 +61,7 @@ class Turn:
     def moment(self, trigger):
         """The deeds of all the powers with this trigger, worked out on one state."""
         table, deeds = self.table, []
-        for body in standing(table.everyone):
+        for body in table.everyone:
             for power in (group for group in body.groups() if group.get("trigger") == trigger):
                 line = table.fire(power, body)
                 deeds += table.deeds(power, body, line, self.thrower(body, trigger))

@@ -54,3 +54,11 @@ def test_what_is_called_idle_never_acts():
                 warned += 1
                 assert uses == 0, (seed, said)
     assert warned
+
+
+@pytest.mark.parametrize(("dice", "warned"), [(0, True), (1, False)])
+def test_a_rest_that_revives_nobody(dice, warned):
+    steps = [{"foes": "foe"}, {"rest": dice, "revive": True}]
+    adventure = {"heroes": "hero", "steps": steps}
+    result = sim.run({"combatants": fight()["combatants"], "adventure": adventure}, trials=100)
+    assert any("Step 2 revives nobody" in warning for warning in result.warnings) == warned

@@ -1,0 +1,43 @@
+"""A large fight takes seconds to trace, so no turn is traced twice."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from sim.engine import dispatch
+from sim.engine.halt import new_halt
+from sim.engine.oracle.tracing import programs
+from sim.scenario.cells import Cells
+from tests.support import fight
+
+
+@pytest.fixture
+def turns_traced(monkeypatch):
+    traced, real = [], programs.Turn
+
+    def slow_turn(*arguments):
+        traced.append(1)
+        time.sleep(0.05)  # so that other threads ask meanwhile
+        return real(*arguments)
+
+    programs.forget_programs()
+    monkeypatch.setattr(programs, "Turn", slow_turn)
+    return traced
+
+
+def play(plan):
+    return dispatch.sample(plan, 0, range(10), new_halt())
+
+
+def test_threads_share_one_trace(turns_traced):
+    plan = Cells(fight(heroes=2, foes=3)).first.plan
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(play, [plan] * 8))
+    assert len(turns_traced) == 1
+
+
+def test_equal_fights_share_one_trace(turns_traced):
+    adventure = {"heroes": {"hero": 2}, "steps": [{"foes": {"foe": 2}}, {"rest": 1}] * 10}
+    play(Cells({"combatants": fight()["combatants"], "adventure": adventure}).first.plan)
+    assert len(turns_traced) == 1
