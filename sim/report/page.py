@@ -70,10 +70,12 @@ def _sample(result: Result) -> Iterator[str]:
         yield html.block(Words(f"No trial can be shown: {error}.", aside=True))
         return
     seed, noun = result.info["seed"] or 0, result.info["question"].replace("pool", "roll")
-    lines = tell(cells.first, seed, 0).lines
+    # The first setting that `balance` tries is neither the game as it is nor the one that it found.
+    as_written = not cells.axes or result.info["command"] == "balance"
+    lines = tell(cells.varied([]) if as_written else cells.first, seed, 0).lines
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:-1] = ["... `sim replay` tells the rest ..."]
-    which = cells.describe(0) if cells.axes else "the scenario as written"
+    which = "the scenario as written" if as_written else cells.describe(0)
     yield html.block(Title(f"A sample {noun}"))
     yield html.block(Words(f"Trial 0 of seed {seed}, in {which}.", aside=True))
     yield html.preformatted(lines)

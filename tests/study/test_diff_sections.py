@@ -170,6 +170,15 @@ def test_result_folders_of_other_studies():
 
 
 @pytest.mark.slow
+def test_saved_ratings_differ_in_their_counts_alone():
+    for dice in (1, 2):
+        asked = {"monsters": ["foe"], "sizes": 1}
+        sim.ratings(fight(foe={"dice": dice}, ratings=asked), trials=500, out=str(dice))
+    counts = [sim.open_result(folder).summary["most"].item() for folder in "12"]
+    assert sim.diff("1", "2").summary.select("figure", "old", "new").rows() == [("most", *counts)]
+
+
+@pytest.mark.slow
 def test_other_seeds_in_saved_results_are_noise():
     sweep = {"combatants.hero.dice": "2..9", "combatants.foe.dice": "2..9"}
     for seed in (1, 2):

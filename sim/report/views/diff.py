@@ -15,6 +15,7 @@ from sim.store.result import Result
 from sim.study.diff.findings import figure_shown, points_text
 from sim.study.diff.matchups import by_opponent, leading_figure, unmatched_figure
 from sim.study.diff.sections import KINDS
+from sim.study.findings import axis_name
 from sim.study.stats.figures import is_share
 from sim.wording import listing
 
@@ -72,14 +73,17 @@ def _settings(settings: pl.DataFrame, most: int) -> Iterator[Block]:
 def _figures(result: Result, most: int) -> Iterator[Block]:
     paths, rows = result.info["paths"], []
     moves = result.summary.filter("real") if paths else result.summary
+    which = f"{len(moves):,} of {len(result.summary):,} figures{' really moved' if paths else ''}"
     if len(moves) > most:
         main = moves.filter(figure=leading_figure(result.summary["figure"].to_list()))
         moves = largest(main if len(main) else moves, "change", most)
+        which += f", and the largest {len(moves)}{' of ' + main['figure'][0] if len(main) else ''}"
+        which += " are shown"
     for move in moves.iter_rows(named=True):
         verdict = "real" if move["real"] else "noise" if move["change"] else "none"
         rows.append([*_where(move, paths), *_move(move), verdict])
     if rows:
-        caption = f"{len(rows)} of {len(result.summary):,} figures; {_IN_POINTS}"
+        caption = f"{which}; {_IN_POINTS}"
         text = [*range(len(paths) + 1), len(paths) + 4]
         yield Table(
             caption, [*_axis_names(result), "figure", "old", "new", "change", ""], rows, text
@@ -152,7 +156,7 @@ def _named(row: dict[str, Any]) -> list[str]:
 
 
 def _axis_names(result: Result) -> list[str]:
-    return [result.record.labels.get(path, path) for path in result.info["paths"]]
+    return [axis_name([path], result.record.labels) for path in result.info["paths"]]
 
 
 def _where(row: dict[str, Any], paths: list[str]) -> list[str]:
@@ -163,6 +167,8 @@ def _where(row: dict[str, Any], paths: list[str]) -> list[str]:
 def _move(row: dict[str, Any]) -> list[str]:
     name = row["figure"]
     values = (_value(name, row[version]) for version in ("old", "new"))
+    if name == "most":
+        return [name, *values, f"{row['change']:+.0f}"]
     return [name, *values, change_text(row, "change", is_share(name))]
 
 
@@ -176,7 +182,7 @@ def charts(result: Result, layout: Layout) -> Iterator[Chart]:
         shares = pl.Series(map(is_share, moved["figure"]), dtype=pl.Boolean)
         yield from _matchup_chart("changes", "matchups that moved", moved.filter(shares))
         return
-    if len(result.summary):
+    if (result.summary["change"] != 0).any():
         yield from _figure_chart(result.summary, result.info["paths"], _axis_names(result))
     for section, kind in KINDS.items():
         if section in result.tables:

@@ -22,6 +22,7 @@ from sim.study.several import saved_cells
 from sim.study.stats import intervals
 from sim.study.stats.figures import is_share
 from sim.study.stats.intervals import Estimate
+from sim.wording import listing
 
 _SWEEPS = ("run", "tune")  # the commands whose summary has a row a cell
 # For the other commands, the columns that say what a row is about.
@@ -32,7 +33,6 @@ _KEYS = {
     "rulings": ("path", "value"),
 }
 _NOT_FIGURES = ("change", "gain")  # They have intervals, but are differences within one result.
-_WITHOUT_INTERVALS = ("most", "spread")
 
 
 def diff_saved(old: Path, new: Path, options: Options, fail_over: float | None) -> Result:
@@ -60,8 +60,10 @@ def diff_saved(old: Path, new: Path, options: Options, fail_over: float | None) 
 
 def _open(folder: Path) -> Result:
     result = open_result(folder)
-    if result.record.command == "diff":
-        cause = "this is itself a diff; compare the results of another command, such as run"
+    if (command := result.record.command) not in (*_SWEEPS, *_KEYS):
+        cause = (
+            f"a result of {command} can't be compared; those of {listing([*_SWEEPS, *_KEYS])} can"
+        )
         raise ScenarioError(in_folder(folder, cause))
     return result
 
@@ -91,25 +93,25 @@ def _moves(before: Result, after: Result, old: Cells, new: Cells, limit: float |
         "unmatched": unmatched,
         "matchups": pl.concat(rows),
     }
-    return Moves(tables, paths, changes, list(_notes(before.record, after.record)), [])
+    # No cause is named, as a summary doesn't say which combatants took part in each row.
+    return Moves(tables, paths, [], list(_notes(before.record, after.record)), [])
 
 
 def _matching(before: Result, after: Result, old: Cells, new: Cells) -> Matching:
     command = after.record.command
     if command in _SWEEPS:
         return match_cells(old, new)
-    wanted = _KEYS.get(command) or [column.path.text for column in new.columns]
-    keys = [key for key in wanted if key in before.summary and key in after.summary]
+    keys = [key for key in _KEYS[command] if key in before.summary and key in after.summary]
     if not keys:
         raise ScenarioError(f"these two results of {command} have no rows to compare")
     return match_rows(before.summary, after.summary, keys)
 
 
 def _figures(summary: pl.DataFrame) -> list[str]:
+    if "most" in summary:  # In ratings, `win` is that against `most`, which is another fight.
+        return ["most"]
     return [
-        name
-        for name in summary.columns
-        if name in _WITHOUT_INTERVALS or (f"{name}_lo" in summary and name not in _NOT_FIGURES)
+        name for name in summary.columns if f"{name}_lo" in summary and name not in _NOT_FIGURES
     ]
 
 
