@@ -1,21 +1,22 @@
 """`sim tune`: which of the swept settings meet some goals."""
 
-import math
-from collections.abc import Mapping
-from typing import Any
-
 import polars as pl
 
 from sim.errors import ScenarioError
 from sim.scenario.cells import Cells
-from sim.scenario.loading.axes import Assignments, split_assignment
+from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
-from sim.scenario.syntax import scalars
 from sim.scenario.syntax.scalars import Span
 from sim.store.result import Result
-from sim.study.execution.checker import DEFAULT_CAP, GoalChecker
+from sim.study.execution.checker import (
+    DEFAULT_CAP,
+    GivenGoals,
+    GoalChecker,
+    goals_record,
+    read_given_goals,
+)
 from sim.study.execution.jobs import Driver
-from sim.study.execution.options import Number, Out, option, read_options
+from sim.study.execution.options import Number, Out, read_options
 from sim.study.execution.session import Study, StudyOutput
 from sim.study.execution.sweep import TABLES
 from sim.study.findings import settings_text
@@ -28,7 +29,7 @@ from sim.wording import counted, listing
 def tune(
     scenario: Source,
     *,
-    goal: str | list[str] | tuple[str, ...] | Mapping[str, Any] | None = None,
+    goal: GivenGoals = None,
     set: Assignments = None,
     sweep: Assignments = None,
     trials: Number | None = None,
@@ -46,7 +47,7 @@ def tune(
     """
     cap = DEFAULT_CAP if trials is None else trials
     options = read_options(cap, None, seed, method, threads, scheduler, out, force)
-    cells, goals = Cells(scenario, set, sweep), _read_goals(goal)
+    cells, goals = Cells(scenario, set, sweep), read_given_goals(goal)
     if not cells.axes:
         raise ScenarioError("there is nothing to tune: give --sweep PATH=VALUES, or add a sweep")
     checker = GoalChecker(cells, goals)
@@ -60,24 +61,7 @@ def tune(
         findings += sides_findings(checker.sweep.plans) + checker.sweep.order_findings()
         return StudyOutput(tables, findings, checker.sweep.warnings(summary), {"met": met})
 
-    given = {"goals": {name: [_bound(end) for end in span] for name, span in goals.items()}}
-    return Study("tune", cells, options, given, (*TABLES, "goals")).carry_out(work)
-
-
-def _bound(end: float) -> float | None:
-    return None if math.isinf(end) else end  # JSON has no infinity.
-
-
-def _read_goals(goal: Any) -> dict[str, Span]:
-    if not isinstance(goal, Mapping):
-        given = [goal] if isinstance(goal, str) else goal or []
-        pairs = [split_assignment(text, "--goal") for text in given]
-        if len(goal := dict(pairs)) < len(pairs):
-            raise ScenarioError("--goal: a figure has two goals; give one range for each")
-    texts = {
-        n: "..".join(map(str, v)) if isinstance(v, tuple | list) else v for n, v in goal.items()
-    }
-    return {str(name): option("goal", scalars.span, text) for name, text in texts.items()}
+    return Study("tune", cells, options, goals_record(goals), (*TABLES, "goals")).carry_out(work)
 
 
 def _findings(summary: pl.DataFrame, verdicts: pl.DataFrame, paths: list[str]) -> list[str]:

@@ -12,6 +12,7 @@ from sim.scenario.syntax.names import match
 _NUMBER = r"[+-]?(?:[0-9]{1,30}(?:\.[0-9]{1,30})?|\.[0-9]{1,30})(?:e[+-]?[0-9]{1,2})?"
 _WHOLE = re.compile(rf"({_NUMBER}) ?([kmb]?)")
 _GROUPED = re.compile(r"[+-]?[0-9]{1,3}(?:[, ][0-9]{3})+")
+_PLAIN = re.compile("[0-9]{1,18}")
 _LOOKS_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
 _DICE = re.compile(r"(.+?) ?(?:dice|die|d([0-9]{1,4})?)")
 _RANGE = re.compile(r"([+-]?[0-9][\w+]*) ?\.{2,3} ?([+-]?[0-9][\w+]*)(?: step ([+-]?\w+))?")
@@ -34,6 +35,17 @@ def described(value: object) -> str:
 
 def whole(value: object, low: int, high: int) -> int:
     """A whole number in this range, written as 1500, 1,500, 1_500, 1.5k or 15e2."""
+    number = _whole_number(value)
+    if number < low:
+        raise ValueError(f"must be at least {low:,}, not {quoted(value)}")
+    if number > high:
+        raise ValueError(f"{quoted(value)} is over the limit of {high:,}")
+    return int(number)
+
+
+def _whole_number(value: object) -> int | Decimal:
+    if isinstance(value, str) and _PLAIN.fullmatch(value):  # A sweep may have thousands of these.
+        return int(value)
     text = simplified(value).replace("_", "")
     found = _WHOLE.fullmatch(re.sub("[, ]", "", text) if _GROUPED.fullmatch(text) else text)
     if _LOOKS_GROUPED.fullmatch(text):
@@ -41,11 +53,7 @@ def whole(value: object, low: int, high: int) -> int:
     number = Decimal(found[1]) * _MULTIPLES[found[2]] if found else None
     if number is None or number != number.to_integral_value():
         raise ValueError(f"expected a whole number, not {described(value)}")
-    if number < low:
-        raise ValueError(f"must be at least {low:,}, not {quoted(value)}")
-    if number > high:
-        raise ValueError(f"{quoted(value)} is over the limit of {high:,}")
-    return int(number)
+    return number
 
 
 def dice_count(value: object, low: int, high: int, sides: int) -> int:

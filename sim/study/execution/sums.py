@@ -9,6 +9,7 @@ from sim.engine.arrays import Array
 from sim.engine.stack import Stack, narrowed, starts_of, stretches, summed, widened
 
 _MOVED_AT_ONCE = 16_384  # tallies
+_SPARE = 4096  # lines, so that a few tallies that are often added to seldom move
 
 
 class Sums(Mapping[int, Array]):
@@ -70,7 +71,7 @@ class Tallies(Sums):
 
     def _repack(self, wanted: int, dtype: np.dtype) -> None:
         held = np.flatnonzero(self._sizes)
-        lines, used = np.empty((2 * (self._sizes.sum() + wanted), 3), dtype), 0
+        lines, used = np.empty((2 * (self._sizes.sum() + wanted) + _SPARE, 3), dtype), 0
         for first in range(0, len(held), _MOVED_AT_ONCE):
             moved = self.take(held[first : first + _MOVED_AT_ONCE]).lines
             lines[used:][: len(moved)] = moved

@@ -108,7 +108,10 @@ class Sweep:
             method=pl.lit("exact" if counts.trials is None else "sample"),
             trials=pl.lit(counts.trials, pl.Int64),
         )
-        return played.hstack(pl.DataFrame(counts.figures(self.figures), nan_to_null=True))
+        figures = counts.figures(self.figures).items()
+        return played.hstack(
+            [pl.Series(name, values, nan_to_null=True) for name, values in figures]
+        )
 
     def _pointless_axes(self) -> list[str]:
         """Warn of each axis along which no plan changes, lest its flat line pass for a finding."""
