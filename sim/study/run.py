@@ -57,7 +57,8 @@ def run(
 
     def work(driver: Driver) -> StudyOutput:
         imprecise = partial(_imprecise, checked.figures, options.precision or 0)
-        tables = checked.tables(checked.play(driver, _checkpoints(options), imprecise, save_trials))
+        sampler = checked.play(driver, _checkpoints(options), imprecise, save_trials)
+        tables = checked.tables(sampler, drain=True)
         findings = run_findings(tables["summary"], cells)
         if cells.axes:  # One cell's findings name its dice anyway.
             findings += sides_findings(checked.plans)

@@ -1,5 +1,6 @@
 """The tallies of many plans, solved, or sampled until each is known well enough."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from sim.engine.arrays import Array
 from sim.engine.plans import Plan
+from sim.engine.stack import Stack
 from sim.study.execution.jobs import Driver
 from sim.study.execution.options import Options
 from sim.study.execution.progress import tracked
@@ -61,15 +63,27 @@ class Sampler(Totals[Plan]):
 
     def tables(self, cells: Sequence[int] | Array | None = None) -> Iterator[TallyTable]:
         """The tallies of these cells, or of all, in order and a block at a time."""
-        numbers = self._numbers_of(cells)
-        starts = range(0, len(numbers), _BLOCK)
-        for first in tracked(starts, len(starts), "Counting"):
-            block = numbers[first : first + _BLOCK]
-            yield TallyTable(block, self.sums.take(block), None if self.exact else self.done[block])
+        blocks = self._blocks(cells)
+        for block in tracked(blocks, len(blocks), "Counting"):
+            yield self._table(block, self.sums.take(block))
+
+    def drain(self) -> Iterator[TallyTable]:
+        """As `tables`, for the last use: each block's tallies are freed once they are given."""
+        blocks = deque((cells, self.sums.take(cells)) for cells in self._blocks(None))
+        self.sums = Tallies()
+        for _ in tracked(range(len(blocks)), len(blocks), "Counting"):
+            yield self._table(*blocks.popleft())
 
     def means(self, *figures: Figure) -> Array:
         """A row for each figure, and a column for each cell."""
         return np.hstack([[table.moments(f)[0] for f in figures] for table in self.tables()])
+
+    def _blocks(self, cells: Sequence[int] | Array | None) -> list[Array]:
+        numbers = self._numbers_of(cells)
+        return [numbers[first : first + _BLOCK] for first in range(0, len(numbers), _BLOCK)]
+
+    def _table(self, cells: Array, tallies: Stack) -> TallyTable:
+        return TallyTable(cells, tallies, None if self.exact else self.done[cells])
 
     def _numbers_of(self, cells: Sequence[int] | Array | None) -> Array:
         return np.arange(len(self.units)) if cells is None else np.unique(np.array(cells, np.int64))

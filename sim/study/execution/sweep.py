@@ -1,5 +1,6 @@
 """Play every cell of a scenario and make its tables, for `run`, `check` and `tune`."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import cast
 
@@ -67,12 +68,15 @@ class Sweep:
         sampler.sample_until(driver, checkpoints, unsettled)
         return sampler
 
-    def tables(self, sampler: Sampler) -> dict[str, pl.DataFrame]:
-        """The tables of `run`, from what `play` returned."""
-        swept = swept_columns(self.cells)
-        blocks = [self._tables(counts, swept) for counts in sampler.tables()]
-        tables = {name: pl.concat([block[name] for block in blocks]) for name in blocks[0]}
-        if isinstance(self.plans[0], PoolQuestion):
+    def tables(self, sampler: Sampler, drain: bool = False) -> dict[str, pl.DataFrame]:
+        """The tables of `run`, from what `play` returned. To `drain` that saves memory."""
+        is_pool = isinstance(self.plans[0], PoolQuestion)  # Its tallies are needed twice.
+        swept, parts = swept_columns(self.cells), defaultdict[str, list[pl.DataFrame]](list)
+        for counts in sampler.drain() if drain and not is_pool else sampler.tables():
+            for name, table in self._tables(counts, swept).items():
+                parts[name].append(_sharing(table, parts[name][-1]) if parts[name] else table)
+        tables = {name: pl.concat(blocks) for name, blocks in parts.items()}
+        if is_pool:
             tables["summary"] = with_difficulties(tables["summary"], self.plans, sampler.tables())
         return tables
 
@@ -123,6 +127,12 @@ class Sweep:
             if size > 1 and (along == along[:, :1]).all() and path.steps[0] != "expect":
                 warnings.append(f"Sweeping {path.text} changes nothing in this {self.kind}.")
         return warnings
+
+
+def _sharing(table: pl.DataFrame, last: pl.DataFrame) -> pl.DataFrame:
+    """Columns that are as in the last block, such as the combatants' names, share its memory."""
+    pairs = zip(table.get_columns(), last.get_columns(), strict=True)
+    return pl.DataFrame([old if new.equals(old) else new for new, old in pairs])
 
 
 def _tracked_cells(numbers: Sequence[int]) -> Iterable[int]:
