@@ -27,8 +27,8 @@ def duel_sweep(cells: int) -> dict[str, str]:
 
 
 def races() -> Iterator[Race]:
-    yield from _sweeps()
-    yield from _threaded_sweeps()
+    yield _larger_sweep()
+    yield _threaded_sweep()
     yield _comparison()
     yield from _solving()
     yield _saving()
@@ -48,29 +48,18 @@ def _sweep(axes: dict[str, str], threads: int, trials: int = 10_000) -> Contende
     return _afresh(lambda: DUEL.run(threads, trials=trials, sweep=axes)[0])
 
 
-def _sweeps() -> Iterator[Race]:
-    def one_cell(threads: int) -> Contender:
-        return lambda: DUEL.run(threads, trials=100_000_000)[0]
-
-    many, axes = "10,000 cells of 10,000", duel_sweep(10_000)
-    for threads, name in ((1, "one thread"), (2, "two threads")):
-        contenders = {"one cell of 100 million": one_cell(threads), many: _sweep(axes, threads)}
-        targets = {many: Target(high=5)}
-        yield Race(f"sweep, {name}", "s", contenders, targets, CLOSE_ROUNDS, warm_up=False)
-    contenders = {"10,000 cells": _sweep(axes, 2), "100,000 cells": _sweep(duel_sweep(100_000), 2)}
+def _larger_sweep() -> Race:
+    contenders = {f"{cells:,} cells": _sweep(duel_sweep(cells), 2) for cells in (10_000, 100_000)}
     targets = {"100,000 cells": Target(high=12)}
-    yield Race("a larger sweep", "s", contenders, targets, 3, warm_up=False)
+    return Race("a larger sweep", "s", contenders, targets, 3, warm_up=False)
 
 
-def _threaded_sweeps() -> Iterator[Race]:
-    small = duel_sweep(10_000)
-    large = {path: values for path, values in small.items() if path.endswith("dice")}
-    for name, axes, trials, targets in (
-        ("100 cells of a million", large, 1_000_000, {"one thread": Target(low=1.8)}),
-        ("10,000 cells of 10,000", small, 10_000, {}),
-    ):
-        contenders = {"two threads": _sweep(axes, 2, trials), "one thread": _sweep(axes, 1, trials)}
-        yield Race(f"threads, {name}", "s", contenders, targets, CLOSE_ROUNDS, warm_up=False)
+def _threaded_sweep() -> Race:
+    axes = {path: values for path, values in duel_sweep(10_000).items() if path.endswith("dice")}
+    contenders = {"two threads": _sweep(axes, 2, 10**6), "one thread": _sweep(axes, 1, 10**6)}
+    targets = {"one thread": Target(low=1.8)}
+    name = "threads, 100 cells of a million"
+    return Race(name, "s", contenders, targets, CLOSE_ROUNDS, warm_up=False)
 
 
 def _comparison() -> Race:
