@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from sim.report.blocks import Block, Code, Table, Words
-from sim.report.charts import Bars, Chart, Scale, scale_of
+from sim.report.charts import Bars, Chart, Point, Scale, scale_of
 from sim.report.layout import Layout
 from sim.report.thinning import extremes, extremes_note
 from sim.report.views.ranked import MOST_IN_A_CHART
@@ -86,14 +86,12 @@ def _before_and_after(
 
 def charts(result: Result, layout: Layout) -> Iterator[Chart]:
     goals = result.tables["goals"]
+    headline = "win" if result.info["question"] in ("fight", "adventure") else "success"
     for section, noun in _SECTIONS.items():
         if section in result.tables:
-            table, scale = result.tables[section], Scale("chance of winning or succeeding")
+            table, scale = result.tables[section], Scale(headline)
             shown = _ends(table, MOST_IN_A_CHART)
-            dots = [
-                scale.point(row, "after", row[noun]) | {"before": row["before"]}
-                for row in shown.to_dicts()
-            ]
+            dots = [_moved_dot(row, row[noun], scale) for row in shown.to_dicts()]
             own = goals.filter(pl.col("figure").is_in([f"{section}.win", f"{section}.success"]))
             title = f"The {section}, before (hollow) and after the change"
             note = extremes_note(len(shown), len(table), section)
@@ -107,6 +105,11 @@ def charts(result: Result, layout: Layout) -> Iterator[Chart]:
             ]
             bars = Bars(dots, scale, dots=True, bounds=_bounds(goals.filter(figure=name)))
             yield Chart(name, f"{scale.title}, before and after the change", bars)
+
+
+def _moved_dot(row: dict[str, Any], label: str, scale: Scale) -> Point:
+    text = " → ".join(dict.fromkeys(scale.text(row[when]) for when in ("before", "after")))
+    return scale.point(row, "after", label) | {"before": row["before"], "text": text}
 
 
 def _bounds(goals: pl.DataFrame) -> list[float]:

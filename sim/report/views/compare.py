@@ -16,7 +16,7 @@ from sim.wording import percent, plain
 
 _MOST_ROWS, _MOST_ACROSS = 120, 60  # of a heat map
 _MOST_OPPONENTS, _MOST_DUELLISTS = 12, 20  # that get a column each in a table
-_LEAST_ROWS = 10  # of one hero's builds, however many heroes there are
+_LEAST_ROWS = 20  # of one hero's builds, however many heroes there are
 _PLURALS = {
     "build": "builds",
     "opponent": "opponents",
@@ -51,7 +51,8 @@ def _by_hero(result: Result) -> dict[str, Result]:
 
 def _hero_tables(result: Result, most_rows: int) -> Iterator[Block]:
     figure, matchups = headline(result.summary.columns).name, result.tables["matchups"]
-    shown, opponents = ends(result.summary, figure, most_rows), len(matchups) // len(result.summary)
+    opponents, fits = len(matchups) // len(result.summary), len(result.summary) <= most_rows
+    shown = result.summary if fits else ends(result.summary, figure, most_rows // 2)
     yield _ranking(shown, figure, result.info["baseline"][figure], with_worst=opponents > 1)
     yield from left_out(len(shown), len(result.summary), "builds")
     if opponents > _MOST_OPPONENTS:
