@@ -124,3 +124,11 @@ def test_a_latecomer_who_can_never_come(arrives, failure, never):
     adventure = {"heroes": "hero", "counters": {"noise": 0}, "steps": steps}
     found = warnings({"combatants": combatants, "adventure": adventure})
     assert ("imp never arrives" in " ".join(found)) == never
+
+
+def test_a_power_that_never_fires_beside_one_that_does():
+    always = "{trigger: action, to: enemies, wound: 1}"
+    (warning,) = warnings(scenario(f"[{always}, {{trigger: turn_end, when: turn == 0, heal: 1}}]"))
+    assert "`trigger: turn_end` never fires" in warning
+    for_other_company = "{trigger: turn_end, when: has(poisoned), heal: 1}"
+    assert warnings(scenario(f"[{always}, {for_other_company}]")) == []

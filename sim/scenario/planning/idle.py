@@ -1,9 +1,9 @@
 """Specialties and powers that can never act in a scenario, and why."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 
-from sim.engine.formula import Name, Operation
+from sim.engine.formula import Name, Operation, names_in
 from sim.engine.oracle.plan import Adventure, CombatantPlan, Effect, Rest, Task, statuses_in
 from sim.engine.oracle.tracing.programs import programs_for
 from sim.engine.oracle.tracing.shape import shape_of
@@ -43,11 +43,27 @@ def _warnings_about(who: CombatantPlan, scenario: Scenario, plan: Adventure | Ta
     if isinstance(plan, Task) and all(whys.get(name) == ELSEWHERE for name in names):
         tags = " or ".join(map(quoted, [*getattr(scenario.question, "tags", ()), "any"]))
         return [f"None of {who.name}'s specialties acts in this task: none has when.task {tags}."]
-    return [
+    wholly = [
         f"{who.name}'s specialty {quoted(specialty)} can never act: {why}."
         for specialty, why in whys.items()
         if why != ELSEWHERE
     ]
+    return [*wholly, *_idle_powers(who, plan, whys)]
+
+
+def _idle_powers(who: CombatantPlan, plan: Adventure | Task, told: Container[str]) -> Iterator[str]:
+    """Powers that never fire, in specialties whose other groups do act.
+
+    One that waits for some tag or status is for other company, as is common in a library.
+    """
+    prospect = _Prospect(who, plan)
+    for index, effect in enumerate(who.effects):
+        asked = {name.word for part in (effect.when, effect.only) for name in names_in(part)}
+        if effect.power is None or effect.source in told or asked & {"tagged", "has"}:
+            continue
+        if why := prospect.why_idle(index):
+            power = f"a power with `trigger: {effect.trigger}`"
+            yield f"In {who.name}'s specialty {quoted(effect.source)}, {power} never fires: {why}."
 
 
 def _idle_steps(plan: Adventure) -> Iterator[str]:
