@@ -72,6 +72,24 @@ def test_the_polars_queries():
     )
 
 
+def test_the_duel_that_design_follows(capsys):
+    write("duel.yaml", blocks("design", "yaml")[0])
+    exec("\n".join(blocks("design", "python")), {})
+    assert capsys.readouterr().out == re.sub(" +#.*", "", "".join(blocks("design", "text")))
+
+
+@pytest.mark.parametrize("page", ["design", "adding-an-effect", "powers"])
+def test_the_files_that_a_page_names_exist(page):
+    paths = re.findall(r"`((?:sim|tests|scenarios)/[\w/.-]*)`", text_of(page))
+    assert paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+def test_the_layout_names_every_package():
+    packages = [path.parent.relative_to(ROOT) for path in ROOT.glob("sim/*/__init__.py")]
+    assert [path for path in packages if f"`{path.as_posix()}`" not in text_of("design")] == []
+
+
 def test_the_example_scenario():
     assert sim.run(write("shown.yaml", blocks("scenarios", "yaml")[0]), trials=10).warnings == []
 
