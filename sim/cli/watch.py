@@ -1,7 +1,9 @@
 """--watch: answer again whenever a scenario, or a file that it includes, is saved."""
 
+import sys
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial, wraps
 from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
@@ -41,6 +43,8 @@ def _watch(command: Command, options: dict[str, Any]) -> NoReturn:
             raise click.exceptions.Exit(status)
         if status in (DONE, NOT_MET) and options.get("out"):
             options["force"] = True  # What is in that folder now is our own last answer.
+        with suppress(OSError):  # An answer that ended in an error is still in the buffer.
+            sys.stdout.flush()
         print_message(f"Watching {counted(len(stamps), 'file')}. Ctrl-C stops.")
         saved = listing(path.name for path in _wait_for_change(scenarios, stamps))
         print_message("")
