@@ -15,6 +15,7 @@ from sim.study.stats.figures import headline
 from sim.wording import percent, plain
 
 _MOST_ROWS, _MOST_ACROSS = 120, 60  # of a heat map
+_MOST_BUILDS = 60  # down a heat map, since a build's name may take several lines
 _MOST_OPPONENTS, _MOST_DUELLISTS = 12, 20  # that get a column each in a table
 _LEAST_ROWS = 20  # of one hero's builds, however many heroes there are
 _PLURALS = {
@@ -51,8 +52,7 @@ def _by_hero(result: Result) -> dict[str, Result]:
 
 def _hero_tables(result: Result, most_rows: int) -> Iterator[Block]:
     figure, matchups = headline(result.summary.columns).name, result.tables["matchups"]
-    opponents, fits = len(matchups) // len(result.summary), len(result.summary) <= most_rows
-    shown = result.summary if fits else ends(result.summary, figure, most_rows // 2)
+    shown, opponents = ends(result.summary, figure, most_rows), len(matchups) // len(result.summary)
     yield _ranking(shown, figure, result.info["baseline"][figure], with_worst=opponents > 1)
     yield from left_out(len(shown), len(result.summary), "builds")
     if opponents > _MOST_OPPONENTS:
@@ -177,7 +177,8 @@ def _grid(
 ) -> Chart:
     """A heat map. `sides` names the columns whose values run down and across."""
     (down, across), kept, notes = sides, table, []
-    for side, most in ((down, _MOST_ROWS), (across, _MOST_ACROSS)):
+    most_down = _MOST_BUILDS if down == "build" else _MOST_ROWS
+    for side, most in ((down, most_down), (across, _MOST_ACROSS)):
         spans = table.group_by(side, maintain_order=True).agg(
             low=pl.col(figure).min(), high=pl.col(figure).max()
         )

@@ -20,7 +20,7 @@ def tables(result: Result, layout: Layout) -> Iterator[Block]:
     has_classes = members["class"].is_not_null().any()
     yield Table(_WORTH, ["hero", "class" if has_classes else "", "points"], rows, (0, 1))
     yield from left_out(len(shown), len(members), "heroes", "members")
-    shown = ends(summary, "win", layout.most_rows // 2)
+    shown = ends(summary, "win", layout.most_rows)
     rows = [
         [str(party["rank"]), str(party["tier"]), party["party"], figure_text(party, "win")]
         for party in shown.to_dicts()

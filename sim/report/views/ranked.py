@@ -12,9 +12,9 @@ MOST_IN_A_CHART = 80
 
 
 def ends(table: pl.DataFrame, column: str, most: int) -> pl.DataFrame:
-    """Up to `most` rows, in their order: the highest and the lowest in a column."""
+    """All the rows if there are at most so many; or else half as many, the highest and lowest."""
     values = table[column].to_numpy()
-    return table[extremes(values, values, most)] if len(table) > most else table
+    return table[extremes(values, values, most // 2)] if len(table) > most else table
 
 
 def left_out(shown: int, total: int, noun: str, table: str = "summary") -> Iterator[Block]:

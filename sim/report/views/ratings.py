@@ -9,12 +9,12 @@ from sim.report.blocks import Block, Table, Words
 from sim.report.charts import Bars, Chart, HeatMap, Scale
 from sim.report.layout import Layout
 from sim.report.numbers import figure_text
-from sim.report.thinning import evenly, extremes_note
+from sim.report.thinning import evenly
 from sim.report.views.ranked import ends
 from sim.store.result import Result
 from sim.wording import plain
 
-_MOST_GROUPS = 6  # in the table
+_MOST_GROUPS = 12  # in the table
 _MOST_ROWS, _MOST_DOTS = 120, 40  # of charts
 
 
@@ -40,7 +40,10 @@ def tables(result: Result, layout: Layout) -> Iterator[Block]:
 
 def _counts(result: Result, most_rows: int) -> Iterator[Block]:
     costs, sizes = result.tables["costs"], result.tables["budgets"]["size"]
-    counts, shown = result.summary.partition_by("monster", as_dict=True), _some(costs, most_rows)
+    counts, shown = (
+        result.summary.partition_by("monster", as_dict=True),
+        _some(costs, "cost", most_rows),
+    )
     rows = []
     for monster, verdict in shown.select("monster", "verdict").rows():
         own = counts[monster,].select("most", "at_limit").rows()
@@ -53,17 +56,18 @@ def _counts(result: Result, most_rows: int) -> Iterator[Block]:
         yield Words(f"{_note(len(shown), len(costs))} --format markdown has all.", aside=True)
 
 
-def _some(costs: pl.DataFrame, most: int) -> pl.DataFrame:
-    return costs[evenly(costs["cost"].to_numpy(), costs["cost"].to_numpy(), most)]
+def _some(table: pl.DataFrame, sorted_by: str, most: int) -> pl.DataFrame:
+    values = table[sorted_by].to_numpy()
+    return table[evenly(values, values, most)]
 
 
-def _note(shown: int, total: int) -> str:
-    return f"Of {total:,} monsters, {shown:,} are shown, cheapest first." if shown < total else ""
+def _note(shown: int, total: int, noun: str = "monsters") -> str:
+    return f"Of {total:,} {noun}, {shown:,} are shown, evenly spaced." if shown < total else ""
 
 
 def charts(result: Result, layout: Layout) -> Iterator[Chart]:
     costs, mixed = result.tables["costs"], result.tables["mixed"]
-    shown = _some(costs, _MOST_ROWS)
+    shown = _some(costs, "cost", _MOST_ROWS)
     scale, note = Scale("cost", share=False), _note(len(shown), len(costs))
     points = [
         scale.point(row, "cost", row["monster"], group=row["verdict"] or "as the rule says")
@@ -71,11 +75,11 @@ def charts(result: Result, layout: Layout) -> Iterator[Chart]:
     ]
     yield Chart("costs", "What each monster costs", Bars(points, scale), note)
     if len(mixed):
-        groups, scale = ends(mixed, "win", _MOST_DOTS), Scale("win")
+        groups, scale = _some(mixed, "win", _MOST_DOTS), Scale("win")
         points = [scale.point(g, "win", f"{g['size']} v {g['group']}") for g in groups.to_dicts()]
         dots = Bars(points, scale, dots=True, bounds=[result.info["goal"]])
         title = "Mixed groups at the budget of so many heroes, which the fit never saw"
-        yield Chart("mixed", title, dots, extremes_note(len(groups), len(mixed), "groups"))
+        yield Chart("mixed", title, dots, _note(len(groups), len(mixed), "groups"))
     counts, scale = result.summary.partition_by("monster", as_dict=True), Scale("most", share=False)
     points = [
         scale.point(row, "most", row["size"], group=plain(monster))

@@ -50,7 +50,7 @@ def balance_findings(
         return
     if best.verdict == "pass":
         yield f"Make {change}, and {outcome}."
-        fewest = "none meets the goals with fewer changes"
+        fewest = f"none {'meets' if is_exact else 'is shown to meet'} the goals with fewer changes"
         if close := [answer for answer in answers if answer.verdict == "undecided"]:
             simpler = _change_text(settings, close[0].setting, "to make ") or "the file as it is"
             fewest = f"a simpler one is too close to call: {simpler}"
@@ -119,11 +119,10 @@ def _obstacles(
 def _miss_text(goal: Mapping[str, Any], tables: Mapping[str, pl.DataFrame]) -> str:
     name, who = goal["figure"], _blamed(goal, tables)
     where = f", from {who[0]} up to {who[1]}" if len(who) > 1 else f" for {who[0]}" if who else ""
-    if goal["outside"] > 1:
-        where += f", the worst of {goal['outside']:,} outside"
+    others = f", like {counted(goal['outside'] - 1, 'other')}" if goal["outside"] > 1 else ""
     stands = "outside" if goal["verdict"] == "fail" else "too close to the end of"
     wanted = goal_range(name, goal["low"], goal["high"])
-    return f"{name} is {goal_value(name, goal['value'])}{where}, and so {stands} {wanted}"
+    return f"{name} is {goal_value(name, goal['value'])}{where}, which is {stands} {wanted}{others}"
 
 
 def _blamed(goal: Mapping[str, Any], tables: Mapping[str, pl.DataFrame]) -> list[str]:

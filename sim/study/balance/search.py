@@ -105,7 +105,7 @@ class Search:
             standing = judge.settle(judge.entries(batch), most, wanted - len(passing))
             keys = np.column_stack([standing.miss, standing.spread, batch])
             passing += map(tuple, keys[standing.verdict == "pass"])
-            doubtful += map(tuple, keys[(standing.verdict == "undecided") & (standing.miss == 0)])
+            doubtful += map(tuple, keys[standing.verdict == "undecided"])
         hopeful = sorted(passing) + (sorted(doubtful)[:1] if is_first else [])
         while wanted > 0 and hopeful:
             answers = self.confirm(np.array(hopeful[:wanted])[:, 2:].astype(np.int32))

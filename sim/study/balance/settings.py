@@ -114,9 +114,10 @@ def _knob(axis: Axis, cells: Cells, as_written: Cell) -> Knob:
         home = typed = [
             _shown_as_written(as_written, *each) for each in zip(paths, in_file, strict=True)
         ]
-    positions, distinct = {own: Position([], 0, home)}, list(dict.fromkeys(keys))
+    places = {key: at for at, key in enumerate(keys)}
+    positions, distinct = {own: Position([], 0, home)}, list(places)
     for key, steps in zip(distinct, _steps(distinct, own), strict=True):
-        at = keys.index(key)
+        at = places[key]
         differing = (c for c, new, old in zip(axis, key, own, strict=True) if new != old)
         changes = [(column.path, column.values[at]) for column in differing]
         positions.setdefault(key, Position(changes, steps, list(shown[at])))

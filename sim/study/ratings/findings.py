@@ -46,10 +46,10 @@ def _mixed_finding(mixed: pl.DataFrame, goal: float) -> str:
         return "No mixed group fits these budgets, so the rule is untested on any."
     wins = mixed["win"].to_numpy()
     groups = counted(len(wins), "mixed group")
+    extent = " to ".join(dict.fromkeys(map(percent, (wins.min(), wins.max()))))
     return (
-        f"In {groups} at that budget, which the fit never saw, the heroes win from "
-        f"{percent(wins.min())} to {percent(wins.max())} of the time, and on average "
-        f"{100 * np.abs(wins - goal).mean():.1f} points from the goal."
+        f"In {groups} at that budget, which the fit never saw, the heroes win {extent} of the "
+        f"time. On average that is {100 * np.abs(wins - goal).mean():.1f} points from the goal."
     )
 
 
