@@ -134,8 +134,9 @@ def _bar_rows(bars: Bars) -> Rows:
 
 def _right_end(point: Point, is_dot: bool) -> Any:
     """Of all that is drawn for it, where its number goes."""
-    start: float = point.get("before", point["high"]) if is_dot else 0
-    return max(point["high"], start)
+    if "before" in point:
+        return max(point["high"], point["before"])
+    return point["high"] if is_dot else max(point["high"], 0)
 
 
 def _bars(bars: Bars) -> Any:
