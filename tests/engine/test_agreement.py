@@ -126,3 +126,19 @@ def test_powers_are_narrated_as_they_are_sampled(seed):
 @pytest.mark.parametrize("seed", range(12))
 def test_powers_are_sampled_as_they_are_solved(seed):
     assert_sampled_as_solved(dungeon(seed, most_a_side=2, most_dice=2, most_turns=3, most_groups=2))
+
+
+@pytest.mark.parametrize("engage", ["any", 2])
+def test_random_targets_are_replayed_in_turns_when_nobody_prefers_any(engage):
+    """In those turns a replay lets the whole side choose alike, but the program cannot."""
+    scenario = {
+        "rules": {"engage": engage, "max_turns": 10},
+        "specialties": {"bully": {"prefer": "-it.dice", "when": "turn == 2"}},
+        "combatants": {"a": {"dice": 3, "specialties": ["bully"]}, "b": {"dice": 2}},
+        "fight": {
+            "heroes": ["a", "b", "b"],
+            "foes": ["b", "b", "b"],
+            "tactics": {"heroes": {"target": "random", "order": "shuffled"}},
+        },
+    }
+    assert_refereed(scenario, 0, 20)

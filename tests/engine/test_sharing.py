@@ -69,6 +69,8 @@ def test_amounts_are_numbers_and_each_is_read_from_its_own_place(here):
     assert len({shape_of(cell.plan) for cell in Cells(scenario, sweep=sweep)}) == 1
     for path in paths:
         changed = {"set": {path: 5}}
-        played = sim.run(scenario, trials=12, save_trials=True, out=here / path, **changed).trials.collect()
+        played = sim.run(
+            scenario, trials=12, save_trials=True, out=here / path, **changed
+        ).trials.collect()
         told = [len(sim.replay(scenario, trial=trial, **changed).turns) for trial in range(12)]
         assert played["turns"].to_list() == told

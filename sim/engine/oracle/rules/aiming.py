@@ -198,8 +198,10 @@ def _one_by_one(
     standoff: Standoff, tactics: list[str], appeals: list[list[Value]], dice: Dice
 ) -> Aim:
     attackers, enemies, engage = standoff.attackers, standoff.enemies, standoff.engage
+    picks = None
     if engage is None:  # Then no earlier choice changes who is most appealing.
         appeals = list(map(_most_appealing, appeals))
+        picks = _free_picks(standoff, tactics, appeals, dice)
     by_enemy = [lined_up(column, attackers) for column in zip(*appeals, strict=True)]
     uses_tactic = {
         tactic: lined_up(
@@ -220,28 +222,32 @@ def _one_by_one(
             eligible = _most_appealing(free)
         chosen: list[Value] = [0] * len(enemies)
         for tactic, users in uses_tactic.items():
-            if not never(users[place]):
-                flags = _choose(standoff, tactic, place, (eligible, users[place], crowds), dice)
-                chosen = [a | b for a, b in zip(chosen, flags, strict=True)]
+            if never(wants := users[place]):
+                continue
+            if tactic == "random":
+                among = total(eligible) * wants
+                picked = picks[place] if picks else _pick(standoff, place, among, dice)
+                flags = [equal(picked, number) for number in numbered(eligible)]
+            else:
+                keys = crowds if tactic == "spread" else sort_keys(tactic, enemies)
+                flags = first_in_line(keys, eligible, enemies)
+            chosen = [so_far | (flag & wants) for so_far, flag in zip(chosen, flags, strict=True)]
         aim.choices.append(sum_of_matches(1, zip(chosen, aim.numbers, strict=True), len(enemies)))
         aim.attacks.append(aim.choices[-1] > 0)
         crowds = [add(crowd, flag, engage) for crowd, flag in zip(crowds, chosen, strict=True)]
     return aim
 
 
-def _choose(
-    standoff: Standoff,
-    tactic: str,
-    place: int,
-    now: tuple[list[Value], Value, list[Value]],
-    dice: Dice,
+def _free_picks(
+    standoff: Standoff, tactics: list[str], appeals: list[list[Value]], dice: Dice
 ) -> list[Value]:
-    """Flags one attacker's target. `now` is who is eligible, whether it attacks, and the crowds."""
-    eligible, wants, crowds = now
-    if tactic == "random":
-        picked = _pick(standoff, place, total(eligible) * wants, dice)
-        flags = [equal(picked, number) for number in numbered(eligible)]
-    else:
-        keys = crowds if tactic == "spread" else sort_keys(tactic, standoff.enemies)
-        flags = first_in_line(keys, eligible, standoff.enemies)
-    return [flag & wants for flag in flags]
+    """The random picks of attackers whom no `engage` hinders, in their side's order.
+
+    They use the dice that `_all_alike` would, since a replay may go there when its program can't.
+    """
+    attackers = enumerate(zip(tactics, appeals, standoff.willing, strict=True))
+    picks = [
+        _pick(standoff, k, total(eligible) * wants, dice) if tactic == "random" else 0
+        for k, (tactic, eligible, wants) in attackers
+    ]
+    return lined_up(picks, standoff.attackers)
