@@ -125,3 +125,12 @@ def test_options(options, cause):
 )
 def test_a_hint_keeps_all_that_was_meant(change, hint):
     assert hint in refusal(fight(), set=change)
+
+
+def test_only_a_side_is_told_how_to_write_a_count():
+    assert "a count" not in refusal(fight(), set="combatants.hero.like=foe x2")
+
+
+def test_an_action_refuses_dice_where_nothing_is_rolled():
+    action = {"steps": [{"roll": 2, "keep": 1, "modifier": "1d6"}], "success": "1 > 0"}
+    assert "can't be '1d6'" in refusal({"action": action})

@@ -90,3 +90,7 @@ def test_other_columns_are_notes_and_near_keys_are_warned_of():
 def test_a_refusal_gives_the_row_the_column_and_the_cause(text, place, cause):
     message = refusal(including(text), Cells)
     assert message.startswith(f"b.csv:{place}: ") and cause in message
+
+
+def test_a_stray_nul_is_not_taken_for_utf_16():
+    assert refusal(including(b"name,dice\nGoblin\0,2\n"), Cells).startswith("b.csv:2:1: ")

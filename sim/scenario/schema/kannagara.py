@@ -33,7 +33,7 @@ PersonaName = Annotated[str, fields.defined("persona")]
 Sides = Annotated[int, whole(2, limits.SIDES)]
 Faces = Many[Annotated[int, whole(1, limits.SIDES)]]
 Points = Annotated[int, whole(0, limits.KEGARE)]
-Amount = Annotated[int | str, number_or_formula(-limits.TOTAL, limits.TOTAL)]
+Amount = Annotated[int | str, number_or_formula(-limits.TOTAL, limits.TOTAL, is_dice=False)]
 DiceAmount = Annotated[int | str, number_or_formula(-limits.TOTAL, limits.POOL_DICE)]
 
 _SIDES, _REROLL = "Of each die.", "Faces that are rolled once more."

@@ -1,25 +1,30 @@
 """The keys of the Oracle System's questions: task, fight and adventure."""
 
+import re
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from sim.scenario.schema import fields
+from sim.errors import quoted
+from sim.scenario.schema import fields, patterns
 from sim.scenario.schema.definitions import TARGETS as TARGETS
 from sim.scenario.schema.definitions import CombatantName, Counters, OwnerlessCondition
 from sim.scenario.schema.fields import (
     DISTINCT,
+    DefinedNames,
     Flag,
     Many,
     Name,
     Named,
+    Reads,
     Section,
     one_of,
     whole,
 )
 from sim.scenario.schema.powers import PartyPower, Power
 from sim.scenario.schema.rosters import OrSelector
-from sim.scenario.syntax import limits
+from sim.scenario.syntax import limits, scalars
+from sim.scenario.syntax.names import match
 from sim.scenario.syntax.yaml_tree import Map, place_of, placed
 
 
@@ -37,7 +42,18 @@ def _within_limits(side: list[dict[str, int]]) -> list[dict[str, int]]:
     return side
 
 
-Counts = Annotated[dict[CombatantName, Annotated[int, whole(0, limits.COMBATANTS)]], DISTINCT]
+def _member_name(value: Any, known: DefinedNames) -> str:
+    """For 'goblin x2', suggesting the nearest name would drop the count."""
+    if isinstance(value, str) and match(value, known.combatant) is None:
+        found = re.fullmatch(r"(.+?)(?: [x×] ?|:)([0-9]+)", value[:200])
+        if found and (name := match(found[1], known.combatant)):
+            hint = f"a count is written {{{name}: {found[2]}}}"
+            raise ValueError(f"unknown combatant {quoted(value)}; {hint}")
+    return scalars.choice(value, known.combatant, "combatant")
+
+
+_MemberName = Annotated[str, Reads(_member_name, patterns.TEXT)]
+Counts = Annotated[dict[_MemberName, Annotated[int, whole(0, limits.COMBATANTS)]], DISTINCT]
 Member = Annotated[
     Counts, BeforeValidator(counted, json_schema_input_type=CombatantName | Counts), OrSelector()
 ]

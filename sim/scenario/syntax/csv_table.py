@@ -9,7 +9,7 @@ from sim.errors import Place, Problem, ScenarioError
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import fold
 from sim.scenario.syntax.text import without_paste_marks
-from sim.scenario.syntax.yaml_tree import Text, placed
+from sim.scenario.syntax.yaml_tree import Text, place_of, placed
 
 _SEPARATORS = ",;\t|"
 
@@ -34,6 +34,9 @@ def read_table(text: str, source: str, key_column: str) -> Table:
         for row, cells in enumerate(_split(lines[above:], separator, start), start.line)
         if any(cell and cell.strip() for cell in cells)
     )
+    for cell in (cell for row in (header, *rows) for cell in row if "\0" in cell):
+        cause = "this cell has a NUL character, so the file may be damaged; type the cell again"
+        raise ScenarioError(Problem(cause, place=place_of(cell)))
     return Table(header, rows)
 
 

@@ -76,19 +76,16 @@ def choice(value: object, choices: tuple[str, ...], what: str = "value") -> str:
     if not isinstance(value, str):
         raise ValueError(f"expected one {what}, not {described(value)}{suggestion('', choices)}")
     if (known := match(value, choices)) is None:
-        hint = _list_hint(value, choices, what) or suggestion(value, choices)
+        hint = _list_hint(value, choices) or suggestion(value, choices)
         raise ValueError(f"unknown {what} {quoted(value)}{hint}")
     return known
 
 
-def _list_hint(text: str, choices: tuple[str, ...], what: str) -> str | None:
-    """How to write 'hit hit' or 'goblin x2'. Suggesting the nearest choice would drop half."""
+def _list_hint(text: str, choices: tuple[str, ...]) -> str | None:
+    """How to write 'hit hit'. Suggesting the nearest choice would drop half."""
     words = [match(word, choices) for word in re.split("," if "," in text else " +", text[:200])]
     if len(words) > 1 and all(words):
         return f"; a list is written [{', '.join(map(str, words))}]"
-    found = re.fullmatch(r"(.+?)(?: [x×] ?|:)([0-9]+)", text[:200])
-    if what == "combatant" and found and (name := match(found[1], choices)):
-        return f"; a count is written {{{name}: {found[2]}}}"
     return None
 
 

@@ -45,9 +45,13 @@ def decode(data: bytes, path: Path) -> str:
     return str(min(readings, key=_unlikeliness))
 
 
-def _unlikeliness(reading: charset_normalizer.CharsetMatch) -> tuple[bool, bool]:
-    """Sound UTF-8 wins: by the library's own ranking, rare Chinese or emoji in it is noise."""
-    return "\0" in str(reading), "utf_8" not in reading.could_be_from_charset
+def _unlikeliness(reading: charset_normalizer.CharsetMatch) -> tuple[bool, bool, bool]:
+    """Sound UTF-8 wins: by the library's own ranking, rare Chinese or emoji in it is noise.
+
+    A NUL hints at UTF-16. But other text that is misread as UTF-16 loses all its line ends.
+    """
+    has_lines = reading.bom or re.search("[\r\n]", str(reading))
+    return not has_lines, "\0" in str(reading), "utf_8" not in reading.could_be_from_charset
 
 
 def without_paste_marks(text: str) -> str:
