@@ -10,59 +10,82 @@ chance is off by less than 1 part in 100,000. The d6 has handfuls of six, with 4
 any four of those are off by 3.1 parts in a million at most: a test counts every way.
 
 The way is then kept as a 16-bit fraction. Multiplying that by `sides` pushes one face out at the
-top, and a processor does so for sixteen lanes at a time.
+top, and a processor does so for many lanes at a time.
 """
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from sim.engine.arrays import Array
 from sim.engine.jit import helper, inline
+from sim.engine.simd import Vector, convert, high_product, load, store, view
 
 u16: TypeAlias = np.uint16
 u32: TypeAlias = np.uint32
 u64: TypeAlias = np.uint64
 
-Block: TypeAlias = tuple[u64, u64, u64, u64]
+Block: TypeAlias = tuple[Any, Any, Any, Any]
 
 MOST_WAYS = 10_000
+FRACTIONS = 64  # lanes of a vector of them
+_LOW, _HALF = u64(0xFFFFFFFF), u64(32)
+
+
+def _ten_rounds(round_: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Written out, because LLVM doesn't unroll a loop over wide vectors."""
+
+    @inline
+    def five(state: Any) -> Any:
+        return round_(round_(round_(round_(round_(state)))))
+
+    @inline
+    def ten(state: Any) -> Any:
+        return five(five(state))
+
+    return ten
+
+
+@_ten_rounds
+@inline
+def _wide_rounds(state: tuple[Any, ...]) -> tuple[Any, ...]:
+    a, b, c, d, k0, k1 = state
+    p, q = (a & _LOW) * u64(0xD2511F53), (c & _LOW) * u64(0xCD9E8D57)
+    a, b, c, d = (q >> _HALF) ^ (b ^ k0), q, (p >> _HALF) ^ (d ^ k1), p
+    return a, b, c, d, k0 + u64(0x9E3779B9), k1 + u64(0xBB67AE85)
+
+
+@_ten_rounds
+@inline
+def _narrow_rounds(state: tuple[Any, ...]) -> tuple[Any, ...]:
+    a, b, key = state
+    p = (a & _LOW) * u64(0xD256D193)
+    return (p >> _HALF) ^ (b ^ key), p, key + u64(0x9E3779B9)
 
 
 @inline
 def philox(counter: Block, key: u64) -> Block:
-    """Philox4x32-10. Only the low 32 bits of each word count, in the counter and in the result."""
-    low, half = u64(0xFFFFFFFF), u64(32)
+    """Philox4x32-10, on numbers or vectors of 64 bits. Only the low 32 bits of each count."""
     a, b, c, d = counter
-    k0, k1 = key & low, key >> half
-    for _ in range(10):
-        p, q = (a & low) * u64(0xD2511F53), (c & low) * u64(0xCD9E8D57)
-        a, b, c, d = (q >> half) ^ b ^ k0, q, (p >> half) ^ d ^ k1, p
-        k0, k1 = k0 + u64(0x9E3779B9), k1 + u64(0xBB67AE85)
+    a, b, c, d, _, _ = _wide_rounds((a, b, c, d, key & _LOW, key >> _HALF))
     return a, b, c, d
 
 
 @inline
-def _narrow_round(state: tuple[Any, Any, u64]) -> tuple[Any, Any, u64]:
-    a, b, key = state
-    p = (a & u64(0xFFFFFFFF)) * u64(0xD256D193)
-    return (p >> u64(32)) ^ (b ^ key), p, key + u64(0x9E3779B9)
-
-
-@inline
-def _five_rounds(state: tuple[Any, Any, u64]) -> tuple[Any, Any, u64]:
-    """Written out, because LLVM doesn't unroll a loop over wide vectors."""
-    return _narrow_round(_narrow_round(_narrow_round(_narrow_round(_narrow_round(state)))))
-
-
-@inline
 def narrow_philox(a: Any, b: Any, key: u64) -> tuple[Any, Any]:
-    """Philox2x32-10, whose counter is (a, b): two numbers, or two vectors, of 64 bits.
-
-    Again, only the low 32 bits count.
-    """
-    a, b, _ = _five_rounds(_five_rounds((a, b, key)))
+    """Philox2x32-10, whose counter is (a, b), in the same way."""
+    a, b, _ = _narrow_rounds((a, b, key))
     return a, b
+
+
+@inline
+def interleaved(even: Vector, odd: Vector) -> Vector:
+    """One vector of words, from two results of Philox.
+
+    It needs 64 bits a lane, and giving it even and odd lanes apart takes no shuffling.
+    """
+    return view(even & _LOW | odd << _HALF, u32)
 
 
 @inline
@@ -88,37 +111,35 @@ def face_in(word: u64, sides: int, die: int) -> int:
 
 
 @inline
-def _grab(words: Array, ways: u16, fractions: Array) -> None:
-    halves = words.view(u16)  # Read as halves, twice as many lanes fit a vector.
-    for i in range(len(fractions)):
-        low, high = halves[2 * i], halves[2 * i + 1]
-        rest = u16(high * ways)
-        carries = u16(rest + u16((u32(low) * u32(ways)) >> u32(16))) < rest
-        fractions[i] = high + u16(carries)
+def ways_of(sides: int, dice: int) -> int:
+    """sides ** dice, which Numba would work out with slow checks."""
+    ways = 1
+    for _ in range(dice):
+        ways *= sides
+    return ways
+
+
+@inline
+def carries(low: Vector, high: Vector, ways: Any) -> Vector:
+    """1 where a word's low half takes it over into the next of so many ways, and else 0."""
+    rest = high * ways
+    return convert(rest + high_product(low, ways) < rest, u16)
 
 
 @helper
 def grab_handfuls(words: Array, sides: int, fractions: Array) -> None:
-    """Each word's high half, plus 1 where the low half carries it over into the next way."""
-    if sides == 6:  # Only constants get the processor's fast 16-bit multiplication.
-        _grab(words, u16(6**6), fractions)
-    else:
-        _grab(words, u16(sides ** handful_size(sides)), fractions)
-
-
-@inline
-def _read_die(fractions: Array, sides: u16, skip: u16, faces: Array) -> None:
-    for i in range(len(faces)):
-        faces[i] = u16((u32(u16(fractions[i] * skip)) * u32(sides)) >> u32(16)) + u16(1)
+    """The fraction of each word. This and `read_die` need a multiple of FRACTIONS lanes."""
+    ways = ways_of(sides, handful_size(sides))
+    for i in range(0, len(fractions), FRACTIONS):
+        word = load(words, i, FRACTIONS)
+        low, high = convert(word, u16), convert(word >> 16, u16)
+        store(fractions, i, high + carries(low, high, ways))
 
 
 @helper
 def read_die(fractions: Array, sides: int, die: int, faces: Array) -> None:
     """The face, from 1, of one die of each lane's handful."""
-    skip = 1
-    for _ in range(die):
-        skip *= sides
-    if sides == 6:
-        _read_die(fractions, u16(6), u16(skip), faces)
-    else:
-        _read_die(fractions, u16(sides), u16(skip), faces)
+    skipped = ways_of(sides, die)
+    for i in range(0, len(faces), FRACTIONS):
+        face = high_product(load(fractions, i, FRACTIONS) * skipped, sides)
+        store(faces, i, convert(face, faces) + 1)

@@ -55,9 +55,14 @@ class Kernel(Generic[P, R]):
     """A compiled entry point. Its signatures are fixed, so no scenario can cause a recompile."""
 
     def __init__(
-        self, function: Callable[P, R], signatures: Callable[[], list[Any]], dtype: str = ""
+        self,
+        function: Callable[P, R],
+        signatures: Callable[[], list[Any]],
+        dtype: str = "",
+        makes_arrays: bool = False,
     ):
         self.function, self.signatures, self.dtype = function, signatures, dtype
+        self.makes_arrays = makes_arrays
         self.compiled: Callable[P, R] | None = None
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -67,7 +72,7 @@ class Kernel(Generic[P, R]):
         """Load it from the cache, or compile it."""
         with _compiling, event.install_listener("numba:compile", _NOTICE):
             if self.compiled is None:
-                self.compiled = _compile(self.function, self.signatures(), self.folder)
+                self.compiled = _compile(self)
             return self.compiled
 
     @property
@@ -79,9 +84,14 @@ class Kernel(Generic[P, R]):
         return cache_folder() / source_hash(file.parent) / name
 
 
-def kernel(signatures: Callable[[], list[Any]]) -> Callable[[Callable[P, R]], Kernel[P, R]]:
-    """Make a function a kernel, which is compiled or loaded when it is first called."""
-    return lambda function: Kernel(function, signatures)
+def kernel(
+    signatures: Callable[[], list[Any]], makes_arrays: bool = False
+) -> Callable[[Callable[P, R]], Kernel[P, R]]:
+    """Make a function a kernel, which is compiled or loaded when it is first called.
+
+    Unless it `makes_arrays`, it does without reference counting, as a helper does.
+    """
+    return lambda function: Kernel(function, signatures, makes_arrays=makes_arrays)
 
 
 def kernel_for_each(
@@ -102,14 +112,17 @@ def array(dtype: Any, dimensions: int = 1) -> Any:
     return numba.types.Array(numba.from_dtype(dtype), dimensions, "C")
 
 
-def _compile(function: Callable[P, R], signatures: list[Any], folder: Path) -> Callable[P, R]:
+def _compile(kernel: Kernel[P, R]) -> Callable[P, R]:
+    folder = kernel.folder
     _discard_if_damaged(folder)
     # Numba reads its cache folder from a global; other users of Numba in this process keep theirs.
     settings: Any = config
     theirs, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
     try:
         options = {"nogil": True, "cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-        compiled = numba.njit(signatures, **options)(function)
+        compiled = numba.njit(kernel.signatures(), _nrt=kernel.makes_arrays, **options)(
+            kernel.function
+        )
     finally:
         settings.CACHE_DIR = theirs
     if not config.DISABLE_JIT and compiled.stats.cache_misses:

@@ -232,15 +232,31 @@ def _extreme(symbol: str) -> Callable[..., Any]:
 least, most = _extreme("<"), _extreme(">")
 
 
+@_primitive
+def high_product(_: Any, a: Any, b: Any) -> Any:
+    """The high half of the full product of two unsigned numbers, which `*` drops."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind, both = _operands(context, builder, (a, b), values)
+        return _call(
+            builder, "umul.fix", both[0].type, [*both, cgutils.int32_t(kind.dtype.bitwidth)]
+        )
+
+    return _vector_among(a, b)(a, b), emit
+
+
+def _call(builder: Any, name: str, result: Any, arguments: Any) -> Any:
+    """Call one of LLVM's own functions, whose first argument is a vector."""
+    vector, declared = arguments[0].type, ir.FunctionType(result, [each.type for each in arguments])
+    name = f"llvm.{name}.v{vector.count}{vector.element}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, declared, name), arguments)
+
+
 def _reduction(unsigned: str, signed: str) -> Callable[..., Any]:
     def typer(_: Any, vector: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            kind, operation = values[0].type, signed if vector.dtype.signed else unsigned
-            name = f"llvm.vector.reduce.{operation}.v{kind.count}{kind.element}"
-            declared = ir.FunctionType(kind.element, [kind])
-            found = builder.call(
-                cgutils.get_or_insert_function(builder.module, declared, name), values
-            )
+            operation = signed if vector.dtype.signed else unsigned
+            found = _call(builder, f"vector.reduce.{operation}", values[0].type.element, values)
             return context.cast(builder, found, vector.dtype, types.int64)
 
         return types.int64(vector), emit

@@ -15,8 +15,8 @@ pytestmark = pytest.mark.slow
 
 OVERRUN = """
 import numba, numpy
-from sim.engine.vm.arithmetic import copy
-numba.njit(lambda short, long: copy(short, long))(numpy.zeros(1), numpy.zeros(2))
+from sim.engine.simd import lane_sum, load
+numba.njit(lambda short: lane_sum(load(short, 0, 16)))(numpy.zeros(15, numpy.uint8))
 """
 SMALL_KERNEL = """
 import numba

@@ -1,5 +1,6 @@
 from itertools import combinations
 
+import numba
 import numpy as np
 import pytest
 
@@ -46,6 +47,15 @@ def test_narrow_philox_gives_the_published_answers(vector):
     assert [int(word) & 0xFFFFFFFF for word in found] == block
 
 
+@numba.njit
+def faces_in_lanes(words, sides, die):
+    fractions, faces = np.empty(len(words), np.uint16), np.empty(len(words), np.uint16)
+    dice.grab_handfuls(words, sides, fractions)
+    dice.read_die(fractions, sides, die, faces)
+    return faces
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("sides", [2, 3, 6, 7, 10, 20, 21, 100, 101, 1000])
 def test_faces_read_in_lanes_are_those_of_plain_arithmetic(sides):
     """At both edges of every way that a handful can fall, where rounding would show."""
@@ -53,13 +63,11 @@ def test_faces_read_in_lanes_are_those_of_plain_arithmetic(sides):
     ways = sides**size
     edges = -(-np.arange(1, ways + 1, dtype=np.int64) * 2**32 // ways)
     words = np.concatenate([edges[:-1], edges - 1]).astype(np.uint32)
+    words = np.resize(words, -(-len(words) // dice.FRACTIONS) * dice.FRACTIONS)
     way = words.astype(np.int64) * ways >> 32
-    fractions, faces = np.empty(len(words), np.uint16), np.empty(len(words), np.uint16)
-    with np.errstate(over="ignore"):
-        dice.grab_handfuls(words, np.uint16(sides), fractions)
-        for die in (0, size - 1):
-            dice.read_die(fractions, sides, die, faces)
-            assert (faces == way // sides ** (size - 1 - die) % sides + 1).all()
+    for die in (0, size - 1):
+        faces = faces_in_lanes(words, sides, die)
+        assert (faces == way // sides ** (size - 1 - die) % sides + 1).all()
 
 
 def worst_bias(count):

@@ -7,6 +7,8 @@ import pytest
 
 import sim
 from sim.engine.measures import MEASURES, Measure
+from sim.engine.oracle import solver
+from sim.engine.oracle.tracing import programs
 from sim.engine.tally import merged
 from sim.study.stats.figures import MEAN
 from sim.study.stats.tables import TallyTable
@@ -57,3 +59,10 @@ def test_counts_beyond_32_bits():
     counts = TallyTable([0], [merged([half, half])], [10**11])
     assert counts.distributions([MEASURES[Measure.TOTAL]])["count"].to_list() == [10**11]
     assert counts.figures([MEAN])["mean"] == [10**6]
+
+
+def test_a_crowd_is_refused_an_exact_answer_before_it_is_traced_to_the_end(monkeypatch):
+    monkeypatch.setattr(programs, "_MOST_EXACT_STEPS", 1000)
+    monkeypatch.setattr(solver, "enumerate_outcomes", None)
+    with pytest.raises(sim.ScenarioError, match="exact"):
+        exact(fight(heroes=17, foes=19))

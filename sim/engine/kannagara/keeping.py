@@ -6,16 +6,19 @@ A few dice are sorted in the processor's registers. More are not sorted: `rules`
 from typing import Any
 
 from sim.engine.arrays import Array
-from sim.engine.jit import helper, inline
+from sim.engine.jit import helper, inline, register_bytes, variable
 from sim.engine.kannagara import rules
 from sim.engine.kannagara.throwing import FEW_DICE, RUN, Buffers, PoolNumbers
+from sim.engine.simd import Vector, copy_lanes, filled, least, load, most, store
+
+_LANES = register_bytes()
 
 
 @helper
 def keep_dice(pool: PoolNumbers, buffers: Buffers, out: Array) -> None:
     """What `rules.pool_total` needs, from the scores in `buffers.values`, which it may change."""
     if pool.dice <= FEW_DICE:
-        keep_few_dice(pool, buffers.values, out)
+        keep_few_dice(pool, buffers, out)
     else:
         _turn_over(pool, buffers.values)
         _find_bar(buffers.values, pool, buffers.spare[0][:RUN], buffers.spare[1][:RUN])
@@ -23,45 +26,34 @@ def keep_dice(pool: PoolNumbers, buffers: Buffers, out: Array) -> None:
 
 
 @helper
-def keep_few_dice(pool: PoolNumbers, values: Array, out: Array) -> None:
+def keep_few_dice(pool: PoolNumbers, buffers: Buffers, out: Array) -> None:
     """`keep_dice` for eight dice or fewer, by a sorting network of 19 comparisons."""
+    values, totals = buffers.values, buffers.spare[0]
     _turn_over(pool, values)
-    kept = (
-        _mask(values, pool.keep > 0),
-        _mask(values, pool.keep > 1),
-        _mask(values, pool.keep > 2),
-        _mask(values, pool.keep > 3),
-        _mask(values, pool.keep > 4),
-        _mask(values, pool.keep > 5),
-        _mask(values, pool.keep > 6),
-        _mask(values, pool.keep > 7),
-    )
-    rows = values[0], values[1], values[2], values[3], values[4], values[5], values[6], values[7]
-    for i in range(len(out)):
-        a, b, c, d = _sorted_four(rows[0][i], rows[1][i], rows[2][i], rows[3][i])
-        e, f, g, h = _sorted_four(rows[4][i], rows[5][i], rows[6][i], rows[7][i])
+    for i in range(0, len(out), _LANES):
+        a, b, c, d = _sorted_four(values, variable(0), i)
+        e, f, g, h = _sorted_four(values, variable(4), i)
         (a, e), (b, f), (c, g), (d, h) = _sorted(a, e), _sorted(b, f), _sorted(c, g), _sorted(d, h)
         (c, e), (d, f) = _sorted(c, e), _sorted(d, f)
         (b, c), (d, e), (f, g) = _sorted(b, c), _sorted(d, e), _sorted(f, g)
-        first_four = (a & kept[0]) + (b & kept[1]) + (c & kept[2]) + (d & kept[3])
-        out[i] = first_four + (e & kept[4]) + (f & kept[5]) + (g & kept[6]) + (h & kept[7])
+        total = filled(0, values, _LANES)
+        for place, score in enumerate((a, b, c, d, e, f, g, h)):
+            if place < pool.keep:
+                total = total + score
+        store(totals, i, total)
+    copy_lanes(totals, 0, out, 0, len(out))
 
 
 @inline
-def _mask(like: Array, wanted: bool) -> Any:
-    """All ones, or all zeros."""
-    return like.dtype.type(-int(wanted))
-
-
-@inline
-def _sorted(a: Any, b: Any) -> tuple[Any, Any]:
+def _sorted(a: Vector, b: Vector) -> tuple[Vector, Vector]:
     """Highest first."""
-    return max(a, b), min(a, b)
+    return most(a, b), least(a, b)
 
 
 @inline
-def _sorted_four(a: Any, b: Any, c: Any, d: Any) -> tuple[Any, Any, Any, Any]:
-    (a, b), (c, d) = _sorted(a, b), _sorted(c, d)
+def _sorted_four(values: Array, die: int, i: int) -> tuple[Vector, Vector, Vector, Vector]:
+    a, b = _sorted(load(values, (die, i), _LANES), load(values, (die + 1, i), _LANES))
+    c, d = _sorted(load(values, (die + 2, i), _LANES), load(values, (die + 3, i), _LANES))
     (a, c), (b, d) = _sorted(a, c), _sorted(b, d)
     b, c = _sorted(b, c)
     return a, b, c, d

@@ -50,7 +50,7 @@ def _roll_few(pool: PoolNumbers, buffers: Buffers, at: Address, out: Array, halt
         if halt[0]:
             return
         throwing.throw_run(pool, None, buffers, at, first)
-        keep_few_dice(pool, buffers.values, out[first : first + RUN])
+        keep_few_dice(pool, buffers, out[first : first + RUN])
 
 
 @kernel_for_each(lambda dtype: _signature(dtype, array(np.int64)), *throwing.DTYPES)

@@ -15,10 +15,11 @@ from numba import types
 from sim.engine import dice
 from sim.engine.arrays import Array
 from sim.engine.dice import Block, u64
-from sim.engine.jit import array, helper, inline
+from sim.engine.jit import array, helper, inline, register_bytes
 from sim.engine.kannagara import rules
 from sim.engine.kannagara.plan import Pool
 from sim.engine.scratch import kept_by_thread, scratch
+from sim.engine.simd import load, store, view
 
 RUN = 1024
 QUARTER = RUN // 4
@@ -28,6 +29,8 @@ NOT_COUNTED = -1
 FEW_DICE = 8  # `Buffers.values` always has this many rows at least.
 DTYPES = (np.uint8, np.int32)  # that `dtype_for` chooses from
 EVERY_TRIAL = np.empty(0, np.uint32)
+_LANES = np.arange(QUARTER, dtype=np.uint32)
+_BLOCKS = register_bytes() // 4  # at a time: two registers for each word
 
 # So many trials in a row from an address's, or chosen ones, counted from there in a uint32 array.
 # Those cost several times as much.
@@ -70,7 +73,7 @@ def face_at(at: Address, throw: int, die: int, sides: int) -> int:
     """One face of one trial, for replays."""
     handful, within = divmod(die, dice.handful_size(sides))
     word, lane = divmod(int(at.trial) % RUN, QUARTER)
-    block = dice.philox(_counter(at, at.trial // u64(RUN), lane, throw, handful), at.seed)
+    block = dice.philox(_counter(at, at.trial // u64(RUN), u64(lane), throw, handful), at.seed)
     return dice.face_in(block[word], sides, within)
 
 
@@ -115,16 +118,21 @@ def later(at: Address, trials: int) -> Address:
 @inline
 def _counter(at: Address, run: u64, lane: Any, throw: int, handful: int) -> Block:
     ours = u64(1 << 31 | at.side << 30 | at.roll << 16 | throw)  # The top bit is never Oracle's.
-    return ours, u64(lane), run, u64(at.pool << 16 | handful)
+    return ours, lane, run, u64(at.pool << 16 | handful)
 
 
 @helper
 def throw_handful(buffers: Buffers, at: Address, throw: int, handful: int, sides: int) -> None:
     """Fills in `buffers.fractions`, from which `dice.read_die` reads the faces."""
     words, chosen, run = buffers.words, buffers.chosen, at.trial // u64(RUN)
-    for i in range(0 if len(chosen) else QUARTER):
-        a, b, c, d = dice.philox(_counter(at, run, i, throw, handful), at.seed)
-        words[i], words[QUARTER + i], words[2 * QUARTER + i], words[3 * QUARTER + i] = a, b, c, d
+    for i in range(0, 0 if len(chosen) else QUARTER, _BLOCKS):
+        pairs = view(load(_LANES, i, _BLOCKS), u64)
+        even = dice.philox(_counter(at, run, pairs, throw, handful), at.seed)
+        odd = dice.philox(_counter(at, run, pairs >> 32, throw, handful), at.seed)
+        store(words, i, dice.interleaved(even[0], odd[0]))
+        store(words, QUARTER + i, dice.interleaved(even[1], odd[1]))
+        store(words, 2 * QUARTER + i, dice.interleaved(even[2], odd[2]))
+        store(words, 3 * QUARTER + i, dice.interleaved(even[3], odd[3]))
     for i in range(len(chosen)):  # Each lane makes a whole block, for its one word.
         trial = u64(chosen[i])
         counter = _counter(at, run + trial // u64(RUN), trial % u64(QUARTER), throw, handful)

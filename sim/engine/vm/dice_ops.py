@@ -16,16 +16,16 @@ from numba import types
 
 from sim.engine import dice
 from sim.engine.arrays import Array
-from sim.engine.dice import Block, u16, u32, u64
+from sim.engine.dice import FRACTIONS, Block, u16, u64
 from sim.engine.jit import array, helper, inline, register_bytes
-from sim.engine.simd import Vector, convert, filled, load, most, most_lane, store, view, where
+from sim.engine.simd import convert, filled, high_product, load, most, most_lane, store, view, where
 from sim.engine.vm.arithmetic import LANES
 
 ROLLING, REROLLING, AIMING = range(3)
 PURPOSES = 4  # Each side aims with words of its own.
 PADDING = LANES  # spare lanes after those that are live
 # Lanes at a time. Four registers of Philox keep the multiplier busy, and more would spill.
-_BLOCKS, _DICE = register_bytes() // 2, 64
+_BLOCKS = register_bytes() // 2
 _PAIRS = _BLOCKS // 2
 
 
@@ -44,7 +44,6 @@ class DiceBuffers(NamedTuple):
     halves: Array  # four rows a slot: the low and the high half of each word of its latest block
     held: Array  # which block each slot holds, or -1
     faces: Array  # a row a die: its face, or 0 in a lane that doesn't roll it
-    factors: Array  # room for two vectors
 
 
 def address_type() -> Any:
@@ -52,8 +51,7 @@ def address_type() -> Any:
 
 
 def buffers_type(dtype: Any) -> Any:
-    halves = array(np.uint16, 2)
-    return types.NamedTuple((halves, array(np.int64), array(dtype, 2), halves), DiceBuffers)
+    return types.NamedTuple((array(np.uint16, 2), array(np.int64), array(dtype, 2)), DiceBuffers)
 
 
 def stream(purpose: int, side: int, position: int, occasion: int) -> int:
@@ -95,11 +93,9 @@ def _draw(buffers: DiceBuffers, trials: Array, at: Address, stream: int, handful
         buffers.held[slot], key = stream >> 2, _key(at, stream, handful)
         first = filled(key[0], u64, _PAIRS)
         for i in range(0, len(trials) - PADDING, _BLOCKS):
-            # Philox needs 64 bits a lane. Even and odd lanes go apart, which takes no shuffling.
             pairs = view(load(trials, i, _BLOCKS), u64)
             even, odd = _block(first, pairs, key[1]), _block(first, pairs >> 32, key[1])
-            one = view(even[0] & 0xFFFFFFFF | odd[0] << 32, u32)
-            other = view(even[1] & 0xFFFFFFFF | odd[1] << 32, u32)
+            one, other = dice.interleaved(even[0], odd[0]), dice.interleaved(even[1], odd[1])
             store(halves, (4 * slot, i), one)
             store(halves, (4 * slot + 1, i), one >> 16)
             store(halves, (4 * slot + 2, i), other)
@@ -107,44 +103,24 @@ def _draw(buffers: DiceBuffers, trials: Array, at: Address, stream: int, handful
     return 4 * slot + (stream & 2)
 
 
-@inline
-def _high_half(a: Vector, b: Vector) -> Vector:
-    """Of the product of two 16-bit numbers."""
-    return convert(convert(a, u32) * convert(b, u32) >> 16, u16)
-
-
-@inline
-def _carries(low: Vector, high: Vector, ways: Vector) -> Vector:
-    """1 where a word's low half takes it over into the next of so many ways, and else 0."""
-    rest = high * ways
-    return convert(rest + _high_half(low, ways) < rest, u16)
-
-
 @helper
 def roll(line: Array, rows: Array, buffers: DiceBuffers, trials: Array, at: Address) -> int:
     """Fill `buffers.faces`, and return how many of its rows that took."""
     pool, stream, sides, live = line[2], line[3], line[4], len(trials) - PADDING
-    halves, _, faces, factors = buffers
-    half, largest = dice.handful_size(sides) // 2, _largest(rows, pool, live)
-    ways = skipped = 1
-    for die in range(dice.handful_size(sides)):
-        ways *= sides
-        if stream & 1 and die < half:
-            skipped *= sides
-    # LLVM finds the processor's fast multiplication only for factors that it loads in the loop.
-    store(factors, (0, 0), filled(ways, u16, _DICE))
-    store(factors, (1, 0), filled(sides, u16, _DICE))
+    halves, faces, largest = buffers.halves, buffers.faces, _largest(rows, pool, live)
+    half = dice.handful_size(sides) // 2
+    ways = dice.ways_of(sides, dice.handful_size(sides))
+    skipped = dice.ways_of(sides, (stream & 1) * half)  # A foe takes the second half.
     for handful in range(-(-largest // half)):
         word, first = _draw(buffers, trials, at, stream, handful), handful * half
-        for i in range(0, live, _DICE):
-            low, high = load(halves, (word, i), _DICE), load(halves, (word + 1, i), _DICE)
-            fraction = (high + _carries(low, high, load(factors, (0, 0), _DICE))) * skipped
-            dice_rolled = load(rows, (pool, i), _DICE)
+        for i in range(0, live, FRACTIONS):
+            low, high = load(halves, (word, i), FRACTIONS), load(halves, (word + 1, i), FRACTIONS)
+            fraction = (high + dice.carries(low, high, ways)) * skipped
+            dice_rolled = load(rows, (pool, i), FRACTIONS)
             for die in range(first, min(first + half, largest)):
-                each_side = load(factors, (1, 0), _DICE)
-                face = convert(_high_half(fraction, each_side), faces) + 1
+                face = convert(high_product(fraction, sides), faces) + 1
                 store(faces, (die, i), where(dice_rolled > die, face, 0))
-                fraction = fraction * each_side
+                fraction = fraction * sides
     return largest
 
 
@@ -172,7 +148,7 @@ def count(line: Array, rows: Array, faces: Array, rolled: int, live: int) -> Non
 def pick(line: Array, rows: Array, buffers: DiceBuffers, trials: Array, at: Address) -> None:
     """The same as `dice.below`, by halves."""
     out, word, halves = line[1], _draw(buffers, trials, at, line[3], 0), buffers.halves
-    for i in range(0, len(trials) - PADDING, _DICE):
-        low, high = load(halves, (word, i), _DICE), load(halves, (word + 1, i), _DICE)
-        among = convert(load(rows, (line[2], i), _DICE), u16)
-        store(rows, (out, i), _high_half(high, among) + _carries(low, high, among))
+    for i in range(0, len(trials) - PADDING, FRACTIONS):
+        low, high = load(halves, (word, i), FRACTIONS), load(halves, (word + 1, i), FRACTIONS)
+        among = convert(load(rows, (line[2], i), FRACTIONS), u16)
+        store(rows, (out, i), high_product(high, among) + dice.carries(low, high, among))

@@ -15,7 +15,7 @@ def _flow_signature() -> list[tuple[object, ...]]:
     return [(array(np.float64, 2), array(np.bool_), *chain, int64, int64, array(np.float64))]
 
 
-@kernel(_flow_signature)
+@kernel(_flow_signature, makes_arrays=True)
 def flow(
     mass: Array,
     going: Array,
@@ -51,7 +51,7 @@ def flow(
     return newest, work
 
 
-@kernel(lambda: [(array(np.uint16, 2), array(np.float64), array(np.int64, 2))])
+@kernel(lambda: [(array(np.uint16, 2), array(np.float64), array(np.int64, 2))], makes_arrays=True)
 def tally_states(states: Array, chances: Array, wanted: Array) -> Tally:
     """The tally of some fields; `wanted` has a line (field, measure) for each."""
     highest = 0

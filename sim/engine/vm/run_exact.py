@@ -96,7 +96,7 @@ def _alike(rows: Array, keys: Array, digests: Array, one: int, other: int) -> bo
     return differences == 0
 
 
-@kernel(lambda: [(array(np.uint16, 2),)])
+@kernel(lambda: [(array(np.uint16, 2),)], makes_arrays=True)
 def distinct(states: Array) -> tuple[Array, Array]:
     """A label for each column, in order of first appearance, and the first column with each."""
     lanes = states.shape[1]
@@ -193,7 +193,7 @@ def _signatures() -> list[Any]:
     return [(program_type(), states, array(np.int64), number, number, totals)]
 
 
-@kernel(_signatures)
+@kernel(_signatures, makes_arrays=True)
 def _enumerate(
     program: Program, states: Array, numbers: Array, turn: int, room: int, totals: Array
 ) -> tuple[Array, Array, Array, int]:

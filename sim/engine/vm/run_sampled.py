@@ -63,9 +63,9 @@ def run(program: Program, table: TrialTable, at: Address, fight: bool) -> Array:
 def _workspace(registers: int, most_dice: int, dtype: type) -> Workspace:
     slots = max(most_dice, 1) * dice_ops.PURPOSES  # With many sides, each die needs a handful.
     halves, held = scratch(np.uint16, 4 * slots, STRIP), np.empty(slots, np.int64)
-    faces, factors = scratch(dtype, most_dice, STRIP), scratch(np.uint16, 2, PADDING)
+    buffers = DiceBuffers(halves, held, scratch(dtype, most_dice, STRIP))
     rows, swaps = scratch(dtype, registers, STRIP + PADDING), scratch(np.uint16, 2, BATCH)
-    return Workspace(rows, DiceBuffers(halves, held, faces, factors), swaps)
+    return Workspace(rows, buffers, swaps)
 
 
 @helper

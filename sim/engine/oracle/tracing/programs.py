@@ -13,6 +13,7 @@ import numpy as np
 
 from sim.engine import measures
 from sim.engine.arrays import Array
+from sim.engine.budget import TooLargeError
 from sim.engine.measures import Measure
 from sim.engine.oracle import detail
 from sim.engine.oracle.plan import (
@@ -40,6 +41,7 @@ from sim.engine.vm.assembler import GOING, Program, assemble
 from sim.engine.vm.signed import WIDEST
 from sim.engine.vm.tracer import Tape, TapeFullError, Value, bounds, highest, never, same
 
+_MOST_EXACT_STEPS = 150_000  # Longer programs would take the solver's whole budget.
 _tracing = threading.RLock()  # Threads that want one shape wait for it, and don't trace it again.
 
 
@@ -66,7 +68,7 @@ class Programs(NamedTuple):
 
 
 def programs_for(shape: Adventure | Task, exact: bool) -> Programs:
-    """Raises LimitError for a plan that is too large."""
+    """Raises LimitError for a plan that is too large, or TooLargeError if only for `exact`."""
     with _tracing:
         return _programs(shape, exact)
 
@@ -83,10 +85,16 @@ def _programs(shape: Adventure | Task, exact: bool) -> Programs:
     try:
         return trace.finish(_task(shape, trace) if isinstance(shape, Task) else _end(shape, trace))
     except TapeFullError:
+        if exact:
+            raise TooLargeError from None
         cause = f"setting this up takes over the limit of {MOST_STEPS:,} steps of arithmetic"
         raise LimitError(f"{cause}; try fewer combatants, powers or unlike fights", None) from None
     except OverflowError:
         raise LimitError(f"some sum in a turn could pass the limit of {WIDEST:,}", None) from None
+
+
+def _room(exact: bool) -> int:
+    return _MOST_EXACT_STEPS if exact else MOST_STEPS
 
 
 def _task(task: Task, trace: "_Trace") -> dict[int, Value]:
@@ -156,7 +164,7 @@ def _rows(fields: Mapping[Field, Bounds]) -> dict[Field, int]:
 
 @lru_cache(maxsize=1024)
 def _turn_program(shape: _TurnShape) -> _Recording:
-    recorder, fields = _Recorder(shape.exact, shape.counts, MOST_STEPS), dict(shape.fields)
+    recorder, fields = _Recorder(shape.exact, shape.counts, _room(shape.exact)), dict(shape.fields)
     rows, sides, fight = _rows(fields), (shape.heroes, shape.fight.foes), shape.fight
     for side, members in enumerate(sides):
         if len(members) == 1:  # The fight would have stopped if this one had fallen.
@@ -176,7 +184,7 @@ class _Trace:
     """The `Stage` on which an adventure leaves its programs."""
 
     def __init__(self, shape: Adventure | Task, exact: bool) -> None:
-        self._exact, self._room = exact, MOST_STEPS
+        self._exact, self._room = exact, _room(exact)
         self._heroes = shape.heroes if isinstance(shape, Adventure) else (shape.who,)
         wanted = detail.counts_of(shape) if isinstance(shape, Adventure) and shape.detail else []
         self._measures = {count: detail.FIRST_DETAIL + k for k, count in enumerate(wanted)}
