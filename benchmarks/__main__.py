@@ -1,17 +1,31 @@
-"""python -m benchmarks [gate | revisions OLD NEW]"""
+"""python -m benchmarks [gate | revisions OLD NEW | scenarios FILE...]"""
 
 import logging
 import subprocess
 import sys
 from collections.abc import Iterable
-from itertools import chain
 from pathlib import Path
 
 import click
 import polars as pl
 
-from benchmarks import gate, processes, revisions, rolling, studies, tables
+import sim
+from benchmarks import (
+    actions,
+    balancing,
+    gate,
+    own_scenarios,
+    processes,
+    revisions,
+    rolling,
+    studies,
+    sweeps,
+    tables,
+    watching,
+)
 from benchmarks.race import Race, medians, run_race
+
+_SUITE = (rolling, actions, sweeps, studies, balancing, processes, watching)
 
 
 def _run(races: Iterable[Race], only: str = "") -> list[pl.DataFrame]:
@@ -33,7 +47,7 @@ def suite(context: click.Context, only: str, out: Path) -> None:
     """Run every benchmark, and write rounds.parquet and table.md."""
     if context.invoked_subcommand:
         return
-    rounds = _run(chain(rolling.races(), studies.races(), processes.races()), only)
+    rounds = _run((race for part in _SUITE for race in part.races()), only)
     text = f"{tables.machine()}\n\n{tables.by_contender(medians(rounds))}\n"
     out.mkdir(parents=True, exist_ok=True)
     pl.concat(rounds).write_parquet(out / "rounds.parquet", metadata={"machine": tables.machine()})
@@ -42,9 +56,10 @@ def suite(context: click.Context, only: str, out: Path) -> None:
 
 
 @suite.command("gate")
-def run_gate() -> None:
+@click.option("--fast-paths/--no-fast-paths", default=True, help="Without them, it must fail.")
+def run_gate(fast_paths: bool) -> None:
     """Fail if Wildkeep has fallen below its floors."""
-    table = medians(_run(gate.races()))
+    table = medians(_run(gate.races(fast_paths)))
     click.echo(f"{tables.machine()}\n\n{tables.by_contender(table)}")
     sys.exit(0 if table["met"].all() else 1)
 
@@ -59,6 +74,17 @@ def compare_revisions(old: str, new: str) -> None:
     except (subprocess.CalledProcessError, ChildProcessError) as error:
         raise click.ClickException(str(error)) from None
     click.echo(f"{tables.machine()}\n\n{tables.old_and_new(table)}")
+
+
+@suite.command("scenarios")
+@click.argument("files", nargs=-1, required=True, type=Path)
+def time_scenarios(files: tuple[Path, ...]) -> None:
+    """Time your own scenario files."""
+    try:
+        table = medians(_run(own_scenarios.races(files)))
+    except sim.ScenarioError as error:
+        raise click.ClickException(str(error)) from None
+    click.echo(f"{tables.machine()}\n\n{tables.by_contender(table)}")
 
 
 suite(prog_name="python -m benchmarks")

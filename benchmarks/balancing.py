@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import sim
-from benchmarks.processes import _PEAK
+from benchmarks.processes import WITH_PEAK
 from benchmarks.race import Race, Target, timed
+from benchmarks.workloads import SCENARIOS
 
-SCENARIOS = Path(__file__).parents[1] / "scenarios"
 PARTIES, RATINGS = SCENARIOS / "warrens-parties.yaml", SCENARIOS / "warrens-ratings.yaml"
 BUILDS = SCENARIOS / "fighter-builds.yaml"
 SIX_PATHS = {
@@ -66,7 +66,7 @@ def _check_balance(result: sim.Result) -> None:
 def _cost(arguments: list[str], check: Callable[[sim.Result], None]) -> Cost:
     sim.run(SCENARIOS / "goblin-warrens.yaml", trials=10)  # Compiling is timed elsewhere.
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-c", _PEAK, *arguments, "--out", f"{folder}/out"]
+        command = [sys.executable, "-c", WITH_PEAK, *arguments, "--out", f"{folder}/out"]
         seconds, done = timed(
             lambda: subprocess.run(command, check=True, capture_output=True, text=True)
         )

@@ -6,6 +6,7 @@ is switched off. docs/performance.md has both figures.
 
 from collections.abc import Iterator
 
+from benchmarks import sweeps
 from benchmarks.race import Race, Target
 from benchmarks.rolling import NUMBA, OURS, C, peers
 from benchmarks.workloads import DUEL, FOUR_V_SIX, POOL
@@ -18,7 +19,12 @@ FLOORS = {
 }
 
 
-def races() -> Iterator[Race]:
+def races(fast_paths: bool = True) -> Iterator[Race]:
+    yield from _leads()
+    yield from sweeps.gate_races(fast_paths)
+
+
+def _leads() -> Iterator[Race]:
     for workload in (POOL, DUEL, FOUR_V_SIX):
         others = peers(workload)
         baseline = C if C in others else NUMBA

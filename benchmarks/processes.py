@@ -11,11 +11,13 @@ from typing import NamedTuple
 
 import sim
 from benchmarks.race import Race, Target, timed
-from benchmarks.studies import duel_sweep
+from benchmarks.revisions import package_of
 from benchmarks.workloads import DUEL
 
+FIRST_RELEASE = "0f8d0f2"
+
 # Peak memory is asked of the process itself: what the system tells a parent includes the parent's.
-_PEAK = """
+WITH_PEAK = """
 import atexit, pathlib, re, sys
 from sim.cli.main import main
 def peak():
@@ -31,7 +33,9 @@ class Cost(NamedTuple):
     messages: str
 
 
-def run_duel(*flags: str, launch: tuple[str, ...] = ("-m", "sim"), cold: bool = False) -> Cost:
+def run_duel(
+    *flags: str, launch: tuple[str, ...] = ("-m", "sim"), cold: bool = False, cwd: str | None = None
+) -> Cost:
     """`sim run` as a designer types it, printing its table and saving its folder."""
     with tempfile.TemporaryDirectory() as folder:
         file, out = Path(folder, "duel.json"), Path(folder, "out")
@@ -39,15 +43,22 @@ def run_duel(*flags: str, launch: tuple[str, ...] = ("-m", "sim"), cold: bool = 
         command = [sys.executable, *launch, "run", str(file), "--out", str(out), *flags]
         env = os.environ | ({"NUMBA_CACHE_DIR": folder} if cold else {})
         seconds, done = timed(
-            lambda: subprocess.run(command, env=env, check=True, capture_output=True, text=True)
+            lambda: subprocess.run(
+                command, cwd=cwd, env=env, check=True, capture_output=True, text=True
+            )
         )
         row = sim.open_result(out).summary.row(0, named=True)
     DUEL.check(row["win"], row["trials"])
     return Cost(seconds, done.stderr)
 
 
-def _megabytes(*flags: str) -> float:
-    return int(run_duel(*flags, launch=("-c", _PEAK)).messages.split()[-1]) / 1024
+def megabytes(*flags: str) -> float:
+    return int(run_duel(*flags, launch=("-c", WITH_PEAK)).messages.split()[-1]) / 1024
+
+
+def _first_run_of_the_release() -> float:
+    with package_of(FIRST_RELEASE) as folder:
+        return run_duel(cold=True, cwd=folder).seconds
 
 
 def _imports() -> float:
@@ -59,18 +70,15 @@ def races() -> Iterator[Race]:
     contenders = {"importing Numba, Polars and PyArrow": _imports}
     contenders["sim run"] = lambda: run_duel().seconds
     yield Race("warm start", "s", contenders, {"sim run": Target(high=2)})
-    contenders = {"sim run": lambda: run_duel(cold=True).seconds}
-    targets = {"sim run": Target(high=20, absolute=True)}
+    contenders = {FIRST_RELEASE: _first_run_of_the_release}
+    contenders["sim run"] = lambda: run_duel(cold=True).seconds
+    targets = {"sim run": Target(high=0.5)}
     yield Race("first run, with compiling", "s", contenders, targets, 3, warm_up=False)
     if sys.platform != "linux":
         return
     contenders = {
-        "ten million trials": lambda: _megabytes("--trials", "10M"),
-        "a billion trials": lambda: _megabytes("--trials", "1e9"),
+        "ten million trials": lambda: megabytes("--trials", "10M"),
+        "a billion trials": lambda: megabytes("--trials", "1e9"),
     }
     targets = {"a billion trials": Target(high=1.1)}
     yield Race("peak memory", "MB", contenders, targets, 3, warm_up=False)
-    flags = [f"--sweep={path}={values}" for path, values in duel_sweep(100_000).items()]
-    contenders = {"100,000 cells": lambda: _megabytes("--trials", "10k", *flags)}
-    targets = {"100,000 cells": Target(high=1000, absolute=True)}
-    yield Race("peak memory of a sweep", "MB", contenders, targets, 1, warm_up=False)

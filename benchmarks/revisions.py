@@ -22,13 +22,20 @@ for line in sys.stdin:
 
 
 @contextmanager
-def _stopwatch(revision: str) -> Iterator["subprocess.Popen[str]"]:
-    """The revision's `sim` with today's workloads. Its own folder comes first on its path."""
+def package_of(revision: str) -> Iterator[str]:
+    """A folder with the revision's `sim`. A Python started there finds that one first."""
     with tempfile.TemporaryDirectory() as folder:
         archive = Path(folder, "sim.zip")
         git = ["git", "archive", "-o", str(archive), "--end-of-options", revision, "sim"]
         subprocess.run(git, cwd=HERE.parent, check=True)
         shutil.unpack_archive(archive, folder)
+        yield folder
+
+
+@contextmanager
+def _stopwatch(revision: str) -> Iterator["subprocess.Popen[str]"]:
+    """The revision's `sim` with today's workloads."""
+    with package_of(revision) as folder:
         shutil.copytree(HERE, Path(folder, HERE.name))
         command, pipe = [sys.executable, "-c", _STOPWATCH], subprocess.PIPE
         with subprocess.Popen(command, cwd=folder, stdin=pipe, stdout=pipe, text=True) as process:

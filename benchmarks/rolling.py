@@ -1,15 +1,26 @@
 """Races of sampling: what one trial costs."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
+import sim
 from benchmarks import workloads
 from benchmarks.floor import generator_alone
 from benchmarks.peers import compiled, loops, vectorized
 from benchmarks.race import CLOSE_ROUNDS, Contender, Race, Target, timed
-from benchmarks.workloads import DUEL, FIFTY, FOUR_V_SIX, GOBLIN, HERO, PARTY, POOL, Workload
+from benchmarks.workloads import (
+    DUEL,
+    DUNGEON,
+    FIFTY,
+    FOUR_V_SIX,
+    GOBLIN,
+    HERO,
+    PARTY,
+    POOL,
+    Workload,
+)
 
 OURS, C, NUMBA = "Wildkeep", "C baseline", "plain Numba loop"
 # For each workload that peers can play: the C baseline's name for it, and the peers' arguments.
@@ -52,13 +63,13 @@ def races() -> Iterator[Race]:
     for workload in workloads.SAMPLED:
         contenders = {OURS: workload.sampled(), **peers(workload)}
         contenders["the generator alone"] = generator_alone(workload)
-        targets = {C: Target(low=3)} | ({} if workload is FOUR_V_SIX else {NUMBA: Target(low=10)})
+        targets = {C: Target(low=5)} | ({} if workload is FOUR_V_SIX else {NUMBA: Target(low=10)})
         yield Race(workload.name, "ns a trial", contenders, targets)
     yield Race(
         "a combatant-turn",
         "ns",
-        {each.name: partial(_combatant_turn, each) for each in (FOUR_V_SIX, PARTY, FIFTY)},
-        {PARTY.name: Target(high=3), FIFTY.name: Target(high=2)},
+        {each.name: partial(_combatant_turn, each) for each in (FOUR_V_SIX, PARTY, FIFTY, DUNGEON)},
+        {PARTY.name: Target(high=3), FIFTY.name: Target(high=2), DUNGEON.name: Target(high=5)},
         CLOSE_ROUNDS,
     )
     for workload in (POOL, DUEL, FOUR_V_SIX):
@@ -70,5 +81,12 @@ def races() -> Iterator[Race]:
 def _combatant_turn(workload: Workload) -> float:
     """The fallen count too, for every turn of their fight."""
     seconds, row = workload.run()
-    combatants = 100 if workload is FIFTY else 10
+    combatants = {FIFTY.name: 100, DUNGEON.name: _in_a_turn_of_the_dungeon()}.get(workload.name, 10)
     return float(seconds * 1e9 / (row["trials"] * row["turns_mean"] * combatants))
+
+
+@cache
+def _in_a_turn_of_the_dungeon() -> float:
+    """Its fights differ in size, so the mean number of combatants comes from some replays."""
+    turns = [turn for k in range(100) for turn in sim.replay(DUNGEON.scenario, trial=k).turns]
+    return sum(len(turn.dice_left) for turn in turns) / len(turns)

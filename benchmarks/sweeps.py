@@ -10,7 +10,6 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache, partial
-from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 from unittest.mock import patch
 
@@ -19,9 +18,9 @@ import polars as pl
 from polars.testing import assert_frame_equal
 
 import sim
-from benchmarks.processes import _megabytes
+from benchmarks.processes import megabytes
 from benchmarks.race import Contender, Race, Target, timed
-from benchmarks.workloads import DUEL
+from benchmarks.workloads import DUEL, SCENARIOS
 from sim.engine import dispatch
 from sim.engine.oracle import sampler
 from sim.engine.oracle.tracing.programs import forget_programs
@@ -30,7 +29,7 @@ from sim.scenario import cell_plans
 Axes: TypeAlias = dict[str, list[Any]]
 Setting: TypeAlias = Callable[[], AbstractContextManager[Any]]
 
-PARTY_FIGHT = Path(__file__).parents[1] / "scenarios" / "party-fight.yaml"
+PARTY_FIGHT = SCENARIOS / "party-fight.yaml"
 ALONE = "one cell of as many trials"
 _CHECKED_CELLS = 3
 
@@ -208,4 +207,4 @@ def _a_million_cells() -> Iterator[Race]:
 
 def _peak(axes: Axes) -> float:
     flags = (f"--sweep={path}={json.dumps(values)}" for path, values in axes.items())
-    return _megabytes("--trials", "64", "--threads", "1", *flags)
+    return megabytes("--trials", "64", "--threads", "1", *flags)

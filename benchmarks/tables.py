@@ -34,7 +34,9 @@ def by_contender(medians: pl.DataFrame) -> str:
     for row in medians.iter_rows(named=True):
         first, last = row["workload"] != last, row["workload"]
         ratio = "" if first else f"{_rounded(row['ratio'])}×"
-        rows.append([row["workload"] * first, row["contender"], _cost(row), ratio, _target(row)])
+        rows.append(
+            [row["workload"] if first else "", row["contender"], _cost(row), ratio, _target(row)]
+        )
     return _markdown(["Workload", "Contender", "Median and spread", "To the first", "Target"], rows)
 
 

@@ -1,15 +1,18 @@
 """The scenarios that are timed, each with an answer to check against."""
 
 import math
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import sim
 from benchmarks.race import Contender, timed
 
+SCENARIOS = Path(__file__).parents[1] / "scenarios"
+
 
 class Workload(NamedTuple):
     name: str
-    scenario: dict[str, Any]
+    scenario: Any
     figure: str
     answer: float
     sd: float  # of one trial
@@ -92,5 +95,8 @@ FOUR_V_SIX = Workload("4 v 6", plain_fight(4, 6), "win", 0.56271, 0.5, 2_500_000
 ADVENTURE = Workload("adventure", _ADVENTURE, "win", 0.23208056, 0.43, 2_500_000)
 PARTY = Workload("party with specialties", _PARTY, "win", 0.496404, 0.5, 1_000_000, 100e6)
 FIFTY = Workload("50 v 50", _MIRROR, "turns_mean", 8.42866, 2, 100_000, 5e6)
+DUNGEON = Workload(
+    "the six-room dungeon", SCENARIOS / "goblin-warrens.yaml", "win", 0.0, 0.5, 400_000, 20e6
+)
 
 SAMPLED = (POOL, EXPLODING, DUEL, FOUR_V_SIX, PARTY, FIFTY, ADVENTURE)
