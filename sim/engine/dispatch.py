@@ -18,6 +18,7 @@ from sim.engine.kannagara.solver import solve as solve_pool
 from sim.engine.oracle import sampler as oracle
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.oracle.solver import solve as solve_oracle
+from sim.engine.oracle.tracing.merging import with_merged_specialties
 from sim.engine.oracle.tracing.shape import shape_keys
 from sim.engine.plans import Plan
 from sim.engine.stack import Stack
@@ -46,6 +47,13 @@ def batch_keys(plans: Sequence[Plan]) -> Array:
     if isinstance(plans[0], Task | Adventure):
         return shape_keys(_as_columns(plans))
     return np.zeros(len(plans), np.int64)
+
+
+def made_alike(plans: Sequence[Plan], trials: int) -> Sequence[Plan]:
+    """Plans with the same tallies, of which more may be alike, if that pays for so many trials."""
+    if isinstance(plans[0], Adventure):
+        return with_merged_specialties(cast(Columns[Adventure], _as_columns(plans)), trials)
+    return plans
 
 
 def sample_alike(

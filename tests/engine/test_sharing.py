@@ -74,3 +74,20 @@ def test_amounts_are_numbers_and_each_is_read_from_its_own_place(here):
         ).trials.collect()
         told = [len(sim.replay(scenario, trial=trial, **changed).turns) for trial in range(12)]
         assert played["turns"].to_list() == told
+
+
+@pytest.mark.parametrize("bonus_die", ["pool", "hits_only"])
+@pytest.mark.parametrize("who", ["bandit", "goblin"])
+def test_merged_specialties_share_a_shape_and_change_no_tally(who, bonus_die):
+    names = ["parry", "smite", "second_wind", "charge", "keen_edge", "lucky", "tough", "berserk"]
+    builds = [[], *([name] for name in names), ["smite", "parry"], ["parry", "smite", "lucky"]]
+    sweep = {f"combatants.{who}.specialties": builds, "fight.tactics.foes.flee_at": [2, 7]}
+    changes = {"rules.bonus_die": bonus_die, "fight.heroes": ["Odo", "bandit", "Sable"]}
+    cells = Cells(EXAMPLES / "party-fight.yaml", changes, sweep)
+    plans = [cell.plan for cell in cells]
+    merged = dispatch.made_alike(plans, 500)
+    assert len(set(dispatch.batch_keys(merged))) == 1
+    together = dispatch.sample_each(merged, 5, range(500), new_halt())
+    for plan, found in zip(plans, together, strict=True):
+        assert_array_equal(found.tally, dispatch.sample(plan, 5, range(500), new_halt()).tally)
+    assert list(dispatch.made_alike(plans, 10**6)) == plans

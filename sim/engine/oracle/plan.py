@@ -60,6 +60,7 @@ class Effect(NamedTuple):
     threat: Formula = 0
     prefer: Formula = 0
     power: Power | None = None
+    held: int | None = None  # Where a sweep's specialties are merged: 1 if this cell has it, or 0.
 
     @property
     def trigger(self) -> str | None:

@@ -8,7 +8,7 @@ from sim.engine.oracle.plan import CombatantPlan, Fight
 from sim.engine.oracle.rules.adventure import Entrant, Event
 from sim.engine.oracle.rules.dice import Dice, Stream
 from sim.engine.oracle.rules.state import Clock, Game, State
-from sim.engine.oracle.rules.turn import Turn, goes_on
+from sim.engine.oracle.rules.turn import Turn, ending, goes_on
 from sim.engine.oracle.tracing.dice import stream_number
 from sim.engine.vm.dice_ops import Address, face_at, word_at
 from sim.engine.vm.tracer import Value
@@ -70,7 +70,7 @@ class Replayer:
     def note(self, event: Event) -> None:
         self._tell(event, self.dice)
 
-    def fight(self, state: State, going: Value, fight: Fight, game: Game) -> State:
+    def fight(self, state: State, going: Value, fight: Fight, game: Game) -> tuple[State, Value]:
         if going:
             self._tell(FightBegun(state, fight), self.dice)
         number = 0
@@ -83,7 +83,7 @@ class Replayer:
             self._tell(turn, known)
             state, going = turn.after, goes_on(turn.after, fight)
         self._fights += 1
-        return state
+        return state, ending(state, fight)
 
     def _dice_at(self, fight: int, turn: int) -> KnownDice:
         return KnownDice(self._trial._replace(fight=fight, turn=turn), self._sides, self._faces)

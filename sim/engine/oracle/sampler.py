@@ -9,7 +9,7 @@ from sim.engine.arrays import Array
 from sim.engine.columns import Columns
 from sim.engine.measures import FIRST_COMBATANT, Measure
 from sim.engine.oracle.plan import Adventure, Task
-from sim.engine.oracle.tracing.numbers import cell_numbers, fight_steps
+from sim.engine.oracle.tracing.numbers import cell_numbers
 from sim.engine.oracle.tracing.programs import Programs, Segment, programs_for
 from sim.engine.oracle.tracing.shape import shape_of
 from sim.engine.stack import Stack, summed
@@ -37,7 +37,7 @@ def sample(
     batch = _Batch(alike, programs, _table(shape, len(alike), programs, trials, halt, record))
     start = Address(np.uint64(seed), np.uint64(trials.start), 0, 0)
     if isinstance(shape, Adventure):
-        batch.play_fights(fight_steps(shape), start)
+        batch.play_fights(start)
     batch.close(start)
     lines = np.concatenate(batch.lines)
     tallies = Stack.by_owner(lines[:, 0], lines[:, 1:], len(alike))
@@ -78,10 +78,10 @@ class _Batch:
         self.plans, self.programs, self.table = plans, programs, table
         self.lines: list[Array] = []  # (cell, measure, value, count)
 
-    def play_fights(self, steps: Sequence[int], start: Address) -> None:
+    def play_fights(self, start: Address) -> None:
         """Each fight's foes are tallied before the next ones take their rows."""
-        for number, (programs, step) in enumerate(zip(self.programs.fights, steps, strict=True)):
-            self._take_numbers(step)
+        for number, programs in enumerate(self.programs.fights):
+            self._take_numbers(number)
             self._run(programs.before, self.table, start, fight=False)
             in_use = self.table._replace(fields=self.table.fields[: len(programs.fields) + 1])
             self._run(programs.turn, in_use, start._replace(fight=number), fight=True)
@@ -93,8 +93,7 @@ class _Batch:
             self._add(cells, Measure.TURNS, turns, self.table.lengths[cells, turns])
 
     def close(self, start: Address) -> None:
-        if not self.programs.fights:
-            self._take_numbers(None)
+        self._take_numbers(len(self.programs.fights))
         self._run(self.programs.closing, self.table, start, fight=False)
         self._count(self.table.fields, self.programs.counted)
 
@@ -110,8 +109,8 @@ class _Batch:
             found[measure][order] = rows[measure][columns]
         return found
 
-    def _take_numbers(self, step: int | None) -> None:
-        self.table = self.table._replace(numbers=cell_numbers(self.plans, step))
+    def _take_numbers(self, fight: int) -> None:
+        self.table = self.table._replace(numbers=cell_numbers(self.plans, fight))
 
     def _run(self, segment: Segment, table: TrialTable, at: Address, fight: bool) -> None:
         totals = run(segment.program, table, at, fight)

@@ -14,7 +14,7 @@ from sim.engine.budget import Budget, TooLargeError
 from sim.engine.columns import Columns
 from sim.engine.measures import Measure
 from sim.engine.oracle.plan import Adventure, Task
-from sim.engine.oracle.tracing.numbers import cell_numbers, fight_steps
+from sim.engine.oracle.tracing.numbers import cell_numbers
 from sim.engine.oracle.tracing.programs import FightPrograms, Segment, programs_for
 from sim.engine.oracle.tracing.shape import shape_of
 from sim.engine.tally import Tally, merged, weighed
@@ -36,8 +36,8 @@ def solve(plan: Adventure | Task, budget: Budget) -> Tally:
     programs = programs_for(shape_of(plan), exact=True)
     solver = _Solver(plan, programs.rows, budget)
     if isinstance(plan, Adventure):
-        for each, step in zip(programs.fights, fight_steps(plan), strict=True):
-            solver.fight(each, step)
+        for each in programs.fights:
+            solver.fight(each)
         lengths = solver.mass.sum(axis=1)
         solver.tallies.append(weighed(Measure.TURNS, np.arange(len(lengths)), lengths))
     solver.mass = solver.mass.sum(axis=0, keepdims=True)
@@ -50,13 +50,13 @@ class _Solver:
     def __init__(self, plan: Adventure | Task, rows: int, budget: Budget) -> None:
         self.plan, self.budget = plan, budget
         self.as_columns: Columns[Any] = Columns.of([plan])
-        self.numbers = cell_numbers(self.as_columns, None)[0]
+        self.numbers = cell_numbers(self.as_columns, 0)[0]
+        self.fights = 0  # played so far
         self.states = np.zeros((rows, 1), np.uint16)  # a column a state
         self.mass = np.ones((1, 1))
         self.tallies: list[Tally] = []
 
-    def fight(self, programs: FightPrograms, step: int) -> None:
-        self.numbers = cell_numbers(self.as_columns, step)[0]
+    def fight(self, programs: FightPrograms) -> None:
         self.once(programs.before, len(programs.fields) + 1)
         inputs = turn_inputs(programs.turn.program, self.numbers, self.plan.rulings.max_turns)
         first = 1
@@ -65,6 +65,8 @@ class _Solver:
             self._turns(programs.turn, first, count)
             first += count
         self.count(programs.counted)
+        self.fights += 1
+        self.numbers = cell_numbers(self.as_columns, self.fights)[0]
 
     def once(self, segment: Segment, rows: int) -> None:
         """Run a program that leaves its results in the first `rows` of the table."""

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from sim.engine.columns import Columns
+from sim.engine.dispatch import made_alike
 from sim.engine.kannagara.plan import PoolQuestion
 from sim.engine.oracle.plan import Adventure
 from sim.scenario.cell_plans import plan_cells
@@ -64,7 +65,8 @@ class Sweep:
     ) -> Sampler:
         """Play each cell to each count of trials in turn, for as long as it is unsettled."""
         recorded = [measure.code for measure in self.measures] if save_trials else []
-        sampler = Sampler(self.plans, driver.options, self.cells.describe, recorded)
+        plans = self.plans if driver.options.exact else made_alike(self.plans, checkpoints[-1])
+        sampler = Sampler(plans, driver.options, self.cells.describe, recorded)
         sampler.sample_until(driver, checkpoints, unsettled)
         return sampler
 

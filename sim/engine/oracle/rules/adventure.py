@@ -25,7 +25,6 @@ from sim.engine.oracle.rules.rolling import pool_of
 from sim.engine.oracle.rules.scope import Scope
 from sim.engine.oracle.rules.state import Fighter, Game, State, dice_left
 from sim.engine.oracle.rules.tasks import Attempt, attempt, task_roller
-from sim.engine.oracle.rules.turn import ending
 from sim.engine.vm.tracer import Value, least, never, no, total, unless, where
 
 
@@ -65,8 +64,8 @@ class Stage(Protocol):
 
     def entrants(self, plans: Sequence[CombatantPlan], side: int) -> list[Entrant]: ...
 
-    def fight(self, state: State, going: Value, fight: Fight, game: Game) -> State:
-        """Where `going`, play turns until the fight stops."""
+    def fight(self, state: State, going: Value, fight: Fight, game: Game) -> tuple[State, Value]:
+        """Where `going`, play turns until the fight stops. Returns the state, and its `ending`."""
 
     def note(self, event: Event) -> None: ...
 
@@ -135,12 +134,12 @@ class Expedition:
         skipped = unless(self.state.goes_on, played)
         self._camp("before_fight", number, played)
         state = self._drawn_up(fight, number)._replace(skipped=skipped)
-        state = self.stage.fight(state, unless(state.goes_on, skipped), fight, self.game)
+        state, ending = self.stage.fight(state, unless(state.goes_on, skipped), fight, self.game)
         played = unless(state.goes_on, state.skipped)
         self.state = state._replace(
             heroes=[self._after_fight(hero, played) for hero in state.heroes],
             foes=(),
-            outcome=where(played, ending(state, fight), state.outcome),
+            outcome=where(played, ending, state.outcome),
             skipped=0,
             foe_dice_left=where(played, dice_left(state.foes), state.foe_dice_left),
         )

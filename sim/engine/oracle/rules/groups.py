@@ -57,6 +57,8 @@ def uses_left(group: Group, state: State) -> Value:
 def activity(group: Group, scope: Scope, allowed: Value = 1) -> Activity:
     """It is active if its owner stands, `when` holds, and it has a recipient and a use left."""
     effect, active = group.effect, allowed
+    if effect.held is not None:
+        active &= effect.held > 0
     if group.owner:
         owner = scope.state.fighter(group.owner)
         active &= _is_present(owner, effect, scope)

@@ -32,7 +32,7 @@ from sim.engine.oracle.rules.adventure import Entrant, Event, Expedition
 from sim.engine.oracle.rules.dice import Dice
 from sim.engine.oracle.rules.state import Game, Key, State
 from sim.engine.oracle.rules.tasks import lone_attempt
-from sim.engine.oracle.rules.turn import Turn, goes_on
+from sim.engine.oracle.rules.turn import Turn, ending, goes_on
 from sim.engine.oracle.tracing import counting, layout, numbers
 from sim.engine.oracle.tracing.counting import Counted
 from sim.engine.oracle.tracing.dice import ExactDice, SampledDice
@@ -165,7 +165,8 @@ def _rows(fields: Mapping[Field, Bounds]) -> dict[Field, int]:
 @lru_cache(maxsize=1024)
 def _turn_program(shape: _TurnShape) -> _Recording:
     recorder, fields = _Recorder(shape.exact, shape.counts, _room(shape.exact)), dict(shape.fields)
-    rows, sides, fight = _rows(fields), (shape.heroes, shape.fight.foes), shape.fight
+    rows, sides = _rows(fields), (shape.heroes, shape.fight.foes)
+    fight = numbers.traced_flee_at(recorder.tape, shape.fight)
     for side, members in enumerate(sides):
         if len(members) == 1:  # The fight would have stopped if this one had fallen.
             fields[Field((side, 0), "dice")] = 1, members[0].rating
@@ -206,7 +207,7 @@ class _Trace:
     def note(self, event: Event) -> None:
         self._recorder.note(event)
 
-    def fight(self, state: State, going: Value, fight: Fight, game: Game) -> State:
+    def fight(self, state: State, going: Value, fight: Fight, game: Game) -> tuple[State, Value]:
         values = layout.flatten(state)
         in_fight = layout.bounds_in_fight(state, values, game)
         fields = in_fight | {f: bounds(value) for f, value in values.items() if f not in in_fight}
@@ -228,7 +229,9 @@ class _Trace:
         self._first_foe += len(state.foes)
         self._all_fight &= same(going, 1)
         self._recorder = _Recorder(self._exact, counts, self._room)
-        return layout.load(self._recorder.tape, (self._heroes, fight.foes), fields, rows)
+        tape = self._recorder.tape
+        state = layout.load(tape, (self._heroes, fight.foes), fields, rows)
+        return state, ending(state, numbers.traced_flee_at(tape, fight, is_over=True))
 
     def finish(self, results: Mapping[int, Value]) -> Programs:
         closing = self._segment(self._recorder.assemble(dict(enumerate(results.values()))))

@@ -11,15 +11,17 @@ from sim.engine.oracle.plan import (
     HEROES,
     Adventure,
     CombatantPlan,
+    Effect,
     Fight,
     Rulings,
     Step,
+    Tactic,
     Task,
 )
-from sim.engine.oracle.tracing.numbers import with_amounts
+from sim.engine.oracle.tracing.numbers import effect_with_amounts, with_amounts
 
 _BOUNDS = (3, 5, 15, 30, 60, 100)
-_FEW = 10  # On a larger side, loose bounds could add up to more than a lane holds.
+FEW = 10  # On a larger side, loose bounds could add up to more than a lane holds.
 
 
 def shape_of(plan: Adventure | Task) -> Adventure | Task:
@@ -55,7 +57,12 @@ def _steps(steps: tuple[Step, ...]) -> tuple[Step, ...]:
 
 def _fight(fight: Fight) -> Fight:
     foes = _side(fight.foes, fight.tactics[FOES].shuffled)
-    return Fight(foes, fight.tactics, min(fight.volleys, 1), None, fight.when)
+    tactics = _tactic(fight.tactics[HEROES]), _tactic(fight.tactics[FOES])
+    return Fight(foes, tactics, min(fight.volleys, 1), None, fight.when)
+
+
+def _tactic(tactic: Tactic) -> Tactic:
+    return tactic._replace(flee_at=_rounded_up(tactic.flee_at, (0, _BOUNDS[-1])))
 
 
 @lru_cache(maxsize=1024)
@@ -65,7 +72,7 @@ def _rulings(rulings: Rulings) -> Rulings:
 
 
 def _side(side: tuple[CombatantPlan, ...], shuffled: bool) -> tuple[CombatantPlan, ...]:
-    return tuple([_combatant(who, shuffled, len(side) > _FEW) for who in side])
+    return tuple([_combatant(who, shuffled, len(side) > FEW) for who in side])
 
 
 @lru_cache(maxsize=4096)
@@ -74,7 +81,15 @@ def _combatant(who: CombatantPlan, shuffled: bool = False, crowded: bool = False
     rating = _rounded_up(who.rating, _BOUNDS[:3] if crowded else _BOUNDS)
     name, armor = who.name if shuffled else "", _rounded_up(who.armor, _BOUNDS[2:])
     who = who._replace(name=name, rating=rating, wounds=0, armor=armor, companions=())
-    return who if crowded else with_amounts(who, lambda amount: _rounded_up(amount, _BOUNDS))
+    return who if crowded else with_amounts(who, _bound)
+
+
+def shape_of_effect(effect: Effect) -> Effect:
+    return effect_with_amounts(effect, _bound)
+
+
+def _bound(amount: int, least: int) -> int:
+    return _rounded_up(amount, _BOUNDS)
 
 
 def _rounded_up(number: int, bounds: Sequence[int]) -> int:
