@@ -17,6 +17,8 @@ pytestmark = pytest.mark.slow
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 GOBLINS = "fight.foes.goblin=1..3"
+PARRY = ["--sweep", "specialties.parry.bonus_dice=0..2"]
+PAIRS = ["--set", "ratings.sizes=[2]"]
 KINDS = {
     "pool": (["pool", "7k4"], "total at-least"),
     "one total": (["pool", "3k0"], "total at-least"),
@@ -43,6 +45,11 @@ KINDS = {
         ["tune", DUEL, "--sweep", GOBLINS, "--goal", "win=40%..", "--goal", "turns_mean=2..3"],
         "win-by-axis-1 turns_mean-by-axis-1",
     ),
+    "balance": (
+        ["balance", EXAMPLES / "fighter-builds.yaml", "--goal", "builds.spread=..50%", *PARRY],
+        "builds",
+    ),
+    "ratings": (["ratings", EXAMPLES / "warrens-ratings.yaml", *PAIRS], "costs mixed counts"),
     "diff": (["diff", DUEL, EXAMPLES / "party-fight.yaml"], "changes"),
     "swept diff": (["diff", DUEL, EXAMPLES / "party-fight.yaml", "--sweep", GOBLINS], "changes"),
 }

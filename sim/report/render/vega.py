@@ -48,7 +48,7 @@ def least_width(chart: Chart) -> int:
     """The pixels that a chart needs. A narrower screen scrolls it."""
     match drawing := chart.drawing:
         case Bars():
-            return _bar_rows(drawing).label_width + 150
+            return _bar_rows(drawing).label_width + 110 + _room_for_numbers(drawing)
         case HeatMap():
             rows, columns, _ = _heat_map_shape(drawing)
             heading = fitting.width_of(place["name"] for place in _heading(drawing.down))
@@ -132,6 +132,11 @@ def _bar_rows(bars: Bars) -> Rows:
     return Rows((point["label"] for point in bars.points), gap=10)
 
 
+def _room_for_numbers(bars: Bars) -> int:
+    """The pixels kept free at the right. Vega's own fitting cuts long numbers on a phone."""
+    return fitting.width_of(point["text"] for point in bars.points)
+
+
 def _right_end(point: Point, is_dot: bool) -> Any:
     """Of all that is drawn for it, where its number goes."""
     if "before" in point:
@@ -146,7 +151,8 @@ def _bars(bars: Bars) -> Any:
         for point, place in zip(bars.points, rows.places, strict=True)
     ]
     base = _base(points).encode(y=_down("middle"))
-    x = alt.X("value:Q", axis=_guide(bars.scale) | {"tickCount": 3}, scale={"zero": not dots})
+    scale = {"zero": not dots, "range": [0, {"expr": f"width - {_room_for_numbers(bars)}"}]}
+    x = alt.X("value:Q", axis=_guide(bars.scale) | {"tickCount": 3}, scale=scale)
     if dots:
         mark = base.mark_circle(size=110, opacity=1)
     else:
