@@ -38,7 +38,7 @@ def test_the_kernels_stay_in_bounds():
     checking = {"env": os.environ | {"NUMBA_BOUNDSCHECK": "1"}, "cwd": ROOT, "capture_output": True}
     assert b"IndexError" in subprocess.run([sys.executable, "-c", OVERRUN], **checking).stderr
     tests = [f"tests/engine/test_{name}.py" for name in ("agreement", "sizes", "pools")]
-    quick = ["-q", "-p", "no:cacheprovider", "-k", "not rule_book"]
+    quick = ["-q", "-n", "0", "-p", "no:cacheprovider", "-k", "not rule_book"]
     ran = subprocess.run([sys.executable, "-m", "pytest", *quick, *tests], **checking)
     assert ran.returncode == 0, ran.stdout.decode()
 
