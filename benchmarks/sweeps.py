@@ -170,6 +170,7 @@ def cell_by_cell() -> Iterator[None]:
     with (
         patch.object(cell_plans, "FEW_CELLS", math.inf),
         patch.object(dispatch, "batch_keys", lambda plans: np.arange(len(plans))),
+        patch.object(dispatch, "with_merged_specialties", lambda plans, trials: plans),
     ):
         yield
 

@@ -8,7 +8,7 @@ include: [library/warrens/heroes.yaml, library/warrens/bestiary.yaml]
 
 fight:
   heroes: [Varl, Mira]      # while one tries its builds, the other stays as written
-  foes: {orc: 2}
+  foes: {goblin: 4}
   tactics:
     heroes: {order: shuffled}
     foes: {order: shuffled}

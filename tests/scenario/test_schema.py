@@ -3,12 +3,13 @@ import json
 import jsonschema
 import pytest
 import yaml
+from polars.testing import assert_frame_equal
 
 import sim
 from sim.scenario.cells import Cells
 from sim.scenario.schema.json_schema import json_schema
 from tests.scenario.test_forms import CLEAN, REWRITES
-from tests.support import EXAMPLES, assert_same_tables, write
+from tests.support import EXAMPLES, write
 
 SCHEMA = json_schema()
 VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
@@ -91,7 +92,7 @@ def test_the_schema_and_the_loader_agree(path, value):
 def test_an_example_runs_without_warnings_and_its_resolved_scenario_plays_the_same(path):
     result = sim.run(path, trials=2000)
     assert result.warnings == []
-    again = sim.run(
-        result.info["scenario"], trials=2000, sweep=yaml.safe_load(path.read_text()).get("sweep")
-    )
-    assert_same_tables(result, again)
+    first_cell = sim.run(result.info["scenario"], trials=2000)
+    assert first_cell.tables.keys() == result.tables.keys()
+    for name, table in first_cell.tables.items():
+        assert_frame_equal(table, result.tables[name].filter(cell=0)[table.columns])

@@ -120,7 +120,7 @@ def _miss_text(goal: Mapping[str, Any], tables: Mapping[str, pl.DataFrame]) -> s
     name, who = goal["figure"], _blamed(goal, tables)
     where = f", from {who[0]} up to {who[1]}" if len(who) > 1 else f" for {who[0]}" if who else ""
     others = f", like {counted(goal['outside'] - 1, 'other')}" if goal["outside"] > 1 else ""
-    stands = "outside" if goal["verdict"] == "fail" else "too close to the end of"
+    stands = "outside" if goal["verdict"] == "fail" else "too close to call against"
     wanted = goal_range(name, goal["low"], goal["high"])
     return f"{name} is {goal_value(name, goal['value'])}{where}, which is {stands} {wanted}{others}"
 
