@@ -81,7 +81,8 @@ class Kernel(Generic[P, R]):
         file = Path(self.function.__code__.co_filename)
         install = _short_hash((str(file), sys.version_info[:2]))[:8]
         name = f"{self.function.__name__}-{self.dtype or 'any'}-{install}"
-        return cache_folder() / source_hash(file.parent) / name
+        around = (folder for folder in file.parents[1:] if ENGINE in folder.parents)
+        return cache_folder() / _short_hash(list(map(source_hash, (file.parent, *around)))) / name
 
 
 def kernel(
@@ -179,9 +180,9 @@ def source_hash(package: Path, pattern: str = "*.py") -> str:
 def cache_name() -> str:
     """Numba's own cache misses edits to callees and changes of flags.
 
-    A kernel calls only into its own package and the engine's root. This name covers the root,
-    the flags and the processor, as unlike machines may share a home folder. The name of each
-    kernel's subfolder covers its package.
+    A kernel calls only into its own package and those around it. This name covers the engine's
+    root, the flags and the processor, as unlike machines may share a home folder. The name of each
+    kernel's subfolder covers the other packages.
     """
     flags = sorted(
         (name, value)

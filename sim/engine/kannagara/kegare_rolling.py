@@ -40,7 +40,7 @@ def roll_with_kegare(
     assert question.kegare is not None and question.difficulty is not None
     (pool,), modifier = question.pool
     stakes = _Stakes(*question.kegare, question.difficulty - modifier)
-    (start, skipped, _), dtype = throwing.lanes_of(at, trials), throwing.dtype_for(pool)
+    (start, skipped), dtype = throwing.start_of_run(at), throwing.dtype_for(pool)
     out = np.zeros((2, -(-(skipped + trials) // RUN) * RUN), dtype)
     numbers, buffers = throwing.numbers_of(pool)[0], throwing.buffers_for(pool.dice, dtype)
     _roll[dtype](numbers, stakes, buffers, _faces_for(pool.dice, dtype), start, out, halt)

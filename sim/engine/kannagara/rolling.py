@@ -16,19 +16,17 @@ from sim.engine.kannagara.throwing import (
     RUN,
     Address,
     Buffers,
-    Lanes,
     PoolNumbers,
 )
 
 
-def roll_kept(pool: Pool, at: Address, trials: Lanes, halt: Array) -> Array:
+def roll_kept(pool: Pool, at: Address, trials: int, halt: Array) -> Array:
     """What `rules.pool_total` needs, for each of the trials."""
-    start, skipped, chosen = throwing.lanes_of(at, trials)
-    dtype, count = throwing.dtype_for(pool), trials if isinstance(trials, int) else len(trials)
+    (start, skipped), dtype = throwing.start_of_run(at), throwing.dtype_for(pool)
     if not pool.keep:
-        return np.zeros(count, dtype)
-    out, (numbers, again) = np.empty(skipped + count, dtype), throwing.numbers_of(pool)
-    buffers = throwing.buffers_for(pool.dice, dtype)._replace(chosen=chosen)
+        return np.zeros(trials, dtype)
+    out, (numbers, again) = np.empty(skipped + trials, dtype), throwing.numbers_of(pool)
+    buffers = throwing.buffers_for(pool.dice, dtype)
     is_plain = not (pool.reroll or pool.explode or pool.counted)
     if is_plain and pool.dice <= FEW_DICE and dtype is np.uint8:
         _roll_few(numbers, buffers, start, out, halt)

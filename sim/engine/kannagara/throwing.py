@@ -7,7 +7,7 @@ trials apart.
 """
 
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
@@ -19,9 +19,10 @@ from sim.engine.jit import array, helper, inline, register_bytes
 from sim.engine.kannagara import rules
 from sim.engine.kannagara.plan import Pool
 from sim.engine.scratch import kept_by_thread, scratch
-from sim.engine.simd import load, store, view
+from sim.engine.simd import Vector, copy_lanes, load, store, view, where
 
-RUN = 1024
+_RUN_BITS = 10
+RUN = 1 << _RUN_BITS
 QUARTER = RUN // 4
 FIRST_THROW, REROLL = 0, 1  # The nth explosion is throw REROLL + n.
 KEGARE = 1 << 8  # The throw for the first point spent. Those for later points follow it.
@@ -31,10 +32,6 @@ DTYPES = (np.uint8, np.int32)  # that `dtype_for` chooses from
 EVERY_TRIAL = np.empty(0, np.uint32)
 _LANES = np.arange(QUARTER, dtype=np.uint32)
 _BLOCKS = register_bytes() // 4  # at a time: two registers for each word
-
-# So many trials in a row from an address's, or chosen ones, counted from there in a uint32 array.
-# Those cost several times as much.
-Lanes: TypeAlias = int | Array
 
 
 class Address(NamedTuple):
@@ -66,7 +63,7 @@ class Buffers(NamedTuple):
     fractions: Array
     values: Array  # a row a die, and rows of zeros up to a multiple of four
     spare: Array
-    chosen: Array  # each lane's trial, from the address's; or EVERY_TRIAL
+    chosen: Array  # each lane's trial, from the address's; or EVERY_TRIAL, which costs half as much
 
 
 def face_at(at: Address, throw: int, die: int, sides: int) -> int:
@@ -77,13 +74,10 @@ def face_at(at: Address, throw: int, die: int, sides: int) -> int:
     return dice.face_in(block[word], sides, within)
 
 
-def lanes_of(at: Address, trials: Lanes) -> tuple[Address, int, Array]:
-    """Kernels start where a run does: that address, the lanes to skip, and `Buffers.chosen`."""
+def start_of_run(at: Address) -> tuple[Address, int]:
+    """Kernels start where a run does: that address, and the lanes to skip."""
     earlier = int(at.trial) % RUN
-    start = at._replace(trial=u64(int(at.trial) - earlier))
-    if isinstance(trials, int):
-        return start, earlier, EVERY_TRIAL
-    return start, 0, trials + np.uint32(earlier)
+    return at._replace(trial=u64(int(at.trial) - earlier)), earlier
 
 
 def dtype_for(pool: Pool) -> type[np.integer[Any]]:
@@ -116,7 +110,7 @@ def later(at: Address, trials: int) -> Address:
 
 
 @inline
-def _counter(at: Address, run: u64, lane: Any, throw: int, handful: int) -> Block:
+def _counter(at: Address, run: Any, lane: Any, throw: int, handful: int) -> Block:
     ours = u64(1 << 31 | at.side << 30 | at.roll << 16 | throw)  # The top bit is never Oracle's.
     return ours, lane, run, u64(at.pool << 16 | handful)
 
@@ -124,8 +118,17 @@ def _counter(at: Address, run: u64, lane: Any, throw: int, handful: int) -> Bloc
 @helper
 def throw_handful(buffers: Buffers, at: Address, throw: int, handful: int, sides: int) -> None:
     """Fills in `buffers.fractions`, from which `dice.read_die` reads the faces."""
-    words, chosen, run = buffers.words, buffers.chosen, at.trial // u64(RUN)
-    for i in range(0, 0 if len(chosen) else QUARTER, _BLOCKS):
+    if len(buffers.chosen):
+        _draw_chosen(buffers.words, buffers.chosen, at, throw, handful)
+    else:
+        _draw_run(buffers.words, at, throw, handful)
+    dice.grab_handfuls(buffers.words, sides, buffers.fractions[:RUN])
+
+
+@inline
+def _draw_run(words: Array, at: Address, throw: int, handful: int) -> None:
+    run = at.trial // u64(RUN)
+    for i in range(0, QUARTER, _BLOCKS):
         pairs = view(load(_LANES, i, _BLOCKS), u64)
         even = dice.philox(_counter(at, run, pairs, throw, handful), at.seed)
         odd = dice.philox(_counter(at, run, pairs >> 32, throw, handful), at.seed)
@@ -133,13 +136,24 @@ def throw_handful(buffers: Buffers, at: Address, throw: int, handful: int, sides
         store(words, QUARTER + i, dice.interleaved(even[1], odd[1]))
         store(words, 2 * QUARTER + i, dice.interleaved(even[2], odd[2]))
         store(words, 3 * QUARTER + i, dice.interleaved(even[3], odd[3]))
-    for i in range(len(chosen)):  # Each lane makes a whole block, for its one word.
-        trial = u64(chosen[i])
-        counter = _counter(at, run + trial // u64(RUN), trial % u64(QUARTER), throw, handful)
-        a, b, c, d = dice.philox(counter, at.seed)
-        a, b = (c, d) if trial & u64(2 * QUARTER) else (a, b)
-        words[i] = b if trial & u64(QUARTER) else a
-    dice.grab_handfuls(words, sides, buffers.fractions[:RUN])
+
+
+@inline
+def _draw_chosen(words: Array, chosen: Array, at: Address, throw: int, handful: int) -> None:
+    copy_lanes(chosen, 0, words, 0, len(chosen))  # There they have room for a whole last vector.
+    for i in range(0, len(chosen), _BLOCKS):
+        pairs = view(load(words, i, _BLOCKS), u64)
+        even, odd = _word(at, pairs, throw, handful), _word(at, pairs >> 32, throw, handful)
+        store(words, i, dice.interleaved(even, odd))
+
+
+@inline
+def _word(at: Address, trials: Vector, throw: int, handful: int) -> Vector:
+    """Each lane makes a whole block, for its one word. Only the low 32 bits of `trials` count."""
+    runs = (trials >> _RUN_BITS & (1 << 32 - _RUN_BITS) - 1) + at.trial // u64(RUN)
+    a, b, c, d = dice.philox(_counter(at, runs, trials & QUARTER - 1, throw, handful), at.seed)
+    is_even = trials & QUARTER == 0
+    return where(trials & 2 * QUARTER == 0, where(is_even, a, b), where(is_even, c, d))
 
 
 @helper

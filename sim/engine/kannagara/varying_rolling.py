@@ -1,91 +1,88 @@
-"""The kernel for a roll whose `roll` and `keep` differ from trial to trial.
+"""How a kernel makes a roll whose `roll` and `keep` may differ from trial to trial.
 
-Every lane throws as many dice as any needs, and blanks those that it doesn't. A lane that keeps
-fewer than the most is given that many more dice on their top face, whose worth is taken off again.
-So all lanes keep the same number, as `keep_dice` needs.
+Every lane throws as many dice as any in its run needs, and blanks those that it doesn't. A lane
+that keeps fewer than the most is given that many more dice on their top face, whose worth is taken
+off again. So all lanes keep the same number, as `keep_dice` needs.
 """
 
-from typing import Any
-
-import numpy as np
-
 from sim.engine.arrays import Array
-from sim.engine.halt import stop_if_halted
-from sim.engine.jit import array, helper, kernel_for_each
+from sim.engine.jit import helper, inline, register_bytes, variable
 from sim.engine.kannagara import rules, throwing
 from sim.engine.kannagara.keeping import keep_dice
-from sim.engine.kannagara.plan import Pool, dice_thrown
-from sim.engine.kannagara.throwing import RUN, Address, Buffers, Lanes, PoolNumbers
+from sim.engine.kannagara.plan import dice_thrown
+from sim.engine.kannagara.throwing import FEW_DICE, NOT_COUNTED, RUN, Address, Buffers, PoolNumbers
+from sim.engine.simd import filled, load, store, where
 
-_THROWN, _KEEP, _LOWEST = range(3)  # Rows of what the kernel is told of each lane.
+POOL_ROWS = 4
+_THROWN, _KEEP, _LOWEST, _KEPT = range(POOL_ROWS)  # What is known of each lane's pool.
+_LANES = register_bytes()
+inline(dice_thrown)  # Plans are made without Numba, so it is marked here.
 
 
+@helper
 def roll_varying(
-    die: Pool, roll: Array, keep: Array, at: Address, trials: Lanes, halt: Array
-) -> Array:
-    """What the kept dice add up to in each trial. They are the dice that `roll_kept` rolls."""
-    thrown, most_kept = dice_thrown(roll, keep), int(keep.max())
-    if not most_kept:
-        return keep
-    padded = die._replace(dice=int((thrown - keep).max()) + most_kept, keep=most_kept)
-    start, skipped, chosen = throwing.lanes_of(at, trials)
-    dtype, lanes = throwing.dtype_for(padded), slice(skipped, skipped + len(roll))
-    each = np.empty(
-        (3, -(-lanes.stop // RUN) * RUN), dtype
-    )  # Nobody reads the other lanes' totals.
-    each[_THROWN, lanes], each[_KEEP, lanes], each[_LOWEST, lanes] = thrown, keep, roll < keep
-    pool, again = throwing.numbers_of(padded._replace(dice=int(thrown.max())))
-    buffers = throwing.buffers_for(padded.dice, dtype)._replace(chosen=chosen)
-    out = np.empty(lanes.stop, dtype)
-    _roll[dtype](pool, throwing.numbers_of(padded)[0], again, buffers, each, start, out, halt)
-    stop_if_halted(halt)
-    return out[lanes]
-
-
-@helper
-def _pad(values: Array, pool: PoolNumbers, each: Array, first: int) -> None:
-    thrown, keep, lowest = each[_THROWN][first:], each[_KEEP][first:], each[_LOWEST][first:]
-    narrow = values.dtype.type
-    top, blank = narrow(pool.top_score), narrow(0)
-    for die in range(pool.dice):
-        row, number = values[die], narrow(die)
-        for i in range(RUN):
-            face, padded = row[i], narrow(thrown[i] + pool.keep - keep[i])
-            score = narrow(rules.upside_down(face, top)) if lowest[i] else face
-            filler = top if number < padded else blank
-            row[i] = score if number < thrown[i] else filler
-
-
-@helper
-def _unpad(kept: Array, pool: PoolNumbers, each: Array, first: int) -> None:
-    keep, lowest, narrow = each[_KEEP][first:], each[_LOWEST][first:], kept.dtype.type
-    for i in range(len(kept)):
-        most = narrow(keep[i] * pool.top_score)
-        highest = narrow(kept[i] - pool.keep * pool.top_score + most)
-        kept[i] = narrow(rules.upside_down(highest, most)) if lowest[i] else highest
-
-
-def _signature(dtype: Any) -> Any:
-    pool, again, buffers = throwing.NUMBERS_TYPE, array(np.int64), throwing.buffers_type(dtype)
-    each, out, halt = array(dtype, 2), array(dtype), array(np.uint8)
-    return pool, pool, again, buffers, each, throwing.ADDRESS_TYPE, out, halt
-
-
-@kernel_for_each(_signature, *throwing.DTYPES)
-def _roll(
-    pool: PoolNumbers,
-    padded: PoolNumbers,
+    die: PoolNumbers,
     again: Array,
-    buffers: Buffers,
-    each: Array,
+    roll: Array,
+    keep: Array,
+    whole: Buffers,
+    pools: Array,
     at: Address,
+    count: int,
     out: Array,
-    halt: Array,
 ) -> None:
-    for first in range(0, len(out), RUN):
-        if halt[0]:
-            return
-        throwing.throw_run(pool, again, buffers, at, first)
-        _pad(buffers.values, padded, each, first)
-        keep_dice(padded, buffers, out[first : first + RUN])
-        _unpad(out[first : first + RUN], padded, each, first)
+    """What the kept dice add up to in `count` lanes. They are those that `roll_kept` rolls.
+
+    `die` is one of the dice, and `again` has the faces that it rerolls. `pools` is working memory,
+    and `out` needs room for a whole last vector.
+    """
+    for first in range(0, count, RUN):
+        lanes = min(RUN, count - first)
+        thrown, dropped, kept = _take_pools(roll[first:], keep[first:], lanes, pools)
+        throwing.throw_run(_so_many(die, thrown, kept), again, whole, at, first)
+        padded = _so_many(die, dropped + kept, kept)
+        values = whole.values[: max(-(-padded.dice // 4) * 4, FEW_DICE)]
+        buffers = Buffers(whole.words, whole.fractions, values, whole.spare, whole.chosen)
+        _pad(values, padded, pools, lanes)
+        keep_dice(padded, buffers, pools[_KEPT][:lanes])
+        _unpad(padded, pools, lanes, out[first:])
+
+
+@inline
+def _so_many(die: PoolNumbers, dice: int, keep: int) -> PoolNumbers:
+    return PoolNumbers(dice, keep, die.sides, die.explosions, die.top_score, NOT_COUNTED, False)
+
+
+@helper
+def _take_pools(roll: Array, keep: Array, lanes: int, pools: Array) -> tuple[int, int, int]:
+    """Fills in `pools`. Returns the most dice that any lane throws, drops and keeps."""
+    narrow, given = pools.dtype.type, roll.dtype.type
+    most_thrown = most_dropped = most_kept = narrow(0)
+    for i in range(lanes):
+        rolled, kept = narrow(max(roll[i], given(0))), narrow(max(keep[i], given(0)))
+        thrown = narrow(dice_thrown(rolled, kept))
+        pools[_THROWN, i], pools[_KEEP, i], pools[_LOWEST, i] = thrown, kept, rolled < kept
+        most_thrown, most_kept = max(most_thrown, thrown), max(most_kept, kept)
+        most_dropped = max(most_dropped, narrow(thrown - kept))
+    return variable(most_thrown), variable(most_dropped), variable(most_kept)
+
+
+@helper
+def _pad(values: Array, pool: PoolNumbers, pools: Array, lanes: int) -> None:
+    top = filled(pool.top_score, values, _LANES)
+    for i in range(0, lanes, _LANES):
+        thrown, lowest = load(pools, (_THROWN, i), _LANES), load(pools, (_LOWEST, i), _LANES) != 0
+        padded = thrown + pool.keep - load(pools, (_KEEP, i), _LANES)
+        for die in range(len(values)):
+            face = load(values, (die, i), _LANES)
+            score = where(lowest, rules.upside_down(face, top), face)
+            store(values, (die, i), where(thrown > die, score, where(padded > die, top, 0)))
+
+
+@helper
+def _unpad(pool: PoolNumbers, pools: Array, lanes: int, out: Array) -> None:
+    for i in range(0, lanes, _LANES):
+        most = load(pools, (_KEEP, i), _LANES) * pool.top_score
+        highest = load(pools, (_KEPT, i), _LANES) - pool.keep * pool.top_score + most
+        lowest = load(pools, (_LOWEST, i), _LANES) != 0
+        store(out, i, where(lowest, rules.upside_down(highest, most), highest))

@@ -1,8 +1,7 @@
 """Run programs over a table of trials, really rolling the dice.
 
 A *batch* of columns plays its fight together, and each turn goes through it in *strips* that fit
-the processor's nearest caches. After each turn, the trials that have stopped trade columns with
-those at the back that go on. So the columns end up shuffled, and each carries its trial number.
+the processor's nearest caches. After each turn, the trials that go on are brought to the front.
 """
 
 from typing import Any, NamedTuple
@@ -11,10 +10,11 @@ import numpy as np
 from numba import types
 
 from sim.engine.arrays import Array
+from sim.engine.compaction import find_swaps, row_sum, swap
 from sim.engine.halt import stop_if_halted
 from sim.engine.jit import array, helper, inline, kernel_for_each, variable
 from sim.engine.scratch import kept_by_thread, scratch
-from sim.engine.simd import bits, convert, copy_lanes, lane_sum, load, store
+from sim.engine.simd import copy_lanes
 from sim.engine.vm import dice_ops, ops
 from sim.engine.vm.arithmetic import calculate, fill_constants
 from sim.engine.vm.assembler import GOING, Program, program_type
@@ -22,11 +22,6 @@ from sim.engine.vm.dice_ops import PADDING, Address, DiceBuffers
 
 BATCH, STRIP = 32_768, 1024  # columns
 LAST_TURN = 0  # where in a cell's numbers a fight's last turn is
-
-# For each byte, the places of its bits that are set, lowest first, and how many those are.
-_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
-_SET_PLACES = np.argsort(1 - _BITS, kind="stable").astype(np.uint16)
-_SET_COUNTS = _BITS.sum(axis=1, dtype=np.uint64)
 
 
 class TrialTable(NamedTuple):
@@ -86,60 +81,21 @@ def _run_strip(
         elif line[0] == ops.PICK:
             dice_ops.pick(line, rows, buffers, trials, at)
         else:
-            totals[line[3]] += _sum(rows, line[2], 0, live)
+            totals[line[3]] += row_sum(rows[line[2]], live)
         k = calculate(code, k + 1, rows, live)
-
-
-@helper
-def _sum(rows: Array, row: int, first: int, stop: int) -> int:
-    whole, found = stop - (stop - first) % 64, 0
-    for i in range(first, whole, 64):
-        found += lane_sum(convert(load(rows, (row, i), 64), np.uint32))
-    for i in range(whole, stop):
-        found += rows[row, i]
-    return found
-
-
-@helper
-def _find(fields: Array, going: int, first: int, start: int, stop: int, found: Array) -> int:
-    """List the columns from `start` to `stop` whose GOING is as given, counted from `first`."""
-    count = np.uint64(0)
-    for i in range(start, stop, 64):
-        word = bits(load(fields, (GOING, i), 64) == going)
-        if stop - i < 64:
-            word &= (np.uint64(1) << np.uint64(stop - i)) - np.uint64(1)
-        for shift in range(0, 64, 8):
-            byte = word >> np.uint64(shift) & np.uint64(0xFF)
-            store(found, count, load(_SET_PLACES, (byte, 0), 8) + (i - first + shift))
-            count += _SET_COUNTS[byte]
-    return int(np.int64(count))
-
-
-@inline
-def _swap(row: Array, these: Array, those: Array) -> None:
-    """In four far-apart runs at once: a load stalls behind a store to a neighbouring byte."""
-    quarter = np.uint64(len(these) // 4)
-    for i in range(quarter):
-        for k in (i, i + quarter, i + quarter + quarter, i + quarter + quarter + quarter):
-            one, other = these[k], those[k]
-            row[one], row[other] = row[other], row[one]
-    for i in range(len(these) - len(these) % 4, len(these)):
-        row[these[i]], row[those[i]] = row[those[i]], row[these[i]]
 
 
 @helper
 def _compact(table: TrialTable, swaps: Array, first: int, stop: int) -> int:
     """Bring the columns that are going to the front of a span, and return where they end."""
     fields = table.fields
-    end = first + _sum(fields, GOING, first, stop)
-    back = swaps[0][: _find(fields, variable(1), first, end, stop, swaps[0])]
-    gaps = swaps[1][: _find(fields, variable(0), first, first, end, swaps[1])]
+    going, gaps, back = find_swaps(fields[GOING][first:], stop - first, swaps)
     for field in range(GOING + 1, len(fields)):
-        _swap(fields[field][first:], gaps, back)
-    _swap(table.trials[first:], gaps, back)
+        swap(fields[field][first:], gaps, back)
+    swap(table.trials[first:], gaps, back)
     if len(table.turns):
-        _swap(table.turns[first:].view(np.uint32), gaps, back)
-    return end
+        swap(table.turns[first:].view(np.uint32), gaps, back)
+    return first + going
 
 
 def _signature(dtype: Any) -> Any:

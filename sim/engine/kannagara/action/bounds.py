@@ -35,12 +35,17 @@ class OverLimitError(ValueError):
 
 
 def with_bounds(action: Action, most_dice: int, largest_counter: int) -> Action:
-    """The action, with `largest` and `may_succeed` filled in. Raises OverLimitError."""
+    """The action, with its bounds and `may_succeed` filled in. Raises OverLimitError."""
     player = _Bounds(action, most_dice, largest_counter)
     rules.play(action.steps, player)
     player.step = None
     success = player.interval(action.success.formula)
-    return action._replace(largest=max(player.largest, player.rolls), may_succeed=success != (0, 0))
+    return action._replace(
+        largest=max(player.largest, player.rolls),
+        most_dice=player.dice,
+        largest_roll=max(player.largest_roll, 2 * player.dice),
+        may_succeed=success != (0, 0),
+    )
 
 
 class _Bounds:
@@ -48,7 +53,7 @@ class _Bounds:
 
     def __init__(self, action: Action, most_dice: int, largest_counter: int) -> None:
         self.most_dice, self.largest_counter = most_dice, largest_counter
-        self.largest, self.rolls = 0, 0
+        self.largest = self.largest_roll = self.dice = self.rolls = 0
         self.step: Step | None = None
         self.counters = dict(zip(action.counters, map(self._noted, action.start), strict=True))
         self.aside: list[Counters] = []
@@ -82,7 +87,8 @@ class _Bounds:
         if dice > self.most_dice:
             self._refuse(f"this could roll {dice:,} dice", self.most_dice)
         total = self._noted(Interval(max(kept.low, 0), pools[0].span[1]))
-        self._noted(roll.die.top)
+        self.dice = max(self.dice, dice)
+        self.largest_roll = max(self.largest_roll, total.high, roll.die.top)
         for name, new in rules.new_counters(roll, self.counters, total, self.arithmetic).items():
             self.counters[name] = self._noted(new)
             if abs(furthest := max(self.counters[name], key=abs)) > self.largest_counter:

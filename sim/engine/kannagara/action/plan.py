@@ -50,6 +50,8 @@ class Action(NamedTuple):
     steps: tuple[Step, ...]
     success: Condition
     largest: int = 0  # No number met in playing it is further from 0.
+    most_dice: int = 0  # in one roll
+    largest_roll: int = 0  # No die, no total and no doubled number of dice is larger.
     may_succeed: bool = True  # False if the bounds of its counters rule that out
 
 
