@@ -55,7 +55,8 @@ class _Narrator:
         numbers = (roll.roll, roll.keep, roll.modifier)
         rolled, kept, modifier = (rules.value(number, self.counters) for number in numbers)
         pool = roll.pool(rolled, kept)
-        (dice,) = self.dice.roll([(pool, self.dice.start._replace(pool=roll.number, roll=nth))])
+        at = self.dice.start._replace(pool=roll.number, roll=nth, in_action=True)
+        (dice,) = self.dice.roll([(pool, at)])
         self.rolls += 1
         who, added = (
             f" by {roll.persona}" if roll.persona else "",

@@ -118,7 +118,7 @@ def test_random_actions_agree_with_the_referee(seed):
     assert_share(sampled["success"], success, TRIALS)
 
 
-# Fewer and fewer trials go on, so that they move to smaller tables; and the pool varies.
+# Fewer and fewer trials go on, so that they change places; and the pool varies.
 DWINDLING = action(
     {"roll": 1, "keep": 1, "sides": 20, "set": {"x": "total"}},
     {
@@ -161,9 +161,20 @@ def test_every_formula_of_a_set_sees_the_counters_as_they_were():
         assert (found["x_mean"], found["y_mean"]) == pytest.approx((2, 1))
 
 
-def test_a_first_roll_meets_the_dice_of_a_pool():
-    found = row(action({"roll": 7, "keep": 4, "set": {"x": "total"}}), trials=5000)
-    assert found["x_mean"] == row({"pool": "7k4"}, trials=5000)["mean"]
+@pytest.mark.parametrize("size", [3, 100, 100_000, 10**12])  # one for each width of register
+@pytest.mark.parametrize("formula", ["(total - 4) * {0} / 7 % 11", "(3 - total) * {0} % 7 / 2"])
+def test_division_rounds_down_at_every_width(formula, size):
+    formula = formula.format(size if size < 10**6 else "1000000 * 1000000")
+    scenario = action({"roll": 1, "keep": 1, "set": {"x": formula}})
+    seen = sim.run(scenario, trials=1000).distributions.filter(measure="x")["value"]
+    assert set(seen) == {value(formula, "Aiko", {}, total=face) for face in range(1, 7)}
+
+
+def test_the_rolls_of_an_action_are_independent():
+    twice = action(*[{"repeat": 2, "roll": 1, "keep": 1, "set": {"x": "x * 6 + total - 1"}}] * 2)
+    counts = sim.run(twice, trials=1296 * 100).distributions.filter(measure="x")["count"]
+    assert len(counts) == 1296
+    assert abs(((counts - 100) ** 2).sum() / 100 - 1295) < 4 * np.sqrt(2 * 1295)  # chi-squared
 
 
 def test_a_condition_keeps_a_growing_counter_within_its_limit():

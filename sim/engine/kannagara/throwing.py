@@ -3,7 +3,8 @@
 A die's address is the seed, the trial, the side, the pool (a term of a sum, or a step of an
 action), which roll of that pool it is, the *throw* (first, reroll, first explosion, second, ...)
 and the die's number. One Philox block holds a word each for four trials, a quarter of a *run* of
-trials apart.
+trials apart. An action's trials don't stay in order, so each of them draws a block of its own, from
+narrow Philox, whose key is the rest of the address.
 """
 
 from functools import lru_cache
@@ -19,10 +20,9 @@ from sim.engine.jit import array, helper, inline, register_bytes
 from sim.engine.kannagara import rules
 from sim.engine.kannagara.plan import Pool
 from sim.engine.scratch import kept_by_thread, scratch
-from sim.engine.simd import Vector, copy_lanes, load, store, view, where
+from sim.engine.simd import copy_lanes, filled, load, store, view
 
-_RUN_BITS = 10
-RUN = 1 << _RUN_BITS
+RUN = 1024
 QUARTER = RUN // 4
 FIRST_THROW, REROLL = 0, 1  # The nth explosion is throw REROLL + n.
 KEGARE = 1 << 8  # The throw for the first point spent. Those for later points follow it.
@@ -30,8 +30,10 @@ NOT_COUNTED = -1
 FEW_DICE = 8  # `Buffers.values` always has this many rows at least.
 DTYPES = (np.uint8, np.int32)  # that `dtype_for` chooses from
 EVERY_TRIAL = np.empty(0, np.uint32)
+_LOW = u64(0xFFFFFFFF)
 _LANES = np.arange(QUARTER, dtype=np.uint32)
 _BLOCKS = register_bytes() // 4  # at a time: two registers for each word
+_NARROW_BLOCKS = 2 * _BLOCKS
 
 
 class Address(NamedTuple):
@@ -42,6 +44,7 @@ class Address(NamedTuple):
     side: int = 0
     pool: int = 0  # below 2**16
     roll: int = 0  # below 2**14
+    in_action: bool = False
 
 
 class PoolNumbers(NamedTuple):
@@ -63,12 +66,15 @@ class Buffers(NamedTuple):
     fractions: Array
     values: Array  # a row a die, and rows of zeros up to a multiple of four
     spare: Array
-    chosen: Array  # each lane's trial, from the address's; or EVERY_TRIAL, which costs half as much
+    chosen: Array  # in an action, the low 32 bits of each lane's trial; or else EVERY_TRIAL
 
 
 def face_at(at: Address, throw: int, die: int, sides: int) -> int:
     """One face of one trial, for replays."""
     handful, within = divmod(die, dice.handful_size(sides))
+    if at.in_action:
+        first, key = _narrow_key(at, throw, handful)
+        return dice.face_in(dice.narrow_philox(first, at.trial & _LOW, key)[0], sides, within)
     word, lane = divmod(int(at.trial) % RUN, QUARTER)
     block = dice.philox(_counter(at, at.trial // u64(RUN), u64(lane), throw, handful), at.seed)
     return dice.face_in(block[word], sides, within)
@@ -106,11 +112,11 @@ def buffers_for(count: int, dtype: Any) -> Buffers:
 @inline
 def later(at: Address, trials: int) -> Address:
     """The same roll, so many trials on."""
-    return Address(at.seed, at.trial + u64(trials), at.side, at.pool, at.roll)
+    return Address(at.seed, at.trial + u64(trials), at.side, at.pool, at.roll, at.in_action)
 
 
 @inline
-def _counter(at: Address, run: Any, lane: Any, throw: int, handful: int) -> Block:
+def _counter(at: Address, run: u64, lane: Any, throw: int, handful: int) -> Block:
     ours = u64(1 << 31 | at.side << 30 | at.roll << 16 | throw)  # The top bit is never Oracle's.
     return ours, lane, run, u64(at.pool << 16 | handful)
 
@@ -118,7 +124,7 @@ def _counter(at: Address, run: Any, lane: Any, throw: int, handful: int) -> Bloc
 @helper
 def throw_handful(buffers: Buffers, at: Address, throw: int, handful: int, sides: int) -> None:
     """Fills in `buffers.fractions`, from which `dice.read_die` reads the faces."""
-    if len(buffers.chosen):
+    if at.in_action:
         _draw_chosen(buffers.words, buffers.chosen, at, throw, handful)
     else:
         _draw_run(buffers.words, at, throw, handful)
@@ -139,21 +145,23 @@ def _draw_run(words: Array, at: Address, throw: int, handful: int) -> None:
 
 
 @inline
-def _draw_chosen(words: Array, chosen: Array, at: Address, throw: int, handful: int) -> None:
-    copy_lanes(chosen, 0, words, 0, len(chosen))  # There they have room for a whole last vector.
-    for i in range(0, len(chosen), _BLOCKS):
-        pairs = view(load(words, i, _BLOCKS), u64)
-        even, odd = _word(at, pairs, throw, handful), _word(at, pairs >> 32, throw, handful)
-        store(words, i, dice.interleaved(even, odd))
+def _narrow_key(at: Address, throw: int, handful: int) -> tuple[u64, u64]:
+    """The first word of a narrow counter, and its key. No pool has the lane QUARTER."""
+    counter = _counter(at, at.trial >> u64(32), u64(QUARTER), throw, handful)
+    first, key, _, _ = dice.philox(counter, at.seed)
+    return first, key
 
 
 @inline
-def _word(at: Address, trials: Vector, throw: int, handful: int) -> Vector:
-    """Each lane makes a whole block, for its one word. Only the low 32 bits of `trials` count."""
-    runs = (trials >> _RUN_BITS & (1 << 32 - _RUN_BITS) - 1) + at.trial // u64(RUN)
-    a, b, c, d = dice.philox(_counter(at, runs, trials & QUARTER - 1, throw, handful), at.seed)
-    is_even = trials & QUARTER == 0
-    return where(trials & 2 * QUARTER == 0, where(is_even, a, b), where(is_even, c, d))
+def _draw_chosen(words: Array, chosen: Array, at: Address, throw: int, handful: int) -> None:
+    copy_lanes(chosen, 0, words, 0, len(chosen))  # There they have room for a whole last vector.
+    word, key = _narrow_key(at, throw, handful)
+    first = filled(word, u64, _BLOCKS)
+    for i in range(0, len(chosen), _NARROW_BLOCKS):
+        pairs = view(load(words, i, _NARROW_BLOCKS), u64)
+        even = dice.narrow_philox(first, pairs, key)
+        odd = dice.narrow_philox(first, pairs >> 32, key)
+        store(words, i, dice.interleaved(even[0], odd[0]))
 
 
 @helper
@@ -210,7 +218,7 @@ def throw_run(
     """
     chosen = whole.chosen[first : first + RUN]
     buffers = Buffers(whole.words, whole.fractions, whole.values, whole.spare, chosen)
-    at, size = later(start, 0 if len(chosen) else first), dice.handful_size(pool.sides)
+    at, size = later(start, 0 if start.in_action else first), dice.handful_size(pool.sides)
     for handful in range(-(-pool.dice // size)):
         values = buffers.values[handful * size : min((handful + 1) * size, pool.dice)]
         throw_handful(buffers, at, FIRST_THROW, handful, pool.sides)
@@ -224,7 +232,9 @@ def throw_run(
 
 
 NUMBERS_TYPE = types.NamedTuple((*[types.int64] * 6, types.boolean), PoolNumbers)
-ADDRESS_TYPE = types.NamedTuple((types.uint64, types.uint64, *[types.int64] * 3), Address)
+ADDRESS_TYPE = types.NamedTuple(
+    (types.uint64, types.uint64, *[types.int64] * 3, types.boolean), Address
+)
 
 
 def buffers_type(dtype: Any) -> Any:

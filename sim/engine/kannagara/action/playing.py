@@ -23,7 +23,7 @@ from sim.engine.simd import convert, copy_lanes, filled, least, load, most, stor
 
 # For each type of register, the type of its dice.
 _DICE_TYPES = {np.int8: np.uint8, np.int16: np.uint8, np.int32: np.int32, np.int64: np.int32}
-_REGISTER_BYTES, _MOST_RUNS = 1 << 18, 16
+_REGISTER_BYTES, _MOST_RUNS = 1 << 19, 32
 _LANES = register_bytes()
 _COUNTING = np.arange(_LANES, dtype=np.uint32)
 
@@ -32,7 +32,7 @@ class _Table(NamedTuple):
     """Working memory for one batch of trials."""
 
     registers: Array
-    trials: Array  # of each lane, counted from the start of the batch's first run
+    trials: Array  # the low 32 bits of each lane's
     flags: Array
     swaps: Array
     entered: Array  # for each depth, how many trials were in play when its step began
@@ -120,14 +120,13 @@ def _keep_if(table: _Table, condition: int, playing: int, kept_rows: int) -> int
 
 
 @helper
-def _roll(line: Array, dice: Array, table: _Table, at: Address, playing: int, moved: bool) -> None:
-    """Trials that haven't moved share the work of their dice."""
+def _roll(line: Array, dice: Array, table: _Table, at: Address, playing: int) -> None:
     rows, die, whole = table.registers, dice[line[4]], table.buffers
     pool = PoolNumbers(1, 1, die[ops.SIDES], die[ops.EXPLOSIONS], die[ops.TOP], NOT_COUNTED, False)
     again = die[ops.REROLLED : ops.REROLLED + die[ops.REROLLS]]
-    chosen = table.trials[: playing if moved else 0]
+    chosen = table.trials[:playing]
     buffers = Buffers(whole.words, whole.fractions, whole.values, whole.spare, chosen)
-    address = Address(at.seed, at.trial, at.side, line[4], line[5])
+    address = Address(at.seed, at.trial, at.side, line[4], line[5], at.in_action)
     roll, keep, out = rows[line[2]], rows[line[3]], rows[line[1]]
     roll_varying(pool, again, roll, keep, buffers, table.pools, address, playing, out)
 
@@ -136,7 +135,7 @@ def _roll(line: Array, dice: Array, table: _Table, at: Address, playing: int, mo
 def _run(
     code: Array, dice: Array, table: _Table, at: Address, lanes: int, kept_rows: int, halt: Array
 ) -> None:
-    rows, playing, moved = table.registers, lanes, table.trials[0] != 0
+    rows, playing = table.registers, lanes
     for k in range(len(code)):
         line = code[k]
         op, out, a = line[0], line[1], line[2]
@@ -146,14 +145,13 @@ def _run(
             playing = table.entered[a]
         elif op == ops.KEEP_IF:
             playing = _keep_if(table, a, playing, kept_rows)
-            moved |= playing < lanes
         elif op == ops.SET:
             if playing:
                 copy_lanes(rows, (a, 0), rows, (out, 0), playing)
         elif op == ops.ROLL:
             if halt[0]:
                 return
-            _roll(line, dice, table, at, playing, moved)
+            _roll(line, dice, table, at, playing)
         elif op == ops.FILL:
             for i in range(0, playing, _LANES):
                 store(rows, (out, i), filled(a, rows, _LANES))
@@ -175,18 +173,17 @@ def _signature(dtype: Any) -> Any:
 def _play(
     code: Array, dice: Array, table: _Table, at: Address, in_order: bool, out: Array, halt: Array
 ) -> None:
-    first, room = 0, len(table.trials) - SLACK
-    while first < out.shape[1] and not halt[0]:
-        # A batch that begins within a run ends with that run, so that the next begins with one.
-        skipped = int(throwing.later(at, first).trial % np.uint64(RUN))
-        lanes = min(RUN - skipped if skipped else room, out.shape[1] - first)
+    room, low = len(table.trials) - SLACK, np.int64(np.uint32(at.trial))
+    for first in range(0, out.shape[1], room):
+        lanes = min(room, out.shape[1] - first)
         for i in range(0, lanes, _LANES):
-            store(table.trials, i, load(_COUNTING, 0, _LANES) + (skipped + i))
-        _run(code, dice, table, throwing.later(at, first - skipped), lanes, len(out) - 1, halt)
+            store(table.trials, i, load(_COUNTING, 0, _LANES) + (low + first + i))
+        _run(code, dice, table, at, lanes, len(out) - 1, halt)
+        if halt[0]:
+            return
         for row in range(len(out)):
             if in_order:
                 for i in range(lanes):
-                    out[row, first - skipped + table.trials[i]] = table.registers[row, i]
+                    out[row, table.trials[i] - low] = table.registers[row, i]
             else:
                 copy_lanes(table.registers, (row, 0), out, (row, first), lanes)
-        first += lanes

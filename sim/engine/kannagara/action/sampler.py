@@ -25,7 +25,7 @@ def most_trials(action: Action) -> int:
 
 def sample(action: Action, seed: int, trials: range, halt: Array, record: Sequence[int]) -> Trials:
     """`record` names the measures wanted trial by trial."""
-    at = Address(np.uint64(seed), np.uint64(trials.start))
+    at = Address(np.uint64(seed), np.uint64(trials.start), in_action=True)
     *counters, rolls, success = play(action, at, len(trials), halt, in_order=bool(record))
     rows: dict[Any, Array] = {
         Measure.SUCCESS: success.astype(np.uint8),
