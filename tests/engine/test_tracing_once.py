@@ -5,11 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import sim
 from sim.engine import dispatch
 from sim.engine.halt import new_halt
 from sim.engine.oracle.tracing import programs
 from sim.scenario.cells import Cells
-from tests.support import fight
+from tests.support import EXAMPLES, fight
 
 
 @pytest.fixture
@@ -40,4 +41,11 @@ def test_threads_share_one_trace(turns_traced):
 def test_equal_fights_share_one_trace(turns_traced):
     adventure = {"heroes": {"hero": 2}, "steps": [{"foes": {"foe": 2}}, {"rest": 1}] * 10}
     play(Cells({"combatants": fight()["combatants"], "adventure": adventure}).first.plan)
+    assert len(turns_traced) == 1
+
+
+def test_a_sweep_of_specialties_is_traced_once_though_its_sides_are_shuffled(turns_traced):
+    names = [[name] for name in ("parry", "charge", "last_stand", "tough")]
+    sweep = {"combatants.Varl.specialties": names}
+    sim.run(EXAMPLES / "party-fight.yaml", sweep=sweep, trials=10)
     assert len(turns_traced) == 1

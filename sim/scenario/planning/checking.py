@@ -41,14 +41,10 @@ def faults_of(plan: Adventure | Task) -> Iterator[tuple[str | None, str]]:
 
 
 def is_plain(plan: Adventure | Task) -> bool:
-    """Whether it has no power, formula or shuffle. The limits on its parts then bound the whole."""
+    """Whether it has no power or formula. The limits on its parts then bound the whole."""
     if isinstance(plan, Adventure):
-        for step in plan.steps:
-            if step.when != 1 or not isinstance(step, Fight | Rest):
-                return False
-            if isinstance(step, Fight) and (step.tactics[0].shuffled or step.tactics[1].shuffled):
-                return False
-        if plan.powers:
+        only_fights = all(step.when == 1 and isinstance(step, Fight | Rest) for step in plan.steps)
+        if plan.powers or not only_fights:
             return False
     return all(map(_is_plain_combatant, plan.combatants))
 
