@@ -131,13 +131,11 @@ def _listed(axes: Axes, cells: Sequence[int], caption: str) -> Table:
 
 
 def _digest(axes: Axes) -> Iterator[Block]:
-    ranked = axes.summary.drop_nulls(axes.figure).sort(
-        axes.figure, "cell", descending=[True, False]
-    )
-    order, figure = ranked["cell"].to_list(), figure_label(axes.figure)
+    values, figure = axes.values().ravel(), figure_label(axes.figure)
+    order = np.argsort(-values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
     top, bottom = ("best", "worst") if axes.figure in _HIGHER_IS_BETTER else ("highest", "lowest")
-    yield _listed(axes, order[:_ENDS], f"The {top} cells, by {figure}")
-    yield _listed(axes, order[-_ENDS:], f"The {bottom} cells")
+    yield _listed(axes, order[:_ENDS].tolist(), f"The {top} cells, by {figure}")
+    yield _listed(axes, order[-_ENDS:].tolist(), f"The {bottom} cells")
     if len(axes.sizes) > 1:
         yield _along_each_axis(axes)
     how = "--rows PATH lays them all out, and so does --format csv"
