@@ -183,7 +183,7 @@ def test_the_limit_on_tracing(monkeypatch):
     monkeypatch.setattr(programs, "MOST_STEPS", 1000)
     shuffled = {"tactics": {"heroes": {"order": "shuffled", "target": "weakest"}}}
     Cells(fight(how=shuffled))
-    assert "limit of 1,000 steps" in refusal(fight(heroes=17, foes=19, how=shuffled), Cells)
+    assert "limit of 1,000 steps" in refusal(fight(heroes=71, foes=73, how=shuffled), Cells)
 
 
 LAUGHS = "x-0: &a0 [ha, ha]\n" + "".join(

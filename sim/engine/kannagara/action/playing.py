@@ -22,7 +22,12 @@ from sim.engine.scratch import SLACK, kept_by_thread, scratch
 from sim.engine.simd import convert, copy_lanes, filled, least, load, most, store
 
 # For each type of register, the type of its dice.
-_DICE_TYPES = {np.int8: np.uint8, np.int16: np.uint8, np.int32: np.int32, np.int64: np.int32}
+_DICE_TYPES: dict[type[np.signedinteger[Any]], type[np.integer[Any]]] = {
+    np.int8: np.uint8,
+    np.int16: np.uint8,
+    np.int32: np.int32,
+    np.int64: np.int32,
+}
 _REGISTER_BYTES, _MOST_RUNS = 1 << 19, 32
 _LANES = register_bytes()
 _COUNTING = np.arange(_LANES, dtype=np.uint32)
