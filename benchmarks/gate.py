@@ -1,7 +1,7 @@
 """The short form that CI runs: Wildkeep against a baseline timed in turn, held to floors.
 
-Each floor lies between what a processor without AVX2 reaches and what is left when vectorization
-is switched off. docs/performance.md has both figures.
+Each floor lies between what a processor without AVX2 reaches and what is left when the compiler
+does not optimize. docs/performance.md has both figures.
 """
 
 from collections.abc import Iterator
@@ -13,9 +13,9 @@ from benchmarks.workloads import DUEL, FOUR_V_SIX, POOL
 
 # How many times slower than Wildkeep the baseline must be. Numba's serves without a C compiler.
 FLOORS = {
-    POOL.name: {C: 1.2, NUMBA: 5.5},
-    DUEL.name: {C: 1.6, NUMBA: 4.0},
-    FOUR_V_SIX.name: {C: 1.2, NUMBA: 4.0},
+    POOL.name: {C: 1.8, NUMBA: 8.0},
+    DUEL.name: {C: 3.0, NUMBA: 6.0},
+    FOUR_V_SIX.name: {C: 2.0, NUMBA: 5.0},
 }
 
 

@@ -155,7 +155,7 @@ def gate_races(fast: bool = True) -> Iterator[Race]:
     Each ceiling lies between the ratios with and without. docs/performance.md has both.
     """
     for workload, sweep, threads, ceiling, slow in (
-        ("sweep, party fights", Sweep(PARTY_FIGHT, _PARTY, 10_000), 1, 8, tracing_every_cell),
+        ("sweep, party fights", Sweep(PARTY_FIGHT, _PARTY, 10_000), 1, 3, tracing_every_cell),
         ("sweep, duels", Sweep(DUEL.scenario, DUELS["max_turns last"], 10_000), 2, 4, cell_by_cell),
     ):
         cells = f"{math.prod(sweep.sizes):,} cells"

@@ -30,6 +30,19 @@ def row_sum(row: Array, count: int) -> int:
 
 
 @helper
+def varies(row: Array, count: int) -> bool:
+    """Whether its first `count` lanes differ. If they don't, they need no swapping."""
+    whole = count - count % 64
+    for i in range(0, whole, 64):
+        if bits(load(row, i, 64) != row[0]):
+            return True
+    for i in range(whole, count):  # noqa: SIM110 (Numba has no any)
+        if row[i] != row[0]:
+            return True
+    return False
+
+
+@helper
 def _find(going: Array, wanted: int, start: int, stop: int, found: Array) -> int:
     """List the columns from `start` to `stop` whose flag is as wanted, and return how many."""
     count = np.uint64(0)

@@ -20,7 +20,7 @@ from sim.engine.jit import array, helper, inline, register_bytes
 from sim.engine.kannagara import rules
 from sim.engine.kannagara.plan import Pool
 from sim.engine.scratch import kept_by_thread, scratch
-from sim.engine.simd import copy_lanes, filled, load, store, view
+from sim.engine.simd import filled, load, store, view
 
 RUN = 1024
 QUARTER = RUN // 4
@@ -66,7 +66,7 @@ class Buffers(NamedTuple):
     fractions: Array
     values: Array  # a row a die, and rows of zeros up to a multiple of four
     spare: Array
-    chosen: Array  # in an action, the low 32 bits of each lane's trial; or else EVERY_TRIAL
+    chosen: Array  # in an action, each lane's trial (low 32 bits), in whole vectors; or EVERY_TRIAL
 
 
 def face_at(at: Address, throw: int, die: int, sides: int) -> int:
@@ -154,11 +154,10 @@ def _narrow_key(at: Address, throw: int, handful: int) -> tuple[u64, u64]:
 
 @inline
 def _draw_chosen(words: Array, chosen: Array, at: Address, throw: int, handful: int) -> None:
-    copy_lanes(chosen, 0, words, 0, len(chosen))  # There they have room for a whole last vector.
     word, key = _narrow_key(at, throw, handful)
     first = filled(word, u64, _BLOCKS)
     for i in range(0, len(chosen), _NARROW_BLOCKS):
-        pairs = view(load(words, i, _NARROW_BLOCKS), u64)
+        pairs = view(load(chosen, i, _NARROW_BLOCKS), u64)
         even = dice.narrow_philox(first, pairs, key)
         odd = dice.narrow_philox(first, pairs >> 32, key)
         store(words, i, dice.interleaved(even[0], odd[0]))

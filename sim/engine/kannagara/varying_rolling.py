@@ -38,12 +38,12 @@ def roll_varying(
     """
     for first in range(0, count, RUN):
         lanes = min(RUN, count - first)
-        thrown, dropped, kept = _take_pools(roll[first:], keep[first:], lanes, pools)
+        thrown, dropped, kept, sure = _take_pools(roll[first:], keep[first:], lanes, pools)
         throwing.throw_run(_so_many(die, thrown, kept), again, whole, at, first)
         padded = _so_many(die, dropped + kept, kept)
         values = whole.values[: max(-(-padded.dice // 4) * 4, FEW_DICE)]
         buffers = Buffers(whole.words, whole.fractions, values, whole.spare, whole.chosen)
-        _pad(values, padded, pools, lanes)
+        _pad(values, padded, sure, pools, lanes)
         keep_dice(padded, buffers, pools[_KEPT][:lanes])
         _unpad(padded, pools, lanes, out[first:])
 
@@ -54,29 +54,36 @@ def _so_many(die: PoolNumbers, dice: int, keep: int) -> PoolNumbers:
 
 
 @helper
-def _take_pools(roll: Array, keep: Array, lanes: int, pools: Array) -> tuple[int, int, int]:
-    """Fills in `pools`. Returns the most dice that any lane throws, drops and keeps."""
+def _take_pools(roll: Array, keep: Array, lanes: int, pools: Array) -> tuple[int, int, int, int]:
+    """Fills in `pools`. Returns the most dice that any lane throws, drops and keeps.
+
+    Last comes how many dice every lane takes as they fall.
+    """
     narrow, given = pools.dtype.type, roll.dtype.type
     most_thrown = most_dropped = most_kept = narrow(0)
+    sure = narrow(max(roll[0], given(0)))
     for i in range(lanes):
         rolled, kept = narrow(max(roll[i], given(0))), narrow(max(keep[i], given(0)))
         thrown = narrow(dice_thrown(rolled, kept))
         pools[_THROWN, i], pools[_KEEP, i], pools[_LOWEST, i] = thrown, kept, rolled < kept
         most_thrown, most_kept = max(most_thrown, thrown), max(most_kept, kept)
         most_dropped = max(most_dropped, narrow(thrown - kept))
-    return variable(most_thrown), variable(most_dropped), variable(most_kept)
+        sure = min(sure, narrow(0) if rolled < kept else thrown)
+    return variable(most_thrown), variable(most_dropped), variable(most_kept), variable(sure)
 
 
 @helper
-def _pad(values: Array, pool: PoolNumbers, pools: Array, lanes: int) -> None:
+def _pad(values: Array, pool: PoolNumbers, sure: int, pools: Array, lanes: int) -> None:
     top = filled(pool.top_score, values, _LANES)
     for i in range(0, lanes, _LANES):
         thrown, lowest = load(pools, (_THROWN, i), _LANES), load(pools, (_LOWEST, i), _LANES) != 0
         padded = thrown + pool.keep - load(pools, (_KEEP, i), _LANES)
-        for die in range(len(values)):
+        for die in range(sure, pool.dice):
             face = load(values, (die, i), _LANES)
             score = where(lowest, rules.upside_down(face, top), face)
             store(values, (die, i), where(thrown > die, score, where(padded > die, top, 0)))
+        for die in range(pool.dice, len(values)):
+            store(values, (die, i), filled(0, values, _LANES))
 
 
 @helper

@@ -9,7 +9,7 @@ import numpy as np
 from numba import types
 
 from sim.engine.arrays import Array
-from sim.engine.compaction import SPARE, find_swaps, swap
+from sim.engine.compaction import SPARE, find_swaps, swap, varies
 from sim.engine.halt import stop_if_halted
 from sim.engine.jit import array, helper, kernel_for_each, register_bytes
 from sim.engine.kannagara import throwing
@@ -28,7 +28,7 @@ _DICE_TYPES: dict[type[np.signedinteger[Any]], type[np.integer[Any]]] = {
     np.int32: np.int32,
     np.int64: np.int32,
 }
-_REGISTER_BYTES, _MOST_RUNS = 1 << 19, 32
+_REGISTER_BYTES, _MOST_RUNS = 1 << 19, 16
 _LANES = register_bytes()
 _COUNTING = np.arange(_LANES, dtype=np.uint32)
 
@@ -119,7 +119,8 @@ def _keep_if(table: _Table, condition: int, playing: int, kept_rows: int) -> int
         store(table.flags, i, load(table.registers, (condition, i), _LANES) != 0)
     going, gaps, back = find_swaps(table.flags, playing, table.swaps)
     for row in range(kept_rows):
-        swap(table.registers[row], gaps, back)
+        if varies(table.registers[row], playing):
+            swap(table.registers[row], gaps, back)
     swap(table.trials, gaps, back)
     return going
 
@@ -129,7 +130,7 @@ def _roll(line: Array, dice: Array, table: _Table, at: Address, playing: int) ->
     rows, die, whole = table.registers, dice[line[4]], table.buffers
     pool = PoolNumbers(1, 1, die[ops.SIDES], die[ops.EXPLOSIONS], die[ops.TOP], NOT_COUNTED, False)
     again = die[ops.REROLLED : ops.REROLLED + die[ops.REROLLS]]
-    chosen = table.trials[:playing]
+    chosen = table.trials[: -(-playing // _LANES) * _LANES]
     buffers = Buffers(whole.words, whole.fractions, whole.values, whole.spare, chosen)
     address = Address(at.seed, at.trial, at.side, line[4], line[5], at.in_action)
     roll, keep, out = rows[line[2]], rows[line[3]], rows[line[1]]
