@@ -81,9 +81,10 @@ def _table_for(registers: int, depth: int, most_dice: int, dtype: Any) -> _Table
 
 @helper
 def _calculate(line: Array, rows: Array, lanes: int) -> None:
-    op, out, a, b = line[0], line[1], line[2], line[3]
+    op, out, a, b, is_number = line[0], line[1], line[2], line[3], line[4]
     for i in range(0, lanes, _LANES):
-        x, y = load(rows, (a, i), _LANES), load(rows, (b, i), _LANES)
+        x = load(rows, (a, i), _LANES)
+        y = filled(b, rows, _LANES) if is_number else load(rows, (b, i), _LANES)
         if op == ops.ADD:
             found = x + y
         elif op == ops.SUBTRACT:

@@ -19,7 +19,7 @@ from sim.engine.kannagara.action.plan import Action, Condition, Roll, Step, roll
 from sim.engine.kannagara.rules import rerolled_faces
 
 # A line of code is (op, out, a, b, ...). Unless said here, `out` becomes `a op b`: all registers.
-ADD, SUBTRACT, MULTIPLY, LEAST, MOST, LESS, EQUAL = range(7)
+ADD, SUBTRACT, MULTIPLY, LEAST, MOST, LESS, EQUAL = range(7)  # With a 1 after it, b is a number.
 DIVIDE = 7  # b is a number
 FILL = 8  # a is a number
 ROLL = 9  # a and b are roll and keep. Then come the roll's number, and which repeat of it this is.
@@ -134,7 +134,9 @@ class _Recorder:
         }
 
     def _apply(self, op: int, a: _Value, b: _Value) -> _Register:
-        return self._new(op, self._number_of(a), self._number_of(b))
+        if isinstance(b, int):
+            return self._new(op, self._number_of(a), b, 1)
+        return self._new(op, self._number_of(a), b.number)
 
     def _no(self, value: _Value) -> _Register:
         return self._apply(EQUAL, value, 0)
