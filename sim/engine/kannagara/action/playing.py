@@ -28,7 +28,8 @@ _DICE_TYPES: dict[type[np.signedinteger[Any]], type[np.integer[Any]]] = {
     np.int32: np.int32,
     np.int64: np.int32,
 }
-_REGISTER_BYTES, _MOST_RUNS = 1 << 19, 16
+_REGISTER_BYTES = 1 << 19
+_MOST_RUNS = 60  # Lanes are numbered in 16 bits. With fewer, the last trials in play cost more.
 _LANES = register_bytes()
 _COUNTING = np.arange(_LANES, dtype=np.uint32)
 
