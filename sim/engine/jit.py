@@ -18,6 +18,8 @@ import numpy as np
 from numba.core import codegen, config, event
 from numba.extending import register_jitable
 
+from sim.engine.linking import HelperCompiler
+
 P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -28,6 +30,7 @@ _CACHE_FILES, _CHECKSUM = "*/*.nb[ic]", "checksum"  # in a kernel's folder
 
 log = logging.getLogger(__name__)
 _compiling = threading.RLock()
+_jitable = partial(register_jitable, error_model="numpy", pipeline_class=HelperCompiler)
 
 # Numba compiles a helper afresh for each literal that it is given, unless wrapped in this.
 variable = cast(Callable[[int], int], np.int64)
@@ -38,17 +41,17 @@ def helper(function: F) -> F:
 
     It does without reference counting, so slices are free, but it can't make or return an array.
     """
-    return cast(F, register_jitable(error_model="numpy", _nrt=False)(function))
+    return cast(F, _jitable(_nrt=False)(function))
 
 
 def maker(function: F) -> F:
     """A helper that makes or returns arrays."""
-    return cast(F, register_jitable(error_model="numpy")(function))
+    return cast(F, _jitable()(function))
 
 
 def inline(function: F) -> F:
     """A helper that is always copied into its caller, whose loop can then be vectorized."""
-    return cast(F, register_jitable(error_model="numpy", _nrt=False, forceinline=True)(function))
+    return cast(F, _jitable(_nrt=False, forceinline=True)(function))
 
 
 class Kernel(Generic[P, R]):
