@@ -14,7 +14,7 @@ import numpy as np
 from numba import types
 
 from sim.engine import dice
-from sim.engine.arrays import Array
+from sim.engine.arrays import Array, rounded_up
 from sim.engine.dice import Block, u64
 from sim.engine.jit import array, helper, inline, register_bytes
 from sim.engine.kannagara import rules
@@ -34,6 +34,7 @@ _LOW = u64(0xFFFFFFFF)
 _LANES = np.arange(QUARTER, dtype=np.uint32)
 _BLOCKS = register_bytes() // 4  # at a time: two registers for each word
 _NARROW_BLOCKS = 2 * _BLOCKS
+inline(rounded_up)  # Its module does without Numba, so it is marked here.
 
 
 class Address(NamedTuple):
@@ -101,11 +102,17 @@ def numbers_of(pool: Pool) -> tuple[PoolNumbers, Array]:
     return numbers, np.flatnonzero(rules.rerolled_faces(pool))
 
 
+@inline
+def rows_for(count: int) -> int:
+    """How many rows of `Buffers.values` that many dice take."""
+    return max(rounded_up(count, 4), FEW_DICE)
+
+
 @kept_by_thread
 def buffers_for(count: int, dtype: Any) -> Buffers:
     """Room for `count` dice."""
     words, fractions = scratch(np.uint32, 1, RUN)[0], scratch(np.uint16, 1, RUN)[0]
-    values, spare = scratch(dtype, max(-(-count // 4) * 4, FEW_DICE), RUN), scratch(dtype, 16, RUN)
+    values, spare = scratch(dtype, rows_for(count), RUN), scratch(dtype, 16, RUN)
     return Buffers(words, fractions, values, spare, EVERY_TRIAL)
 
 

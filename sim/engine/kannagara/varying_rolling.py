@@ -10,7 +10,7 @@ from sim.engine.jit import helper, inline, register_bytes, variable
 from sim.engine.kannagara import rules, throwing
 from sim.engine.kannagara.keeping import keep_dice
 from sim.engine.kannagara.plan import dice_thrown
-from sim.engine.kannagara.throwing import FEW_DICE, NOT_COUNTED, RUN, Address, Buffers, PoolNumbers
+from sim.engine.kannagara.throwing import NOT_COUNTED, RUN, Address, Buffers, PoolNumbers
 from sim.engine.simd import filled, load, store, where
 
 POOL_ROWS = 4
@@ -41,7 +41,7 @@ def roll_varying(
         thrown, dropped, kept, sure = _take_pools(roll[first:], keep[first:], lanes, pools)
         throwing.throw_run(_so_many(die, thrown, kept), again, whole, at, first)
         padded = _so_many(die, dropped + kept, kept)
-        values = whole.values[: max(-(-padded.dice // 4) * 4, FEW_DICE)]
+        values = whole.values[: throwing.rows_for(padded.dice)]
         buffers = Buffers(whole.words, whole.fractions, values, whole.spare, whole.chosen)
         _pad(values, padded, sure, pools, lanes)
         keep_dice(padded, buffers, pools[_KEPT][:lanes])

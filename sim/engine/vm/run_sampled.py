@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from sim.engine.arrays import Array
+from sim.engine.arrays import Array, rounded_up
 from sim.engine.compaction import find_swaps, row_sum, swap
 from sim.engine.halt import stop_if_halted
 from sim.engine.jit import array, helper, inline, kernel_for_each, variable
@@ -47,7 +47,7 @@ def run(program: Program, table: TrialTable, at: Address, fight: bool) -> Array:
     Returns the totals that the program records, with a row for each cell.
     """
     dtype = table.fields.dtype.type
-    registers, most_dice = (-(-size // 16) * 16 for size in (program.registers, program.most_dice))
+    registers, most_dice = rounded_up(program.registers, 16), rounded_up(program.most_dice, 16)
     totals = np.zeros((len(table.numbers), program.totals), np.int64)
     _run[dtype](program, table, _workspace(registers, most_dice, dtype), at, fight, totals)
     stop_if_halted(table.halt)

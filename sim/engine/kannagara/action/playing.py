@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from sim.engine.arrays import Array
+from sim.engine.arrays import Array, rounded_up
 from sim.engine.compaction import SPARE, find_swaps, swap, varies
 from sim.engine.halt import stop_if_halted
 from sim.engine.jit import array, helper, kernel_for_each, register_bytes
@@ -132,7 +132,7 @@ def _roll(line: Array, dice: Array, table: _Table, at: Address, playing: int) ->
     rows, die, whole = table.registers, dice[line[4]], table.buffers
     pool = PoolNumbers(1, 1, die[ops.SIDES], die[ops.EXPLOSIONS], die[ops.TOP], NOT_COUNTED, False)
     again = die[ops.REROLLED : ops.REROLLED + die[ops.REROLLS]]
-    chosen = table.trials[: -(-playing // _LANES) * _LANES]
+    chosen = table.trials[: rounded_up(playing, _LANES)]
     buffers = Buffers(whole.words, whole.fractions, whole.values, whole.spare, chosen)
     address = Address(at.seed, at.trial, at.side, line[4], line[5], at.in_action)
     roll, keep, out = rows[line[2]], rows[line[3]], rows[line[1]]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
-from sim.engine.arrays import Array
+from sim.engine.arrays import Array, rounded_up
 from sim.engine.columns import Columns, joint
 from sim.engine.oracle.plan import (
     FOES,
@@ -68,7 +68,7 @@ def _tactic(tactic: Tactic) -> Tactic:
 @lru_cache(maxsize=1024)
 def _rulings(rulings: Rulings) -> Rulings:
     turns = rulings.max_turns
-    return rulings._replace(max_turns=100 if turns <= 100 else -(-turns // 250) * 250)
+    return rulings._replace(max_turns=100 if turns <= 100 else rounded_up(turns, 250))
 
 
 def _side(side: tuple[CombatantPlan, ...], shuffled: bool) -> tuple[CombatantPlan, ...]:
