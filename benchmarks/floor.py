@@ -8,7 +8,7 @@ import numpy as np
 import sim
 from benchmarks.race import Contender, timed
 from benchmarks.workloads import EXPLODING, POOL, Workload
-from sim.engine.dice import handful_size, philox
+from sim.engine.runtime.generator import handful_size, philox
 
 _LANES, _PASSES = 1024, 40_000
 

@@ -14,7 +14,7 @@ from benchmarks.peers import exact
 from benchmarks.peers.exact import Fighter
 from benchmarks.race import CLOSE_ROUNDS, Contender, Race, Target, timed
 from benchmarks.workloads import DUEL, EXPLODING, GOBLIN, HERO, POOL, WEAKEST, Workload
-from sim.engine.oracle.tracing.programs import forget_programs
+from sim.engine.oracle.compile.programs import forget_programs
 from sim.store.trials import writer_options
 
 

@@ -23,7 +23,7 @@ from benchmarks.race import Contender, Race, Target, timed
 from benchmarks.workloads import DUEL, SCENARIOS
 from sim.engine import dispatch
 from sim.engine.oracle import sampler
-from sim.engine.oracle.tracing.programs import forget_programs
+from sim.engine.oracle.compile.programs import forget_programs
 from sim.scenario import cell_plans
 
 Axes: TypeAlias = dict[str, list[Any]]

@@ -9,16 +9,16 @@ if TYPE_CHECKING:
     from sim.errors import ScenarioError
     from sim.narration.replay import Replay, replay
     from sim.store.result import Result, open_result
-    from sim.study.balance.study import balance
-    from sim.study.check import check
-    from sim.study.compare.study import compare
-    from sim.study.diff.study import diff
-    from sim.study.parties import parties
-    from sim.study.ratings.study import ratings
-    from sim.study.rulings import rulings
-    from sim.study.run import run
-    from sim.study.several import open_results
-    from sim.study.tune import tune
+    from sim.studies.balance.study import balance
+    from sim.studies.check import check
+    from sim.studies.compare.study import compare
+    from sim.studies.diff.study import diff
+    from sim.studies.parties import parties
+    from sim.studies.ratings.study import ratings
+    from sim.studies.rulings import rulings
+    from sim.studies.run import run
+    from sim.studies.several import open_results
+    from sim.studies.tune import tune
 
 __all__ = [
     "Replay",
@@ -44,18 +44,18 @@ _HOMES = {
     "Replay": "narration.replay",
     "Result": "store.result",
     "ScenarioError": "errors",
-    "balance": "study.balance.study",
-    "check": "study.check",
-    "compare": "study.compare.study",
-    "diff": "study.diff.study",
+    "balance": "studies.balance.study",
+    "check": "studies.check",
+    "compare": "studies.compare.study",
+    "diff": "studies.diff.study",
     "open_result": "store.result",
-    "open_results": "study.several",
-    "parties": "study.parties",
-    "ratings": "study.ratings.study",
+    "open_results": "studies.several",
+    "parties": "studies.parties",
+    "ratings": "studies.ratings.study",
     "replay": "narration.replay",
-    "rulings": "study.rulings",
-    "run": "study.run",
-    "tune": "study.tune",
+    "rulings": "studies.rulings",
+    "run": "studies.run",
+    "tune": "studies.tune",
 }
 
 

@@ -35,7 +35,7 @@ def here(tmp_path, monkeypatch):
 @pytest.fixture
 def cli(capsys, monkeypatch):
     """Runs `sim` in this process, without the notice that only the first test to compile gets."""
-    monkeypatch.setattr(logging.getLogger("sim.engine.jit"), "disabled", True)
+    monkeypatch.setattr(logging.getLogger("sim.engine.runtime.jit"), "disabled", True)
 
     def run(*arguments):
         capsys.readouterr()

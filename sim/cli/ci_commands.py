@@ -15,7 +15,7 @@ from sim.cli.watch import watchable
 from sim.wording import plain
 
 if TYPE_CHECKING:
-    from sim.study.check import Checked
+    from sim.studies.check import Checked
 
 
 @click.command(
@@ -62,8 +62,8 @@ def check(
     files: tuple[Path, ...], junit: Path | None, format: str, set: Any, sweep: Any, **options: Any
 ) -> int:
     """Validate scenarios, and hold them to their `expect` ranges."""
-    from sim.study.check import check_each, check_options, total
-    from sim.study.scenario_files import scenarios_in
+    from sim.studies.check import check_each, check_options, total
+    from sim.studies.scenario_files import scenarios_in
 
     scenarios, passed_over = scenarios_in(files)
     checking = check_each(scenarios, set, sweep, check_options(**options))
@@ -100,7 +100,7 @@ def _write_rows(checked: list["Checked"], format: str) -> None:
     import polars as pl
 
     from sim.report.render import text
-    from sim.study.several import by_file
+    from sim.studies.several import by_file
 
     found = {str(each.file): {"summary": each.result.summary} for each in checked if each.result}
     rows = by_file(found).get("summary", pl.DataFrame())

@@ -28,7 +28,7 @@ def carry_out(
     **options: Any,
 ) -> "Result":
     """Run a study, print it, and say where it is saved. Unless it `saves`, that takes --out."""
-    from sim.study.execution.options import Under
+    from sim.execution.options import Under
 
     layout = take_layout(options)
     if csv:
@@ -52,7 +52,7 @@ def carry_out(
 def _refuse_an_input(csv: Path, scenarios: Iterable[Any]) -> None:
     """A list stands for files and folders."""
     from sim.scenario.loading.includes import files_read
-    from sim.study.scenario_files import files_in
+    from sim.studies.scenario_files import files_in
 
     sources = (s for each in scenarios for s in (files_in(each) if type(each) is list else [each]))
     inputs = (file for source in sources for file in files_read(source) if file.exists())
@@ -102,7 +102,7 @@ def progress_bar() -> Iterator[None]:
         return
     from rich.progress import Progress
 
-    from sim.study.execution.progress import progress
+    from sim.execution.progress import progress
 
     bar = Progress(console=console(stderr=True), transient=True, redirect_stdout=False)
     task, timer = bar.add_task("Working", total=None), threading.Timer(QUIET_SECONDS, bar.start)

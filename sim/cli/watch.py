@@ -53,7 +53,7 @@ def _watch(command: Command, options: dict[str, Any]) -> NoReturn:
 
 def _scenario_files(scenarios: Iterable[Path]) -> list[Path]:
     """A folder stands for the scenarios in it. If it can't be listed, the command says so."""
-    from sim.study.scenario_files import files_in
+    from sim.studies.scenario_files import files_in
 
     try:
         return files_in(scenarios)

@@ -6,9 +6,6 @@ from typing import assert_never, cast
 
 import numpy as np
 
-from sim.engine.arrays import Array
-from sim.engine.budget import Budget
-from sim.engine.columns import Columns
 from sim.engine.kannagara import sampler as pools
 from sim.engine.kannagara.action import sampler as actions
 from sim.engine.kannagara.action.plan import Action
@@ -16,13 +13,16 @@ from sim.engine.kannagara.action.solver import solve as solve_action
 from sim.engine.kannagara.plan import PoolQuestion
 from sim.engine.kannagara.solver import solve as solve_pool
 from sim.engine.oracle import sampler as oracle
+from sim.engine.oracle.compile.merging import with_merged_specialties
+from sim.engine.oracle.compile.shape import shape_keys
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.oracle.solver import solve as solve_oracle
-from sim.engine.oracle.tracing.merging import with_merged_specialties
-from sim.engine.oracle.tracing.shape import shape_keys
 from sim.engine.plans import Plan
-from sim.engine.stack import Stack
-from sim.engine.tally import Tally, Trials, merged
+from sim.engine.runtime.arrays import Array
+from sim.engine.runtime.budget import Budget
+from sim.engine.runtime.columns import Columns
+from sim.engine.runtime.stack import Stack
+from sim.engine.runtime.tally import Tally, Trials, merged
 
 
 def sample(plan: Plan, seed: int, trials: range, halt: Array, record: Sequence[int] = ()) -> Trials:

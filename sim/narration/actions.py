@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager, nullcontext
 
-from sim.engine.formula import names_in
+from sim.engine.ir.formula import names_in
 from sim.engine.kannagara.action import rules
 from sim.engine.kannagara.action.plan import Action, Condition, Roll, Step
 from sim.narration.pool_dice import (

@@ -6,6 +6,7 @@ from typing import assert_never
 
 import numpy as np
 
+from sim.engine.backends.dice_ops import Address
 from sim.engine.measures import Measure, Outcome
 from sim.engine.oracle.plan import FOES, HEROES, Adventure, Fight, Retreat, Task
 from sim.engine.oracle.replay import FightBegun, Happening, KnownDice, Replayer
@@ -18,7 +19,6 @@ from sim.engine.oracle.rules.rolling import Reading, rerolls
 from sim.engine.oracle.rules.state import Key, State
 from sim.engine.oracle.rules.tasks import Attempt, lone_attempt
 from sim.engine.oracle.rules.turn import Turn
-from sim.engine.vm.dice_ops import Address
 from sim.narration import typed_dice
 from sim.narration.hands import Hands, OutOfDiceError
 from sim.narration.powers import change_lines, landing_lines

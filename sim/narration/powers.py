@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from sim.engine.ir.tracer import Value
 from sim.engine.oracle.replay import KnownDice
 from sim.engine.oracle.rules.landing import Landing
 from sim.engine.oracle.rules.powers import Firing, Share
 from sim.engine.oracle.rules.state import Fighter, State
-from sim.engine.vm.tracer import Value
 from sim.narration.rolls import Names, plain, whose
 from sim.wording import counted, dice, listing
 

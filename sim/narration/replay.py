@@ -6,13 +6,15 @@ from typing import Any, assert_never
 
 import numpy as np
 
+from sim.analysis.figures import SUCCESS, figures_of
 from sim.engine import ENGINE_VERSION, dispatch
-from sim.engine.halt import new_halt
 from sim.engine.kannagara.action.plan import Action
 from sim.engine.kannagara.plan import PoolQuestion
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.plans import Plan
+from sim.engine.runtime.halt import new_halt
 from sim.errors import NotFoundError, ScenarioError
+from sim.execution.options import Number, option, read_seed
 from sim.narration.actions import replay_action
 from sim.narration.fights import Narrator
 from sim.narration.pools import replay_pool
@@ -23,8 +25,6 @@ from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
 from sim.scenario.syntax import limits, scalars
 from sim.store.result import open_result
-from sim.study.execution.options import Number, option, read_seed
-from sim.study.stats.figures import SUCCESS, figures_of
 
 __all__ = ["Replay", "cells_of", "replay", "tell"]
 

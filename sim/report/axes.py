@@ -14,7 +14,7 @@ from sim.report.numbers import figures_in
 from sim.scenario.syntax.names import fold
 from sim.scenario.syntax.yaml_tree import written
 from sim.store.result import Result
-from sim.study.findings import axis_name, main_figure, with_action_totals
+from sim.studies.findings import axis_name, main_figure, with_action_totals
 
 _WIDE = 120  # characters of column headings, beyond which a grid is better turned on its side
 

@@ -7,8 +7,8 @@ title, so no name can be read as a field or an expression.
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+from sim.analysis.figures import is_share
 from sim.report.numbers import figure_label, interval_text
-from sim.study.stats.figures import is_share
 from sim.wording import percent, plain, points
 
 MOST_LINES = 7  # A reader can tell only so many colours apart.

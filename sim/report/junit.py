@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from sim.report.views.check import Range, ranges
-from sim.study.check import Checked
+from sim.studies.check import Checked
 from sim.wording import plain
 
 _NOT_IN_XML = re.compile("[\ufffe\uffff]")  # `plain` spells out the others.

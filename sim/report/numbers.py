@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from sim.study.stats.figures import FIGURES, is_share, shown
+from sim.analysis.figures import FIGURES, is_share, shown
 from sim.wording import percent, points
 
 _LABELS = {

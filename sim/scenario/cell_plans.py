@@ -13,10 +13,10 @@ from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 
-from sim.engine.columns import Columns, firsts, joint
+from sim.engine.oracle.compile.shape import shape_keys
 from sim.engine.oracle.plan import Adventure
-from sim.engine.oracle.tracing.shape import shape_keys
 from sim.engine.plans import Plan
+from sim.engine.runtime.columns import Columns, firsts, joint
 from sim.errors import ScenarioError
 from sim.scenario.cells import Cell, Cells
 from sim.scenario.loading.axes import Axis, Column

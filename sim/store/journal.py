@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from sim.engine.arrays import Array
 from sim.engine.measures import MeasureInfo
-from sim.engine.stack import Stack
+from sim.engine.runtime.arrays import Array
+from sim.engine.runtime.stack import Stack
 from sim.store import files
 from sim.store.result import TRIALS_FILE
 from sim.store.trials import Rows, TrialsWriter

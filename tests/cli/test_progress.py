@@ -5,7 +5,7 @@ import pytest
 
 import sim
 from sim.cli import output
-from sim.study.execution.progress import Meter
+from sim.execution.progress import Meter
 from tests.support import DUEL
 
 

@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sim
+from sim.analysis.figures import FIGURES, measures_of
 from sim.engine import dispatch
-from sim.engine.halt import new_halt
 from sim.engine.measures import Measure, Outcome
+from sim.engine.runtime.halt import new_halt
 from sim.narration.replay import tell
 from sim.scenario.cells import Cells
-from sim.study.stats.figures import FIGURES, measures_of
 from tests.dungeons import dungeon
 from tests.referee.adventure import Referee
 from tests.referee.record import Record

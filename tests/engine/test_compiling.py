@@ -8,19 +8,19 @@ import sys
 import pytest
 
 import sim
-from sim.engine import jit
+from sim.engine.runtime import jit
 from tests.support import DUEL, EXAMPLES, ROOT, SIM, heed_ctrl_c, write
 
 pytestmark = pytest.mark.slow
 
 OVERRUN = """
 import numba, numpy
-from sim.engine.simd import lane_sum, load
+from sim.engine.runtime.simd import lane_sum, load
 numba.njit(lambda short: lane_sum(load(short, 0, 16)))(numpy.zeros(15, numpy.uint8))
 """
 SMALL_KERNEL = """
 import numba
-from sim.engine import jit
+from sim.engine.runtime import jit
 
 @jit.kernel(lambda: [numba.int64(numba.int64)])
 def double(number):
@@ -73,7 +73,7 @@ def test_ctrl_c_does_not_wait_for_the_first_compile(here):
 
 def test_an_edit_to_a_callee_or_a_flag_changes_the_cache(here):
     shutil.copytree(ROOT / "sim", "sim")
-    code = "import numpy, sim.engine.vm.run_sampled as m; print(m._run[numpy.uint8].folder)"
+    code = "import numpy, sim.engine.backends.sampled as m; print(m._run[numpy.uint8].folder)"
 
     def folder(**flags):
         env = os.environ | {"NUMBA_CACHE_DIR": str(here)} | flags

@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 import sim
-from sim.engine import dice, dispatch
-from sim.engine.halt import new_halt
+from sim.engine import dispatch
 from sim.engine.measures import Measure
-from sim.engine.tally import merged
+from sim.engine.runtime import generator
+from sim.engine.runtime.halt import new_halt
+from sim.engine.runtime.tally import merged
 from sim.scenario.cells import Cells
 from tests.support import EXAMPLES, assert_same_tables, assert_share, fight, row
 
@@ -36,22 +37,22 @@ SCENARIOS = [
 @pytest.mark.parametrize("vector", VECTORS)
 def test_philox_gives_the_published_answers(vector):
     counter, (low, high), block = ([int(word, 16) for word in text.split()] for text in vector)
-    found = dice.philox(tuple(map(np.uint64, counter)), np.uint64(high << 32 | low))
+    found = generator.philox(tuple(map(np.uint64, counter)), np.uint64(high << 32 | low))
     assert [int(word) & 0xFFFFFFFF for word in found] == block
 
 
 @pytest.mark.parametrize("vector", NARROW_VECTORS)
 def test_narrow_philox_gives_the_published_answers(vector):
     counter, key, block = ([int(word, 16) for word in text.split()] for text in vector)
-    found = dice.narrow_philox(*map(np.uint64, counter + key))
+    found = generator.narrow_philox(*map(np.uint64, counter + key))
     assert [int(word) & 0xFFFFFFFF for word in found] == block
 
 
 @numba.njit
 def faces_in_lanes(words, sides, die):
     fractions, faces = np.empty(len(words), np.uint16), np.empty(len(words), np.uint16)
-    dice.grab_handfuls(words, sides, fractions)
-    dice.read_die(fractions, sides, die, faces)
+    generator.grab_handfuls(words, sides, fractions)
+    generator.read_die(fractions, sides, die, faces)
     return faces
 
 
@@ -59,11 +60,11 @@ def faces_in_lanes(words, sides, die):
 @pytest.mark.parametrize("sides", [2, 3, 6, 7, 10, 20, 21, 100, 101, 1000])
 def test_faces_read_in_lanes_are_those_of_plain_arithmetic(sides):
     """At both edges of every way that a handful can fall, where rounding would show."""
-    size = dice.handful_size(sides)
+    size = generator.handful_size(sides)
     ways = sides**size
     edges = -(-np.arange(1, ways + 1, dtype=np.int64) * 2**32 // ways)
     words = np.concatenate([edges[:-1], edges - 1]).astype(np.uint32)
-    words = np.resize(words, -(-len(words) // dice.FRACTIONS) * dice.FRACTIONS)
+    words = np.resize(words, -(-len(words) // generator.FRACTIONS) * generator.FRACTIONS)
     way = words.astype(np.int64) * ways >> 32
     for die in (0, size - 1):
         faces = faces_in_lanes(words, sides, die)
@@ -74,7 +75,7 @@ def worst_bias(count):
     """Of any faces on `count` dice of one word, found by counting the words behind them."""
     worst = 0
     for sides in range(2, 1001):
-        size = dice.handful_size(sides)
+        size = generator.handful_size(sides)
         edges = -(-np.arange(sides**size + 1, dtype=np.int64) * 2**32 // sides**size)
         words = np.diff(edges).reshape([sides] * size)
         for ignored in combinations(range(size), max(size - count, 0)):

@@ -5,8 +5,8 @@ from icepool import Die, d, d6
 
 import sim
 from sim.engine import dispatch
-from sim.engine.halt import new_halt
 from sim.engine.measures import Measure
+from sim.engine.runtime.halt import new_halt
 from sim.narration.pools import replay_pool
 from sim.scenario.cells import Cells
 from tests.support import assert_mean, assert_share, exact, refusal, row

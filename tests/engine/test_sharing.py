@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import sim
+from sim.analysis.figures import measures_of
 from sim.engine import dispatch
-from sim.engine.halt import new_halt
-from sim.engine.oracle.tracing.shape import shape_of
+from sim.engine.oracle.compile.shape import shape_of
+from sim.engine.runtime.halt import new_halt
 from sim.scenario.cells import Cells
-from sim.study.stats.figures import measures_of
 from tests.strategies import fights
 from tests.support import EXAMPLES, fight
 

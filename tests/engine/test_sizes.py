@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 import sim
+from sim.analysis.figures import MEAN
+from sim.analysis.tables import TallyTable
 from sim.engine.measures import MEASURES, Measure
 from sim.engine.oracle import solver
-from sim.engine.oracle.tracing import programs
-from sim.engine.tally import merged
-from sim.study.stats.figures import MEAN
-from sim.study.stats.tables import TallyTable
+from sim.engine.oracle.compile import programs
+from sim.engine.runtime.tally import merged
 from tests.support import assert_mean, exact, fight, row
 
 ALWAYS_HITS = {"faces": ["hit", "hit"]}

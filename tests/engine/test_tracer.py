@@ -9,18 +9,18 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from sim.engine.budget import Budget
-from sim.engine.formula import evaluate
-from sim.engine.halt import new_halt
+from sim.engine.backends.dice_ops import PADDING, Address
+from sim.engine.backends.exact import enumerate_outcomes
+from sim.engine.backends.sampled import TrialTable, run
+from sim.engine.ir import ops, signed, tracer
+from sim.engine.ir.assembler import assemble
+from sim.engine.ir.formula import evaluate
+from sim.engine.ir.tracer import Tape
+from sim.engine.oracle.compile.dice import ExactDice, SampledDice
 from sim.engine.oracle.replay import KnownDice
 from sim.engine.oracle.rules.dice import AIMING, Stream
-from sim.engine.oracle.tracing.dice import ExactDice, SampledDice
-from sim.engine.vm import ops, signed, tracer
-from sim.engine.vm.assembler import assemble
-from sim.engine.vm.dice_ops import PADDING, Address
-from sim.engine.vm.run_exact import enumerate_outcomes
-from sim.engine.vm.run_sampled import TrialTable, run
-from sim.engine.vm.tracer import Tape
+from sim.engine.runtime.budget import Budget
+from sim.engine.runtime.halt import new_halt
 from sim.scenario.syntax.formulas import parse_formula
 from tests.dungeons import Author
 from tests.referee.formulas import work_out

@@ -7,8 +7,8 @@ import pytest
 
 import sim
 from sim.engine import dispatch
-from sim.engine.halt import new_halt
-from sim.engine.oracle.tracing import programs
+from sim.engine.oracle.compile import programs
+from sim.engine.runtime.halt import new_halt
 from sim.scenario.cells import Cells
 from tests.support import EXAMPLES, fight
 

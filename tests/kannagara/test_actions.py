@@ -10,8 +10,8 @@ from icepool import d
 
 import sim
 from sim.engine import dispatch
-from sim.engine.halt import new_halt
 from sim.engine.measures import Measure, counter
+from sim.engine.runtime.halt import new_halt
 from sim.scenario.cells import Cells
 from tests.support import assert_mean, assert_share, exact, refusal, row
 

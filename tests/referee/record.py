@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sim.engine.backends.dice_ops import Address
 from sim.engine.oracle.replay import FightBegun, Replayer
 from sim.engine.oracle.rules.adventure import Expedition, StepEnded
 from sim.engine.oracle.rules.dice import REROLLING, ROLLING
 from sim.engine.oracle.rules.groups import groups_of
 from sim.engine.oracle.rules.turn import Turn
-from sim.engine.vm.dice_ops import Address
 
 
 def _snapshot(state):

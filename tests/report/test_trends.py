@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 import sim
-from sim.study.stats import intervals
-from sim.study.trends import Axis, trends
+from sim.analysis import intervals
+from sim.studies.trends import Axis, trends
 
 LEVEL = Axis("level", [1, 2, 3], is_numeric=True)
 ARMOR = Axis("armor", ["hide", "plate"], is_numeric=False)

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from sim.engine.formula import evaluate
+from sim.engine.ir.formula import evaluate
 from sim.scenario.cells import Cells
 from sim.scenario.syntax.formulas import parse_formula
 from tests.referee.formulas import work_out

@@ -5,11 +5,11 @@ import re
 import pytest
 
 import sim
-from sim.engine.oracle.tracing import programs
+from sim.engine.oracle.compile import programs
+from sim.execution.options import read_options
 from sim.scenario.cells import Cells
 from sim.scenario.planning.builds import Lineup
 from sim.scenario.syntax import limits
-from sim.study.execution.options import read_options
 from tests.support import HERO, ROOT, fight, refusal, write
 
 MANUAL = (ROOT / "docs/scenarios.md").read_text(encoding="utf-8").partition("## Limits")[2]

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import sim
+from sim.execution.progress import progress
 from sim.store import files
-from sim.study.execution.progress import progress
 from tests.support import DUEL, EXAMPLES, SIM, assert_same_tables, heed_ctrl_c, refusal
 
 needs_posix = pytest.mark.skipif(os.name != "posix", reason="it uses signals or limits")

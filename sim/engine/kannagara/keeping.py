@@ -5,11 +5,11 @@ A few dice are sorted in the processor's registers. More are not sorted: `rules`
 
 from typing import Any
 
-from sim.engine.arrays import Array
-from sim.engine.jit import helper, inline, register_bytes, variable
 from sim.engine.kannagara import rules
 from sim.engine.kannagara.throwing import FEW_DICE, RUN, Buffers, PoolNumbers
-from sim.engine.simd import Vector, copy_lanes, filled, least, load, most, store
+from sim.engine.runtime.arrays import Array
+from sim.engine.runtime.jit import helper, inline, register_bytes, variable
+from sim.engine.runtime.simd import Vector, copy_lanes, filled, least, load, most, store
 
 _LANES = register_bytes()
 

@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from sim.engine import dice
-from sim.engine.arrays import Array
-from sim.engine.halt import stop_if_halted
-from sim.engine.jit import array, helper, kernel_for_each
 from sim.engine.kannagara import rules, throwing
 from sim.engine.kannagara.keeping import keep_dice
 from sim.engine.kannagara.plan import PoolQuestion
 from sim.engine.kannagara.throwing import RUN, Address, Buffers, PoolNumbers
-from sim.engine.scratch import kept_by_thread, scratch
+from sim.engine.runtime import generator
+from sim.engine.runtime.arrays import Array
+from sim.engine.runtime.halt import stop_if_halted
+from sim.engine.runtime.jit import array, helper, kernel_for_each
+from sim.engine.runtime.scratch import kept_by_thread, scratch
 
 _GOING, _NEW, _LOWEST = 2, 3, 4  # Rows of `Buffers.spare` that `keep_dice` leaves alone.
 _KEPT, _SPENT = 0, 1  # Rows of the kernel's result.
@@ -62,12 +62,12 @@ def _throw_low_dice(
     going, new, size = (
         buffers.spare[_GOING],
         buffers.spare[_NEW][:RUN],
-        dice.handful_size(pool.sides),
+        generator.handful_size(pool.sides),
     )
     for die in range(pool.dice):
         if die % size == 0:
             throwing.throw_handful(buffers, at, throw, die // size, pool.sides)
-        dice.read_die(buffers.fractions, pool.sides, die % size, new)
+        generator.read_die(buffers.fractions, pool.sides, die % size, new)
         row = faces[die]
         for i in range(RUN):
             old, thrown = row[i], new[i]

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.engine.arrays import Array
-from sim.engine.budget import Budget
 from sim.engine.kannagara import rules, tallies
 from sim.engine.kannagara.plan import Pool, PoolQuestion
 from sim.engine.measures import Measure
-from sim.engine.tally import Tally, from_histogram
+from sim.engine.runtime.arrays import Array
+from sim.engine.runtime.budget import Budget
+from sim.engine.runtime.tally import Tally, from_histogram
 
 
 class _Hands(NamedTuple):

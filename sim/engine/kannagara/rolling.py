@@ -4,9 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from sim.engine.arrays import Array
-from sim.engine.halt import stop_if_halted
-from sim.engine.jit import array, helper, kernel, kernel_for_each
 from sim.engine.kannagara import throwing
 from sim.engine.kannagara.keeping import keep_dice, keep_few_dice
 from sim.engine.kannagara.plan import Pool
@@ -18,6 +15,9 @@ from sim.engine.kannagara.throwing import (
     Buffers,
     PoolNumbers,
 )
+from sim.engine.runtime.arrays import Array
+from sim.engine.runtime.halt import stop_if_halted
+from sim.engine.runtime.jit import array, helper, kernel, kernel_for_each
 
 
 def roll_kept(pool: Pool, at: Address, trials: int, halt: Array) -> Array:

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from sim.engine.arrays import Array
-from sim.engine.jit import inline
 from sim.engine.kannagara.plan import Pool
 from sim.engine.measures import Outcome
+from sim.engine.runtime.arrays import Array
+from sim.engine.runtime.jit import inline
 
 DICE_HELPED = 2  # A helper turns this many of the lowest dice to their top face.
 

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from sim.engine.arrays import Array
 from sim.engine.kannagara import rules, tallies
 from sim.engine.kannagara.kegare_rolling import roll_with_kegare
 from sim.engine.kannagara.plan import DiceSum, PoolQuestion
 from sim.engine.kannagara.rolling import roll_kept
 from sim.engine.kannagara.throwing import Address
 from sim.engine.measures import Measure
-from sim.engine.tally import Tally, Trials, counted, weighed
+from sim.engine.runtime.arrays import Array
+from sim.engine.runtime.tally import Tally, Trials, counted, weighed
 
 
 def most_trials(question: PoolQuestion) -> int:

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.engine.arrays import Array
-from sim.engine.budget import Budget
 from sim.engine.kannagara import rules
 from sim.engine.kannagara.kegare_solver import solve_with_kegare
 from sim.engine.kannagara.plan import DiceSum, Pool, PoolQuestion
 from sim.engine.kannagara.tallies import weigh
 from sim.engine.measures import Measure
-from sim.engine.tally import Tally, from_histogram
+from sim.engine.runtime.arrays import Array
+from sim.engine.runtime.budget import Budget
+from sim.engine.runtime.tally import Tally, from_histogram
 
 NEGLIGIBLE = 1e-20  # With exploding dice, a bar less likely than this is skipped.
 _PAIR_WORK = 400  # Above its time, so that the budget bounds its memory too.

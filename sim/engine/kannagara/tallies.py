@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sim.engine.arrays import Array
-from sim.engine.tally import Tally, counted, weighed
+from sim.engine.runtime.arrays import Array
+from sim.engine.runtime.tally import Tally, counted, weighed
 
 _WIDEST_HISTOGRAM = 1 << 16  # Values that lie further apart than this are sorted.
 

@@ -13,14 +13,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from sim.engine import dice
-from sim.engine.arrays import Array, rounded_up
-from sim.engine.dice import Block, u64
-from sim.engine.jit import array, helper, inline, register_bytes
 from sim.engine.kannagara import rules
 from sim.engine.kannagara.plan import Pool
-from sim.engine.scratch import kept_by_thread, scratch
-from sim.engine.simd import filled, load, store, view
+from sim.engine.runtime import generator
+from sim.engine.runtime.arrays import Array, rounded_up
+from sim.engine.runtime.generator import Block, u64
+from sim.engine.runtime.jit import array, helper, inline, register_bytes
+from sim.engine.runtime.scratch import kept_by_thread, scratch
+from sim.engine.runtime.simd import filled, load, store, view
 
 RUN = 1024
 QUARTER = RUN // 4
@@ -72,13 +72,15 @@ class Buffers(NamedTuple):
 
 def face_at(at: Address, throw: int, die: int, sides: int) -> int:
     """One face of one trial, for replays."""
-    handful, within = divmod(die, dice.handful_size(sides))
+    handful, within = divmod(die, generator.handful_size(sides))
     if at.in_action:
         first, key = _narrow_key(at, throw, handful)
-        return dice.face_in(dice.narrow_philox(first, at.trial & _LOW, key)[0], sides, within)
+        return generator.face_in(
+            generator.narrow_philox(first, at.trial & _LOW, key)[0], sides, within
+        )
     word, lane = divmod(int(at.trial) % RUN, QUARTER)
-    block = dice.philox(_counter(at, at.trial // u64(RUN), u64(lane), throw, handful), at.seed)
-    return dice.face_in(block[word], sides, within)
+    block = generator.philox(_counter(at, at.trial // u64(RUN), u64(lane), throw, handful), at.seed)
+    return generator.face_in(block[word], sides, within)
 
 
 def start_of_run(at: Address) -> tuple[Address, int]:
@@ -130,12 +132,12 @@ def _counter(at: Address, run: u64, lane: Any, throw: int, handful: int) -> Bloc
 
 @helper
 def throw_handful(buffers: Buffers, at: Address, throw: int, handful: int, sides: int) -> None:
-    """Fills in `buffers.fractions`, from which `dice.read_die` reads the faces."""
+    """Fills in `buffers.fractions`, from which `generator.read_die` reads the faces."""
     if at.in_action:
         _draw_chosen(buffers.words, buffers.chosen, at, throw, handful)
     else:
         _draw_run(buffers.words, at, throw, handful)
-    dice.grab_handfuls(buffers.words, sides, buffers.fractions[:RUN])
+    generator.grab_handfuls(buffers.words, sides, buffers.fractions[:RUN])
 
 
 @inline
@@ -143,19 +145,19 @@ def _draw_run(words: Array, at: Address, throw: int, handful: int) -> None:
     run = at.trial // u64(RUN)
     for i in range(0, QUARTER, _BLOCKS):
         pairs = view(load(_LANES, i, _BLOCKS), u64)
-        even = dice.philox(_counter(at, run, pairs, throw, handful), at.seed)
-        odd = dice.philox(_counter(at, run, pairs >> 32, throw, handful), at.seed)
-        store(words, i, dice.interleaved(even[0], odd[0]))
-        store(words, QUARTER + i, dice.interleaved(even[1], odd[1]))
-        store(words, 2 * QUARTER + i, dice.interleaved(even[2], odd[2]))
-        store(words, 3 * QUARTER + i, dice.interleaved(even[3], odd[3]))
+        even = generator.philox(_counter(at, run, pairs, throw, handful), at.seed)
+        odd = generator.philox(_counter(at, run, pairs >> 32, throw, handful), at.seed)
+        store(words, i, generator.interleaved(even[0], odd[0]))
+        store(words, QUARTER + i, generator.interleaved(even[1], odd[1]))
+        store(words, 2 * QUARTER + i, generator.interleaved(even[2], odd[2]))
+        store(words, 3 * QUARTER + i, generator.interleaved(even[3], odd[3]))
 
 
 @inline
 def _narrow_key(at: Address, throw: int, handful: int) -> tuple[u64, u64]:
     """The first word of a narrow counter, and its key. No pool has the lane QUARTER."""
     counter = _counter(at, at.trial >> u64(32), u64(QUARTER), throw, handful)
-    first, key, _, _ = dice.philox(counter, at.seed)
+    first, key, _, _ = generator.philox(counter, at.seed)
     return first, key
 
 
@@ -165,9 +167,9 @@ def _draw_chosen(words: Array, chosen: Array, at: Address, throw: int, handful: 
     first = filled(word, u64, _BLOCKS)
     for i in range(0, len(chosen), _NARROW_BLOCKS):
         pairs = view(load(chosen, i, _NARROW_BLOCKS), u64)
-        even = dice.narrow_philox(first, pairs, key)
-        odd = dice.narrow_philox(first, pairs >> 32, key)
-        store(words, i, dice.interleaved(even[0], odd[0]))
+        even = generator.narrow_philox(first, pairs, key)
+        odd = generator.narrow_philox(first, pairs >> 32, key)
+        store(words, i, generator.interleaved(even[0], odd[0]))
 
 
 @helper
@@ -176,7 +178,7 @@ def _reroll(values: Array, again: Array, sides: int, buffers: Buffers) -> None:
     narrow = values.dtype.type
     for die in range(len(values)):
         row = values[die]
-        dice.read_die(buffers.fractions, sides, die, second)
+        generator.read_die(buffers.fractions, sides, die, second)
         chosen[:] = 0
         for face in again:
             for i in range(RUN):
@@ -208,7 +210,7 @@ def _explode(values: Array, pool: PoolNumbers, buffers: Buffers, at: Address, ha
         throw_handful(buffers, at, REROLL + nth, handful, pool.sides)
         for die in range(len(values)):
             value, last = values[die], latest[die]
-            dice.read_die(buffers.fractions, pool.sides, die, faces)
+            generator.read_die(buffers.fractions, pool.sides, die, faces)
             for i in range(RUN):
                 last[i] = faces[i] & narrow(-narrow(rules.explodes(last[i], narrow(pool.sides))))
                 value[i] += last[i]
@@ -224,12 +226,12 @@ def throw_run(
     """
     chosen = whole.chosen[first : first + RUN]
     buffers = Buffers(whole.words, whole.fractions, whole.values, whole.spare, chosen)
-    at, size = later(start, 0 if start.in_action else first), dice.handful_size(pool.sides)
+    at, size = later(start, 0 if start.in_action else first), generator.handful_size(pool.sides)
     for handful in range(-(-pool.dice // size)):
         values = buffers.values[handful * size : min((handful + 1) * size, pool.dice)]
         throw_handful(buffers, at, FIRST_THROW, handful, pool.sides)
         for die in range(len(values)):
-            dice.read_die(buffers.fractions, pool.sides, die, values[die][:RUN])
+            generator.read_die(buffers.fractions, pool.sides, die, values[die][:RUN])
         if again is not None and len(again):
             throw_handful(buffers, at, REROLL, handful, pool.sides)
             _reroll(values, again, pool.sides, buffers)

@@ -5,13 +5,13 @@ that keeps fewer than the most is given that many more dice on their top face, w
 off again. So all lanes keep the same number, as `keep_dice` needs.
 """
 
-from sim.engine.arrays import Array
-from sim.engine.jit import helper, inline, register_bytes, variable
 from sim.engine.kannagara import rules, throwing
 from sim.engine.kannagara.keeping import keep_dice
 from sim.engine.kannagara.plan import dice_thrown
 from sim.engine.kannagara.throwing import NOT_COUNTED, RUN, Address, Buffers, PoolNumbers
-from sim.engine.simd import filled, load, store, where
+from sim.engine.runtime.arrays import Array
+from sim.engine.runtime.jit import helper, inline, register_bytes, variable
+from sim.engine.runtime.simd import filled, load, store, where
 
 POOL_ROWS = 4
 _THROWN, _KEEP, _LOWEST, _KEPT = range(POOL_ROWS)  # What is known of each lane's pool.

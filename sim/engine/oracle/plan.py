@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
-from sim.engine.formula import Formula, Name
+from sim.engine.ir.formula import Formula, Name
 
 HEROES, FOES = 0, 1
 

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol, TypeAlias, cast
 
-from sim.engine import dice
+from sim.engine.backends.dice_ops import Address, face_at, word_at
+from sim.engine.ir.tracer import Value
+from sim.engine.oracle.compile.dice import stream_number
 from sim.engine.oracle.plan import CombatantPlan, Fight
 from sim.engine.oracle.rules.adventure import Entrant, Event
 from sim.engine.oracle.rules.dice import Dice, Stream
 from sim.engine.oracle.rules.state import Clock, Game, State
 from sim.engine.oracle.rules.turn import Turn, ending, goes_on
-from sim.engine.oracle.tracing.dice import stream_number
-from sim.engine.vm.dice_ops import Address, face_at, word_at
-from sim.engine.vm.tracer import Value
+from sim.engine.runtime import generator
 
 
 class Faces(Protocol):
@@ -35,7 +35,7 @@ class KnownDice(Dice):
         return [sum(face in run for face in faces) for run in runs]
 
     def _pick(self, stream: Stream, among: Value) -> Value:
-        return int(dice.below(word_at(self.at, stream_number(stream), 0), among))
+        return int(generator.below(word_at(self.at, stream_number(stream), 0), among))
 
     def _seeded(self, stream: Stream, die: int) -> int:
         return face_at(self.at, stream_number(stream), die, self.sides)

@@ -5,17 +5,17 @@ from typing import TypeAlias
 
 import numpy as np
 
-from sim.engine.arrays import Array
-from sim.engine.columns import Columns
+from sim.engine.backends.dice_ops import PADDING, Address
+from sim.engine.backends.sampled import TrialTable, run
 from sim.engine.measures import FIRST_COMBATANT, Measure
+from sim.engine.oracle.compile.numbers import cell_numbers
+from sim.engine.oracle.compile.programs import Programs, Segment, programs_for
+from sim.engine.oracle.compile.shape import shape_of
 from sim.engine.oracle.plan import Adventure, Task
-from sim.engine.oracle.tracing.numbers import cell_numbers
-from sim.engine.oracle.tracing.programs import Programs, Segment, programs_for
-from sim.engine.oracle.tracing.shape import shape_of
-from sim.engine.stack import Stack, summed
-from sim.engine.tally import count_rows
-from sim.engine.vm.dice_ops import PADDING, Address
-from sim.engine.vm.run_sampled import TrialTable, run
+from sim.engine.runtime.arrays import Array
+from sim.engine.runtime.columns import Columns
+from sim.engine.runtime.stack import Stack, summed
+from sim.engine.runtime.tally import count_rows
 
 Alike: TypeAlias = Columns[Adventure] | Columns[Task]
 

@@ -9,19 +9,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.engine.arrays import Array
-from sim.engine.budget import Budget, TooLargeError
-from sim.engine.columns import Columns
+from sim.engine.backends.arithmetic import turn_inputs
+from sim.engine.backends.exact import Transitions, distinct, enumerate_outcomes
+from sim.engine.backends.markov import NEGLIGIBLE, flow, tally_states
+from sim.engine.ir.assembler import GOING
 from sim.engine.measures import Measure
+from sim.engine.oracle.compile.numbers import cell_numbers
+from sim.engine.oracle.compile.programs import FightPrograms, Segment, programs_for
+from sim.engine.oracle.compile.shape import shape_of
 from sim.engine.oracle.plan import Adventure, Task
-from sim.engine.oracle.tracing.numbers import cell_numbers
-from sim.engine.oracle.tracing.programs import FightPrograms, Segment, programs_for
-from sim.engine.oracle.tracing.shape import shape_of
-from sim.engine.tally import Tally, merged, weighed
-from sim.engine.vm.arithmetic import turn_inputs
-from sim.engine.vm.assembler import GOING
-from sim.engine.vm.markov import NEGLIGIBLE, flow, tally_states
-from sim.engine.vm.run_exact import Transitions, distinct, enumerate_outcomes
+from sim.engine.runtime.arrays import Array
+from sim.engine.runtime.budget import Budget, TooLargeError
+from sim.engine.runtime.columns import Columns
+from sim.engine.runtime.tally import Tally, merged, weighed
 
 MOST_ENTRIES = 25_000_000
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from sim.execution.variant_goals import section_of
 from sim.report.blocks import Block, Code, Table, Words
 from sim.report.charts import Bars, Chart, Point, Scale, scale_of
 from sim.report.layout import Layout
@@ -12,8 +13,7 @@ from sim.report.thinning import extremes, extremes_note
 from sim.report.views.ranked import MOST_IN_A_CHART
 from sim.scenario.syntax.yaml_tree import written
 from sim.store.result import Result
-from sim.study.balance.findings import goal_range, goal_value, short_name
-from sim.study.execution.variant_goals import section_of
+from sim.studies.balance.findings import goal_range, goal_value, short_name
 from sim.wording import counted, percent, points
 
 _SECTIONS = {"builds": "build", "parties": "party"}

@@ -6,6 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from sim.analysis import intervals
+from sim.analysis.figures import FIGURES, is_share
 from sim.engine.oracle.plan import Adventure
 from sim.errors import ScenarioError
 from sim.narration.replay import cells_of
@@ -25,9 +27,7 @@ from sim.report.numbers import (
 )
 from sim.report.views import detail
 from sim.store.result import Result
-from sim.study import death_spiral
-from sim.study.stats import intervals
-from sim.study.stats.figures import FIGURES, is_share
+from sim.studies import death_spiral
 from sim.wording import percent
 
 _BARS = 12

@@ -5,6 +5,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from sim.analysis.figures import is_share, shown
+from sim.analysis.goals import span_text
+from sim.execution.variant_goals import section_of
 from sim.report.blocks import Block, Table, Words
 from sim.report.charts import Chart
 from sim.report.layout import Layout
@@ -12,10 +15,7 @@ from sim.report.numbers import interval_text
 from sim.report.views import tune
 from sim.scenario.syntax.scalars import Span
 from sim.store.result import Result
-from sim.study.execution.variant_goals import section_of
-from sim.study.several import swept_text
-from sim.study.stats.figures import is_share, shown
-from sim.study.stats.goals import span_text
+from sim.studies.several import swept_text
 
 _MOST_PASSES = 24  # Of more ranges than this, only those that don't pass are listed.
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from sim.analysis.figures import is_share
 from sim.report.axes import Axes, Grid
 from sim.report.blocks import Block, Table, Words
 from sim.report.layout import Layout
 from sim.report.numbers import figure_label, figure_text, figures_in, interval_text, value_text
-from sim.study.stats.figures import is_share
 from sim.wording import percent
 
 _MOST_COLUMNS, _ENDS = 24, 5

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
+from sim.analysis.figures import is_share
 from sim.report.axes import Axes
 from sim.report.blocks import Block, Table, Words
 from sim.report.charts import Chart
@@ -13,7 +14,6 @@ from sim.report.layout import Layout
 from sim.report.numbers import figure_label, figure_text, interval_text
 from sim.report.views import sweep, sweep_charts
 from sim.store.result import Result
-from sim.study.stats.figures import is_share
 
 _MARKS = {"pass": "* ", "undecided": "? ", "fail": ""}
 _JUDGED_BY = (

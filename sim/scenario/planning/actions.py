@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from sim.engine.formula import Formula, Name, substitute
+from sim.engine.ir.formula import Formula, Name, substitute
 from sim.engine.kannagara.action import rules
 from sim.engine.kannagara.action.bounds import OverLimitError, with_bounds
 from sim.engine.kannagara.action.plan import TOTAL, Action, Condition, Roll, Step

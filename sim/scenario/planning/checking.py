@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from sim.engine.formula import Formula, Name, Operation
+from sim.engine.ir.formula import Formula, Name, Operation
+from sim.engine.oracle.compile.programs import programs_for
+from sim.engine.oracle.compile.shape import shape_of
 from sim.engine.oracle.plan import (
     FOES,
     HEROES,
@@ -16,8 +18,6 @@ from sim.engine.oracle.plan import (
     Task,
     statuses_in,
 )
-from sim.engine.oracle.tracing.programs import programs_for
-from sim.engine.oracle.tracing.shape import shape_of
 from sim.errors import quoted
 
 _FEW_PAIRS = 20_000  # Plain fights with no more pairs of combatants than this are quick to trace.

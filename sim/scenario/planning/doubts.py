@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.engine.formula import Formula, Name, Operation, evaluate, names_in
+from sim.engine.ir.formula import Formula, Name, Operation, evaluate, names_in
 from sim.engine.oracle.names import PARTY_COUNTER
 from sim.engine.oracle.plan import Adventure, statuses_in
 from sim.errors import quoted

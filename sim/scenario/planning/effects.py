@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from sim.engine.formula import Formula, Name, Operation, substitute
+from sim.engine.ir.formula import Formula, Name, Operation, substitute
 from sim.engine.oracle import plan
 from sim.engine.oracle.names import COUNTER, PARTY_COUNTER, WITH_AN_ARGUMENT
 from sim.engine.oracle.plan import Effect, Face

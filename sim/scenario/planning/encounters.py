@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import cycle, islice
 from typing import TYPE_CHECKING
 
-from sim.engine.formula import Formula, Name, Operation, evaluate, names_in
+from sim.engine.ir.formula import Formula, Name, Operation, evaluate, names_in
 from sim.engine.oracle.plan import Adventure, CombatantPlan, Fight, Tactic, side_of
 from sim.errors import Problem, ScenarioError
 from sim.scenario.planning.planner import Planner

@@ -3,10 +3,10 @@
 from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 
-from sim.engine.formula import Name, Operation, names_in
+from sim.engine.ir.formula import Name, Operation, names_in
+from sim.engine.oracle.compile.programs import programs_for
+from sim.engine.oracle.compile.shape import shape_of
 from sim.engine.oracle.plan import Adventure, CombatantPlan, Effect, Rest, Task, statuses_in
-from sim.engine.oracle.tracing.programs import programs_for
-from sim.engine.oracle.tracing.shape import shape_of
 from sim.engine.plans import Plan
 from sim.errors import quoted
 from sim.scenario.loading.resolving import Scenario

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.engine.columns import Column, Columns
+from sim.engine.runtime.columns import Column, Columns
 
 P = TypeVar("P", bound=tuple[Any, ...])
 Grid: TypeAlias = NDArray[np.object_]  # of plans or their parts, with a dimension for each axis

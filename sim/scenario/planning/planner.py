@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from sim.engine.formula import Formula
+from sim.engine.ir.formula import Formula
 from sim.engine.oracle import plan as oracle
 from sim.engine.oracle.plan import CombatantPlan
 from sim.engine.plans import Plan

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any
 
-from sim.engine.formula import Formula
+from sim.engine.ir.formula import Formula
 from sim.errors import quoted
 from sim.scenario.schema.fields import DefinedNames, Reads
 from sim.scenario.syntax import limits, scalars

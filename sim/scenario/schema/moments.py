@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sim.engine.formula import Name, names_in
+from sim.engine.ir.formula import Name, names_in
 from sim.engine.oracle.names import (
     OF_A_COMBATANT,
     OF_A_POWER,

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import lru_cache, reduce
 from typing import NamedTuple, NoReturn
 
-from sim.engine.formula import WHOLE_NUMBERS, Formula, Name, Operation
+from sim.engine.ir.formula import WHOLE_NUMBERS, Formula, Name, Operation
 from sim.errors import quoted
 from sim.scenario.syntax import limits
 

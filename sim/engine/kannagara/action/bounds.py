@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from sim.engine.formula import Formula, Name, Operation
+from sim.engine.ir.formula import Formula, Name, Operation
 from sim.engine.kannagara.action import rules
 from sim.engine.kannagara.action.plan import Action, Condition, Roll, Step
 

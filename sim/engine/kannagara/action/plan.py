@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sim.engine.formula import Formula
+from sim.engine.ir.formula import Formula
 from sim.engine.kannagara.plan import Pool, kannagara
 
 TOTAL = "total"  # What the formulas of `set` call the roll's total.

@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from sim.engine.arrays import Array, rounded_up
-from sim.engine.compaction import SPARE, find_swaps, swap, varies
-from sim.engine.halt import stop_if_halted
-from sim.engine.jit import array, helper, kernel_for_each, register_bytes
 from sim.engine.kannagara import throwing
 from sim.engine.kannagara.action import program as ops
 from sim.engine.kannagara.action.plan import Action
 from sim.engine.kannagara.action.program import program_for
 from sim.engine.kannagara.throwing import NOT_COUNTED, RUN, Address, Buffers, PoolNumbers
 from sim.engine.kannagara.varying_rolling import POOL_ROWS, roll_varying
-from sim.engine.scratch import SLACK, kept_by_thread, scratch
-from sim.engine.simd import convert, copy_lanes, filled, least, load, most, store
+from sim.engine.runtime.arrays import Array, rounded_up
+from sim.engine.runtime.compaction import SPARE, find_swaps, swap, varies
+from sim.engine.runtime.halt import stop_if_halted
+from sim.engine.runtime.jit import array, helper, kernel_for_each, register_bytes
+from sim.engine.runtime.scratch import SLACK, kept_by_thread, scratch
+from sim.engine.runtime.simd import convert, copy_lanes, filled, least, load, most, store
 
 # For each type of register, the type of its dice.
 _DICE_TYPES: dict[type[np.signedinteger[Any]], type[np.integer[Any]]] = {

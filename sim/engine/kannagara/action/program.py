@@ -12,11 +12,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from sim.engine.arrays import Array
-from sim.engine.formula import Arithmetic, Formula
+from sim.engine.ir.formula import Arithmetic, Formula
 from sim.engine.kannagara.action import rules
 from sim.engine.kannagara.action.plan import Action, Condition, Roll, Step, rolls_in
 from sim.engine.kannagara.rules import rerolled_faces
+from sim.engine.runtime.arrays import Array
 
 # A line of code is (op, out, a, b, ...). Unless said here, `out` becomes `a op b`: all registers.
 ADD, SUBTRACT, MULTIPLY, LEAST, MOST, LESS, EQUAL = range(7)  # With a 1 after it, b is a number.

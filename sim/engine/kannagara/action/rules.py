@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
-from sim.engine.formula import WHOLE_NUMBERS, Arithmetic, Formula, evaluate
+from sim.engine.ir.formula import WHOLE_NUMBERS, Arithmetic, Formula, evaluate
 from sim.engine.kannagara.action.plan import TOTAL, Condition, Roll, Step
 
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from sim.engine import measures
-from sim.engine.arrays import Array
 from sim.engine.kannagara import tallies
 from sim.engine.kannagara.action.plan import Action
 from sim.engine.kannagara.action.playing import dtype_for, play
 from sim.engine.kannagara.throwing import RUN, Address
 from sim.engine.measures import Measure
-from sim.engine.tally import Trials
+from sim.engine.runtime.arrays import Array
+from sim.engine.runtime.tally import Trials
 
 _TABLE_BYTES = 1 << 21
 

@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.engine import measures
-from sim.engine.arrays import Array
-from sim.engine.budget import Budget, TooLargeError
-from sim.engine.formula import Formula, names_in
+from sim.engine.ir.formula import Formula, names_in
 from sim.engine.kannagara.action import rules
 from sim.engine.kannagara.action.plan import Action, Condition, Roll, Step
 from sim.engine.kannagara.plan import Pool
 from sim.engine.kannagara.solver import NEGLIGIBLE, Totals, pool_totals
 from sim.engine.kannagara.tallies import weigh
 from sim.engine.measures import Measure
-from sim.engine.tally import Tally
+from sim.engine.runtime.arrays import Array
+from sim.engine.runtime.budget import Budget, TooLargeError
+from sim.engine.runtime.tally import Tally
 
 _MOST_NUMBERS = 12_000_000  # in all the outcomes of one roll, before equal ones are merged
 _CALL_WORK = 100_000

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol, TypeAlias, assert_never
 
+from sim.engine.ir.tracer import Value, least, never, no, total, unless, where
 from sim.engine.measures import Measure, Outcome
 from sim.engine.oracle.plan import (
     FOES,
@@ -25,7 +26,6 @@ from sim.engine.oracle.rules.rolling import pool_of
 from sim.engine.oracle.rules.scope import Scope
 from sim.engine.oracle.rules.state import Fighter, Game, State, dice_left
 from sim.engine.oracle.rules.tasks import Attempt, attempt, task_roller
-from sim.engine.vm.tracer import Value, least, never, no, total, unless, where
 
 
 class Entrant(NamedTuple):

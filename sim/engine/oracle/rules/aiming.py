@@ -9,19 +9,9 @@ from collections.abc import Sequence
 from functools import cached_property, reduce
 from typing import NamedTuple
 
-from sim.engine.oracle.rules.dice import AIMING, Dice, Stream
-from sim.engine.oracle.rules.order import (
-    by_position,
-    first_in_line,
-    lined_up,
-    numbered,
-    places_in_line,
-    sort_keys,
-)
-from sim.engine.oracle.rules.state import Side
-from sim.engine.vm import signed
-from sim.engine.vm.signed import Number
-from sim.engine.vm.tracer import (
+from sim.engine.ir import signed
+from sim.engine.ir.signed import Number
+from sim.engine.ir.tracer import (
     Value,
     add,
     any_of,
@@ -36,6 +26,16 @@ from sim.engine.vm.tracer import (
     unless,
     where,
 )
+from sim.engine.oracle.rules.dice import AIMING, Dice, Stream
+from sim.engine.oracle.rules.order import (
+    by_position,
+    first_in_line,
+    lined_up,
+    numbered,
+    places_in_line,
+    sort_keys,
+)
+from sim.engine.oracle.rules.state import Side
 
 
 class Aim:

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sim.engine.ir.tracer import Value, same
 from sim.engine.oracle.rules.state import Fighter, Key, State
-from sim.engine.vm.tracer import Value, same
 
 ROLLING, REROLLING, AIMING = range(3)
 MOMENTS = ("turn", "shuffle", "try", "before_fight", "after_fight", "success", "failure")

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from sim.engine.ir import signed
+from sim.engine.ir.signed import Number
+from sim.engine.ir.tracer import Value, any_of, minus, never, no, unless
 from sim.engine.oracle.plan import HEROES, Effect, Status
 from sim.engine.oracle.rules.scope import About, Scope
 from sim.engine.oracle.rules.state import Fighter, Key, State
-from sim.engine.vm import signed
-from sim.engine.vm.signed import Number
-from sim.engine.vm.tracer import Value, any_of, minus, never, no, unless
 
 _GROUPS_A_SOURCE = 64  # More than a combatant or a status can have.
 

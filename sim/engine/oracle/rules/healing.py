@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from sim.engine.ir.tracer import Value, any_of, never
 from sim.engine.oracle.rules.order import first_in_line, sort_keys
 from sim.engine.oracle.rules.state import Fighter, Side
-from sim.engine.vm.tracer import Value, any_of, never
 
 
 class Care(NamedTuple):

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from sim.engine.ir import signed
+from sim.engine.ir.signed import Number
+from sim.engine.ir.tracer import Value, any_of, least, minus, most, never, no, same, total
 from sim.engine.oracle.plan import MOST_COUNT, Status
 from sim.engine.oracle.rules.powers import Firing, deeds
 from sim.engine.oracle.rules.state import Fighter, Key, State
 from sim.engine.oracle.rules.wounding import suffer
-from sim.engine.vm import signed
-from sim.engine.vm.signed import Number
-from sim.engine.vm.tracer import Value, any_of, least, minus, most, never, no, same, total
 
 
 class Heal(NamedTuple):

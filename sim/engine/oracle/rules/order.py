@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 from itertools import pairwise
 
-from sim.engine.oracle.rules.dice import AIMING, Dice, Occasion, Stream
-from sim.engine.oracle.rules.state import Fighter, Side
-from sim.engine.vm.tracer import (
+from sim.engine.ir.tracer import (
     Value,
     equal,
     highest,
@@ -19,6 +17,8 @@ from sim.engine.vm.tracer import (
     unless,
     where,
 )
+from sim.engine.oracle.rules.dice import AIMING, Dice, Occasion, Stream
+from sim.engine.oracle.rules.state import Fighter, Side
 
 
 def shuffled(side: Side, fresh: bool, step: int, dice: Dice) -> list[Fighter]:

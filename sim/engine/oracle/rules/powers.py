@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from sim.engine.formula import Name
+from sim.engine.ir import signed
+from sim.engine.ir.formula import Name
+from sim.engine.ir.signed import Number
+from sim.engine.ir.tracer import Value, highest, never
 from sim.engine.oracle.names import PARTY_COUNTER
 from sim.engine.oracle.plan import FOES, Power, Rulings
 from sim.engine.oracle.rules.dice import Dice, Occasion, Stream
@@ -12,9 +15,6 @@ from sim.engine.oracle.rules.order import first_in_line, places_in_line, sort_ke
 from sim.engine.oracle.rules.rolling import add_up, check_pool, face_runs
 from sim.engine.oracle.rules.scope import About, Scope
 from sim.engine.oracle.rules.state import Key
-from sim.engine.vm import signed
-from sim.engine.vm.signed import Number
-from sim.engine.vm.tracer import Value, highest, never
 
 _PARTY: Key = (FOES, 0)  # Whose dice the party's own powers roll: there are no foes at the time.
 

@@ -4,12 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
-from sim.engine.oracle.plan import MOST_DICE, Effect, Face, LimitError, Rulings
-from sim.engine.oracle.rules.dice import REROLLING, Dice, Stream
-from sim.engine.oracle.rules.groups import Activity, Boost
-from sim.engine.oracle.rules.state import Fighter
-from sim.engine.vm import signed
-from sim.engine.vm.tracer import (
+from sim.engine.ir import signed
+from sim.engine.ir.tracer import (
     Value,
     any_of,
     highest,
@@ -21,6 +17,10 @@ from sim.engine.vm.tracer import (
     total,
     where,
 )
+from sim.engine.oracle.plan import MOST_DICE, Effect, Face, LimitError, Rulings
+from sim.engine.oracle.rules.dice import REROLLING, Dice, Stream
+from sim.engine.oracle.rules.groups import Activity, Boost
+from sim.engine.oracle.rules.state import Fighter
 
 _FaceChange: TypeAlias = tuple[tuple[tuple[int, Face], ...], frozenset[int]]  # `faces`, `reroll`
 

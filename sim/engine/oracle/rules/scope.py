@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from sim.engine.formula import Formula, Name, Operation, evaluate, names_in
+from sim.engine.ir import signed
+from sim.engine.ir.formula import Formula, Name, Operation, evaluate, names_in
+from sim.engine.ir.signed import Number
+from sim.engine.ir.tracer import Value, least, minus, no, total
 from sim.engine.oracle.names import COUNTER, OF_A_POWER, OF_THE_FIGHT, PARTY_COUNTER
 from sim.engine.oracle.plan import Effect, LimitError
 from sim.engine.oracle.rules.aiming import Aim
 from sim.engine.oracle.rules.state import Clock, Fighter, Key, State, dice_left, standing
-from sim.engine.vm import signed
-from sim.engine.vm.signed import Number
-from sim.engine.vm.tracer import Value, least, minus, no, total
 
 if TYPE_CHECKING:
     from sim.engine.oracle.rules.rolling import Reading

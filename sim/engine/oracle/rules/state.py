@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
+from sim.engine.ir.tracer import Value, equal, total
 from sim.engine.measures import Outcome
 from sim.engine.oracle.plan import FOES, HEROES, CombatantPlan, Rulings, Status
-from sim.engine.vm.tracer import Value, equal, total
 
 BOTH = (HEROES, FOES)
 Key: TypeAlias = tuple[int, int]  # a side, and a position in its list

@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from sim.engine.ir.tracer import Value
 from sim.engine.oracle.plan import Rulings, Task
 from sim.engine.oracle.rules.dice import Dice, Stream
 from sim.engine.oracle.rules.groups import activity, boosts, borne, groups_of
 from sim.engine.oracle.rules.rolling import Reading, Roller, roll_and_read
 from sim.engine.oracle.rules.scope import Scope
 from sim.engine.oracle.rules.state import Fighter, Game, State
-from sim.engine.vm.tracer import Value
 
 
 class Attempt(NamedTuple):

@@ -3,6 +3,9 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from sim.engine.ir import signed
+from sim.engine.ir.signed import Number
+from sim.engine.ir.tracer import Value, add, minus, never, no, same, unless, where
 from sim.engine.measures import Outcome
 from sim.engine.oracle.plan import FOES, HEROES, Effect, Fight
 from sim.engine.oracle.rules import landing
@@ -24,9 +27,6 @@ from sim.engine.oracle.rules.rolling import Reading, Roller, roll_and_read
 from sim.engine.oracle.rules.scope import About, Scope
 from sim.engine.oracle.rules.state import BOTH, Clock, Fighter, Game, Key, State, dice_left
 from sim.engine.oracle.rules.wounding import Exchange
-from sim.engine.vm import signed
-from sim.engine.vm.signed import Number
-from sim.engine.vm.tracer import Value, add, minus, never, no, same, unless, where
 
 
 class Turn:

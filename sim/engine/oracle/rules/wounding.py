@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from sim.engine.ir.tracer import Value, highest, least, minus, never, total
 from sim.engine.oracle.plan import HEROES, Rulings
 from sim.engine.oracle.rules.aiming import Aim
 from sim.engine.oracle.rules.order import by_position, lined_up
 from sim.engine.oracle.rules.powers import Deed, Firing, deeds
 from sim.engine.oracle.rules.rolling import Reading
 from sim.engine.oracle.rules.state import Fighter, Key, Side, State
-from sim.engine.vm.tracer import Value, highest, least, minus, never, total
 
 
 class Harm(NamedTuple):

@@ -1,0 +1,105 @@
+"""How far each figure moves between two plans that meet the same dice."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from sim.analysis import intervals
+from sim.analysis.figures import MEAN, Figure
+from sim.analysis.intervals import Estimate
+from sim.analysis.tables import TallyTable
+from sim.engine.runtime.arrays import Array
+from sim.engine.runtime.tally import Tally, Trials, from_histogram
+
+# A paired tally holds three tallies. The remainder of a line's measure says whose line it is.
+_PARTS = 3
+_OLD, _NEW, _DIFFERENCES = range(_PARTS)
+
+
+class FigurePair(NamedTuple):
+    """One figure, as each version measures it. A counter may have another code in each."""
+
+    old: Figure
+    new: Figure
+
+
+def paired_tally(old: Trials, new: Trials, figures: Sequence[FigurePair]) -> Tally:
+    """Both tallies, and for each figure that of the size of each trial's difference."""
+    parts = [(_OLD, old.tally), (_NEW, new.tally)]
+    for number, (was, now) in enumerate(figures):
+        if old is not new and was.measure in old.rows and now.measure in new.rows:
+            before, after = was.of(old.rows[was.measure]), now.of(new.rows[now.measure])
+            parts.append((_DIFFERENCES, _differences(number, before, after)))
+    return np.concatenate([tally * (_PARTS, 1, 1) + (part, 0, 0) for part, tally in parts])
+
+
+def _differences(number: int, before: Array, after: Array) -> Tally:
+    if before.dtype == np.bool_:
+        return np.array([[number, 1, np.count_nonzero(before != after)]], np.int64)
+    sizes = np.abs(np.subtract(after, before, dtype=np.int64))
+    if sizes.max() < len(sizes):
+        return from_histogram(number, np.bincount(sizes))
+    values, counts = np.unique(sizes, return_counts=True)
+    return np.column_stack([np.full(len(values), number), values, counts])
+
+
+def _part(paired: Tally, part: int) -> Tally:
+    lines: Tally = paired[paired[:, 0] % _PARTS == part]
+    lines[:, 0] //= _PARTS
+    return lines
+
+
+class Contrast(NamedTuple):
+    """Two versions of the same cells."""
+
+    old: TallyTable
+    new: TallyTable
+    squares: Array  # by figure and cell: the mean squared difference of one trial
+
+    @classmethod
+    def exact(cls, old: Sequence[Tally], new: Sequence[Tally], figures: int) -> "Contrast":
+        tables = (TallyTable(range(len(side)), side, None) for side in (old, new))
+        return cls(next(tables), next(tables), np.zeros((figures, len(old))))
+
+    @classmethod
+    def sampled(cls, paired: Sequence[Tally], figures: int, trials: int) -> "Contrast":
+        """From the paired tally of each cell."""
+        cells, squares = range(len(paired)), np.zeros((figures, len(paired)))
+        for cell, tally in enumerate(paired):
+            figure, size, count = _part(tally, _DIFFERENCES).T
+            squares[:, cell] = np.bincount(figure, size.astype(np.float64) ** 2 * count, figures)
+        old, new = (
+            TallyTable(cells, [_part(tally, part) for tally in paired], [trials] * len(paired))
+            for part in (_OLD, _NEW)
+        )
+        return cls(old, new, squares / trials)
+
+    def moves(self, figures: Sequence[FigurePair]) -> pl.DataFrame:
+        """A row for each figure of each cell. It is `real` if noise can't explain it in any row."""
+        was = self.old.figures([pair.old for pair in figures])
+        now = self.new.figures([pair.new for pair in figures])
+        squares = {pair.new.name: row for pair, row in zip(figures, self.squares, strict=True)}
+        names = [*squares, "sd"] if MEAN.name in squares else list(squares)
+        old_sizes = self.old.sizes([pair.old for pair in figures])
+        new_sizes = self.new.sizes([pair.new for pair in figures])
+        frames = []
+        for name in names:
+            moved, square = now[name] - was[name], squares.get(name)
+            if self.old.trials is None:
+                size = np.maximum(old_sizes[name], new_sizes[name])
+                shown = judged = intervals.certain(intervals.without_rounding_error(moved, size))
+            else:
+                shown = self._sampled_change(moved, square, None)
+                judged = self._sampled_change(moved, square, len(self.old.cells) * len(names))
+            columns = {"cell": self.old.cells, "figure": name, "old": was[name], "new": now[name]}
+            columns |= shown.columns("change") | {"real": (judged.low > 0) | (judged.high < 0)}
+            frames.append(pl.DataFrame(columns, nan_to_null=True))
+        return pl.concat(frames).drop_nulls("change")
+
+    def _sampled_change(self, moved: Array, square: Array | None, among: int | None) -> Estimate:
+        if square is None:  # sd is not a mean of trials, so its bounds are the two versions'.
+            was, now = self.old.sd(among), self.new.sd(among)
+            return Estimate(moved, now.low - was.high, now.high - was.low)
+        return intervals.of_mean(moved, square - moved**2, self.old.trials, among)

@@ -1,0 +1,91 @@
+"""Give the cells of a sweep one shape, though a combatant's specialties differ among them.
+
+That combatant gets, in every cell, all the effects that it has in any, each marked with whether it
+is `held` there. The marks are numbers, so one program serves all. It rolls the same dice, and only
+takes a few more steps, which is cheaper than tracing if each shape has few trials.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import TypeAlias
+
+import numpy as np
+
+from sim.engine.oracle.compile.shape import FEW, shape_keys, shape_of_effect
+from sim.engine.oracle.plan import Adventure, CombatantPlan, Effect, Fight, Step
+from sim.engine.runtime.columns import Columns
+
+Effects: TypeAlias = tuple[Effect, ...]
+Side: TypeAlias = tuple[CombatantPlan, ...]
+
+_TRIALS_OF_A_TRACE = 60_000  # About so many take as long as tracing their shape.
+_MOST_EFFECTS, _MOST_BONUS = 16, 5  # Merged bonuses add up in the bounds of a roll.
+
+
+def with_merged_specialties(plans: Columns[Adventure], trials: int) -> Columns[Adventure]:
+    """Plans that give the same tallies as these. Each is to be sampled `trials` times at most."""
+    shapes = len(np.unique(shape_keys(plans)))
+    if plans[0].detail or len(plans) * trials > shapes * _TRIALS_OF_A_TRACE:
+        return plans
+    unions = _unions(who for side in _sides(plans) if len(side) <= FEW for who in side)
+
+    @cache
+    def merged(who: CombatantPlan) -> CombatantPlan:
+        return who._replace(effects=_marked(who.effects, unions[who.name]))
+
+    def side(members: Side) -> Side:
+        few = len(members) <= FEW
+        return tuple(merged(who) if few and who.name in unions else who for who in members)
+
+    def steps(old: tuple[Step, ...]) -> tuple[Step, ...]:
+        return tuple(s._replace(foes=side(s.foes)) if isinstance(s, Fight) else s for s in old)
+
+    fields = plans.fields
+    changed = {"heroes": fields["heroes"].mapped(side), "steps": fields["steps"].mapped(steps)}
+    return Columns(Adventure, (fields | changed).values())
+
+
+def _sides(plans: Columns[Adventure]) -> Iterator[Side]:
+    yield from plans.fields["heroes"].values
+    for steps in plans.fields["steps"].values:
+        yield from (step.foes for step in steps if isinstance(step, Fight))
+
+
+def _unions(combatants: Iterable[CombatantPlan]) -> dict[str, list[Effect]]:
+    """By name, the shapes of all the effects of each combatant that is worth merging."""
+    versions: dict[str, dict[Effects, None]] = defaultdict(dict)
+    for who in dict.fromkeys(combatants):
+        versions[who.name][tuple(map(shape_of_effect, who.effects))] = None
+    unions = {}
+    for name, lists in versions.items():
+        specialties = {tuple(effect.source for effect in effects) for effects in lists}
+        if len(specialties) > 1 and all(_can_merge(e) for effects in lists for e in effects):
+            unions[name] = _union(lists)
+    return {name: union for name, union in unions.items() if len(union) <= _MOST_EFFECTS}
+
+
+def _can_merge(effect: Effect) -> bool:
+    """A power's dice go by its place in the list, and an early effect can change aiming's."""
+    small = isinstance(effect.bonus_dice, int) and effect.bonus_dice <= _MOST_BONUS
+    return small and effect.power is None and not effect.is_early and effect.to == "self"
+
+
+def _union(lists: Iterable[Effects]) -> list[Effect]:
+    """A list that has each of these in it, in order: the order of effects matters."""
+    union: list[Effect] = []
+    for effects in lists:
+        place = 0
+        for effect in effects:
+            if effect not in union[place:]:
+                union.append(effect)
+            place = union.index(effect, place) + 1
+    return union
+
+
+def _marked(own: Effects, union: list[Effect]) -> Effects:
+    marked, place = [effect._replace(held=0) for effect in union], 0
+    for effect in own:
+        place = union.index(shape_of_effect(effect), place) + 1
+        marked[place - 1] = effect._replace(held=1)
+    return tuple(marked)

@@ -1,0 +1,1 @@
+"""What kernels are made of: compiling, vectors, random numbers, compaction and tallies."""

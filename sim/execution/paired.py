@@ -1,0 +1,134 @@
+"""Score many variants against the same opponents, on the same dice."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sim.analysis.figures import FIGURES, Figure
+from sim.analysis.paired import JointWins, Scores
+from sim.engine.measures import Measure
+from sim.engine.plans import Plan
+from sim.engine.runtime.arrays import Array
+from sim.execution.jobs import Driver
+from sim.execution.options import Options
+from sim.execution.progress import Meter, tracked
+from sim.execution.sampler import Sampler
+from sim.execution.totals import Totals
+from sim.execution.unfinished import unfinished_warnings
+from sim.execution.work import Flagging
+from sim.scenario.planning.variants import Variant
+
+# Trials are played a block at a time, with a bit kept for each trial of each plan.
+_BLOCK_BITS = 1 << 28
+_BLOCK_TRIALS = (1 << 12, 1 << 22)  # the least and the most
+_UNFINISHED = FIGURES["unfinished"]
+
+
+class Scored(NamedTuple):
+    """What `score` found."""
+
+    mean: Scores  # of every variant, over the opponents
+    against: Callable[[int], Scores]  # of the ranked variants, against one opponent
+    opponents: int
+    warnings: list[str]
+
+    def each(self) -> Iterator[Scores]:
+        """Against each opponent in turn. They are large, so each is made only when it is wanted."""
+        return map(self.against, tracked(range(self.opponents), self.opponents, "Ranking"))
+
+    def part(self, ranked: Array, others: Array) -> "Scored":
+        """Of these variants alone, numbered afresh."""
+        return self._replace(
+            mean=self.mean.chosen(np.concatenate([ranked, others])),
+            against=lambda opponent: self.against(opponent).chosen(ranked),
+        )
+
+
+def score(
+    driver: Driver,
+    variants: Sequence[Sequence[Plan]],
+    figure: Figure,
+    ranked: int = 0,
+    options: Options | None = None,
+) -> Scored:
+    """Each variant has a plan for each opponent. Each distinct plan is played once.
+
+    The first `ranked` variants can also be compared opponent by opponent. `options` may replace
+    the driver's, for other trials or fresh dice.
+    """
+    options = options or driver.options
+    numbers: dict[tuple[Plan, ...], int] = {}
+    same = np.array([numbers.setdefault(tuple(plans), len(numbers)) for plans in variants])
+    if options.exact:
+        found = _solved(driver, list(numbers), figure, options)
+    else:
+        found = _sampled(driver, list(numbers), figure, options, len(set(same[:ranked])))
+    return found._replace(
+        mean=found.mean.chosen(same),
+        against=lambda opponent: found.against(opponent).chosen(same[:ranked]),
+    )
+
+
+def _solved(
+    driver: Driver, variants: list[tuple[Plan, ...]], figure: Figure, options: Options
+) -> Scored:
+    sampler = Sampler(
+        [plan for plans in variants for plan in plans], options, lambda _: "this fight"
+    )
+    sampler.sample_until(driver, [1])
+    means, unfinished = sampler.means(figure, _UNFINISHED)
+    by_opponent = means.reshape(len(variants), -1).T
+    return Scored(
+        Scores.exact(by_opponent.mean(axis=0)),
+        lambda opponent: Scores.exact(by_opponent[opponent]),
+        len(by_opponent),
+        unfinished_warnings(unfinished, "matchup"),
+    )
+
+
+def _sampled(
+    driver: Driver, variants: list[tuple[Plan, ...]], figure: Figure, options: Options, ranked: int
+) -> Scored:
+    shape, trials = (len(variants), len(variants[0])), options.fixed_trials
+    figures = [figure, _UNFINISHED] if figure.measure == Measure.OUTCOME else [figure]
+    plans = [plan for plans in variants for plan in plans]
+    wins, unfinished = JointWins(*shape, ranked, trials), np.zeros(len(plans))
+    meter = Meter("Rolling", trials * len(set(plans)))
+    for count, bits in _blocks(driver, Flagging(options.seed, figures), plans, trials, meter):
+        wins.add(bits[:, 0].reshape(*shape, -1), count, meter.report)
+        unfinished += np.bitwise_count(bits[:, 1:]).sum(axis=(1, 2))
+    warnings = unfinished_warnings(unfinished / trials, "matchup")
+    return Scored(wins.mean(), wins.against, wins.opponents, warnings)
+
+
+def _blocks(
+    driver: Driver, work: Flagging, plans: list[Plan], trials: int, meter: Meter
+) -> Iterator[tuple[int, Array]]:
+    """For each block: how many trials it has, and their bits by plan and figure."""
+    size = int(np.clip(_BLOCK_BITS // len(plans), *_BLOCK_TRIALS))
+    for first in range(0, trials, size):
+        count, totals = min(size, trials - first), Totals(work, plans, first_trial=first)
+        driver.play(totals, count, progress=meter)
+        yield (
+            count,
+            np.stack([totals.sums[k][:, : (count + 7) // 8] for k in range(len(plans))]),
+        )
+
+
+def best_orders(driver: Driver, variants: Sequence[Variant], figure: Figure) -> list[int]:
+    """For each variant, the number of its best order.
+
+    They are picked on other dice than the study's own, so that the pick flatters no variant.
+    """
+    rivals = [order for variant in variants if len(variant.orders) > 1 for order in variant.orders]
+    if not rivals:
+        return [0] * len(variants)
+    options = driver.options.with_fresh_dice()
+    sampler = Sampler([plan for order in rivals for plan in order], options, lambda _: "a build")
+    sampler.sample_until(driver, [options.fixed_trials])
+    means = iter(sampler.means(figure).reshape(len(rivals), -1).mean(axis=1).round(12))
+    return [
+        int(np.argmax([next(means) for _ in variant.orders])) if len(variant.orders) > 1 else 0
+        for variant in variants
+    ]

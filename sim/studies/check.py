@@ -1,0 +1,169 @@
+"""`sim check`: balance as a test."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from sim.errors import ScenarioError
+from sim.execution.checker import DEFAULT_CAP, GoalChecker
+from sim.execution.jobs import Driver
+from sim.execution.options import Number, Options, read_options
+from sim.execution.session import Study, StudyOutput
+from sim.execution.variant_goals import section_of
+from sim.scenario.cells import Cells
+from sim.scenario.loading import axes
+from sim.scenario.loading.axes import Assignments
+from sim.scenario.loading.includes import ScenarioFile, Source
+from sim.scenario.planning.variants import SECTIONS
+from sim.store.result import Result
+from sim.studies.kannagara.findings import sides_findings
+from sim.studies.order import order_findings
+from sim.studies.scenario_files import PathLike, given_paths, scenarios_in
+from sim.studies.several import by_file, leading_with, several
+from sim.studies.sweep import TABLES
+from sim.studies.validation import validate_file
+from sim.wording import counted, listing
+
+VERDICTS = ("pass", "fail", "undecided")
+
+
+class Checked(NamedTuple):
+    """One file of several. It has an `error` in place of a `result` if it is invalid."""
+
+    file: Path
+    result: Result | None = None
+    error: ScenarioError | None = None
+
+    @property
+    def verdict(self) -> str:
+        """The worst of its cells', or `invalid`."""
+        if self.result is None:
+            return "invalid"
+        verdicts = self.result.summary["verdict"]
+        return next(verdict for verdict in ("fail", "undecided", "pass") if verdict in verdicts)
+
+
+def check(
+    scenario: Source | Iterable[PathLike],
+    *,
+    set: Assignments = None,
+    sweep: Assignments = None,
+    trials: Number | None = None,
+    seed: Number = 0,
+    method: str = "sample",
+    threads: Number | None = None,
+    scheduler: str | None = None,
+) -> Result:
+    """Validate a scenario, and hold each cell to its `expect`. `trials` is the most for a cell.
+
+    `info["met"]` says whether all passed. Given a folder or a list of paths, it checks every
+    scenario there, and each table gains a column `file`.
+    """
+    options = check_options(trials, seed, method, threads, scheduler)
+    if isinstance(scenario, Mapping | ScenarioFile):
+        return _check_one(Cells(scenario, set, sweep), options)
+    if isinstance(scenario, str | os.PathLike) and not os.path.isdir(scenario):  # noqa: PTH112
+        return _check_one(Cells(scenario, set, sweep), options)
+    files, passed_over = scenarios_in(given_paths(scenario))
+    given = {"set": axes.given(set, "--set"), "sweep": axes.given(sweep, "--sweep")}
+    checked = list(check_each(files, given["set"], given["sweep"], options))
+    if problems := [problem for each in checked if each.error for problem in each.error.problems]:
+        raise ScenarioError(*problems)
+    found = _together(checked, len(passed_over))
+    settings = {"arguments": [file.as_posix() for file in files]}
+    subject = several("checks", "Balance checks", given)
+    return Study("check", subject, options, settings, list(found.tables)).carry_out(lambda _: found)
+
+
+def check_options(
+    trials: Number | None, seed: Number, method: str, threads: Number | None, scheduler: str | None
+) -> Options:
+    cap = DEFAULT_CAP if trials is None else trials
+    return read_options(cap, None, seed, method, threads, scheduler, out=None, force=False)
+
+
+def check_each(
+    files: Iterable[Path], set: Assignments, sweep: Assignments, options: Options
+) -> Iterator[Checked]:
+    """One after another. An invalid file doesn't stop the rest."""
+    for file in files:
+        try:
+            own = options._replace(began=time.monotonic())
+            yield Checked(file, _check_one(Cells(file, set, sweep), own))
+        except ScenarioError as error:
+            yield Checked(file, error=error)
+
+
+def total(checked: list[Checked], passed_over: int) -> str:
+    """The last line of a check."""
+    verdicts = Counter(each.verdict for each in checked)
+    counts = [f"{verdicts[v]:,} {v}" for v in (*VERDICTS, "invalid") if verdicts[v]]
+    ranges = sum(len(each.result.tables.get("goals", ())) for each in checked if each.result)
+    scenarios = f"{counted(len(checked), 'scenario')} with {counted(ranges, 'range')}"
+    said = [f"Total of {scenarios}: {', '.join(counts)}."]
+    if unmet := [each.file.as_posix() for each in checked if each.verdict != "pass"]:
+        said.append(f"Look at {listing(unmet)}.")
+    if passed_over:
+        said.append(f"Passed over {counted(passed_over, 'file')} with no question.")
+    return " ".join(said)
+
+
+def _check_one(cells: Cells, options: Options) -> Result:
+    checker = validate_file(cells)
+
+    def work(driver: Driver) -> StudyOutput:
+        if checker.goals.is_empty():
+            tables = {"summary": pl.DataFrame({"verdict": ["pass"]})}
+            findings = ["Valid. It has no `expect` ranges to check."]
+        else:
+            tables = checker.play(driver, stop_at_a_failure=False)
+            findings = [_finding(Counter(tables["goals"]["verdict"]), options.trials)]
+            findings += sides_findings(checker.sweep.plans)
+            findings += order_findings(checker.sweep.plans)
+        findings += _unjudged_sections(cells, checker)
+        met = bool((tables["summary"]["verdict"] == "pass").all())
+        warnings = checker.sweep.warnings(tables["summary"]) + checker.variants.warnings
+        return StudyOutput(tables, findings, warnings, {"met": met})
+
+    return Study("check", cells, options, {}, (*TABLES, "goals")).carry_out(work)
+
+
+def _finding(verdicts: Counter[str], cap: int) -> str:
+    counts = ", ".join(f"{verdicts[v]:,} {v}" for v in VERDICTS)
+    why = f" at the cap of {cap:,} trials" if verdicts["undecided"] else ""
+    return f"Of {counted(verdicts.total(), 'range')}: {counts}{why}."
+
+
+def _unjudged_sections(cells: Cells, checker: GoalChecker) -> Iterator[str]:
+    """A pass must not be taken to cover them."""
+    scenario = cells.first.scenario
+    judged = {section_of(name) for name in checker.goals["figure"].unique()}
+    for section in SECTIONS:
+        if getattr(scenario, section) is not None and section not in judged:
+            example = f"expect: {{{section}: {{spread: ..15%}}}}"
+            yield f"Its {section} were not played. To hold them to a range, add `{example}`."
+    if scenario.ratings is not None:
+        yield "Its ratings were not played: `expect` has no ranges for them."
+
+
+def _together(checked: list[Checked], passed_over: int) -> StudyOutput:
+    results = {each.file.as_posix(): each.result for each in checked if each.result}
+    tables = by_file({name: result.tables for name, result in results.items()})
+    paths = [path for result in results.values() for axis in result.info["axes"] for path in axis]
+    tables["summary"] = leading_with(tables["summary"], ["file", "cell", *paths])
+    tables["files"] = pl.DataFrame(
+        {
+            "file": list(results),
+            "verdict": [each.verdict for each in checked],
+            "note": [" ".join(result.findings) for result in results.values()],
+        }
+    )
+    warnings = [f"{name}: {text}" for name, result in results.items() for text in result.warnings]
+    met = all(result.info["met"] for result in results.values())
+    details = {"met": met, "paths": list(dict.fromkeys(paths))}
+    return StudyOutput(tables, [total(checked, passed_over)], warnings, details)

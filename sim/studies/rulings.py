@@ -1,0 +1,163 @@
+"""`sim rulings`: which of the open rules matter here."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from sim.analysis.figures import FIGURES, SUCCESS, Figure
+from sim.analysis.intervals import Estimate
+from sim.analysis.paired import Scores
+from sim.engine.oracle.plan import Adventure as AdventurePlan
+from sim.engine.oracle.plan import Task
+from sim.engine.plans import Plan
+from sim.errors import ScenarioError
+from sim.execution.jobs import Driver
+from sim.execution.options import Number, Out, read_options
+from sim.execution.paired import Scored, score
+from sim.execution.session import Study, StudyOutput, method_columns
+from sim.scenario.cells import Cells
+from sim.scenario.loading.axes import Assignments
+from sim.scenario.loading.includes import Source
+from sim.scenario.loading.paths import find_path
+from sim.scenario.planning.idle import idle_warnings
+from sim.scenario.schema.definitions import READINGS
+from sim.scenario.schema.questions import TARGETS, Adventure, Fight
+from sim.store.result import Result
+from sim.studies.order import order_findings
+from sim.wording import listing, percent
+
+_TACTICS = {"target": TARGETS, "order": ("listed", "shuffled")}
+
+
+class Alternative(NamedTuple):
+    """The scenario with one ruling or tactic changed."""
+
+    path: str
+    value: str
+    plan: Plan
+
+
+def rulings(
+    scenario: Source,
+    *,
+    set: Assignments = None,
+    trials: Number | None = None,
+    precision: Number | None = None,
+    seed: Number = 0,
+    method: str = "sample",
+    threads: Number | None = None,
+    scheduler: str | None = None,
+    out: Out = None,
+    force: bool = False,
+) -> Result:
+    """Try each other ruling and tactic, one at a time, and rank them by their effect."""
+    options = read_options(trials, precision, seed, method, threads, scheduler, out, force)
+    cells = Cells(scenario, set, swept=False)
+    if not isinstance(cells.first.plan, Task | AdventurePlan):
+        cause = f"Kannagara's {cells.first.scenario.kind} has no open rulings"
+        raise ScenarioError(f"{cause}; try a fight, an adventure or a task")
+    figure = SUCCESS if isinstance(cells.first.plan, Task) else FIGURES["win"]
+    warnings = [*cells.notes, *idle_warnings(*cells.first)]
+    alternatives = list(_alternatives(cells, warnings))
+
+    def work(driver: Driver) -> StudyOutput:
+        tried, scored = _scored(driver, cells.first.plan, alternatives, figure)
+        scores = scored.mean
+        summary = _summary(tried, scores, figure).with_columns(**method_columns(options))
+        as_written = Estimate(*(float(part[0]) for part in scores.estimate()))
+        findings = _findings(summary, figure, as_written.value) + order_findings([cells.first.plan])
+        details = {"baseline": as_written.columns(figure.name)}
+        return StudyOutput({"summary": summary}, findings, warnings + scored.warnings, details)
+
+    return Study("rulings", cells, options, {}, ["summary"]).carry_out(work)
+
+
+def _scored(
+    driver: Driver, as_written: Plan, alternatives: list[Alternative], figure: Figure
+) -> tuple[list[Alternative], Scored]:
+    """Those that were tried. A shuffle multiplies the states, so it may be too large to solve."""
+
+    def play(tried: list[Alternative]) -> Scored:
+        return score(driver, [[as_written], *([each.plan] for each in tried)], figure)
+
+    unshuffled = [each for each in alternatives if each.value != "shuffled"]
+    try:
+        return alternatives, play(alternatives)
+    except ScenarioError:
+        if not driver.options.exact or unshuffled == alternatives:
+            raise
+    scored = play(unshuffled)
+    left_out = "`order: shuffled` was not tried: it is too large to solve exactly."
+    return unshuffled, scored._replace(warnings=[left_out, *scored.warnings])
+
+
+def _choices(cells: Cells) -> Iterator[tuple[str, Any, tuple[Any, ...]]]:
+    """The path of each choice, its value now, and all its values."""
+    rules, question = cells.first.scenario.rules, cells.first.scenario.question
+    for key, values in READINGS.items():
+        yield f"rules.{key}", getattr(rules, key), values
+    yield "rules.engage", rules.engage, ("any", 1, 2)
+    if not isinstance(question, Fight | Adventure):
+        return
+    tactics = {cells.first.scenario.kind: question.tactics}
+    for number, step in enumerate(getattr(question, "steps", []), 1):
+        tactics |= {f"adventure.steps.{number}": step.tactics} if step.tactics else {}
+    for owner, chosen in tactics.items():
+        for side in ("heroes", "foes"):
+            for key, values in _TACTICS.items():
+                yield f"{owner}.tactics.{side}.{key}", getattr(getattr(chosen, side), key), values
+
+
+def _alternatives(cells: Cells, warnings: list[str]) -> Iterator[Alternative]:
+    for path, now, values in _choices(cells):
+        for value in (str(value) for value in values if value != now):
+            try:
+                varied = cells.varied([(find_path(path, cells.tree), value)])
+                yield Alternative(path, value, varied.plan)
+            except ScenarioError as error:
+                warnings.append(f"{path}={value} was not tried: {error.problems[0]}.")
+
+
+def _summary(alternatives: list[Alternative], scores: Scores, figure: Figure) -> pl.DataFrame:
+    change = Estimate(*(part[1:, 0] for part in scores.leads()))
+    _, low, high = (part[1:, 0] for part in scores.leads(among=len(alternatives)))
+    columns = {
+        "path": [alternative.path for alternative in alternatives],
+        "value": [alternative.value for alternative in alternatives],
+        **Estimate(*(part[1:] for part in scores.estimate())).columns(figure.name),
+        **change.columns("change"),
+        "real": (low > 0) | (high < 0),
+    }
+    return pl.DataFrame(columns)[np.argsort(-abs(change.value), kind="stable")]
+
+
+def _findings(summary: pl.DataFrame, figure: Figure, baseline: float) -> list[str]:
+    real = summary.filter("real")
+    as_written = f"As written, {figure.name} is {percent(baseline)}"
+    if real.is_empty():
+        return [f"{as_written}, and no other ruling or tactic is shown to change that."]
+    top = real.row(0, named=True)
+    most = f"{as_written}; {top['path']}={top['value']} would make it {percent(top[figure.name])}."
+    weighty = real.filter(pl.col("change").abs() > 0.01)["path"].unique(maintain_order=True)
+    if weighty.is_empty():
+        return [most, "No ruling or tactic moves it by more than a point."]
+    rules = [path.removeprefix("rules.") for path in weighty if path.startswith("rules.")]
+    tactics = [short_name(path) for path in weighty if not path.startswith("rules.")]
+    if not rules:
+        return [most, f"No ruling matters much, but the tactics do. Look at {_movers(tactics)}"]
+    too = [f"The tactics matter too. Look at {_movers(tactics)}"] if tactics else []
+    return [most, f"The rulebook must settle {_movers(rules)}", *too]
+
+
+def _movers(names: list[str]) -> str:
+    return (
+        f"{listing(names)}: {'each' if len(names) > 1 else 'that'} moves it by more than a point."
+    )
+
+
+def short_name(path: str) -> str:
+    """`heroes target` for fight.tactics.heroes.target."""
+    words = [word for word in path.split(".")[1:] if word != "tactics"]
+    return " ".join(words).replace("steps", "step")

@@ -1,0 +1,97 @@
+"""`sim run`: the odds of every cell of a scenario."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from sim.analysis.figures import MEAN, Figure
+from sim.analysis.intervals import Z95
+from sim.analysis.tables import TallyTable
+from sim.engine.oracle.plan import Adventure
+from sim.engine.runtime.arrays import Array
+from sim.errors import ScenarioError
+from sim.execution.jobs import Driver
+from sim.execution.options import Number, Options, Out, read_options
+from sim.execution.session import Study, StudyOutput
+from sim.scenario.cells import Cells
+from sim.scenario.loading.axes import Assignments
+from sim.scenario.loading.includes import Source
+from sim.store.result import Result
+from sim.studies.findings import run_findings
+from sim.studies.kannagara.findings import sides_findings
+from sim.studies.sweep import TABLES, Sweep
+
+
+def run(
+    scenario: Source,
+    *,
+    set: Assignments = None,
+    sweep: Assignments = None,
+    trials: Number | None = None,
+    precision: Number | None = None,
+    seed: Number = 0,
+    method: str = "sample",
+    threads: Number | None = None,
+    scheduler: str | None = None,
+    save_trials: bool = False,
+    detail: bool = False,
+    out: Out = None,
+    force: bool = False,
+) -> Result:
+    """Answer a scenario's question, given as a path or a mapping. Files are written only to `out`.
+
+    `set` and `sweep` map paths to values. Without `trials` or `precision`, a million are played.
+    `detail` also counts what each combatant and each specialty did.
+    """
+    options = read_options(trials, precision, seed, method, threads, scheduler, out, force)
+    if save_trials and (options.exact or out is None):
+        why = "the exact method plays no trials" if options.exact else "it needs a folder, out=..."
+        raise ScenarioError(f"cannot save trials: {why}")
+    cells = Cells(scenario, set, sweep)
+    if detail and not isinstance(cells.first.plan, Adventure):
+        asked = cells.first.scenario.kind
+        raise ScenarioError(f"--detail is for a fight or an adventure, and not for this {asked}")
+    checked = Sweep(cells, detail=bool(detail))
+
+    def work(driver: Driver) -> StudyOutput:
+        imprecise = partial(_imprecise, checked.figures, options.precision or 0)
+        sampler = checked.play(driver, _checkpoints(options), imprecise, save_trials)
+        tables = checked.tables(sampler, drain=True)
+        findings = run_findings(tables["summary"], cells)
+        if cells.axes:  # One cell's findings name its dice anyway.
+            findings += sides_findings(checked.plans)
+        findings += checked.order_findings()
+        return StudyOutput(tables, findings, checked.warnings(tables["summary"]))
+
+    settings, saved = {"save_trials": bool(save_trials)}, checked.measures if save_trials else []
+    names = [*TABLES]
+    if detail:
+        settings["detail"] = True
+        names.append("uses")
+    return Study("run", cells, options, settings, names, saved).carry_out(work)
+
+
+def _checkpoints(options: Options) -> list[int]:
+    """For a precision: from the fewest trials that could reach it, up by a quarter at a time."""
+    if options.precision is None:
+        return [options.trials]
+    checkpoints = [max(math.ceil(Z95**2 / options.precision), 1000)]
+    while checkpoints[-1] < options.trials:
+        checkpoints.append(min(checkpoints[-1] * 5 // 4, options.trials))
+    return checkpoints
+
+
+def _imprecise(figures: Sequence[Figure], precision: float, counts: TallyTable) -> Array:
+    """For each cell, whether an outcome's interval, or else the mean's, is still too wide."""
+    judged = [figure for figure in figures if figure.is_outcome or figure == MEAN]
+    columns, reach = counts.figures(judged), {}
+    for name in (figure.name for figure in judged):
+        reach[name] = np.maximum(
+            columns[f"{name}_hi"] - columns[name], columns[name] - columns[f"{name}_lo"]
+        )
+    # A mean near 0 can't be pinned down relatively, so below 1 the precision is absolute.
+    relative = reach.pop("mean") / np.maximum(abs(columns["mean"]), 1) if MEAN in judged else np.nan
+    widest = np.fmax.reduce([np.full(len(counts.cells), np.nan), *reach.values()])
+    return np.where(np.isnan(widest), relative, widest) > precision

@@ -1,0 +1,152 @@
+"""Play every cell of a scenario and make its tables, for `run`, `check` and `tune`."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import cast
+
+import numpy as np
+import polars as pl
+
+from sim.analysis import adventures
+from sim.analysis.detail import with_detail
+from sim.analysis.figures import figures_of, named_measures
+from sim.analysis.tables import TallyTable
+from sim.engine.dispatch import made_alike
+from sim.engine.kannagara.plan import PoolQuestion
+from sim.engine.oracle.plan import Adventure
+from sim.engine.runtime.columns import Columns
+from sim.execution.jobs import Driver
+from sim.execution.progress import tracked
+from sim.execution.sampler import Sampler, Unsettled
+from sim.execution.unfinished import unfinished_warnings
+from sim.scenario.cell_plans import plan_cells
+from sim.scenario.cells import Cell, Cells
+from sim.scenario.planning.pool_words import kannagara_warnings
+from sim.studies.kannagara.difficulties import with_difficulties
+from sim.studies.order import order_findings
+from sim.wording import counted
+
+_MOST_IDLE_WARNINGS = 8
+TABLES = ("summary", "distributions", "combatants", "steps")
+
+
+class Sweep:
+    """The plans of all cells. Making it validates them, so that nothing runs if any is wrong."""
+
+    def __init__(
+        self, cells: Cells, each: Callable[[Cell], None] | None = None, detail: bool = False
+    ) -> None:
+        """`each` is shown every cell. That makes a large sweep much slower to load."""
+        self.cells, self.kind = cells, cells.first.scenario.kind
+        self.plans, idle, _ = plan_cells(cells, _tracked_cells, each)
+        if detail:
+            self.plans = self.plans.with_field("detail", True)
+        some = "In some cells, " if cells.axes else ""
+        said = [some + warning for warning in idle[:_MOST_IDLE_WARNINGS]]
+        if unsaid := len(idle) - len(said):
+            said.append(
+                f"{some}{counted(unsaid, 'more specialty', 'more specialties')} can never act."
+            )
+        self._warnings = [
+            *cells.notes,
+            *said,
+            *kannagara_warnings(self.plans),
+            *self._pointless_axes(),
+        ]
+        self.figures = figures_of(self.plans)
+        self.measures = named_measures(self.plans, self.kind)
+
+    def play(
+        self,
+        driver: Driver,
+        checkpoints: Sequence[int],
+        unsettled: Unsettled | None = None,
+        save_trials: bool = False,
+    ) -> Sampler:
+        """Play each cell to each count of trials in turn, for as long as it is unsettled."""
+        recorded = [measure.code for measure in self.measures] if save_trials else []
+        plans = self.plans if driver.options.exact else made_alike(self.plans, checkpoints[-1])
+        sampler = Sampler(plans, driver.options, self.cells.describe, recorded)
+        sampler.sample_until(driver, checkpoints, unsettled)
+        return sampler
+
+    def tables(self, sampler: Sampler, drain: bool = False) -> dict[str, pl.DataFrame]:
+        """The tables of `run`, from what `play` returned. To `drain` that saves memory."""
+        is_pool = isinstance(self.plans[0], PoolQuestion)  # Its tallies are needed twice.
+        swept, parts = swept_columns(self.cells), defaultdict[str, list[pl.DataFrame]](list)
+        for counts in sampler.drain() if drain and not is_pool else sampler.tables():
+            for name, table in self._tables(counts, swept).items():
+                parts[name].append(_sharing(table, parts[name][-1]) if parts[name] else table)
+        tables = {name: pl.concat(blocks) for name, blocks in parts.items()}
+        if is_pool:
+            tables["summary"] = with_difficulties(tables["summary"], self.plans, sampler.tables())
+        return tables
+
+    def order_findings(self) -> list[str]:
+        if not isinstance(self.plans[0], Adventure):
+            return []
+        examples, _ = adventures.line_ups(cast(Columns[Adventure], self.plans))
+        return order_findings(examples)
+
+    def warnings(self, summary: pl.DataFrame) -> list[str]:
+        shares = summary["unfinished"].to_numpy() if "unfinished" in summary else np.zeros(1)
+        return self._warnings + unfinished_warnings(shares, "cell")
+
+    def _tables(self, counts: TallyTable, swept: list[pl.Series]) -> dict[str, pl.DataFrame]:
+        tables = {
+            "summary": self._summary(counts, swept),
+            "distributions": counts.distributions(self.measures),
+            "combatants": adventures.NO_COMBATANTS,
+        }
+        if isinstance(self.plans[0], Adventure):
+            plans = cast(Columns[Adventure], self.plans[counts.cells])
+            tables["combatants"] = adventures.combatants(counts, plans, self.kind == "adventure")
+            if self.kind == "adventure":
+                tables["steps"] = adventures.steps(counts, plans)
+            if plans[0].detail:
+                tables = with_detail(tables, counts, plans)
+        return tables
+
+    def _summary(self, counts: TallyTable, swept: list[pl.Series]) -> pl.DataFrame:
+        first, count = counts.cells[0], len(counts.cells)
+        front = [pl.Series("cell", counts.cells), *(values.slice(first, count) for values in swept)]
+        played = pl.DataFrame(front).with_columns(
+            method=pl.lit("exact" if counts.trials is None else "sample"),
+            trials=pl.lit(counts.trials, pl.Int64),
+        )
+        figures = counts.figures(self.figures).items()
+        return played.hstack(
+            [pl.Series(name, values, nan_to_null=True) for name, values in figures]
+        )
+
+    def _pointless_axes(self) -> list[str]:
+        """Warn of each axis along which no plan changes, lest its flat line pass for a finding."""
+        warnings, stride, identities = [], len(self.plans), self.plans.identities()
+        for axis in self.cells.axes:
+            size, path = len(axis[0].values), axis[0].path
+            stride //= size
+            along = identities.reshape(-1, size, stride)
+            if size > 1 and (along == along[:, :1]).all() and path.steps[0] != "expect":
+                warnings.append(f"Sweeping {path.text} changes nothing in this {self.kind}.")
+        return warnings
+
+
+def _sharing(table: pl.DataFrame, last: pl.DataFrame) -> pl.DataFrame:
+    """Columns that are as in the last block, such as the combatants' names, share its memory."""
+    pairs = zip(table.get_columns(), last.get_columns(), strict=True)
+    return pl.DataFrame([old if new.equals(old) else new for new, old in pairs])
+
+
+def _tracked_cells(numbers: Sequence[int]) -> Iterable[int]:
+    return tracked(numbers, len(numbers), "Checking cells")
+
+
+def swept_columns(cells: Cells) -> list[pl.Series]:
+    """For each swept path, its value in each cell."""
+    columns: list[pl.Series] = []
+    stride = len(cells)
+    for axis in cells.axes:
+        stride //= len(axis[0].values)
+        index = np.arange(len(cells)) // stride % len(axis[0].values)
+        columns += [pl.Series(c.path.text, cells.column_values(c)).gather(index) for c in axis]
+    return columns

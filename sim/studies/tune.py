@@ -1,0 +1,102 @@
+"""`sim tune`: which of the swept settings meet some goals."""
+
+import polars as pl
+
+from sim.analysis.figures import shown
+from sim.analysis.goals import span_text
+from sim.errors import ScenarioError
+from sim.execution.checker import (
+    DEFAULT_CAP,
+    GivenGoals,
+    GoalChecker,
+    goals_record,
+    read_given_goals,
+)
+from sim.execution.jobs import Driver
+from sim.execution.options import Number, Out, read_options
+from sim.execution.session import Study, StudyOutput
+from sim.scenario.cells import Cells
+from sim.scenario.loading.axes import Assignments
+from sim.scenario.loading.includes import Source
+from sim.scenario.syntax.scalars import Span
+from sim.store.result import Result
+from sim.studies.findings import settings_text
+from sim.studies.kannagara.findings import sides_findings
+from sim.studies.sweep import TABLES
+from sim.wording import counted, listing
+
+
+def tune(
+    scenario: Source,
+    *,
+    goal: GivenGoals = None,
+    set: Assignments = None,
+    sweep: Assignments = None,
+    trials: Number | None = None,
+    seed: Number = 0,
+    method: str = "sample",
+    threads: Number | None = None,
+    scheduler: str | None = None,
+    out: Out = None,
+    force: bool = False,
+) -> Result:
+    """Find the cells that meet every goal, such as `goal={"win": "70%..85%"}`.
+
+    The summary's `verdict` is pass, fail or undecided. `trials` is the most for a cell. Without a
+    goal, the scenario's `expect` serves.
+    """
+    cap = DEFAULT_CAP if trials is None else trials
+    options = read_options(cap, None, seed, method, threads, scheduler, out, force)
+    cells, goals = Cells(scenario, set, sweep), read_given_goals(goal)
+    if not cells.axes:
+        raise ScenarioError("there is nothing to tune: give --sweep PATH=VALUES, or add a sweep")
+    checker = GoalChecker(cells, goals)
+    if checker.goals.is_empty():
+        raise ScenarioError("there is nothing to aim for: give a goal, such as --goal win=70%..85%")
+
+    def work(driver: Driver) -> StudyOutput:
+        tables = checker.play(driver, stop_at_a_failure=True)
+        summary, paths = tables["summary"], [column.path.text for column in cells.columns]
+        findings, met = _findings(summary, tables["goals"], paths), "pass" in summary["verdict"]
+        findings += sides_findings(checker.sweep.plans) + checker.sweep.order_findings()
+        return StudyOutput(tables, findings, checker.sweep.warnings(summary), {"met": met})
+
+    return Study("tune", cells, options, goals_record(goals), (*TABLES, "goals")).carry_out(work)
+
+
+def _findings(summary: pl.DataFrame, verdicts: pl.DataFrame, paths: list[str]) -> list[str]:
+    def named(verdict: str) -> list[str]:
+        rows = summary.filter(verdict=verdict).iter_rows(named=True)
+        texts = [settings_text(row, paths) for row in rows]
+        return [f"({text})" for text in texts] if len(paths) > 1 else texts
+
+    ranges = verdicts.select("figure", "low", "high").unique(maintain_order=True).rows()
+    wanted = listing(f"{name} {span_text(name, Span(low, high))}" for name, low, high in ranges)
+    passing, undecided = named("pass"), named("undecided")
+    if passing:
+        count = f"{len(passing):,} of {counted(len(summary), 'setting')}"
+        meet = "meets" if len(passing) == 1 else "meet"
+        findings = [f"{count} {meet} {wanted}: {listing(passing)}."]
+    else:
+        findings = [f"No setting {'is shown to meet' if undecided else 'meets'} {wanted}."]
+        findings += _nearest(summary, verdicts, paths)
+    if undecided:
+        findings.append(f"Too close to a bound to call: {listing(undecided)}.")
+    return findings
+
+
+def _nearest(summary: pl.DataFrame, verdicts: pl.DataFrame, paths: list[str]) -> list[str]:
+    """For each goal, the nearest miss on each side, among the cells that miss fewest goals."""
+    value, low, high = pl.col("value"), pl.col("low"), pl.col("high")
+    misses = verdicts.filter((value < low) | (value > high)).with_columns(
+        side=pl.when(value < low).then(pl.lit("below")).otherwise(pl.lit("above")),
+        gap=pl.max_horizontal(low - value, value - high),
+        missed=pl.len().over("cell"),
+    )
+    ranked = misses.sort("missed", "gap", "cell")
+    nearest = ranked.unique(["figure", "side"], keep="first", maintain_order=True)
+    return [
+        f"Nearest {miss['side']} on {miss['figure']}: {shown(miss['figure'], miss['value'])}, "
+        f"with {settings_text(summary.row(miss['cell'], named=True), paths)}."
+        for miss in nearest.sort("figure", "value").iter_rows(named=True)
+    ]
