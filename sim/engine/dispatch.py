@@ -19,8 +19,8 @@ from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.oracle.solver import solve as solve_oracle
 from sim.engine.plans import Plan
 from sim.engine.runtime.arrays import Array
-from sim.engine.runtime.budget import Budget
 from sim.engine.runtime.columns import Columns
+from sim.engine.runtime.halt import Budget
 from sim.engine.runtime.stack import Stack
 from sim.engine.runtime.tally import Tally, Trials, merged
 

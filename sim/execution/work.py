@@ -14,8 +14,8 @@ from sim.engine.kannagara.plan import PoolQuestion
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.plans import Plan
 from sim.engine.runtime.arrays import Array
-from sim.engine.runtime.budget import TooLargeError
 from sim.engine.runtime.columns import joint
+from sim.engine.runtime.halt import TooLargeError
 from sim.engine.runtime.stack import Stack, narrowed
 from sim.execution.sums import Bits, Sums, Tallies
 from sim.execution.totals import Played

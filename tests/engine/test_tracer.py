@@ -19,8 +19,7 @@ from sim.engine.ir.tracer import Tape
 from sim.engine.oracle.compile.dice import ExactDice, SampledDice
 from sim.engine.oracle.replay import KnownDice
 from sim.engine.oracle.rules.dice import AIMING, Stream
-from sim.engine.runtime.budget import Budget
-from sim.engine.runtime.halt import new_halt
+from sim.engine.runtime.halt import Budget, new_halt
 from sim.scenario.syntax.formulas import parse_formula
 from tests.dungeons import Author
 from tests.referee.formulas import work_out

@@ -2,7 +2,7 @@ import pytest
 
 import sim
 from sim.engine import dispatch
-from sim.engine.runtime.budget import TooLargeError
+from sim.engine.runtime.halt import TooLargeError
 from sim.scenario.cells import Cells
 from sim.studies.order import order_findings
 from tests.support import VARL, assert_share, exact, fight

@@ -50,7 +50,7 @@ def calculate(code: Array, first: int, rows: Array, lanes: int) -> int:
             _add_matches(code[line], rows, lanes)
         elif op == ops.DIVIDE:
             for i in range(0, lanes, 16):
-                store(rows, (out, i), _divided(load(rows, (a, i), 16), b))
+                store(rows, (out, i), _divided(load(rows, (a, i), 16), load(rows, (b, i), 16)))
         else:
             return line
     return len(code)
@@ -69,9 +69,12 @@ def _add_matches(line: Array, rows: Array, lanes: int) -> None:
 
 
 @inline
-def _divided(values: Vector, divisor: int) -> Vector:
-    """Vectors can't divide whole numbers. In 16 bits, a float's rounding is far below the 0.5."""
-    return convert((convert(values, np.float32) + 0.5) * (1 / divisor), np.int32)
+def _divided(values: Vector, divisors: Vector) -> Vector:
+    """Processors divide only vectors of floats, which is exact enough for 16 bits.
+
+    Spare lanes may hold a divisor of 0, so it is raised to 1.
+    """
+    return convert(convert(values, np.float32) / convert(most(divisors, 1), np.float32), np.int32)
 
 
 @inline

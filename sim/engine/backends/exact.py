@@ -14,7 +14,7 @@ from sim.engine.backends.arithmetic import LANES, calculate, copy, fill_constant
 from sim.engine.ir import ops
 from sim.engine.ir.assembler import Program, program_type
 from sim.engine.runtime.arrays import Array
-from sim.engine.runtime.budget import Budget, TooLargeError
+from sim.engine.runtime.halt import Budget, TooLargeError
 from sim.engine.runtime.jit import array, helper, kernel, maker
 
 MOST_BYTES = 256 << 20

@@ -14,11 +14,10 @@ from sim.engine.backends.arithmetic import calculate, fill_constants
 from sim.engine.backends.dice_ops import PADDING, Address, DiceBuffers
 from sim.engine.ir import ops
 from sim.engine.ir.assembler import GOING, Program, program_type
-from sim.engine.runtime.arrays import Array, rounded_up
+from sim.engine.runtime.arrays import Array, kept_by_thread, rounded_up, scratch
 from sim.engine.runtime.compaction import find_swaps, row_sum, swap
 from sim.engine.runtime.halt import stop_if_halted
 from sim.engine.runtime.jit import array, helper, inline, kernel_for_each, variable
-from sim.engine.runtime.scratch import kept_by_thread, scratch
 from sim.engine.runtime.simd import copy_lanes
 
 BATCH, STRIP = 32_768, 1024  # columns

@@ -10,7 +10,7 @@ TURN = 3  # the turn's number less the cell's number at index a, kept within 0 a
 ADD = 4
 MINUS = 5  # a - b, but never below 0
 TIMES = 6
-DIVIDE = 7  # a divided by the constant b, rounded down
+DIVIDE = 7  # a divided by b, which is at least 1, rounded down
 LEAST = 8
 MOST = 9
 GREATER = 10
@@ -30,7 +30,7 @@ BINOMIAL = 19  # exact only: how many of a dice show one of b faces out of c
 WIDTH = 12  # of a line
 
 _OTHER_THAN_TWO = dict.fromkeys((FIELD, FILL, NUMBER, TURN), 0) | {WHERE: 3, ADD_MATCHES: 10}
-_OTHER_THAN_TWO |= dict.fromkeys((DIVIDE, RECORD, ROLL, COUNT, PICK, BINOMIAL), 1)
+_OTHER_THAN_TWO |= dict.fromkeys((RECORD, ROLL, COUNT, PICK, BINOMIAL), 1)
 
 # For each op, how many of its operands are values. The rest are plain numbers.
 VALUE_OPERANDS = tuple(_OTHER_THAN_TWO.get(op, 2) for op in range(BINOMIAL + 1))

@@ -64,7 +64,7 @@ class Traced:
     def __floordiv__(self, divisor: int) -> "Value":
         if divisor == 1:
             return self
-        step = (ops.DIVIDE, self.index, divisor)
+        step = (ops.DIVIDE, self.index, operand(divisor))
         return self.tape.record(step, self.low // divisor, self.high // divisor)
 
     def __and__(self, other: "Value") -> "Value":

@@ -10,10 +10,9 @@ from sim.engine.kannagara.keeping import keep_dice
 from sim.engine.kannagara.plan import PoolQuestion
 from sim.engine.kannagara.throwing import RUN, Address, Buffers, PoolNumbers
 from sim.engine.runtime import generator
-from sim.engine.runtime.arrays import Array
+from sim.engine.runtime.arrays import Array, kept_by_thread, scratch
 from sim.engine.runtime.halt import stop_if_halted
 from sim.engine.runtime.jit import array, helper, kernel_for_each
-from sim.engine.runtime.scratch import kept_by_thread, scratch
 
 _GOING, _NEW, _LOWEST = 2, 3, 4  # Rows of `Buffers.spare` that `keep_dice` leaves alone.
 _KEPT, _SPENT = 0, 1  # Rows of the kernel's result.

@@ -15,7 +15,7 @@ from sim.engine.kannagara import rules, tallies
 from sim.engine.kannagara.plan import Pool, PoolQuestion
 from sim.engine.measures import Measure
 from sim.engine.runtime.arrays import Array
-from sim.engine.runtime.budget import Budget
+from sim.engine.runtime.halt import Budget
 from sim.engine.runtime.tally import Tally, from_histogram
 
 

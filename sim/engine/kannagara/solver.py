@@ -15,7 +15,7 @@ from sim.engine.kannagara.plan import DiceSum, Pool, PoolQuestion
 from sim.engine.kannagara.tallies import weigh
 from sim.engine.measures import Measure
 from sim.engine.runtime.arrays import Array
-from sim.engine.runtime.budget import Budget
+from sim.engine.runtime.halt import Budget
 from sim.engine.runtime.tally import Tally, from_histogram
 
 NEGLIGIBLE = 1e-20  # With exploding dice, a bar less likely than this is skipped.

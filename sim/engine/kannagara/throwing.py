@@ -16,10 +16,9 @@ from numba import types
 from sim.engine.kannagara import rules
 from sim.engine.kannagara.plan import Pool
 from sim.engine.runtime import generator
-from sim.engine.runtime.arrays import Array, rounded_up
+from sim.engine.runtime.arrays import Array, kept_by_thread, rounded_up, scratch
 from sim.engine.runtime.generator import Block, u64
 from sim.engine.runtime.jit import array, helper, inline, register_bytes
-from sim.engine.runtime.scratch import kept_by_thread, scratch
 from sim.engine.runtime.simd import filled, load, store, view
 
 RUN = 1024

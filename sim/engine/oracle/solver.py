@@ -19,8 +19,8 @@ from sim.engine.oracle.compile.programs import FightPrograms, Segment, programs_
 from sim.engine.oracle.compile.shape import shape_of
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.runtime.arrays import Array
-from sim.engine.runtime.budget import Budget, TooLargeError
 from sim.engine.runtime.columns import Columns
+from sim.engine.runtime.halt import Budget, TooLargeError
 from sim.engine.runtime.tally import Tally, merged, weighed
 
 MOST_ENTRIES = 25_000_000

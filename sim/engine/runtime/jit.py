@@ -1,4 +1,4 @@
-"""The one home of Numba's options and of the compile cache."""
+"""How kernels are compiled: Numba's options, and the cache of compiled code."""
 
 import hashlib
 import logging
@@ -16,9 +16,8 @@ import llvmlite.binding
 import numba
 import numpy as np
 from numba.core import codegen, config, event
+from numba.core.compiler import Compiler
 from numba.extending import register_jitable
-
-from sim.engine.runtime.linking import HelperCompiler
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -32,7 +31,38 @@ _CACHE_FILES, _CHECKSUM = "*/*.nb[ic]", "checksum"  # in a kernel's folder
 
 log = logging.getLogger(__name__)
 _compiling = threading.RLock()
-_jitable = partial(register_jitable, error_model="numpy", pipeline_class=HelperCompiler)
+
+
+class _HelperCompiler(Compiler):  # type: ignore[misc]
+    """The `pipeline_class` of a function that only other compiled functions call.
+
+    Numba would optimize each helper and turn it into machine code, and do so again for every
+    function that calls it. Only kernels run, so only they need either step. Numba has no option
+    for this, so we override its private methods, which are the same in 0.62 and 0.68.
+    """
+
+    def compile_extra(self, func: Any) -> Any:
+        self.state.library = _LinkOnlyLibrary(self.state.targetctx.codegen(), func.__qualname__)
+        return super().compile_extra(func)
+
+
+class _LinkOnlyLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, ll_module: Any) -> None:
+        pass
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # Callers get a copy, which is made now.
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"  # LLVM makes no machine code for these.
+        super()._finalize_final_module()
+
+
+_jitable = partial(register_jitable, error_model="numpy", pipeline_class=_HelperCompiler)
 
 # Numba compiles a helper afresh for each literal that it is given, unless wrapped in this.
 variable = cast(Callable[[int], int], np.int64)

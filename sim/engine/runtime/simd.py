@@ -23,6 +23,7 @@ _INSTRUCTIONS = {  # for integers, and for floats
     operator.add: ("add", "fadd"),
     operator.sub: ("sub", "fsub"),
     operator.mul: ("mul", "fmul"),
+    operator.truediv: ("", "fdiv"),
     operator.and_: ("and_", ""),
     operator.or_: ("or_", ""),
     operator.xor: ("xor", ""),

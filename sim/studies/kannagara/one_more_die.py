@@ -8,8 +8,7 @@ from sim.analysis.figures import FIGURES, SUCCESS, Figure
 from sim.engine.kannagara.plan import DiceSum, PoolQuestion, kannagara
 from sim.engine.kannagara.solver import Totals, pool_totals, solve
 from sim.engine.runtime.arrays import Array
-from sim.engine.runtime.budget import Budget, TooLargeError
-from sim.engine.runtime.halt import new_halt
+from sim.engine.runtime.halt import Budget, TooLargeError, new_halt
 from sim.engine.runtime.tally import Tally
 from sim.wording import listing, percent
 

@@ -14,11 +14,10 @@ from sim.engine.kannagara.action.plan import Action
 from sim.engine.kannagara.action.program import program_for
 from sim.engine.kannagara.throwing import NOT_COUNTED, RUN, Address, Buffers, PoolNumbers
 from sim.engine.kannagara.varying_rolling import POOL_ROWS, roll_varying
-from sim.engine.runtime.arrays import Array, rounded_up
+from sim.engine.runtime.arrays import SLACK, Array, kept_by_thread, rounded_up, scratch
 from sim.engine.runtime.compaction import SPARE, find_swaps, swap, varies
 from sim.engine.runtime.halt import stop_if_halted
 from sim.engine.runtime.jit import array, helper, kernel_for_each, register_bytes
-from sim.engine.runtime.scratch import SLACK, kept_by_thread, scratch
 from sim.engine.runtime.simd import convert, copy_lanes, filled, least, load, most, store
 
 # For each type of register, the type of its dice.

@@ -15,7 +15,7 @@ from sim.engine.kannagara.solver import NEGLIGIBLE, Totals, pool_totals
 from sim.engine.kannagara.tallies import weigh
 from sim.engine.measures import Measure
 from sim.engine.runtime.arrays import Array
-from sim.engine.runtime.budget import Budget, TooLargeError
+from sim.engine.runtime.halt import Budget, TooLargeError
 from sim.engine.runtime.tally import Tally
 
 _MOST_NUMBERS = 12_000_000  # in all the outcomes of one roll, before equal ones are merged

@@ -39,7 +39,7 @@ from sim.engine.oracle.rules.state import Game, Key, State
 from sim.engine.oracle.rules.tasks import lone_attempt
 from sim.engine.oracle.rules.turn import Turn, ending, goes_on
 from sim.engine.runtime.arrays import Array
-from sim.engine.runtime.budget import TooLargeError
+from sim.engine.runtime.halt import TooLargeError
 
 _MOST_EXACT_STEPS = 150_000  # Longer programs would take the solver's whole budget.
 _tracing = threading.RLock()  # Threads that want one shape wait for it, and don't trace it again.
