@@ -4,21 +4,24 @@ from importlib import import_module
 
 from sim.version import __version__
 
-TYPE_CHECKING = False  # `typing` takes a while to import, and `sim` can't yet catch Ctrl-C.
+TYPE_CHECKING = False  # Importing `typing` would delay the command's handling of Ctrl-C.
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from sim.api import Result, open_result
     from sim.errors import ScenarioError
     from sim.narration.replay import Replay, replay
-    from sim.store.result import Result, open_result
-    from sim.studies.balance.study import balance
-    from sim.studies.check import check
-    from sim.studies.compare.study import compare
-    from sim.studies.diff.study import diff
-    from sim.studies.parties import parties
-    from sim.studies.ratings.study import ratings
-    from sim.studies.rulings import rulings
-    from sim.studies.run import run
     from sim.studies.several import open_results
-    from sim.studies.tune import tune
+
+    balance: Callable[..., Result]
+    check: Callable[..., Result]
+    compare: Callable[..., Result]
+    diff: Callable[..., Result]
+    parties: Callable[..., Result]
+    ratings: Callable[..., Result]
+    rulings: Callable[..., Result]
+    run: Callable[..., Result]
+    tune: Callable[..., Result]
 
 __all__ = [
     "Replay",
@@ -39,30 +42,24 @@ __all__ = [
     "tune",
 ]
 
-# Imported on first use, so that `sim --help` doesn't wait for Numba and Polars.
+# Imported on first use, so that `sim --help` doesn't wait for Numba and Polars. The other names
+# are studies.
 _HOMES = {
     "Replay": "narration.replay",
-    "Result": "store.result",
+    "Result": "api",
     "ScenarioError": "errors",
-    "balance": "studies.balance.study",
-    "check": "studies.check",
-    "compare": "studies.compare.study",
-    "diff": "studies.diff.study",
-    "open_result": "store.result",
+    "open_result": "api",
     "open_results": "studies.several",
-    "parties": "studies.parties",
-    "ratings": "studies.ratings.study",
     "replay": "narration.replay",
-    "rulings": "studies.rulings",
-    "run": "studies.run",
-    "tune": "studies.tune",
 }
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'sim' has no attribute {name!r}")
-    return getattr(import_module(f"sim.{_HOMES[name]}"), name)
+    if name in _HOMES:
+        return getattr(import_module(f"sim.{_HOMES[name]}"), name)
+    if name in __all__:
+        return import_module("sim.api").public_function(name)
+    raise AttributeError(f"module 'sim' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

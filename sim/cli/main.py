@@ -11,8 +11,6 @@ from typing import NoReturn
 import click
 
 from sim.cli import (
-    balance_commands,
-    ci_commands,
     pool_command,
     result_commands,
     setup_commands,
@@ -26,9 +24,7 @@ from sim.version import __version__
 # In the order of `sim --help`.
 _COMMANDS = [
     *study_commands.COMMANDS,
-    *pool_command.COMMANDS,
-    *balance_commands.COMMANDS,
-    *ci_commands.COMMANDS,
+    pool_command.pool,
     *result_commands.COMMANDS,
     *setup_commands.COMMANDS,
 ]

@@ -2,32 +2,40 @@
 
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sim.catalog import Study
+from sim.cli.options import given
+from sim.cli.status import DONE, NOT_MET
 from sim.cli.streams import console, print_message, write_data
 from sim.errors import ScenarioError
 from sim.report.layout import Layout
 from sim.wording import plain
 
 if TYPE_CHECKING:
+    from sim.execution.progress import Progress
     from sim.store.result import Result
 
 QUIET_SECONDS = 0.5  # Shorter work gets no progress bar.
 _MARKDOWN_ROWS = 1000
 
 
-def carry_out(
-    study: Callable[..., "Result"],
+def answer(
+    study: Study,
     *scenarios: Any,
     format: str,
     csv: Path | None = None,
     saves: bool = True,
     **options: Any,
-) -> "Result":
-    """Run a study, print it, and say where it is saved. Unless it `saves`, that takes --out."""
+) -> int:
+    """Run a study, print its result, and return the exit status.
+
+    If `saves` is false, the result is saved only with --out.
+    """
+    from sim.api import ask
     from sim.execution.options import Under
 
     layout = take_layout(options)
@@ -35,18 +43,24 @@ def carry_out(
         _refuse_an_input(csv, scenarios)
     options["out"] = options["out"] or (Under(Path("results")) if saves else None)
     try:
-        with progress_bar():
-            result = study(*scenarios, **options)
+        with progress_bar() as progress:
+            result = ask(study, *scenarios, progress=progress, **given(options))
     except KeyboardInterrupt as interrupt:
         if options["out"]:
             interrupt.add_note("Give the same command again to go on.")
         raise
+    print_warnings(result)
     show(result, format, layout)
     if result.folder is not None:
         (print if format == "table" else print_message)(plain(f"Saved in {result.folder}"))
     if csv:
         write_spreadsheet(result, csv)
-    return result
+    return DONE if result.info.get("met", True) else NOT_MET
+
+
+def print_warnings(result: "Result") -> None:
+    for warning in result.warnings:
+        print_message(f"Warning: {warning}")
 
 
 def _refuse_an_input(csv: Path, scenarios: Iterable[Any]) -> None:
@@ -95,27 +109,23 @@ def write_spreadsheet(result: "Result", path: Path) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[None]:
+def progress_bar() -> Iterator["Progress | None"]:
     """On a terminal, show that long work goes on. The bar pulses until the work reports a total."""
     if not sys.stderr.isatty():
-        yield
+        yield None
         return
-    from rich.progress import Progress
+    from rich.progress import Progress as Bar
 
-    from sim.execution.progress import progress
-
-    bar = Progress(console=console(stderr=True), transient=True, redirect_stdout=False)
+    bar = Bar(console=console(stderr=True), transient=True, redirect_stdout=False)
     task, timer = bar.add_task("Working", total=None), threading.Timer(QUIET_SECONDS, bar.start)
 
     def update(done: float, total: float, stage: str) -> None:
         bar.update(task, completed=done, total=total, description=stage)
 
-    token = progress.set(update)
     timer.start()
     try:
-        yield
+        yield update
     finally:
-        progress.reset(token)
         timer.cancel()
         timer.join()
         if bar.live.is_started:

@@ -6,10 +6,12 @@ from typing import Any
 
 import click
 
-import sim
-from sim.cli.options import RUNNING, example, shared
-from sim.cli.output import carry_out
+from sim.catalog import STUDIES
+from sim.cli.options import CSV, FORMAT, LAYOUT, example, flags_of, with_flags
+from sim.cli.output import answer
 
+_RUN = STUDIES["run"]
+_RUN_OPTIONS = [option.name for option in _RUN.options if option.name != "detail"]
 _NUMBERS = ("roll", "keep", "sides", "difficulty", "chance", "rolls", "kegare", "helpers")
 _VERSUS = re.compile(r"(?<!\S)(?:vs\.?|v|versus)(?!\S)", re.IGNORECASE)
 _STARTS_A_ROLL = re.compile(r"\(|[0-9]*d[0-9%f]|[0-9]+k[0-9]|[0-9]+\*", re.IGNORECASE)
@@ -40,7 +42,7 @@ _ENDS_A_ROLL = re.compile(r".*[dk].*[^-+*×(]", re.IGNORECASE)
 @click.option("--rolls", metavar="N", help="Add up this many rolls, or until they succeed.")
 @click.option("--kegare", metavar="N", help="Points to spend on a total that falls short.")
 @click.option("--helpers", metavar="N", help="Helpers who step in after that.")
-@shared(*RUNNING)
+@with_flags(*flags_of(_RUN, *_RUN_OPTIONS), FORMAT, CSV, *LAYOUT)
 def pool(dice: tuple[str, ...], explode: bool, reroll: str | None, **options: Any) -> None:
     """Roll a pool, compare several, or oppose two, without a file.
 
@@ -72,7 +74,7 @@ def pool(dice: tuple[str, ...], explode: bool, reroll: str | None, **options: An
     options["sweep"] = [*axes, *options["sweep"]]
     title = " ".join(dice) or f"Roll {numbers['roll']}, keep {numbers['keep']}"
     scenario = {"name": title[:100], "pool": question}
-    carry_out(sim.run, scenario, saves=options["save_trials"], **options)
+    answer(_RUN, scenario, saves=options["save_trials"], **options)
 
 
 def _sides(words: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -99,6 +101,3 @@ def _faces(text: str) -> list[Any]:
     if found := re.fullmatch(r"\s*([0-9]{1,4})\s*\.\.\s*([0-9]{1,4})\s*", text):
         return list(range(int(found[1]), int(found[2]) + 1)) or [text]
     return text.replace(",", " ").split()
-
-
-COMMANDS = [pool]

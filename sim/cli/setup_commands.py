@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from sim.cli.options import FOLDER, example
+from sim.cli.options import PATH, example
 from sim.errors import ScenarioError
 from sim.wording import counted, plain, shell_word
 
@@ -17,7 +17,7 @@ def examples_folder() -> Path:
 
 
 @click.command(epilog=example("init my-game"))
-@click.argument("folder", metavar="DIR", type=FOLDER)
+@click.argument("folder", metavar="DIR", type=PATH)
 def init(folder: Path) -> None:
     """Copy the example scenarios and the library to DIR. No file is overwritten."""
     if any(

@@ -1,55 +1,139 @@
-"""The commands that put a question to a scenario."""
+"""The commands of the table of studies."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-import sim
-from sim.cli.options import COMPUTING, FILE, LAYOUT, RUNNING, SAVING, example, shared
-from sim.cli.output import carry_out
-from sim.cli.status import DONE, NOT_MET
+from sim.catalog import STUDIES, Study
+from sim.cli.options import (
+    CSV,
+    FORMAT,
+    LAYOUT,
+    PATH,
+    ending_in,
+    example,
+    flags_of,
+    given,
+    with_flags,
+)
+from sim.cli.output import answer, print_warnings, progress_bar, show
+from sim.cli.status import BAD_INPUT, DONE, NOT_MET, explain
+from sim.cli.streams import print_message, write_data
 from sim.cli.watch import watchable
+from sim.wording import plain
+
+if TYPE_CHECKING:
+    from sim.studies.check import Checked
+
+_DIFF, _CHECK = STUDIES["diff"], STUDIES["check"]
 
 
-@click.command(
-    epilog=example(
-        "run scenarios/varl-vs-goblin.yaml",
-        "run scenarios/varl-vs-goblin.yaml --sweep fight.foes.goblin=1..4 --method exact",
-    )
-)
-@click.argument("file", type=FILE)
+def _command(study: Study) -> click.Command:
+    """The command of a study that takes one scenario file."""
+
+    @click.command(study.name, help=study.help, epilog=example(*study.examples))
+    @click.argument("file", type=PATH)
+    @with_flags(*flags_of(study), FORMAT, CSV, *(LAYOUT if study.has_cells else ()))
+    @watchable
+    def command(file: Path, **options: Any) -> int:
+        return answer(study, file, **options)
+
+    return command
+
+
+@click.command(help=_DIFF.help, epilog=example(*_DIFF.examples))
+@click.argument("paths", metavar="OLD NEW | --base REV PATHS...", nargs=-1, type=PATH)
+@with_flags(*flags_of(_DIFF), FORMAT, CSV)
+def diff(paths: tuple[Path, ...], **options: Any) -> int:
+    if options["base"] is not None:  # It saves only with --out, to leave the work tree as it is.
+        return answer(_DIFF, list(paths), saves=False, **options)
+    if len(paths) != 2:
+        raise click.UsageError("give OLD and NEW, or --base with some files or folders")
+    return answer(_DIFF, *paths, **options)
+
+
+@click.command(help=_CHECK.help, epilog=example(*_CHECK.examples))
+@click.argument("files", metavar="FILE|DIR...", nargs=-1, required=True, type=PATH)
 @click.option(
-    "--detail", is_flag=True, help="Also count what each combatant and each specialty did."
+    "--junit",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    callback=ending_in(".xml"),
+    help="Also write the verdicts as JUnit XML.",
 )
-@shared(*RUNNING)
+@with_flags(*flags_of(_CHECK), FORMAT)
 @watchable
-def run(file: Path, **options: Any) -> None:
-    """Work out the odds of a scenario."""
-    carry_out(sim.run, file, **options)
+def check(
+    files: tuple[Path, ...], junit: Path | None, format: str, set: Any, sweep: Any, **options: Any
+) -> int:
+    """Validate scenarios, and hold them to their `expect` ranges."""
+    from sim.execution.options import read_options
+    from sim.studies.check import check_each, total
+    from sim.studies.scenario_files import scenarios_in
+
+    scenarios, passed_over = scenarios_in(files)
+    checking = check_each(scenarios, set, sweep, read_options(_CHECK, **given(options)))
+    checked = list(_shown_in_turn(checking, format))
+    last_line = total(checked, len(passed_over))
+    if format in ("json", "csv"):
+        _write_rows(checked, format)
+        print_message(last_line)
+    else:
+        _write_last_line(last_line, format)
+    if junit:
+        _write_junit(checked, junit)
+    if any(each.error for each in checked):
+        return BAD_INPUT
+    return DONE if all(each.verdict == "pass" for each in checked) else NOT_MET
 
 
-@click.command(epilog=example("rulings scenarios/varl-vs-goblin.yaml --set fight.foes.goblin=3"))
-@click.argument("file", type=FILE)
-@shared("set", "trials", "precision", *COMPUTING, *SAVING)
-def rulings(file: Path, **options: Any) -> None:
-    """Find which open rules and tactics matter."""
-    carry_out(sim.rulings, file, **options)
+def _shown_in_turn(checking: Iterator["Checked"], format: str) -> Iterator["Checked"]:
+    from sim.execution.progress import watched
+
+    while True:
+        with progress_bar() as progress, watched(progress):
+            each = next(checking, None)
+        if each is None:
+            return
+        if each.error:
+            explain(each.error)
+        if each.result:
+            print_warnings(each.result)
+        if each.result and format not in ("json", "csv"):
+            each.result.info["title"] = str(each.file)
+            show(each.result, format)
+            write_data("\n")
+        yield each
 
 
-@click.command(
-    epilog=example(
-        "tune scenarios/party-fight.yaml --sweep fight.foes.goblin=1..8 --goal win=70%..85%"
-    )
-)
-@click.argument("file", type=FILE)
-@click.option(
-    "--goal", metavar="FIGURE=RANGE", multiple=True, help="Such as win=70%..85%. May be repeated."
-)
-@shared("set", "sweep", "cap", *COMPUTING, *SAVING, *LAYOUT)
-def tune(file: Path, **options: Any) -> int:
-    """Find the swept settings that meet some goals."""
-    return DONE if carry_out(sim.tune, file, **options).info["met"] else NOT_MET
+def _write_rows(checked: list["Checked"], format: str) -> None:
+    import polars as pl
+
+    from sim.report.render import text
+    from sim.studies.several import by_file
+
+    found = {str(each.file): {"summary": each.result.summary} for each in checked if each.result}
+    rows = by_file(found).get("summary", pl.DataFrame())
+    write_data((text.to_json if format == "json" else text.to_csv)(rows))
 
 
-COMMANDS = [run, rulings, tune]
+def _write_last_line(line: str, format: str) -> None:
+    from sim.report.blocks import Words
+    from sim.report.render.text import to_markdown
+
+    write_data(to_markdown([Words(line)]) if format == "markdown" else f"{plain(line)}\n")
+
+
+def _write_junit(checked: list["Checked"], path: Path) -> None:
+    from sim.report.junit import to_junit
+    from sim.store.files import write_whole
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, to_junit(checked))
+    print_message(f"Wrote {path}")
+
+
+_WRITTEN_OUT = {"diff": diff, "check": check}  # These take other arguments than one file.
+COMMANDS = [_WRITTEN_OUT.get(name) or _command(study) for name, study in STUDIES.items()]

@@ -17,7 +17,7 @@ from sim.analysis.tables import TallyTable
 from sim.errors import Problem, ScenarioError
 from sim.execution.jobs import Driver
 from sim.execution.options import option
-from sim.execution.scoreboard import FIRST_LOOK, doublings
+from sim.execution.scoreboard import doublings
 from sim.execution.variant_goals import VariantChecker, read_variant_goal
 from sim.scenario.cells import Cell, Cells
 from sim.scenario.loading.axes import split_assignment
@@ -28,7 +28,6 @@ from sim.scenario.syntax.names import match
 from sim.scenario.syntax.scalars import Span
 from sim.studies.sweep import Sweep
 
-DEFAULT_CAP = FIRST_LOOK * 2**10
 GivenGoals: TypeAlias = str | Sequence[str] | Mapping[str, Any] | None
 
 

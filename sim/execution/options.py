@@ -1,19 +1,22 @@
-"""The options that every study shares, checked."""
+"""The options that every study shares."""
 
 import hashlib
 import math
 import os
+import threading
 import time
 from collections.abc import Callable
+from inspect import signature
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from sim.analysis.intervals import Z95
+from sim.catalog import Study
 from sim.errors import Place, Problem, ScenarioError
+from sim.execution.progress import Progress
 from sim.scenario.syntax import limits, scalars
 
 R = TypeVar("R")
-DEFAULT_TRIALS = 1_000_000
 
 
 class Under(NamedTuple):
@@ -27,16 +30,19 @@ Number: TypeAlias = int | float | str
 
 
 class Options(NamedTuple):
-    """How a study is played and where it is saved."""
+    """How a study is played, where it is saved, and who watches it."""
 
     trials: int  # the most, when sampling can stop early
     precision: float | None
+    by_default: bool  # Neither the trials nor the precision was given.
     seed: int
     exact: bool
     threads: int
     scheduler: str | None
     out: Out
     force: bool
+    progress: Progress | None
+    cancel: threading.Event | None  # Once it is set, the study stops with CancelledError.
     began: float  # on the monotonic clock
 
     def record(self) -> dict[str, Any]:
@@ -52,13 +58,13 @@ class Options(NamedTuple):
         }
 
     def with_fresh_dice(self, draw: int = 1) -> "Options":
-        """The same with another seed for each `draw`, to confirm what a search has picked."""
+        """These options with another seed for each `draw`, to confirm what a search picked."""
         digest = hashlib.sha256(f"{self.seed} {draw}".encode()).digest()
         return self._replace(seed=int.from_bytes(digest[:8]))
 
     @property
     def fixed_trials(self) -> int:
-        """For paired studies, which can't stop some cells early: enough for any share."""
+        """Enough trials for any share to reach the precision, where all must play as many."""
         return math.ceil((Z95 / self.precision / 2) ** 2) if self.precision else self.trials
 
 
@@ -75,30 +81,44 @@ def read_seed(seed: Number) -> int:
 
 
 def read_options(
-    trials: Number | None,
-    precision: Number | None,
-    seed: Number,
-    method: str,
-    threads: Number | None,
-    scheduler: str | None,
-    out: Out,
-    force: bool,
+    study: Study,
+    *,
+    trials: Number | None = None,
+    precision: Number | None = None,
+    seed: Number = 0,
+    method: str = "sample",
+    threads: Number | None = None,
+    scheduler: str | None = None,
+    out: Out = None,
+    force: bool = False,
+    progress: Progress | None = None,
+    cancel: threading.Event | None = None,
 ) -> Options:
+    """Check the options as a user gives them, and fill in the study's defaults."""
     if trials is not None and precision is not None:
         raise ScenarioError("give --trials or --precision, not both")
+    by_default = trials is None and precision is None
+    if by_default:
+        precision = study.default_precision
     if trials is None:
-        trials = DEFAULT_TRIALS if precision is None else limits.TRIALS
+        trials = study.default_trials if precision is None else limits.TRIALS
     return Options(
         trials=option("trials", scalars.whole, trials, 1, limits.TRIALS),
         precision=None if precision is None else option("precision", _precision, precision),
+        by_default=by_default,
         seed=read_seed(seed),
         exact=option("method", scalars.choice, method, ("sample", "exact"), "method") == "exact",
         threads=_cores() if threads is None else option("threads", scalars.whole, threads, 1, 1024),
         scheduler=scheduler,
         out=out,
         force=force,
+        progress=progress,
+        cancel=cancel,
         began=time.monotonic(),
     )
+
+
+SHARED_KEYWORDS = {n: k for n, k in signature(read_options).parameters.items() if n != "study"}
 
 
 def _precision(value: object) -> float:

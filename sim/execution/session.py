@@ -5,7 +5,7 @@ import json
 import logging
 import re
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from sim.catalog import STUDIES
 from sim.engine import ENGINE_VERSION
 from sim.engine.measures import MeasureInfo
 from sim.execution.jobs import Driver, driving
@@ -64,71 +65,75 @@ class Subject(NamedTuple):
         )
 
 
-class Study(NamedTuple):
-    """One command, put to one scenario or to several."""
+def carry_out(
+    command: str,
+    subject: Cells | Subject,
+    options: Options,
+    work: Callable[[Driver], StudyOutput],
+    settings: dict[str, Any] | None = None,
+    saved_measures: Sequence[MeasureInfo] = (),
+) -> Result:
+    """Do a study's work, or resume it, or reuse its saved result.
 
-    command: str
-    cells: Cells | Subject
-    options: Options
-    settings: dict[str, Any]  # whatever else decides the numbers
-    tables: Collection[str]  # all that it may make
-    saved_measures: Sequence[MeasureInfo] = ()  # to save trial by trial
+    `settings` has whatever decides the numbers besides the subject and the options.
+    `saved_measures` are saved trial by trial.
+    """
+    if isinstance(subject, Cells):
+        subject = Subject.of(subject)
+    record, out = _new_record(command, subject, options, settings or {}), options.out
+    if out is None:
+        tables, record = _play(work, options, record, None)
+        return Result(tables, record.info())
+    path = _folder_under(out, subject.stem, record) if isinstance(out, Under) else Path(out)
+    with claim(path, record, options.force) as folder:
+        if folder.finished is not None:
+            log.warning("This run was already finished; reusing %s.", path)
+            return folder.finished
+        return folder.finish(*_play(work, options, record, Journal(path, saved_measures)))
 
-    def carry_out(self, work: Callable[[Driver], StudyOutput]) -> Result:
-        """Do the work, or go on with it, or reuse its saved result. Then log its warnings."""
-        record, out = self._record(), self.options.out
-        if out is None:
-            tables, record = self._play(work, record, None)
-            return _announced(Result(tables, record.info()))
-        path = _folder_under(out, self.cells.stem, record) if isinstance(out, Under) else Path(out)
-        with claim(path, record, self.options.force) as folder:
-            if folder.finished is not None:
-                log.warning("This run was already finished; reusing %s.", path)
-                return _announced(folder.finished)
-            journal = Journal(path, self.saved_measures)
-            return _announced(folder.finish(*self._play(work, record, journal)))
 
-    def _play(
-        self, work: Callable[[Driver], StudyOutput], record: RunRecord, journal: Journal | None
-    ) -> tuple[dict[str, pl.DataFrame], RunRecord]:
-        with driving(self.options, journal) as driver:
-            found = work(driver)
-        return found.tables, replace(
-            record,
-            complete=True,
-            files=journal.trial_files if journal else {},
-            findings=found.findings,
-            warnings=found.warnings,
-            seconds=round(time.monotonic() - self.options.began, 3),
-            details=record.details | found.details,
-        )
+def _play(
+    work: Callable[[Driver], StudyOutput],
+    options: Options,
+    record: RunRecord,
+    journal: Journal | None,
+) -> tuple[dict[str, pl.DataFrame], RunRecord]:
+    with driving(options, journal) as driver:
+        found = work(driver)
+    if unlisted := found.tables.keys() - record.tables:
+        raise KeyError(f"the table of studies lacks {record.command}'s tables {sorted(unlisted)}")
+    return found.tables, replace(
+        record,
+        complete=True,
+        files=journal.trial_files if journal else {},
+        findings=found.findings,
+        warnings=found.warnings,
+        seconds=round(time.monotonic() - options.began, 3),
+        details=record.details | found.details,
+    )
 
-    def _record(self) -> RunRecord:
-        subject = self.cells if isinstance(self.cells, Subject) else Subject.of(self.cells)
-        asked = {"engine_version": ENGINE_VERSION, "command": self.command, **self.options.record()}
-        deciding = json.dumps({**asked, **self.settings, "input": subject.input})
-        return RunRecord(
-            hash=hashlib.sha256(deciding.encode()).hexdigest(),
-            **asked,
-            **{key: value for key, value in subject._asdict().items() if key != "stem"},
-            versions=versions(),
-            complete=False,
-            tables=list(self.tables),
-            created=datetime.now(UTC).isoformat(timespec="seconds"),
-            details=self.settings,
-        )
+
+def _new_record(
+    command: str, subject: Subject, options: Options, settings: dict[str, Any]
+) -> RunRecord:
+    asked = {"engine_version": ENGINE_VERSION, "command": command, **options.record()}
+    deciding = json.dumps({**asked, **settings, "input": subject.input})
+    return RunRecord(
+        hash=hashlib.sha256(deciding.encode()).hexdigest(),
+        **asked,
+        **{key: value for key, value in subject._asdict().items() if key != "stem"},
+        versions=versions(),
+        complete=False,
+        tables=list(STUDIES[command].tables),
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        details=settings,
+    )
 
 
 def method_columns(options: Options) -> dict[str, pl.Expr]:
     """The columns `method` and `trials`, for a study whose rows all play the same trials."""
     trials = None if options.exact else options.fixed_trials
     return {"method": pl.lit(options.record()["method"]), "trials": pl.lit(trials, pl.Int64)}
-
-
-def _announced(result: Result) -> Result:
-    for warning in result.warnings:
-        log.warning("Warning: %s", warning)
-    return result
 
 
 def _folder_under(out: Under, stem: str, record: RunRecord) -> Path:

@@ -19,11 +19,6 @@ def _margin(value: object) -> float:
     return margin
 
 
-def precision_unless(trials: Number | None, precision: Number | None) -> Number | None:
-    """The precision to work to: the default, unless either is given."""
-    return DEFAULT_PRECISION if trials is None and precision is None else precision
-
-
 def most_trials(options: Options) -> int:
     """For a close call. A number of trials that was asked for is never exceeded."""
     return options.fixed_trials * (CLOSE_CALL if options.precision else 1)

@@ -1,10 +1,12 @@
-"""`sim report`: a result as one HTML page, and its charts as pictures."""
+"""A result as one HTML page, as pictures of its charts, or in a notebook."""
 
+import base64
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from string import Template
+from typing import Any
 
 import vl_convert
 
@@ -21,6 +23,7 @@ from sim.store.record import SEVERAL
 from sim.store.result import Result
 
 _MOST_LINES = 400
+_MOST_CHARTS = 12  # in a notebook, which keeps every picture in its file
 _OURS = b'<meta name="generator" content="Wildkeep">'
 
 
@@ -37,6 +40,30 @@ def write_report(
     if images:
         for chart in charts:
             yield from _pictures(chart, images)
+
+
+def altair_charts(result: Result) -> dict[str, Any]:
+    """The report's charts, by the names of their image files."""
+    return {chart.name: vega.to_altair(chart) for chart in views.charts(result, PAGE)}
+
+
+def notebook_html(result: Result) -> str:
+    """A result in a notebook. Its charts are pictures, which show offline and without scripts."""
+    charts = views.charts(result, PAGE)
+    parts = [f"<h2>{html.escaped(result.info['title'])}</h2>"]
+    parts += [html.block(Words(finding)) for finding in result.findings]
+    parts += map(html.warning, result.warnings)
+    parts += map(_picture, charts[:_MOST_CHARTS])
+    if len(charts) > _MOST_CHARTS:
+        parts.append(html.block(Words(f"`.charts` has all {len(charts)} charts.", aside=True)))
+    parts += map(html.block, [*views.tables(result, Layout()), *footer(result)])
+    return "\n".join(parts)
+
+
+def _picture(chart: Chart) -> str:
+    svg = vl_convert.vegalite_to_svg(vega.to_spec(chart))
+    source = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+    return f'<p><img alt="{html.escaped(chart.title)}" src="{source}"></p>'
 
 
 @cache

@@ -6,24 +6,13 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, get_origin
 
+from sim.catalog import STUDIES
 from sim.errors import Place, Problem, ScenarioError
 
 FORMAT = "wildkeep-result"
 FORMAT_VERSION = 1
 RECORD = "run.json"
 SEVERAL = "several"  # the `question` of a result about many scenario files
-
-# What a finished run of each command keeps in `details`.
-_DETAILS = {
-    "run": ("save_trials",),
-    "compare": ("margin", "round_robin", "baseline"),
-    "parties": ("margin",),
-    "ratings": ("goal",),
-    "balance": ("goals", "met", "yaml", "as_written", "settings", "plans"),
-    "rulings": ("baseline",),
-    "tune": ("goals", "met"),
-    "diff": ("paths",),
-}
 
 
 class DamagedError(ScenarioError):
@@ -77,7 +66,8 @@ class RunRecord:
         needed = [(record.input, ("scenario", "set", "sweep")), (record.versions, ("wildkeep",))]
         if record.complete:
             needed.append((info, ("files", "findings", "warnings")))
-            needed.append((details, _DETAILS.get(record.command, ())))
+            if record.command in STUDIES:
+                needed.append((details, STUDIES[record.command].details))
             if record.command == "diff":
                 needed.append((details, ("scenarios" if record.question == SEVERAL else "old",)))
         if missing := [key for found, keys in needed for key in keys if key not in found]:

@@ -59,24 +59,6 @@ class Result:
             )
         return pl.scan_parquet([self.folder.absolute() / name for name in names], glob=False)
 
-    @property
-    def charts(self) -> dict[str, Any]:
-        """The report's charts by name, as Altair objects."""
-        from sim.report import notebook
-
-        return notebook.altair_charts(self)
-
-    def report(self, path: str | os.PathLike[str]) -> Path:
-        """Write the page that `sim report` writes, and return its path."""
-        from sim.report import notebook
-
-        return notebook.write_report(self, path)
-
-    def _repr_html_(self) -> str:
-        from sim.report import notebook
-
-        return notebook.to_html(self)
-
     def __repr__(self) -> str:
         return "\n".join([*self.findings, repr(self.summary)])
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import polars as pl
 
 from sim.errors import ScenarioError
-from sim.execution.checker import DEFAULT_CAP, GoalChecker
+from sim.execution.checker import GoalChecker
 from sim.execution.jobs import Driver
-from sim.execution.options import Number, Options, read_options
-from sim.execution.session import Study, StudyOutput
+from sim.execution.options import Options
+from sim.execution.session import StudyOutput, carry_out
 from sim.execution.variant_goals import section_of
 from sim.scenario.cells import Cells
 from sim.scenario.loading import axes
@@ -25,7 +25,6 @@ from sim.studies.kannagara.findings import sides_findings
 from sim.studies.order import order_findings
 from sim.studies.scenario_files import PathLike, given_paths, scenarios_in
 from sim.studies.several import by_file, leading_with, several
-from sim.studies.sweep import TABLES
 from sim.studies.validation import validate_file
 from sim.wording import counted, listing
 
@@ -49,22 +48,17 @@ class Checked(NamedTuple):
 
 
 def check(
+    options: Options,
     scenario: Source | Iterable[PathLike],
     *,
     set: Assignments = None,
     sweep: Assignments = None,
-    trials: Number | None = None,
-    seed: Number = 0,
-    method: str = "sample",
-    threads: Number | None = None,
-    scheduler: str | None = None,
 ) -> Result:
     """Validate a scenario, and hold each cell to its `expect`. `trials` is the most for a cell.
 
     `info["met"]` says whether all passed. Given a folder or a list of paths, it checks every
     scenario there, and each table gains a column `file`.
     """
-    options = check_options(trials, seed, method, threads, scheduler)
     if isinstance(scenario, Mapping | ScenarioFile):
         return _check_one(Cells(scenario, set, sweep), options)
     if isinstance(scenario, str | os.PathLike) and not os.path.isdir(scenario):  # noqa: PTH112
@@ -77,14 +71,7 @@ def check(
     found = _together(checked, len(passed_over))
     settings = {"arguments": [file.as_posix() for file in files]}
     subject = several("checks", "Balance checks", given)
-    return Study("check", subject, options, settings, list(found.tables)).carry_out(lambda _: found)
-
-
-def check_options(
-    trials: Number | None, seed: Number, method: str, threads: Number | None, scheduler: str | None
-) -> Options:
-    cap = DEFAULT_CAP if trials is None else trials
-    return read_options(cap, None, seed, method, threads, scheduler, out=None, force=False)
+    return carry_out("check", subject, options, lambda _: found, settings)
 
 
 def check_each(
@@ -130,7 +117,7 @@ def _check_one(cells: Cells, options: Options) -> Result:
         warnings = checker.sweep.warnings(tables["summary"]) + checker.variants.warnings
         return StudyOutput(tables, findings, warnings, {"met": met})
 
-    return Study("check", cells, options, {}, (*TABLES, "goals")).carry_out(work)
+    return carry_out("check", cells, options, work)
 
 
 def _finding(verdicts: Counter[str], cap: int) -> str:

@@ -3,6 +3,7 @@
 import polars as pl
 
 from sim.analysis.figures import FIGURES
+from sim.catalog import STUDIES
 from sim.engine.oracle.plan import Adventure
 from sim.execution.jobs import driving
 from sim.execution.options import read_options
@@ -16,7 +17,7 @@ def death_spiral(plan: Adventure, seed: int) -> pl.DataFrame:
     """Each hero starts with `wounds` in place of its own, but keeps at least one die."""
     most = max(hero.rating for hero in plan.heroes)
     wounds = range(0, most, -(-most // _MOST_POINTS))
-    options = read_options(TRIALS, None, seed, "sample", None, None, None, False)
+    options = read_options(STUDIES["run"], trials=TRIALS, seed=seed)
     sampler = Sampler([_wounded(plan, count) for count in wounds], options, str)
     with driving(options) as driver:
         sampler.sample_until(driver, [TRIALS])

@@ -11,10 +11,10 @@ from sim.analysis.paired import Scores
 from sim.analysis.readings import worth_weights
 from sim.engine.runtime.arrays import Array
 from sim.execution.jobs import Driver
-from sim.execution.options import Number, Out, read_options
+from sim.execution.options import Number, Options
 from sim.execution.paired import score
-from sim.execution.session import Study, StudyOutput, method_columns
-from sim.execution.sharpness import most_trials, precision_unless, read_margin, with_trials
+from sim.execution.session import StudyOutput, carry_out, method_columns
+from sim.execution.sharpness import most_trials, read_margin, with_trials
 from sim.execution.variant_goals import checked
 from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
@@ -24,7 +24,6 @@ from sim.store.result import Result
 from sim.studies.order import order_findings
 from sim.wording import counted, listing, percent
 
-TABLES = ("summary", "members")
 ADDS, COSTS = "adds", "costs"
 _LONGER = 4  # times as many trials, each time that the best parties play on
 _LOOKS = 3  # after the usual trials, and after four and sixteen times as many
@@ -32,26 +31,13 @@ _LOPSIDED = 0.05
 
 
 def parties(
-    scenario: Source,
-    *,
-    set: Assignments = None,
-    margin: Number = "1%",
-    trials: Number | None = None,
-    precision: Number | None = None,
-    seed: Number = 0,
-    method: str = "sample",
-    threads: Number | None = None,
-    scheduler: str | None = None,
-    out: Out = None,
-    force: bool = False,
+    options: Options, scenario: Source, *, set: Assignments = None, margin: Number = "1%"
 ) -> Result:
     """Rank the scenario's `parties`. The table `members` has what each hero is worth.
 
     Each `win` is known to `precision`, 0.5% unless told, and the parties that may be best play on.
     With `trials`, every party plays just so many.
     """
-    precision = precision_unless(trials, precision)
-    options = read_options(trials, precision, seed, method, threads, scheduler, out, force)
     cells, trifle = Cells(scenario, set, swept=False), read_margin(margin)
     variants = variants_of(cells, cells.first, "parties")
     notes = list(cells.notes)
@@ -70,7 +56,7 @@ def parties(
         warnings = [*notes, *warnings, *_lopsided_warnings(summary, kind)]
         return StudyOutput({"summary": summary, "members": members}, findings, warnings)
 
-    return Study("parties", cells, options, {"margin": trifle}, TABLES).carry_out(work)
+    return carry_out("parties", cells, options, work, {"margin": trifle})
 
 
 def _play(driver: Driver, variants: Variants, margin: float) -> tuple[Scores, Array, list[str]]:

@@ -14,9 +14,9 @@ from sim.engine.oracle.plan import Task
 from sim.engine.plans import Plan
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver
-from sim.execution.options import Number, Out, read_options
+from sim.execution.options import Options
 from sim.execution.paired import Scored, score
-from sim.execution.session import Study, StudyOutput, method_columns
+from sim.execution.session import StudyOutput, carry_out, method_columns
 from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
@@ -39,21 +39,8 @@ class Alternative(NamedTuple):
     plan: Plan
 
 
-def rulings(
-    scenario: Source,
-    *,
-    set: Assignments = None,
-    trials: Number | None = None,
-    precision: Number | None = None,
-    seed: Number = 0,
-    method: str = "sample",
-    threads: Number | None = None,
-    scheduler: str | None = None,
-    out: Out = None,
-    force: bool = False,
-) -> Result:
+def rulings(options: Options, scenario: Source, *, set: Assignments = None) -> Result:
     """Try each other ruling and tactic, one at a time, and rank them by their effect."""
-    options = read_options(trials, precision, seed, method, threads, scheduler, out, force)
     cells = Cells(scenario, set, swept=False)
     if not isinstance(cells.first.plan, Task | AdventurePlan):
         cause = f"Kannagara's {cells.first.scenario.kind} has no open rulings"
@@ -71,7 +58,7 @@ def rulings(
         details = {"baseline": as_written.columns(figure.name)}
         return StudyOutput({"summary": summary}, findings, warnings + scored.warnings, details)
 
-    return Study("rulings", cells, options, {}, ["summary"]).carry_out(work)
+    return carry_out("rulings", cells, options, work)
 
 
 def _scored(

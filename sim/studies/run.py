@@ -13,40 +13,32 @@ from sim.engine.oracle.plan import Adventure
 from sim.engine.runtime.arrays import Array
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver
-from sim.execution.options import Number, Options, Out, read_options
-from sim.execution.session import Study, StudyOutput
+from sim.execution.options import Options
+from sim.execution.session import StudyOutput, carry_out
 from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
 from sim.store.result import Result
 from sim.studies.findings import run_findings
 from sim.studies.kannagara.findings import sides_findings
-from sim.studies.sweep import TABLES, Sweep
+from sim.studies.sweep import Sweep
 
 
 def run(
+    options: Options,
     scenario: Source,
     *,
     set: Assignments = None,
     sweep: Assignments = None,
-    trials: Number | None = None,
-    precision: Number | None = None,
-    seed: Number = 0,
-    method: str = "sample",
-    threads: Number | None = None,
-    scheduler: str | None = None,
     save_trials: bool = False,
     detail: bool = False,
-    out: Out = None,
-    force: bool = False,
 ) -> Result:
     """Answer a scenario's question, given as a path or a mapping. Files are written only to `out`.
 
-    `set` and `sweep` map paths to values. Without `trials` or `precision`, a million are played.
+    `set` and `sweep` map paths to values. By default, a million trials are played.
     `detail` also counts what each combatant and each specialty did.
     """
-    options = read_options(trials, precision, seed, method, threads, scheduler, out, force)
-    if save_trials and (options.exact or out is None):
+    if save_trials and (options.exact or options.out is None):
         why = "the exact method plays no trials" if options.exact else "it needs a folder, out=..."
         raise ScenarioError(f"cannot save trials: {why}")
     cells = Cells(scenario, set, sweep)
@@ -66,11 +58,9 @@ def run(
         return StudyOutput(tables, findings, checked.warnings(tables["summary"]))
 
     settings, saved = {"save_trials": bool(save_trials)}, checked.measures if save_trials else []
-    names = [*TABLES]
     if detail:
         settings["detail"] = True
-        names.append("uses")
-    return Study("run", cells, options, settings, names, saved).carry_out(work)
+    return carry_out("run", cells, options, work, settings, saved)
 
 
 def _checkpoints(options: Options) -> list[int]:

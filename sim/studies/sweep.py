@@ -27,7 +27,6 @@ from sim.studies.order import order_findings
 from sim.wording import counted
 
 _MOST_IDLE_WARNINGS = 8
-TABLES = ("summary", "distributions", "combatants", "steps")
 
 
 class Sweep:

@@ -6,15 +6,14 @@ from sim.analysis.figures import shown
 from sim.analysis.goals import span_text
 from sim.errors import ScenarioError
 from sim.execution.checker import (
-    DEFAULT_CAP,
     GivenGoals,
     GoalChecker,
     goals_record,
     read_given_goals,
 )
 from sim.execution.jobs import Driver
-from sim.execution.options import Number, Out, read_options
-from sim.execution.session import Study, StudyOutput
+from sim.execution.options import Options
+from sim.execution.session import StudyOutput, carry_out
 from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
@@ -22,31 +21,22 @@ from sim.scenario.syntax.scalars import Span
 from sim.store.result import Result
 from sim.studies.findings import settings_text
 from sim.studies.kannagara.findings import sides_findings
-from sim.studies.sweep import TABLES
 from sim.wording import counted, listing
 
 
 def tune(
+    options: Options,
     scenario: Source,
     *,
     goal: GivenGoals = None,
     set: Assignments = None,
     sweep: Assignments = None,
-    trials: Number | None = None,
-    seed: Number = 0,
-    method: str = "sample",
-    threads: Number | None = None,
-    scheduler: str | None = None,
-    out: Out = None,
-    force: bool = False,
 ) -> Result:
     """Find the cells that meet every goal, such as `goal={"win": "70%..85%"}`.
 
     The summary's `verdict` is pass, fail or undecided. `trials` is the most for a cell. Without a
     goal, the scenario's `expect` serves.
     """
-    cap = DEFAULT_CAP if trials is None else trials
-    options = read_options(cap, None, seed, method, threads, scheduler, out, force)
     cells, goals = Cells(scenario, set, sweep), read_given_goals(goal)
     if not cells.axes:
         raise ScenarioError("there is nothing to tune: give --sweep PATH=VALUES, or add a sweep")
@@ -61,7 +51,7 @@ def tune(
         findings += sides_findings(checker.sweep.plans) + checker.sweep.order_findings()
         return StudyOutput(tables, findings, checker.sweep.warnings(summary), {"met": met})
 
-    return Study("tune", cells, options, goals_record(goals), (*TABLES, "goals")).carry_out(work)
+    return carry_out("tune", cells, options, work, goals_record(goals))
 
 
 def _findings(summary: pl.DataFrame, verdicts: pl.DataFrame, paths: list[str]) -> list[str]:

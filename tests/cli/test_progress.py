@@ -5,7 +5,7 @@ import pytest
 
 import sim
 from sim.cli import output
-from sim.execution.progress import Meter
+from sim.execution.progress import Meter, watched
 from tests.support import DUEL
 
 
@@ -29,7 +29,9 @@ def appears(text, capsys):
     return text in seen
 
 
-@pytest.mark.parametrize(("command", "function"), [("run", "run"), ("replay", "replay")])
+@pytest.mark.parametrize(
+    ("command", "function"), [("run", "sim.api.ask"), ("replay", "sim.replay")]
+)
 def test_work_that_reports_nothing_still_gets_a_bar(
     cli, capsys, monkeypatch, terminal, command, function
 ):
@@ -40,14 +42,14 @@ def test_work_that_reports_nothing_still_gets_a_bar(
         raise sim.ScenarioError("enough")
 
     terminal()
-    monkeypatch.setattr(sim, function, silent, raising=False)
+    monkeypatch.setattr(function, silent)
     cli(command, DUEL)
     assert seen == [True]
 
 
 def test_the_bar_names_the_stage(capsys, terminal):
     terminal()
-    with output.progress_bar():
+    with output.progress_bar() as progress, watched(progress):
         Meter("Solving", 10).report()
         assert appears("Solving", capsys)
 

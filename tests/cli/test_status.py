@@ -14,7 +14,6 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-import sim
 from sim.cli import status, streams
 from tests.support import DUEL, SIM, fight, heed_ctrl_c, write
 
@@ -46,7 +45,7 @@ def failing_with(monkeypatch, error):
     def study(*_, **__):
         raise error
 
-    monkeypatch.setattr(sim, "run", study, raising=False)
+    monkeypatch.setattr("sim.api.ask", study)
 
 
 @pytest.mark.slow

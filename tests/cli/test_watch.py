@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import sim
+from sim import api
 from sim.cli import watch
 from tests.support import write
 
@@ -99,12 +100,12 @@ def test_other_commands_watch_too(watching, command, answer):
 
 def test_a_save_during_an_answer_is_not_lost(watching, monkeypatch):
     def run_then_save(*arguments, **options):
-        monkeypatch.setattr(sim, "run", run)
+        monkeypatch.setattr(api, "ask", run)
         result = run(*arguments, **options)
         save_by_renaming("lib/foes.yaml", rat(2))
         return result
 
-    run = sim.run
-    monkeypatch.setattr(sim, "run", run_then_save, raising=False)
+    run = api.ask
+    monkeypatch.setattr(api, "ask", run_then_save)
     ran = watching(["run", "game.yaml", "--format", "json"], lambda: None)
     assert wins(ran) == [win_against(1), win_against(2)]

@@ -5,6 +5,7 @@ import re
 import pytest
 
 import sim
+from sim.catalog import STUDIES
 from sim.engine.oracle.compile import programs
 from sim.execution.options import read_options
 from sim.scenario.cells import Cells
@@ -148,7 +149,7 @@ ATTEMPTS = {
     "Cells of a sweep": ("CELLS", cells),
     "Trials of a cell": (
         "TRIALS",
-        lambda n: read_options(n, None, 0, "sample", 1, None, None, False),
+        lambda n: read_options(STUDIES["run"], trials=n),
     ),
     "Builds in a comparison": ("BUILDS", builds),
     "Builds × opponents": ("MATCHUPS", lambda n: builds(400, rounded_up(n, 400))),

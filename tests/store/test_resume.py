@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.execution.progress import progress
+from sim.execution.progress import watched
 from sim.store import files
 from tests.support import DUEL, EXAMPLES, SIM, assert_same_tables, heed_ctrl_c, refusal
 
@@ -36,10 +36,8 @@ def interrupted_after(jobs):
         if len(seen) > jobs:
             raise KeyboardInterrupt
 
-    token = progress.set(watch)
-    with pytest.raises(KeyboardInterrupt):
+    with watched(watch), pytest.raises(KeyboardInterrupt):
         yield
-    progress.reset(token)
 
 
 @pytest.mark.parametrize(("blow", "status"), [(signal.SIGINT, 130), (9, -9)])

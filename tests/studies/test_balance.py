@@ -5,7 +5,6 @@ from itertools import product
 import pytest
 
 import sim
-from sim.execution.progress import progress
 from sim.scenario.cells import Cells
 from sim.studies.balance import search
 from tests.support import EXAMPLES, GOBLIN, HERO, assert_same_tables, fight, refusal, write
@@ -204,10 +203,8 @@ def interrupt_once_rolling(done, total, stage):
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_broken_run_resumes_and_is_shown(cli, caplog, name):
     study, options = getattr(sim, name), STUDIES[name] | {"precision": "1%", "threads": 1}
-    token = progress.set(interrupt_once_rolling)
     with pytest.raises(KeyboardInterrupt):
-        study(ALL, **options, out="out")
-    progress.reset(token)
+        study(ALL, **options, out="out", progress=interrupt_once_rolling)
     resumed = study(ALL, **options, out="out")
     assert "Resuming" in caplog.text
     assert_same_tables(resumed, study(ALL, **options))

@@ -10,7 +10,6 @@ import pytest
 
 import sim
 from sim.execution import cluster
-from sim.execution.progress import progress
 from tests.support import DUEL, EXAMPLES, SIM, assert_same_tables
 
 pytestmark = pytest.mark.slow
@@ -75,9 +74,7 @@ def test_the_numbers_are_the_same_though_a_worker_is_killed(farm):
             killed_at.append(done / total)
             farm.workers[0].kill()
 
-    token = progress.set(kill_one)
-    remote = sim.run(DUEL, scheduler=farm.address, **options)
-    progress.reset(token)
+    remote = sim.run(DUEL, scheduler=farm.address, progress=kill_one, **options)
     assert killed_at[0] < 0.9
     assert_same_tables(remote, local)
 

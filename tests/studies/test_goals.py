@@ -6,7 +6,7 @@ import random
 import pytest
 
 import sim
-from sim.studies.check import check
+from sim import check
 from tests.support import DUEL, EXAMPLES, VARL, exact, fight, refusal, write
 
 COIN = "pool: {dice: 1d2, difficulty: 2}\nexpect: {success: %s}"

@@ -1,25 +1,26 @@
 """The driver, with work that needs no engine."""
 
 import threading
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import sim
+from sim.catalog import STUDIES
 from sim.engine.runtime.stack import Stack
 from sim.engine.runtime.tally import merged
 from sim.execution import paired
 from sim.execution import progress as reporting
 from sim.execution.jobs import driving
 from sim.execution.options import read_options
+from sim.execution.progress import watched
 from sim.execution.sums import Bits, Tallies
 from sim.execution.totals import Played, Totals
 from sim.store.journal import Journal
 from tests.support import DUEL, assert_same_tables
 
-OPTIONS = read_options(None, None, 0, "sample", 2, None, None, False)
+OPTIONS = read_options(STUDIES["run"], threads=2)
 
 
 class Summing:
@@ -48,15 +49,6 @@ class Summing:
         total = (trials.start + trials.stop - 1) * len(trials) // 2
         assert len({unit % 3 for unit in units}) == 1
         return Played(Stack.of([np.array([[0, 0, unit * total]]) for unit in units]))
-
-
-@contextmanager
-def watched(watcher):
-    token = reporting.progress.set(watcher)
-    try:
-        yield
-    finally:
-        reporting.progress.reset(token)
 
 
 def test_equal_units_are_played_once():

@@ -1,25 +1,15 @@
 """How each study is shown. A study's module has its tables and its charts."""
 
 from collections.abc import Iterator
-from typing import Protocol
+from importlib import import_module
+from typing import Protocol, cast
 
+from sim.catalog import STUDIES
 from sim.errors import ScenarioError, quoted
 from sim.report.blocks import Block, Title, Words
 from sim.report.charts import Chart
 from sim.report.footer import footer
 from sim.report.layout import Layout
-from sim.report.views import (
-    balance,
-    check,
-    compare,
-    diff,
-    parties,
-    personae,
-    ratings,
-    rulings,
-    run,
-    tune,
-)
 from sim.store.result import Result
 
 
@@ -29,19 +19,6 @@ class View(Protocol):
     def tables(self, result: Result, layout: Layout) -> Iterator[Block]: ...
 
     def charts(self, result: Result, layout: Layout) -> Iterator[Chart]: ...
-
-
-VIEWS: dict[str, View] = {
-    "balance": balance,
-    "check": check,
-    "compare": compare,
-    "diff": diff,
-    "parties": parties,
-    "ratings": ratings,
-    "rulings": rulings,
-    "run": run,
-    "tune": tune,
-}
 
 
 def blocks(result: Result, layout: Layout) -> list[Block]:
@@ -60,10 +37,10 @@ def charts(result: Result, layout: Layout) -> list[Chart]:
 
 def _view(result: Result, layout: Layout) -> View:
     command = result.info["command"]
-    if command not in VIEWS:
+    if command not in STUDIES:
         raise ScenarioError(f"a result of {quoted(command)} needs a newer Wildkeep")
-    if layout.is_chosen and not (command in ("run", "tune") and result.info["axes"]):
+    if layout.is_chosen and not (STUDIES[command].has_cells and result.info["axes"]):
         raise ScenarioError("--rows, --columns and --figure need a sweep, of run, pool or tune")
     if command == "compare" and result.info["question"] in ("pool", "action"):
-        return personae
-    return VIEWS[command]
+        return cast(View, import_module("sim.report.views.personae"))
+    return cast(View, import_module(STUDIES[command].view))

@@ -10,9 +10,8 @@ from sim.analysis.intervals import Estimate
 from sim.errors import ScenarioError
 from sim.execution.checker import GivenGoals, goals_record, read_given_goals, read_goals
 from sim.execution.jobs import Driver
-from sim.execution.options import Number, Options, Out, read_options
-from sim.execution.session import Study, StudyOutput, Subject
-from sim.execution.sharpness import precision_unless
+from sim.execution.options import Options
+from sim.execution.session import StudyOutput, Subject, carry_out
 from sim.scenario.cells import Cells
 from sim.scenario.export import resolved
 from sim.scenario.loading.axes import Assignments
@@ -26,25 +25,17 @@ from sim.studies.balance.search import Answer, Search
 from sim.studies.balance.settings import Settings
 from sim.studies.order import order_findings
 
-TABLES = ("summary", "goals", "builds", "parties")
 _NO_SWEEP = "there is nothing that may change: give --sweep PATH=VALUES, or add a sweep"
 _NO_GOAL = "there is nothing to aim for: add `expect`, or give --goal builds.spread=..15%"
 
 
 def balance(
+    options: Options,
     scenario: Source,
     *,
     goal: GivenGoals = None,
     set: Assignments = None,
     sweep: Assignments = None,
-    trials: Number | None = None,
-    precision: Number | None = None,
-    seed: Number = 0,
-    method: str = "sample",
-    threads: Number | None = None,
-    scheduler: str | None = None,
-    out: Out = None,
-    force: bool = False,
 ) -> Result:
     """Change as few swept paths as will meet every goal, such as `{"builds.spread": "..15%"}`.
 
@@ -52,8 +43,6 @@ def balance(
     setting passes, and `info["yaml"]` is that setting to paste into the file. Figures are known to
     `precision`, 0.5% unless told, and close calls play on. None plays more than `trials`.
     """
-    precision = precision_unless(trials, precision)
-    options = read_options(trials, precision, seed, method, threads, scheduler, out, force)
     cells, given = Cells(scenario, set, sweep, most_cells=math.inf), read_given_goals(goal)
     if not cells.axes:
         raise ScenarioError(_NO_SWEEP)
@@ -83,7 +72,7 @@ def balance(
         return StudyOutput(tables, findings, warnings, details)
 
     subject = Subject.of(cells)._replace(scenario=resolved(settings.as_written))
-    return Study("balance", subject, options, goals_record(given), TABLES).carry_out(work)
+    return carry_out("balance", subject, options, work, goals_record(given))
 
 
 def _summary(search: Search, answers: list[Answer], options: Options) -> pl.DataFrame:

@@ -15,7 +15,7 @@ from sim.execution.jobs import Driver
 from sim.execution.options import Options
 from sim.execution.paired import score
 from sim.execution.progress import tracked
-from sim.execution.session import Study, StudyOutput, method_columns
+from sim.execution.session import StudyOutput, carry_out, method_columns
 from sim.scenario.cells import Cells
 from sim.scenario.planning.personae import PersonaLineup
 from sim.store.result import Result
@@ -24,7 +24,6 @@ from sim.studies.compare.tables import Comparison
 from sim.studies.kannagara.findings import sides_findings
 from sim.wording import counted, listing, percent, points
 
-TABLES = ("summary", "matchups", "characteristics")
 NOT_WORTH_A_POINT = "not worth a point"
 _CHARACTERISTICS = {
     "characteristic": pl.String,
@@ -61,7 +60,7 @@ def compare_personae(cells: Cells, options: Options, margin: float, round_robin:
         return StudyOutput(tables, findings, warnings, details)
 
     settings = {"margin": margin, "round_robin": False}
-    return Study("compare", cells, options, settings, TABLES).carry_out(work)
+    return carry_out("compare", cells, options, work, settings)
 
 
 def _characteristics(

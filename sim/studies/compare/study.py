@@ -9,10 +9,10 @@ import polars as pl
 from sim.analysis.figures import FIGURES, SUCCESS, Figure
 from sim.engine.oracle.plan import Adventure, Task
 from sim.execution.jobs import Driver
-from sim.execution.options import Number, Out, read_options
+from sim.execution.options import Number, Options
 from sim.execution.paired import best_orders, score
 from sim.execution.progress import tracked
-from sim.execution.session import Study, StudyOutput, method_columns
+from sim.execution.session import StudyOutput, carry_out, method_columns
 from sim.execution.sharpness import read_margin
 from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
@@ -26,26 +26,16 @@ from sim.studies.compare.personae import compare_personae
 from sim.studies.compare.round_robin import check_round_robin, play_round_robin
 from sim.studies.order import order_findings
 
-TABLES = ("summary", "matchups", "specialties", "synergies", "round_robin")
-
 
 def compare(
+    options: Options,
     scenario: Source,
     *,
     set: Assignments = None,
     margin: Number = "1%",
     round_robin: bool = False,
-    trials: Number | None = None,
-    precision: Number | None = None,
-    seed: Number = 0,
-    method: str = "sample",
-    threads: Number | None = None,
-    scheduler: str | None = None,
-    out: Out = None,
-    force: bool = False,
 ) -> Result:
     """Rank the scenario's `builds`. Differences within `margin`, such as 0.01, don't count."""
-    options = read_options(trials, precision, seed, method, threads, scheduler, out, force)
     cells, trifle = Cells(scenario, set, swept=False), read_margin(margin)
     if not isinstance(cells.first.plan, Adventure | Task):
         return compare_personae(cells, options, trifle, round_robin)
@@ -61,7 +51,7 @@ def compare(
         return found._replace(warnings=notes + found.warnings)
 
     settings = {"margin": trifle, "round_robin": bool(round_robin)}
-    return Study("compare", cells, options, settings, TABLES).carry_out(work)
+    return carry_out("compare", cells, options, work, settings)
 
 
 def _compare(

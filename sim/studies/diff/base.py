@@ -10,7 +10,7 @@ import polars as pl
 from sim.errors import Problem, ScenarioError
 from sim.execution.jobs import Driver
 from sim.execution.options import Options
-from sim.execution.session import Study, StudyOutput, method_columns
+from sim.execution.session import StudyOutput, carry_out, method_columns
 from sim.scenario.cells import Cells
 from sim.scenario.loading import axes
 from sim.scenario.loading.axes import Assignments
@@ -20,7 +20,7 @@ from sim.studies.diff import matchups
 from sim.studies.diff.findings import lone_findings, matchup_findings
 from sim.studies.diff.git import open_revision
 from sim.studies.diff.history import FileVersions, file_versions
-from sim.studies.diff.output import TABLES, limit_setting
+from sim.studies.diff.output import limit_setting
 from sim.studies.diff.scenario import (
     Moves,
     Versions,
@@ -101,7 +101,7 @@ def diff_with_revision(
         **limit_setting(fail_over),
     }
     subject = several("changes", f"Balance compared with {base}", given)
-    return Study("diff", subject, options, settings, (*TABLES, "files")).carry_out(work)
+    return carry_out("diff", subject, options, work, settings)
 
 
 def _load_all(found: list[FileVersions], given: dict[str, Any]) -> list[_File]:

@@ -6,8 +6,6 @@ from sim.studies.diff.matchups import by_opponent
 from sim.studies.diff.scenario import Moves
 from sim.studies.diff.sections import KINDS
 
-TABLES = ("summary", "settings", "unmatched", "matchups", *KINDS)
-
 
 def limit_setting(fail_over: float | None) -> dict[str, float]:
     """The record's key for --fail-over, if that was given."""

@@ -10,28 +10,23 @@ import polars as pl
 from sim.analysis import intervals
 from sim.analysis.figures import is_share
 from sim.analysis.intervals import Estimate
+from sim.catalog import STUDIES
 from sim.errors import ScenarioError
 from sim.execution.options import Options
-from sim.execution.session import Study
+from sim.execution.session import carry_out
 from sim.scenario.cells import Cells
 from sim.scenario.settings import changed_settings
 from sim.store.record import RunRecord, in_folder
 from sim.store.result import Result, open_result
 from sim.studies.diff import matchups
-from sim.studies.diff.output import TABLES, limit_setting, one_scenario
+from sim.studies.diff.output import limit_setting, one_scenario
 from sim.studies.diff.scenario import Moves, cell_naming, no_moves, settings_table
 from sim.studies.diff.versions import Matching, match_cells, match_rows
 from sim.studies.several import saved_cells
 from sim.wording import listing
 
-_SWEEPS = ("run", "tune")  # the commands whose summary has a row a cell
-# For the other commands, the columns that say what a row is about.
-_KEYS = {
-    "compare": ("hero", "build"),
-    "parties": ("party",),
-    "ratings": ("monster", "size"),
-    "rulings": ("path", "value"),
-}
+_SWEEPS = [name for name, study in STUDIES.items() if study.has_cells]
+_KEYS = {n: study.row_keys for n, study in STUDIES.items() if study.row_keys and n not in _SWEEPS}
 _NOT_FIGURES = ("change", "gain")  # They have intervals, but are differences within one result.
 
 
@@ -55,7 +50,7 @@ def diff_saved(old: Path, new: Path, options: Options, fail_over: float | None) 
     seed = after.record.seed or before.record.seed or 0
     trials = after.record.trials or before.record.trials or options.trials
     options = options._replace(exact=exact, seed=seed, trials=trials)
-    return Study("diff", cells, options, settings, TABLES).carry_out(lambda _: found)
+    return carry_out("diff", cells, options, lambda _: found, settings)
 
 
 def _open(folder: Path) -> Result:

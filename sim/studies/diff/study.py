@@ -7,15 +7,15 @@ from typing import cast
 
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver
-from sim.execution.options import Number, Out, option, read_options
-from sim.execution.session import Study, StudyOutput
+from sim.execution.options import Number, Options, option
+from sim.execution.session import StudyOutput, carry_out
 from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
 from sim.scenario.syntax import scalars
 from sim.store.result import Result
 from sim.studies.diff.base import diff_with_revision
-from sim.studies.diff.output import TABLES, limit_setting, one_scenario
+from sim.studies.diff.output import limit_setting, one_scenario
 from sim.studies.diff.saved import diff_saved
 from sim.studies.diff.scenario import Versions, with_usual_trials
 from sim.studies.kannagara.findings import sides_findings
@@ -25,6 +25,7 @@ from sim.studies.sweep import Sweep
 
 
 def diff(
+    options: Options,
     old: Source | Iterable[PathLike],
     new: Source | None = None,
     *,
@@ -32,14 +33,6 @@ def diff(
     fail_over: Number | None = None,
     set: Assignments = None,
     sweep: Assignments = None,
-    trials: Number | None = None,
-    precision: Number | None = None,
-    seed: Number = 0,
-    method: str = "sample",
-    threads: Number | None = None,
-    scheduler: str | None = None,
-    out: Out = None,
-    force: bool = False,
 ) -> Result:
     """Play two scenarios on the same dice. The summary has a row for each figure of each cell.
 
@@ -47,9 +40,8 @@ def diff(
     the files or folders whose scenarios are compared with that revision. `info["met"]` is false
     if a share really moved by more than `fail_over`, such as "5%".
     """
-    options = read_options(trials, precision, seed, method, threads, scheduler, out, force)
     limit = None if fail_over is None else option("fail-over", _limit, fail_over)
-    usual_trials = trials is None and precision is None
+    usual_trials = options.by_default
     if (new is None) == (base is None):
         raise ScenarioError("give two scenarios, two result folders, or --base and some scenarios")
     if new is None:
@@ -75,7 +67,7 @@ def diff(
         return found._replace(findings=[*found.findings, *sides, *order])
 
     settings = {"old": {"title": old_cells.stem, "input": old_cells.input}, **limit_setting(limit)}
-    return Study("diff", new_cells, options, settings, TABLES).carry_out(work)
+    return carry_out("diff", new_cells, options, work, settings)
 
 
 def _limit(value: object) -> float:

@@ -4,9 +4,8 @@ import numpy as np
 import polars as pl
 
 from sim.execution.jobs import Driver
-from sim.execution.options import Number, Out, read_options
-from sim.execution.session import Study, StudyOutput
-from sim.execution.sharpness import precision_unless
+from sim.execution.options import Options
+from sim.execution.session import StudyOutput, carry_out
 from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
@@ -19,30 +18,14 @@ from sim.studies.ratings.counts import CountFinder
 from sim.studies.ratings.findings import rating_findings, rating_warnings
 from sim.studies.ratings.mixed import judged_costs, play_mixed_groups
 
-TABLES = ("summary", "costs", "budgets", "mixed")
 
-
-def ratings(
-    scenario: Source,
-    *,
-    set: Assignments = None,
-    trials: Number | None = None,
-    precision: Number | None = None,
-    seed: Number = 0,
-    method: str = "sample",
-    threads: Number | None = None,
-    scheduler: str | None = None,
-    out: Out = None,
-    force: bool = False,
-) -> Result:
+def ratings(options: Options, scenario: Source, *, set: Assignments = None) -> Result:
     """Rate the monsters in the scenario's `ratings`, for each size of party.
 
     The tables `costs` and `budgets` are a rule for game masters, and `mixed` is its test. Each
     `win` is known to `precision`, 0.5% unless told, and close calls play on. None plays more than
     `trials`, if that is given.
     """
-    precision = precision_unless(trials, precision)
-    options = read_options(trials, precision, seed, method, threads, scheduler, out, force)
     cells = Cells(scenario, set, swept=False)
     encounters, notes = Encounters(cells, cells.first), list(cells.notes)
     if cells.sets("fight", "foes"):
@@ -57,7 +40,7 @@ def ratings(
         findings += order_findings(encounters.plan(size, members) for size, members in groups)
         return StudyOutput(tables, findings, warnings, {"goal": goal})
 
-    return Study("ratings", cells, options, {}, TABLES).carry_out(work)
+    return carry_out("ratings", cells, options, work)
 
 
 def _rated(encounters: Encounters, counts: pl.DataFrame, driver: Driver) -> dict[str, pl.DataFrame]:
