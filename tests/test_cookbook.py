@@ -7,7 +7,7 @@ import yaml
 
 import sim
 from sim.scenario.cells import Cells
-from sim.scenario.planning.idle import idle_warnings
+from sim.scenario.planning.lint import idle_warnings
 from tests.support import ROOT
 
 PAGE = (ROOT / "docs" / "cookbook.md").read_text(encoding="utf-8")

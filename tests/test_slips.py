@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from sim.scenario.cells import Cells
-from sim.scenario.planning.idle import idle_warnings
+from sim.scenario.planning.lint import idle_warnings
 from tests.support import refusal
 
 

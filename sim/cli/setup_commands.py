@@ -43,7 +43,7 @@ def init(folder: Path) -> None:
 @click.command(epilog=example("schema > scenario.schema.json"))
 def schema() -> None:
     """Print the JSON Schema of scenario files, for editors."""
-    from sim.scenario.schema.json_schema import json_schema
+    from sim.scenario.schema.file import json_schema
 
     print(json.dumps(json_schema(), indent=1))
 

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 from sim.engine.plans import Plan
 from sim.errors import Problem, ScenarioError
 from sim.scenario.loading import axes as sweeps
-from sim.scenario.loading import surprises
-from sim.scenario.loading.axes import Assignments, Column
+from sim.scenario.loading.axes import Assignments, SweptPath
 from sim.scenario.loading.equality import setting_key
 from sim.scenario.loading.includes import Document, Source, open_document
-from sim.scenario.loading.memo import Memo
 from sim.scenario.loading.paths import Change, SettingPath, changed, changed_tree, find_path
+from sim.scenario.loading.reads import Memo
 from sim.scenario.loading.resolving import Resolver, Scenario, attempt
 from sim.scenario.loading.selectors import Selectors
+from sim.scenario.planning import lint
 from sim.scenario.planning.planner import Planner
 from sim.scenario.schema.file import SHARED_SECTIONS
 from sim.scenario.schema.validation import problem_in, validate
@@ -68,8 +68,8 @@ class Cells:
         self.labels = self._labels()
         self.notes = [
             *document.warnings,
-            *surprises.in_definitions(self.first.scenario),
-            *surprises.in_changes(self._set, self.columns, selectors.used_tags),
+            *lint.in_definitions(self.first.scenario),
+            *lint.in_changes(self._set, self.columns, selectors.used_tags),
         ]
         if self.tree.get("sweep") and not swept:
             self.notes.insert(0, "This command ignores the file's sweep.")
@@ -120,7 +120,7 @@ class Cells:
             tree = changed_tree(tree, *changes[-1], self.memo)
         return self._cell(tree)
 
-    def column_values(self, column: Column) -> list[Any]:
+    def column_values(self, column: SweptPath) -> list[Any]:
         """A column's values for a table: all numbers, all flags, or else all text."""
         values = [
             value if isinstance(value, int | str) else written(raw)
@@ -128,14 +128,14 @@ class Cells:
         ]
         return values if len(set(map(type, values))) == 1 else list(map(written, values))
 
-    def value_keys(self, column: Column) -> list[Hashable]:
+    def value_keys(self, column: SweptPath) -> list[Hashable]:
         """For each of a column's values, a key that is equal only for the same setting."""
         return [
             setting_key(written(raw) if value is None else value)
             for raw, value in self._validated(column)
         ]
 
-    def _validated(self, column: Column) -> Iterator[tuple[Any, Any]]:
+    def _validated(self, column: SweptPath) -> Iterator[tuple[Any, Any]]:
         """Each value with what --set puts inside it: as written, and as the schema reads it."""
         path, known = column.path, self.first.scenario.known
         parts = self._set_within(path)

@@ -21,7 +21,7 @@ from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
 from sim.scenario.loading.paths import find_path
-from sim.scenario.planning.idle import idle_warnings
+from sim.scenario.planning.lint import idle_warnings
 from sim.scenario.schema.definitions import READINGS
 from sim.scenario.schema.questions import TARGETS, Adventure, Fight
 from sim.store.result import Result

@@ -10,7 +10,7 @@ import polars as pl
 from sim.errors import ScenarioError
 from sim.execution.session import Subject
 from sim.scenario.cells import Cells
-from sim.scenario.loading.axes import Column
+from sim.scenario.loading.axes import SweptPath
 from sim.scenario.loading.paths import find_path
 from sim.scenario.syntax.yaml_tree import written
 from sim.store.record import RECORD, SEVERAL, RunRecord
@@ -97,7 +97,7 @@ def _set_values(record: RunRecord) -> dict[str, Any]:
         return {text: written(value) for text, value in given.items()}
     cells = saved_cells(record)
     paths = (find_path(text, cells.tree) for text in given)
-    columns = (Column(path, [value]) for path, value in zip(paths, given.values(), strict=True))
+    columns = (SweptPath(path, [value]) for path, value in zip(paths, given.values(), strict=True))
     return {column.path.text: cells.column_values(column)[0] for column in columns}
 
 

@@ -8,7 +8,7 @@ import yaml
 
 from sim.scenario.cells import Cells
 from sim.scenario.export import resolved
-from sim.scenario.schema.json_schema import json_schema
+from sim.scenario.schema.file import json_schema
 from sim.scenario.settings import changed_settings
 from tests.support import refusal, write
 

@@ -7,7 +7,7 @@ from polars.testing import assert_frame_equal
 
 import sim
 from sim.scenario.cells import Cells
-from sim.scenario.schema.json_schema import json_schema
+from sim.scenario.schema.file import json_schema
 from tests.scenario.test_forms import CLEAN, REWRITES
 from tests.support import EXAMPLES, write
 

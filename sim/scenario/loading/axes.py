@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from sim.errors import Place, Problem, ScenarioError, quoted
 from sim.scenario.loading.paths import SettingPath, find_path
-from sim.scenario.loading.thousands import refuse_thousands
-from sim.scenario.schema.fields import listed
+from sim.scenario.schema.fields import DefinedNames, listed
+from sim.scenario.schema.validation import validate
 from sim.scenario.syntax import limits, scalars
 from sim.scenario.syntax.yaml_parser import parse_value
 from sim.scenario.syntax.yaml_tree import Map, Text, adopt, place_of, placed
@@ -19,14 +19,14 @@ Assignments: TypeAlias = str | Mapping[str, Any] | Sequence[str | Mapping[str, A
 _ASSIGNMENT = re.compile(r"""((?:"[^"]*"|[^="])+)=(.*)""", re.DOTALL)
 
 
-class Column(NamedTuple):
+class SweptPath(NamedTuple):
     """A swept path, and its values as they were written, with ranges spelled out."""
 
     path: SettingPath
     values: Sequence[Any]
 
 
-Axis: TypeAlias = list[Column]  # The columns of one axis move in step.
+Axis: TypeAlias = list[SweptPath]  # The columns of one axis move in step.
 
 
 def split_assignment(text: str, option: str) -> tuple[str, str]:
@@ -76,8 +76,8 @@ def read_axes(written: Iterable[Any], tree: Map, problems: list[Problem]) -> lis
         for text, values in entries.items():
             try:
                 path = find_path(text, tree)
-                refuse_thousands(values, path)
-                axis.append(Column(path, _expanded(values, path)))
+                _refuse_thousands(values, path)
+                axis.append(SweptPath(path, _expanded(values, path)))
             except ScenarioError as error:
                 problems += error.problems
         if len({len(column.values) for column in axis}) > 1:
@@ -121,3 +121,61 @@ def combined(
         cause = f"{min(cells, 10**30):,} cells is over the limit of {most_cells:,}"
         raise ScenarioError(Problem(cause, "sweep", axes[-1][0].path.place))
     return axes
+
+
+_NUMBERS = re.compile(r"[0-9]{1,20}(?:,[0-9]{1,20})+")
+_THOUSANDS = re.compile(r"(?<![0-9])[1-9][0-9]{0,2}(?:,[0-9]{3}(?![0-9]))+")
+_LARGEST_LIKELY = 10_000_000  # Nobody means 50,100,150 as one number.
+
+
+def _refuse_thousands(values: Any, path: SettingPath) -> None:
+    """Raises ScenarioError if `1,500` among these swept values could be one number or two."""
+    if isinstance(values, list):
+        texts = list(_run_together(values))
+    else:  # Outside brackets, 1,500 is one number. But 100,200 looks like a list without them.
+        texts = [values] if re.fullmatch(r"[0-9]{3}(,[1-9][0-9]{2})+", str(values)) else []
+    for numbers in (found for text in texts for found in _NUMBERS.findall(text)):
+        if grouped := _ambiguous(numbers, path):
+            one, several = grouped.replace(",", ""), grouped.replace(",", ", ")
+            cause = (
+                f"{quoted(grouped)} is ambiguous: write {one} for one value, "
+                f"or [{several}] with a space for several"
+            )
+            raise ScenarioError(Problem(cause, path.text, place_of(values) or path.place))
+
+
+def _run_together(items: list[Any]) -> Iterator[str]:
+    """Each stretch of a list that was typed with no space after its commas."""
+    stretch, next_at = list[str](), None
+    for item in [*items, None]:
+        place = place_of(item) if isinstance(item, str) else None
+        if place is None or place != next_at:
+            if len(stretch) > 1:
+                yield ",".join(stretch)
+            stretch = []
+        if isinstance(item, str) and place is not None and place.column:
+            stretch.append(item)
+            next_at = place._replace(column=place.column + len(item) + 1)
+
+
+def _ambiguous(numbers: str, path: SettingPath) -> str | None:
+    """The part of these digits and commas that reads as thousands, if one does."""
+    groups = numbers.split(",")
+    padded = any(len(group) == 3 and group.startswith("0") for group in groups)
+    as_list = list(map(int, groups))
+    in_order = as_list in (sorted(as_list), sorted(as_list, reverse=True))
+    for grouped in _THOUSANDS.findall(numbers):
+        if padded or ((grouped == numbers or not in_order) and _is_likely(grouped, path)):
+            return str(grouped)
+    return None
+
+
+def _is_likely(grouped: str, path: SettingPath) -> bool:
+    """Whether the setting could be this number. No combatant has 1,100 dice."""
+    if int(grouped[:30].replace(",", "")) > _LARGEST_LIKELY:
+        return False
+    try:
+        validate(path.kinds[-1], grouped.replace(",", ""), (), DefinedNames())
+    except ScenarioError:
+        return False
+    return True

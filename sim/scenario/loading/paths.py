@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeAlias, get_args, get_origin
 
 from sim.errors import Place, Problem, ScenarioError, quoted, suggestion
-from sim.scenario.loading.memo import Memo
+from sim.scenario.loading.reads import Memo
 from sim.scenario.schema.definitions import DEFAULT_FACES
 from sim.scenario.schema.fields import Section, bare_type, listed
 from sim.scenario.schema.file import FILE_ONLY, NAMED_SECTIONS, SHARED_SECTIONS, File

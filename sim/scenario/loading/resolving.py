@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, get_args
 
 from sim.errors import Problem, ScenarioError, quoted
-from sim.scenario.loading.memo import Memo
 from sim.scenario.loading.paths import Patch
+from sim.scenario.loading.reads import Memo
 from sim.scenario.schema import fields
 from sim.scenario.schema.definitions import DEFAULT_ARMOR, Combatant, Group, Rules
 from sim.scenario.schema.fields import DefinedNames, listed

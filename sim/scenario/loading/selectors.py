@@ -10,7 +10,7 @@ from sim.scenario.loading.includes import Definitions
 from sim.scenario.schema.definitions import Combatant
 from sim.scenario.schema.fields import listed
 from sim.scenario.schema.file import SHARED_SECTIONS
-from sim.scenario.schema.rosters import SELECTORS
+from sim.scenario.schema.questions import SELECTORS
 from sim.scenario.syntax.names import fold, match
 from sim.scenario.syntax.scalars import described
 from sim.scenario.syntax.yaml_tree import Items, Map, Text, place_of, placed

@@ -12,7 +12,7 @@ from sim.errors import Problem, ScenarioError, quoted
 from sim.scenario.loading.resolving import inherit
 from sim.scenario.planning.combatants import specialties_of
 from sim.scenario.planning.describe import side_text
-from sim.scenario.planning.idle import idle
+from sim.scenario.planning.lint import idle
 from sim.scenario.planning.orders import MOST_RIVALS, orders_that_differ, rivals_in
 from sim.scenario.planning.planner import Planner
 from sim.scenario.schema.definitions import Combatant, Specialties

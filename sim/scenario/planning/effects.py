@@ -12,9 +12,8 @@ from sim.engine.oracle.plan import Effect, Face
 from sim.errors import quoted, suggestion
 from sim.scenario.schema import hints
 from sim.scenario.schema.definitions import Rules
-from sim.scenario.schema.formulas import tree
+from sim.scenario.schema.formulas import BUILT_IN_NAMES, SUBJECTS, WEAPONS, tree
 from sim.scenario.schema.groups import Group, Status
-from sim.scenario.schema.moments import BUILT_IN_NAMES, SUBJECTS, WEAPONS
 from sim.scenario.schema.powers import AMOUNTS, Power, When
 from sim.scenario.schema.validation import Steps
 from sim.scenario.syntax.formulas import name_text

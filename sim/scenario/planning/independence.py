@@ -8,7 +8,7 @@ a new key is planned rightly, if slowly, until it is added here.
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
-from sim.scenario.loading.axes import Axis, Column
+from sim.scenario.loading.axes import Axis, SweptPath
 from sim.scenario.loading.resolving import Scenario
 from sim.scenario.schema.validation import Steps
 from sim.scenario.syntax.names import fold
@@ -83,7 +83,7 @@ class _Reach:
         groups = (group for groups in scenario.specialties.values() for group in groups)
         self.has_companions = any(group.companion for group in groups)
 
-    def of(self, column: Column) -> Iterable[Part]:
+    def of(self, column: SweptPath) -> Iterable[Part]:
         steps = column.path.steps
         if steps[0] in _NOT_IN_PLANS:
             return [steps[:1]]
@@ -95,7 +95,7 @@ class _Reach:
             return [_CAST, ("pool",)]  # Whether a chance can be asked for depends on all the rest.
         return [_CAST, steps]  # A path such as fight.tactics replaces the settings below it.
 
-    def _within_the_cast(self, column: Column) -> list[Part] | None:
+    def _within_the_cast(self, column: SweptPath) -> list[Part] | None:
         everybody = self.scenario.combatants
         match column.path.steps:
             case ("combatants", str(name), str(key), *_) if key in _PART_OF_COMBATANT:

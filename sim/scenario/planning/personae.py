@@ -10,7 +10,7 @@ from sim.errors import Problem, ScenarioError, quoted, suggestion
 from sim.scenario.loading.resolving import Scenario
 from sim.scenario.planning.kannagara import KannagaraPlanner
 from sim.scenario.schema import kannagara as schema
-from sim.scenario.schema.personae import PersonaBuilds
+from sim.scenario.schema.studies import PersonaBuilds
 from sim.scenario.schema.validation import Steps, problem_in, validate
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import match

@@ -9,7 +9,7 @@ from sim.engine.oracle import plan as oracle
 from sim.engine.oracle.plan import CombatantPlan
 from sim.engine.plans import Plan
 from sim.errors import Problem, ScenarioError, quoted
-from sim.scenario.loading.memo import Memo
+from sim.scenario.loading.reads import Memo
 from sim.scenario.loading.resolving import Scenario
 from sim.scenario.planning.checking import faults_of
 from sim.scenario.planning.combatants import (

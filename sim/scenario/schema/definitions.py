@@ -9,10 +9,9 @@ from sim.engine.oracle.names import Moment
 from sim.errors import quoted
 from sim.scenario.schema import fields
 from sim.scenario.schema.fields import Flag, Many, Name, Named, Section, one_of, whole
-from sim.scenario.schema.formulas import Condition
+from sim.scenario.schema.formulas import BUILT_IN_NAMES, SUBJECTS, Condition, Place, misused_names
 from sim.scenario.schema.groups import Face, check_faces
 from sim.scenario.schema.groups import Group as Group
-from sim.scenario.schema.moments import BUILT_IN_NAMES, SUBJECTS, Place, misused_names
 from sim.scenario.schema.powers import Uses
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import fold, match

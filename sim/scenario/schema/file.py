@@ -1,4 +1,4 @@
-"""The keys of a whole file.
+"""The keys of a whole file, and the JSON Schema that describes them to editors.
 
 A new section is a field here and in `Scenario`. Loading, paths and the JSON Schema follow from it.
 """
@@ -11,6 +11,7 @@ from sim.scenario.schema.definitions import Combatant, Group, Rules, Specialties
 from sim.scenario.schema.fields import Many, Name, Named, Section
 from sim.scenario.schema.groups import Status
 from sim.scenario.schema.kannagara import Action, Characteristic, Pool
+from sim.scenario.schema.patterns import JsonSchema, any_spelling
 from sim.scenario.schema.questions import Adventure, Fight, Task
 from sim.scenario.schema.studies import Builds, Expect, Parties, Ratings
 
@@ -51,3 +52,52 @@ class File(Section):
     parties: Parties | None = Field(None, description="What `sim parties` tries.")
     ratings: Ratings | None = Field(None, description="What `sim ratings` tries.")
     expect: Expect = Field({}, description="Ranges for `sim check`, such as win: 70%..95%.")
+
+
+def json_schema() -> JsonSchema:
+    """What `sim schema` prints. It accepts every spelling that the loader does.
+
+    It can't know the names that a scenario defines, nor the rules that tie two keys together.
+    """
+    schema = File.model_json_schema()
+    combatant = schema["$defs"]["Combatant"]
+    del combatant["required"]
+    combatant["anyOf"] = [_has_key("dice"), _has_key("like")]
+    for name, section in schema["$defs"].items():
+        _loosen(section, f"#/$defs/{name}")
+    _loosen(schema, "#")
+    schema["properties"]["$schema"] = {"type": "string", "description": "Where this schema is."}
+    schema["patternProperties"]["^x-"] = {"description": "Ignored: a home for YAML anchors."}
+    header = {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "Wildkeep scenario",
+    }
+    return schema | header
+
+
+def _loosen(section: JsonSchema, address: str) -> None:
+    """Lets its keys have any spelling, and those that aren't required have no value."""
+    keys, required = section["properties"], section.pop("required", [])
+    section["patternProperties"] = {
+        any_spelling([key]): {"$ref": f"{address}/properties/{key}"} for key in keys
+    }
+    if required:
+        section["allOf"] = [_has_key(key) for key in required]
+    for key in keys.keys() - required:
+        keys[key] = _or_null(keys[key])
+
+
+def _has_key(key: str) -> JsonSchema:
+    """The first choice gives editors their usual message."""
+    no_such_key = {"type": "object", "propertyNames": {"not": {"pattern": any_spelling([key])}}}
+    return {"anyOf": [{"required": [key]}, {"not": no_such_key}]}
+
+
+def _or_null(schema: JsonSchema) -> JsonSchema:
+    about: dict[str, Any] = {
+        key: schema.pop(key) for key in ("title", "description", "default") if key in schema
+    }
+    choices = schema["anyOf"] if list(schema) == ["anyOf"] else [schema]
+    if {"type": "null"} not in choices:
+        choices = [*choices, {"type": "null"}]
+    return about | {"anyOf": choices}

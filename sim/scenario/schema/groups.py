@@ -8,8 +8,7 @@ from pydantic import Field, model_validator
 from sim.engine.oracle.names import Moment
 from sim.scenario.schema import fields, hints
 from sim.scenario.schema.fields import DISTINCT, Flag, Many, Section, one_of, whole
-from sim.scenario.schema.formulas import Condition, number_or_formula
-from sim.scenario.schema.moments import Place, misused_names
+from sim.scenario.schema.formulas import Condition, Place, misused_names, number_or_formula
 from sim.scenario.schema.powers import DEEDS, TRIGGERS, Fault, Power, Timing, Uses, refuse
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import match

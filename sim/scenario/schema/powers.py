@@ -9,8 +9,7 @@ from pydantic_core import InitErrorDetails, PydanticCustomError
 from sim.engine.oracle.names import Moment
 from sim.scenario.schema import fields, hints
 from sim.scenario.schema.fields import DISTINCT, Flag, Many, Name, Section, one_of, whole
-from sim.scenario.schema.formulas import Condition, number_or_formula
-from sim.scenario.schema.moments import WEAPONS, Place, misused_names
+from sim.scenario.schema.formulas import WEAPONS, Condition, Place, misused_names, number_or_formula
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import fold
 

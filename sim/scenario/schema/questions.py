@@ -22,10 +22,38 @@ from sim.scenario.schema.fields import (
     whole,
 )
 from sim.scenario.schema.powers import PartyPower, Power
-from sim.scenario.schema.rosters import OrSelector
 from sim.scenario.syntax import limits, scalars
 from sim.scenario.syntax.names import match
 from sim.scenario.syntax.yaml_tree import Map, place_of, placed
+
+# Loading replaces a selector such as {tagged: undead} with the names that it stands for.
+SELECTORS = {
+    "tagged": "All the combatants with this tag.",
+    "file": "All that this included file defines.",
+}
+
+
+class OrSelector:
+    """Tells the JSON Schema that a selector may stand for several of a list's items."""
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
+        keys = {key: {"type": "string", "description": text} for key, text in SELECTORS.items()}
+        selector = {"type": "object", "properties": keys, "additionalProperties": False}
+        return {"anyOf": [handler(schema), selector | {"minProperties": 1, "maxProperties": 1}]}
+
+
+def _each_once(names: list[str]) -> list[str]:
+    if not names:
+        raise ValueError("name at least one combatant")
+    seen = set()
+    for name in names:
+        if name in seen:
+            raise ValueError(f"{quoted(name)} is listed twice")
+        seen.add(name)
+    return names
+
+
+Roster = Annotated[Many[Annotated[CombatantName, OrSelector()]], AfterValidator(_each_once)]
 
 
 def counted(member: Any) -> Any:

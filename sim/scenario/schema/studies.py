@@ -11,9 +11,11 @@ from pydantic import (
     field_validator,
 )
 
+from sim.errors import quoted
 from sim.scenario.schema import patterns
 from sim.scenario.schema.definitions import Specialties
 from sim.scenario.schema.fields import (
+    DefinedNames,
     Flag,
     Many,
     Name,
@@ -24,10 +26,41 @@ from sim.scenario.schema.fields import (
     one_of,
     whole,
 )
-from sim.scenario.schema.personae import Ranges, Spend
-from sim.scenario.schema.questions import Side
-from sim.scenario.schema.rosters import OrSelector, Roster
+from sim.scenario.schema.kannagara import PersonaName
+from sim.scenario.schema.questions import OrSelector, Roster, Side
 from sim.scenario.syntax import limits, scalars
+
+
+def _values(value: Any, known: DefinedNames) -> range:
+    """A range such as 0..6, or one number."""
+    values = scalars.whole_range(value)
+    if values is None:
+        try:
+            number = scalars.whole(value, 0, limits.POOL_DICE)
+        except ValueError:
+            cause = f"expected a range such as 0..6, not {scalars.described(value)}"
+            raise ValueError(cause) from None
+        return range(number, number + 1)
+    if min(values[0], values[-1]) < 0 or max(values[0], values[-1]) > limits.POOL_DICE:
+        cause = f"a characteristic runs from 0 to the limit of {limits.POOL_DICE:,}"
+        raise ValueError(f"{cause}, so {quoted(value)} is too wide")
+    return values if values.step > 0 else values[::-1]
+
+
+Spend = Annotated[int, whole(0, limits.POOL_DICE)]
+Ranges = Named[Annotated[range, Reads(_values, {"type": ["string", "integer"]})]]
+
+
+class PersonaBuilds(Section):
+    """Every way to share out some points among a persona's characteristics."""
+
+    who: PersonaName = Field(alias="for", description="The persona whose points are shared out.")
+    spend: Spend = Field(description="The characteristics in `among` add up to exactly this.")
+    among: Ranges = Field(description="Characteristics, each with a range such as 0..6.")
+    against: Many[dict[str, Any]] = Field(
+        [], description="Each of these has keys that replace the question's."
+    )
+
 
 Span = Annotated[Any, Reads(lambda value, _: scalars.span(value), patterns.SPAN)]
 

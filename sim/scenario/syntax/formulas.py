@@ -23,7 +23,7 @@ _NUMBER = re.compile(r"([0-9]+)d?")  # 2D is two dice
 _COMPARISONS = ("<", "<=", "==", "!=", ">=", ">")
 _KEYWORDS = ("and", "or", "not")
 _NO_BRANCHES = "there is no `if`; multiply by the condition, as in 2 * wounded"
-_SLIPS = {
+_INSTEAD = {
     "=": "write == to compare",
     "is": "write == to compare, or ask as in target.tagged(undead) and has(poisoned)",
     "=>": "write >=",
@@ -176,7 +176,7 @@ class _Parser:
 
     def _at_a_word(self) -> bool:
         word = self.token.text
-        return word.isidentifier() and word.lower() not in (*_KEYWORDS, *_SLIPS)
+        return word.isidentifier() and word.lower() not in (*_KEYWORDS, *_INSTEAD)
 
     def _argument(self) -> str:
         """The name of a tag or a status, which may have spaces or hyphens in it."""
@@ -244,5 +244,5 @@ class _Parser:
     def _refuse(self, cause: str) -> NoReturn:
         word = self.token.text
         where = f"{quoted(word)} (character {self.token.start + 1})" if word else "its end"
-        cause = _SLIPS.get(word.lower(), cause)
+        cause = _INSTEAD.get(word.lower(), cause)
         raise ValueError(f"cannot read the formula {quoted(self.text)} at {where}: {cause}")

@@ -1,15 +1,19 @@
-"""From YAML text to a tree, within the limits on size and depth."""
+"""From YAML text to a tree, within the limits on size and depth.
 
-from collections.abc import Iterable, Iterator
+YAML misreads formulas and ranges that lack their quotes, so errors say what to write instead.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import yaml
 
 from sim.errors import Place, Problem, ScenarioError, quoted
-from sim.scenario.syntax import limits, slips
+from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import fold
 from sim.scenario.syntax.text import tidy_text
-from sim.scenario.syntax.yaml_tree import Items, Map, Text, placed, twice
+from sim.scenario.syntax.yaml_tree import Items, Map, Text, place_of, placed, twice
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -33,7 +37,7 @@ def parse(text: str, source: str, problems: list[Problem], lines: bool = True) -
     try:
         return _Builder(yaml.parse(text, _LOADER), source, lines, problems).document()
     except (yaml.YAMLError, UnicodeError) as error:
-        raise ScenarioError(slips.syntax_problem(error, text, source, lines)) from None
+        raise ScenarioError(_syntax_problem(error, text, source, lines)) from None
 
 
 def parse_value(text: str, option: str) -> Any:
@@ -90,7 +94,7 @@ class _Builder:
             self._grow(event, values, depth + height)
             return node
         if event.tag not in _TAGS:
-            raise self._error(event, slips.tag_cause(event.tag))
+            raise self._error(event, _tag_cause(event.tag))
         values, deepest, self.deepest = self.values, self.deepest, depth
         self._grow(event, 1, depth)
         node = self._content(event, depth)
@@ -102,13 +106,13 @@ class _Builder:
     def _content(self, event: Any, depth: int) -> Any:
         if isinstance(event, yaml.ScalarEvent):
             if event.style == ">" and not event.value:
-                raise self._error(event, slips.LEADING_GREATER_THAN)
+                raise self._error(event, _LEADING_GREATER_THAN)
             null = event.value in _NULLS and not event.style and not event.tag
             return None if null else placed(Text(event.value), self._place(event))
         if isinstance(event, yaml.SequenceStartEvent):
             items = Items(self._node(item, depth + 1) for item in self._until_end())
-            if event.flow_style and (slip := slips.comma_in_brackets(items)):
-                raise ScenarioError(slip)
+            if event.flow_style and (problem := _comma_in_brackets(items)):
+                raise ScenarioError(problem)
             return placed(items, self._place(event))
         return placed(self._mapping(depth + 1, event.flow_style), self._place(event))
 
@@ -121,8 +125,8 @@ class _Builder:
             (event, self._node(event, depth), self._node(next(self.events), depth))
             for event in self._until_end()
         ]
-        if in_braces and (slip := slips.comma_in_braces([pair[1:] for pair in pairs])):
-            raise ScenarioError(slip)
+        if in_braces and (problem := _comma_in_braces([pair[1:] for pair in pairs])):
+            raise ScenarioError(problem)
         entries, merged = Map(), Map()
         for event, key, value in pairs:
             if key is None and isinstance(event, yaml.ScalarEvent):
@@ -145,3 +149,66 @@ def _with_merged(entries: Map, merged: Map) -> Map:
     """A mapping's own entries replace those that `<<` brings in."""
     own = set(map(fold, entries))
     return Map({key: value for key, value in merged.items() if fold(key) not in own} | entries)
+
+
+_LEADING_GREATER_THAN = "a value that starts with > needs quotes"
+_GREATER_THAN = re.compile(r"(?:^|[:,\[-])\s*(>=?\s*[+-]?[0-9.]+ ?%?)")
+
+
+def _syntax_problem(error: Exception, text: str, source: str, lines: bool) -> Problem:
+    """The YAML parser's error, with its likely cause. An option's value has no line numbers."""
+    mark = getattr(error, "problem_mark", None)
+    if mark is None:
+        odd = yaml.reader.Reader.NON_PRINTABLE.search(text)
+        line = text.count("\n", 0, odd.start()) + 1 if odd and lines else 0
+        return Problem("there is a control character in the text", place=Place(source, line, 1))
+    cause = f"this is not valid YAML: {getattr(error, 'problem', '')}"
+    if lines and (began := getattr(error, "context_mark", None)):
+        cause += f", {getattr(error, 'context', '')} from line {began.line + 1}"
+    line_text = "".join(text.split("\n")[mark.line : mark.line + 1])
+    indent = line_text[: len(line_text) - len(line_text.lstrip())]
+    if "\t" in indent:
+        cause = "this line is indented with a tab; YAML needs spaces"
+    elif found := _GREATER_THAN.search(line_text[:1000]):
+        bound = found[1].lstrip(">= ").strip()
+        cause = f'{_LEADING_GREATER_THAN}: write "{found[1].strip()}", or {bound}..'
+    elif "scanning a tag" in cause:
+        cause = "a value that starts with ! is not allowed; in a formula, write not"
+    elif "mapping values" in cause:
+        cause += "; check the indent, and put text that has a colon in quotes"
+    return Problem(cause, place=Place(source, mark.line + 1 if lines else 0, mark.column + 1))
+
+
+def _tag_cause(tag: str) -> str:
+    """To YAML, `!wounded` is a tag."""
+    cause = f"the tag {quoted(tag)} is not allowed; a scenario is data"
+    if re.fullmatch(r"![a-z_][\w.()]{0,50}", tag):
+        cause += f". In a formula, write: not {tag[1:]}"
+    return cause
+
+
+def _comma_in_brackets(items: Sequence[Any]) -> Problem | None:
+    """Finds `min(hits, 2)` cut in two by its comma, among the items of a [ ] list."""
+    pieces, depth = list[str](), 0
+    for item in items:
+        if not isinstance(item, str):
+            pieces, depth = [], 0
+            continue
+        depth += item.count("(") - item.count(")")
+        if depth > 0:
+            pieces.append(item)
+        elif pieces:
+            whole = ", ".join([*pieces, item])[:200]
+            cause = f'inside {{ }} or [ ] a comma ends the value; put it in quotes: "{whole}"'
+            return Problem(cause, place=place_of(pieces[0]))
+        else:
+            depth = 0
+    return None
+
+
+def _comma_in_braces(entries: Sequence[tuple[Any, Any]]) -> Problem | None:
+    """The same in a { } mapping, where each piece after a comma is a key without a value."""
+    items: list[Any] = []
+    for key, value in entries:
+        items += [key] if value is None else [None, value]
+    return _comma_in_brackets(items)

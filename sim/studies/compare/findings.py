@@ -9,7 +9,7 @@ import polars as pl
 
 from sim.engine.runtime.arrays import Array
 from sim.scenario.planning.builds import TOO_LATE, Lineup
-from sim.scenario.planning.idle import ELSEWHERE
+from sim.scenario.planning.lint import ELSEWHERE
 from sim.studies.compare.hero import DOMINATED, PARTLY_EXERCISED, HeroResult
 from sim.studies.compare.specialties import NOT_EXERCISED
 from sim.wording import counted, listing, percent, points

@@ -8,7 +8,7 @@ import polars as pl
 from sim.engine.runtime.arrays import Array
 from sim.execution.paired import Scored
 from sim.scenario.planning.builds import TOO_LATE, Build, Lineup
-from sim.scenario.planning.idle import ELSEWHERE
+from sim.scenario.planning.lint import ELSEWHERE
 from sim.studies.compare.specialties import NOT_EXERCISED, Appraisal
 from sim.studies.compare.tables import Comparison
 
