@@ -14,7 +14,7 @@ from sim.engine.backends.exact import enumerate_outcomes
 from sim.engine.backends.sampled import TrialTable, run
 from sim.engine.ir import ops, signed, tracer
 from sim.engine.ir.assembler import assemble
-from sim.engine.ir.formula import evaluate
+from sim.engine.ir.formula import WHOLE_NUMBERS, Name, Operation, evaluate
 from sim.engine.ir.tracer import Tape
 from sim.engine.oracle.compile.dice import ExactDice, SampledDice
 from sim.engine.oracle.replay import KnownDice
@@ -131,6 +131,77 @@ def test_random_formulas_of_either_sign(seed):
 
     results = [signed.at_least_zero(number), signed.at_least_zero(negative), signed.is_true(number)]
     assert_computes(tape, spans, results, meaning)
+
+
+LARGE_SPANS = [
+    [0, 1, 2, 255, 256, 30_000, 59_999, 60_000],
+    [0, 1, 7, 257, 5_535, 5_536, 65_535],
+    [1, 2, 3, 300, 60_000],
+]
+
+
+def assert_cut_as_ints_are(formula):
+    tape = Tape()
+    names = dict(zip("abc", fields_of(tape, LARGE_SPANS), strict=True))
+    number = evaluate(formula, lambda name: names[name.word], signed.CUT)
+    results = [number, signed.CUT["-"](0, number), signed.only_if(names["a"] > 1, number)]
+    results = [*map(signed.at_least_zero, results), signed.is_true(number)]
+
+    def meaning(*values):
+        value = evaluate(formula, lambda name: values["abc".index(name.word)], signed.CUT)
+        assert signed.bounds(number)[0] <= value <= signed.bounds(number)[1]
+        return max(value, 0), max(-value, 0), max(value, 0) * (values[0] > 1), value != 0
+
+    assert assemble(tape, dict(enumerate(results))).highest <= signed.WIDEST
+    assert_computes(tape, LARGE_SPANS, results, meaning)
+
+
+def random_formula(rng, depth):
+    if not depth:
+        return rng.choice([*map(Name, "aabbc"), rng.choice((1, -1, 3, -300, 40_000, -65_535))])
+    symbol = rng.choice([*WHOLE_NUMBERS, *"+--**/%"])
+    operands = [random_formula(rng, rng.randrange(depth)), random_formula(rng, depth - 1)]
+    if symbol in ("/", "%"):
+        operands[1] = Operation("max", (operands[1], rng.choice((1, 7))))
+    return Operation(symbol, tuple(operands[symbol == "not" :]))
+
+
+def test_large_numbers_are_cut_as_plain_ints_are():
+    assert [signed.CUT["*"](sign * 300, 300) for sign in (1, -1)] == [65_535, -65_535]
+    for seed in range(300):
+        assert_cut_as_ints_are(random_formula(random.Random(seed), depth=1 + seed % 4))
+    for text in ("a - b - 70000", "100000 - b", "(a - b) * 70000", "(a - b) / 70000", "b < 70000"):
+        assert_cut_as_ints_are(parse_formula(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "bounds", "steps"),
+    [
+        ("a - b", (-60_000, 60_000), 2),
+        ("a * 2 > 100", (0, 1), 5),
+        ("a / 3", (0, 20_000), 1),
+        ("0 - a", (-60_000, 0), 1),
+        ("min(a, 5) * 2 - 1", (-1, 9), 2),
+        ("(min(a, 5) - 2) * (min(b, 5) - 4)", (-12, 8), 12),
+    ],
+)
+def test_cutting_keeps_bounds_tight_and_programs_short(text, bounds, steps):
+    tape = Tape()
+    names = dict(zip("ab", fields_of(tape, [range(60_001)] * 2), strict=True))
+    number = evaluate(parse_formula(text), lambda name: names[name.word], signed.CUT)
+    parts = [getattr(number, part) for part in ("value", "plus", "minus") if hasattr(number, part)]
+    program = assemble(tape, dict(enumerate(parts or [number])))
+    assert signed.bounds(number) == bounds
+    assert len(program.code) - program.constants <= steps
+
+
+def test_without_cutting_a_number_too_large_for_a_lane_is_an_error():
+    (gold,) = fields_of(Tape(), [range(60_001)])
+    with pytest.raises(OverflowError):
+        signed.ARITHMETIC["*"](gold, 2)
+    with pytest.raises(OverflowError):
+        signed.aligned([gold, -10_000])
+    assert signed.aligned([signed.add(tracer.most(gold, 50_000), -50_000), 60_000])[1] == 0
 
 
 def test_division_is_exact_over_a_whole_lane():

@@ -1,4 +1,7 @@
-"""A formula as a tree, and how to evaluate one. Both games use these."""
+"""A formula as a tree, and how to evaluate one. Both games use these.
+
+`WHOLE_NUMBERS` says what each operator means, and `signed` lowers it to the steps of a program.
+"""
 
 import operator
 from collections.abc import Callable, Iterator, Mapping
@@ -20,7 +23,7 @@ class Name(NamedTuple):
 class Operation(NamedTuple):
     """An operator of `WHOLE_NUMBERS`. `not` has one operand, and the others have two.
 
-    The second operand of `/` and `%` is always a positive int.
+    The second operand of `/` and `%` is always at least 1.
     """
 
     operator: str
@@ -32,7 +35,7 @@ Arithmetic: TypeAlias = Mapping[str, Callable[..., Any]]
 
 
 def _flag(test: Callable[..., Any]) -> Callable[..., Any]:
-    """NumPy adds two flags as `or`, so they become the numbers 0 and 1."""
+    """Make a test give 0 or 1, because NumPy would add two booleans as `or`."""
     return lambda *operands: test(*operands) * 1
 
 

@@ -1,8 +1,8 @@
 """The arithmetic that rules are written in: whole numbers from 0 up, with 0 and 1 as *flags*.
 
 A `Value` is an int, or a `Traced`, which stands for a number that differs from trial to trial.
-Arithmetic on a Traced is not done but recorded on a `Tape`. Every Traced knows its bounds. They
-drop the steps whose answer is already known, and they choose a lane width in which nothing wraps.
+Arithmetic on a Traced is not done but recorded on a `Tape`. Every Traced knows its bounds. Those
+let us drop the steps whose answer is already known, and choose a lane width in which nothing wraps.
 
 An operator either means for a Traced what it means for an int, or raises TypeError.
 """
@@ -15,6 +15,8 @@ from sim.engine.ir import ops
 # An op and its operands. A value is the index of the step that yields it, or ~c for a constant c.
 Step: TypeAlias = tuple[int, ...]
 
+WIDEST = 65_535  # the most that a lane of 16 bits holds
+
 
 class TapeFullError(Exception):
     """More steps were recorded than the tape has room for."""
@@ -23,8 +25,9 @@ class TapeFullError(Exception):
 class Tape:
     """The steps recorded so far, and the value of each. A repeated step gives the same value."""
 
-    def __init__(self, room: float = float("inf")) -> None:
-        self.room = room
+    def __init__(self, room: float = float("inf"), widest: int = WIDEST) -> None:
+        self.room = room  # for this many steps
+        self.widest = widest  # the most that a lane may hold
         self.steps: dict[Step, Traced] = {}  # in the order of their indexes
 
     def record(self, step: Step, low: int, high: int) -> "Value":
@@ -59,13 +62,13 @@ class Traced:
         return add(self, other)
 
     def __mul__(self, other: "Value") -> "Value":
-        return _times(self, other)
+        return times(self, other)
 
-    def __floordiv__(self, divisor: int) -> "Value":
-        if divisor == 1:
-            return self
-        step = (ops.DIVIDE, self.index, operand(divisor))
-        return self.tape.record(step, self.low // divisor, self.high // divisor)
+    def __floordiv__(self, divisor: "Value") -> "Value":
+        return _divided(self, divisor)
+
+    def __rfloordiv__(self, dividend: int) -> "Value":
+        return _divided(dividend, self)
 
     def __and__(self, other: "Value") -> "Value":
         _check_flags(self, other)
@@ -149,7 +152,7 @@ def _record_many(op: int, low: int, high: int, operands: Sequence[Value]) -> Val
 
 
 def add(a: Value, b: Value, at_most: int | None = None) -> Value:
-    """`at_most` is for a caller who knows a better bound than the sum of the two."""
+    """Here and below, `at_most` is for a caller who knows a tighter bound on the result."""
     (a_low, a_high), (b_low, b_high) = bounds(a), bounds(b)
     if not (a_high and b_high):
         return a if a_high else b
@@ -219,23 +222,32 @@ def equal(a: Value, b: Value) -> Value:
 
 
 def no(value: Value) -> Value:
-    """Whether it is 0."""
+    """Whether the value is 0."""
     return equal(value, 0)
 
 
 def unless(flag: Value, other: Value) -> Value:
-    """The first flag, and not the other."""
+    """Whether the first flag is set and the other is not."""
     return minus(flag, other)
 
 
-def _times(a: Value, b: Value) -> Value:
+def times(a: Value, b: Value, at_most: int | None = None) -> Value:
     (a_low, a_high), (b_low, b_high) = bounds(a), bounds(b)
     if a_low == a_high == 1 or b_low == b_high == 1:
         return b if a_low == a_high == 1 else a
     if a_high == 1:
         a, b = b, a
     op = ops.ONLY if 1 in (a_high, b_high) else ops.TIMES
-    return _record(op, a_low * b_low, a_high * b_high, a, b)
+    high = a_high * b_high if at_most is None else min(a_high * b_high, at_most)
+    return _record(op, a_low * b_low, high, a, b)
+
+
+def _divided(a: Value, divisor: Value) -> Value:
+    """Rounded down. A divisor of 0 counts as 1."""
+    (a_low, a_high), (least_divisor, most_divisor) = bounds(a), bounds(divisor)
+    if most_divisor <= 1:
+        return a
+    return _record(ops.DIVIDE, a_low // most_divisor, a_high // max(least_divisor, 1), a, divisor)
 
 
 def where(flag: Value, yes: Value, otherwise: Value) -> Value:
@@ -246,7 +258,7 @@ def where(flag: Value, yes: Value, otherwise: Value) -> Value:
     if same(yes, otherwise):
         return yes
     if never(otherwise):
-        return _times(yes, flag)
+        return times(yes, flag)
     (a_low, a_high), (b_low, b_high) = bounds(yes), bounds(otherwise)
     return _record_many(ops.WHERE, min(a_low, b_low), max(a_high, b_high), (flag, yes, otherwise))
 
