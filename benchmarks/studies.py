@@ -15,7 +15,7 @@ from benchmarks.peers.exact import Fighter
 from benchmarks.race import CLOSE_ROUNDS, Contender, Race, Target, timed
 from benchmarks.workloads import DUEL, EXPLODING, GOBLIN, HERO, POOL, WEAKEST, Workload
 from sim.engine.oracle.compile.programs import forget_programs
-from sim.store.trials import writer_options
+from sim.store.journal import writer_options
 
 
 def duel_sweep(cells: int) -> dict[str, str]:

@@ -4,15 +4,23 @@ import inspect
 import logging
 import os
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, cast
 
 from sim.catalog import STUDIES, Study
+from sim.engine.oracle.plan import Adventure
+from sim.errors import ScenarioError
 from sim.execution.options import SHARED_KEYWORDS, read_options
 from sim.execution.progress import watched
+from sim.report.blocks import PAGE, Layout
+from sim.store import outputs
 from sim.store import result as stored
+from sim.studies.run import death_spiral
+from sim.studies.sweep import FIGHTING
 
 log = logging.getLogger(__name__)
 
@@ -25,18 +33,21 @@ class Result(stored.Result):
         """The report's charts by name, as Altair objects."""
         from sim.report.page import altair_charts
 
-        return altair_charts(self)
+        return altair_charts(with_death_spiral(self))
 
-    def report(self, path: str | os.PathLike[str]) -> Path:
-        """Write the page that `sim report` writes, and return its path."""
-        from sim.report.page import write_report
+    def report(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
+        """Write the page that `sim report` writes, and return its path.
 
-        return next(write_report(self, Path(path)))
+        A file that Wildkeep did not write is replaced only with `force`.
+        """
+        outputs.check_free(Path(path), force, files_of(self))
+        outputs.write(Path(path), report_html(with_death_spiral(self)).encode())
+        return Path(path)
 
     def _repr_html_(self) -> str:
         from sim.report.page import notebook_html
 
-        return notebook_html(self)
+        return notebook_html(with_death_spiral(self))
 
 
 def open_result(folder: str | os.PathLike[str]) -> Result:
@@ -76,3 +87,45 @@ def public_function(name: str) -> Callable[..., Result]:
     call.__name__ = call.__qualname__ = name
     call.__module__, call.__doc__ = "sim", function.__doc__
     return call
+
+
+def files_of(result: stored.Result) -> list[Path]:
+    """The files of a result's folder, and those that its scenario was read from."""
+    if result.folder is None:
+        return list(map(Path, result.record.inputs))
+    names = (stored.RECORD, *result.record.files, *result.record.inputs)
+    return [result.folder / name for name in names]
+
+
+def report_html(result: stored.Result, layout: Layout = PAGE) -> str:
+    """The page of a result. Its sample trial is played here, since the report only draws."""
+    from sim.narration.replay import cells_of, tell
+    from sim.report.page import Sample, page_html
+
+    record = result.record
+    if record.question == stored.SEVERAL:
+        return page_html(result, layout, None)
+    try:
+        cells, seed = cells_of(result.info), record.seed or 0
+    except ScenarioError as error:
+        return page_html(result, layout, str(error))
+    if cells.axes and record.command != "balance":  # whose axes are not cases, but what may change
+        cell, which = cells.first, cells.describe(0)
+    else:
+        cell, which = cells.varied([]), "the scenario as written"
+    noun, source = record.question.replace("pool", "roll"), f"Trial 0 of seed {seed}, in {which}."
+    return page_html(result, layout, Sample(noun, source, tell(cell, seed, 0).lines))
+
+
+def with_death_spiral(result: stored.Result) -> stored.Result:
+    """Add the table `death_spiral` to a run of one fight. It is played only for the charts."""
+    from sim.narration.replay import cells_of
+
+    record = result.record
+    if record.command == "run" and record.question in FIGHTING and not record.axes:
+        with suppress(ScenarioError):  # The result came from another engine version.
+            plan = cast(Adventure, cells_of(result.info).first.plan)
+            if max(hero.rating for hero in plan.heroes) > 1:
+                table = death_spiral(plan, record.seed or 0)
+                return replace(result, tables=result.tables | {"death_spiral": table})
+    return result

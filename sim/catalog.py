@@ -77,7 +77,10 @@ _COMPUTING = (
     Option("scheduler", "Run on the Dask cluster at tcp://HOST:PORT.", "ADDRESS"),
 )
 OUT = Option("out", "The result folder.", "DIR", "results/NAME-HASH")
-_SAVING = (OUT, Option("force", "Play again, and replace whatever run is in the folder."))
+_SAVING = (
+    OUT,
+    Option("force", "Play again. Replace another run, or any file at --csv."),
+)
 
 _SWEEP_TABLES = ("summary", "distributions", "combatants", "steps")
 

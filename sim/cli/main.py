@@ -11,22 +11,19 @@ from typing import NoReturn
 import click
 
 from sim.cli import (
+    other_commands,
     pool_command,
-    result_commands,
-    setup_commands,
     study_commands,
 )
-from sim.cli.options import example
-from sim.cli.status import exit_status, note_ctrl_c
-from sim.cli.streams import Messages, guarded
+from sim.cli.flags import example
+from sim.cli.process import Messages, exit_status, guarded, note_ctrl_c
 from sim.version import __version__
 
 # In the order of `sim --help`.
 _COMMANDS = [
     *study_commands.COMMANDS,
     pool_command.pool,
-    *result_commands.COMMANDS,
-    *setup_commands.COMMANDS,
+    *other_commands.COMMANDS,
 ]
 
 

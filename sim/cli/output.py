@@ -3,24 +3,26 @@
 import sys
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sim.catalog import Study
-from sim.cli.options import given
-from sim.cli.status import DONE, NOT_MET
-from sim.cli.streams import console, print_message, write_data
+from sim.cli.flags import given
+from sim.cli.process import DONE, NOT_MET, console, print_message, write_data
 from sim.errors import ScenarioError
-from sim.report.layout import Layout
+from sim.report.blocks import Block, Layout, Words
 from sim.wording import plain
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from sim.execution.progress import Progress
     from sim.store.result import Result
 
 QUIET_SECONDS = 0.5  # Shorter work gets no progress bar.
 _MARKDOWN_ROWS = 1000
+MARKDOWN_BYTES = 1_000_000  # GitHub drops a step's summary that is over 1 MiB.
 
 
 def answer(
@@ -29,18 +31,22 @@ def answer(
     format: str,
     csv: Path | None = None,
     saves: bool = True,
+    replaces_result: bool = False,
     **options: Any,
 ) -> int:
     """Run a study, print its result, and return the exit status.
 
-    If `saves` is false, the result is saved only with --out.
+    If `saves` is false, the result is saved only with --out. `replaces_result` is --force for the
+    result folder alone.
     """
     from sim.api import ask
     from sim.execution.options import Under
+    from sim.store.outputs import check_free
 
     layout = take_layout(options)
     if csv:
-        _refuse_an_input(csv, scenarios)
+        check_free(csv, options["force"], inputs_of(scenarios))
+    options["force"] |= replaces_result
     options["out"] = options["out"] or (Under(Path("results")) if saves else None)
     try:
         with progress_bar() as progress:
@@ -48,6 +54,10 @@ def answer(
     except KeyboardInterrupt as interrupt:
         if options["out"]:
             interrupt.add_note("Give the same command again to go on.")
+        raise
+    except ScenarioError as error:
+        if format == "markdown":
+            Markdown().write(problem_blocks(error))
         raise
     print_warnings(result)
     show(result, format, layout)
@@ -63,15 +73,20 @@ def print_warnings(result: "Result") -> None:
         print_message(f"Warning: {warning}")
 
 
-def _refuse_an_input(csv: Path, scenarios: Iterable[Any]) -> None:
-    """A list stands for files and folders."""
+def inputs_of(scenarios: Iterable[Any]) -> Iterator[Path]:
+    """Every file that a command reads: its scenarios, their includes, and saved results."""
+    from sim.api import files_of, open_result
     from sim.scenario.loading.includes import files_read
-    from sim.studies.scenario_files import files_in
+    from sim.studies.several import files_in
 
-    sources = (s for each in scenarios for s in (files_in(each) if type(each) is list else [each]))
-    inputs = (file for source in sources for file in files_read(source) if file.exists())
-    if csv.exists() and any(map(csv.samefile, inputs)):
-        raise ScenarioError(f"--csv: the scenario includes {csv}; give the result another name")
+    for scenario in scenarios:
+        if isinstance(scenario, list):
+            yield from inputs_of(scenario)
+        elif isinstance(scenario, Path):
+            with suppress(ScenarioError):  # It is no result.
+                yield from files_of(open_result(scenario))
+            with suppress(ScenarioError):  # The command itself will say what is wrong.
+                yield from (read for file in files_in([scenario]) for read in files_read(file))
 
 
 def take_layout(options: dict[str, Any]) -> Layout:
@@ -79,32 +94,66 @@ def take_layout(options: dict[str, Any]) -> Layout:
     return Layout(**{name: options.pop(name) for name in Layout._fields if name in options})
 
 
-def show(result: "Result", format: str, layout: Layout | None = None) -> None:
-    """Print a result in one of the formats of --format."""
+class Markdown:
+    """Markdown on standard output, which stops at a size that a CI server's summary can hold."""
+
+    def __init__(self, capped: bool = True) -> None:
+        self._room, self._gap = MARKDOWN_BYTES if capped else sys.maxsize, ""
+
+    def write(self, blocks: Iterable[Block]) -> None:
+        from sim.report.render.text import to_markdown
+
+        if self._room < 0:
+            return
+        text, self._gap = (self._gap + to_markdown(blocks)).encode(), "\n"
+        if len(text) > self._room:
+            whole_lines = text[: self._room].rpartition(b"\n")[0].decode()
+            write_data(f"{whole_lines}\n\nThe rest is left out; `--format csv` has every row.\n")
+        else:
+            write_data(text.decode())
+        self._room -= len(text)
+
+
+def problem_blocks(error: ScenarioError) -> list[Block]:
+    """For Markdown, which is often read where standard error is not."""
+    return [Words(f"Invalid: {problem}") for problem in error.problems]
+
+
+def show(
+    result: "Result", format: str, layout: Layout | None = None, markdown: Markdown | None = None
+) -> None:
+    """Print a result as --format says. Several results can share a `markdown`."""
     from sim.report import views
-    from sim.report.render import text
 
     layout = layout or Layout()
     if format in ("json", "csv"):
         if layout.is_chosen:
             print_message(f"--format {format} gives every figure, with a row for each cell.")
-        write_data((text.to_json if format == "json" else text.to_csv)(result.summary))
+        write_rows(result.summary, format)
     elif format == "markdown":
-        layout = layout._replace(most_rows=_MARKDOWN_ROWS)
-        write_data(text.to_markdown(views.blocks(result, layout)))
+        markdown = markdown or Markdown(capped=not layout.asks_for_grid)
+        markdown.write(views.blocks(result, layout._replace(most_rows=_MARKDOWN_ROWS)))
     else:
         from sim.report.render.terminal import print_blocks
 
         print_blocks(views.blocks(result, layout), console())
 
 
+def write_rows(rows: "pl.DataFrame | None", format: str) -> None:
+    """Print a table as JSON or CSV."""
+    import polars as pl
+
+    from sim.report.render.text import to_csv, to_json
+
+    write_data((to_json if format == "json" else to_csv)(pl.DataFrame(rows)))
+
+
 def write_spreadsheet(result: "Result", path: Path) -> None:
     """The summary as CSV, with the byte-order mark by which Excel knows UTF-8."""
     from sim.report.render.text import to_csv
-    from sim.store.files import write_whole
+    from sim.store.outputs import write
 
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(path, to_csv(result.summary).encode("utf-8-sig"))
+    write(path, to_csv(result.summary).encode("utf-8-sig"))
     print_message(f"Wrote {path}")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from sim.catalog import STUDIES
-from sim.cli.options import CSV, FORMAT, LAYOUT, example, flags_of, with_flags
+from sim.cli.flags import CSV, FORMAT, LAYOUT, example, flags_of, with_flags
 from sim.cli.output import answer
 
 _RUN = STUDIES["run"]

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sim.catalog import STUDIES, Study
-from sim.cli.options import (
+from sim.cli.flags import (
     CSV,
+    FORCE,
     FORMAT,
     LAYOUT,
     PATH,
@@ -18,10 +19,20 @@ from sim.cli.options import (
     given,
     with_flags,
 )
-from sim.cli.output import answer, print_warnings, progress_bar, show
-from sim.cli.status import BAD_INPUT, DONE, NOT_MET, explain
-from sim.cli.streams import print_message, write_data
+from sim.cli.output import (
+    Markdown,
+    answer,
+    inputs_of,
+    print_warnings,
+    problem_blocks,
+    progress_bar,
+    show,
+    write_rows,
+)
+from sim.cli.process import BAD_INPUT, DONE, NOT_MET, explain, print_message, write_data
 from sim.cli.watch import watchable
+from sim.errors import ScenarioError
+from sim.report.blocks import Title, Words
 from sim.wording import plain
 
 if TYPE_CHECKING:
@@ -55,7 +66,7 @@ def diff(paths: tuple[Path, ...], **options: Any) -> int:
 
 
 @click.command(help=_CHECK.help, epilog=example(*_CHECK.examples))
-@click.argument("files", metavar="FILE|DIR...", nargs=-1, required=True, type=PATH)
+@click.argument("files", metavar="FILE|DIR...", nargs=-1, type=PATH)
 @click.option(
     "--junit",
     metavar="FILE",
@@ -63,33 +74,71 @@ def diff(paths: tuple[Path, ...], **options: Any) -> int:
     callback=ending_in(".xml"),
     help="Also write the verdicts as JUnit XML.",
 )
-@with_flags(*flags_of(_CHECK), FORMAT)
+@with_flags(*flags_of(_CHECK), FORMAT, FORCE)
 @watchable
-def check(
-    files: tuple[Path, ...], junit: Path | None, format: str, set: Any, sweep: Any, **options: Any
-) -> int:
-    """Validate scenarios, and hold them to their `expect` ranges."""
-    from sim.execution.options import read_options
-    from sim.studies.check import check_each, total
-    from sim.studies.scenario_files import scenarios_in
+def check(files: tuple[Path, ...], junit: Path | None, force: bool, **options: Any) -> int:
+    if junit is None:
+        return _status_of(_check(files, **options))
+    from sim.report.junit import to_junit, unfinished_junit
+    from sim.store import outputs
 
-    scenarios, passed_over = scenarios_in(files)
-    checking = check_each(scenarios, set, sweep, read_options(_CHECK, **given(options)))
-    checked = list(_shown_in_turn(checking, format))
-    last_line = total(checked, len(passed_over))
-    if format in ("json", "csv"):
-        _write_rows(checked, format)
-        print_message(last_line)
-    else:
-        _write_last_line(last_line, format)
-    if junit:
-        _write_junit(checked, junit)
+    outputs.check_free(junit, force, inputs_of(files))
+    # However this run ends, the last one's verdicts must not stay behind.
+    outputs.write(junit, unfinished_junit("The check did not finish."))
+    try:
+        checked = _check(files, **options)
+    except Exception as error:
+        outputs.write(junit, unfinished_junit(str(error) or type(error).__name__))
+        raise
+    outputs.write(junit, to_junit(checked))
+    print_message(f"Wrote {junit}")
+    return _status_of(checked)
+
+
+def _status_of(checked: list["Checked"]) -> int:
     if any(each.error for each in checked):
         return BAD_INPUT
     return DONE if all(each.verdict == "pass" for each in checked) else NOT_MET
 
 
-def _shown_in_turn(checking: Iterator["Checked"], format: str) -> Iterator["Checked"]:
+def _check(
+    files: tuple[Path, ...], format: str, set: Any, sweep: Any, **options: Any
+) -> list["Checked"]:
+    """Print each file's verdicts as they come, and then the total."""
+    from sim.execution.options import read_options
+    from sim.report.render.text import to_markdown
+    from sim.studies.check import check_each, total
+    from sim.studies.several import by_file, scenarios_in
+
+    if not files:
+        raise click.UsageError("give a FILE or a DIR to check")
+    markdown, checked = Markdown(), []
+    try:
+        scenarios, passed_over = scenarios_in(files)
+        checking = check_each(scenarios, set, sweep, read_options(_CHECK, **given(options)))
+    except ScenarioError as error:
+        if format == "markdown":
+            markdown.write(problem_blocks(error))
+        raise
+    for each in _with_progress(checking):
+        checked.append(each)
+        _show_file(each, format, markdown)
+    last_line = total(checked, len(passed_over))
+    if format in ("json", "csv"):
+        found = {
+            str(each.file): {"summary": each.result.summary} for each in checked if each.result
+        }
+        write_rows(by_file(found).get("summary"), format)
+        print_message(last_line)
+    elif format == "markdown":
+        write_data("\n" + to_markdown([Words(last_line)]))
+    else:
+        write_data(plain(last_line) + "\n")
+    return checked
+
+
+def _with_progress(checking: Iterator["Checked"]) -> Iterator["Checked"]:
+    """Each file has a bar of its own, which is gone before its verdicts are printed."""
     from sim.execution.progress import watched
 
     while True:
@@ -97,42 +146,21 @@ def _shown_in_turn(checking: Iterator["Checked"], format: str) -> Iterator["Chec
             each = next(checking, None)
         if each is None:
             return
-        if each.error:
-            explain(each.error)
-        if each.result:
-            print_warnings(each.result)
-        if each.result and format not in ("json", "csv"):
-            each.result.info["title"] = str(each.file)
-            show(each.result, format)
-            write_data("\n")
         yield each
 
 
-def _write_rows(checked: list["Checked"], format: str) -> None:
-    import polars as pl
-
-    from sim.report.render import text
-    from sim.studies.several import by_file
-
-    found = {str(each.file): {"summary": each.result.summary} for each in checked if each.result}
-    rows = by_file(found).get("summary", pl.DataFrame())
-    write_data((text.to_json if format == "json" else text.to_csv)(rows))
-
-
-def _write_last_line(line: str, format: str) -> None:
-    from sim.report.blocks import Words
-    from sim.report.render.text import to_markdown
-
-    write_data(to_markdown([Words(line)]) if format == "markdown" else f"{plain(line)}\n")
-
-
-def _write_junit(checked: list["Checked"], path: Path) -> None:
-    from sim.report.junit import to_junit
-    from sim.store.files import write_whole
-
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(path, to_junit(checked))
-    print_message(f"Wrote {path}")
+def _show_file(checked: "Checked", format: str, markdown: Markdown) -> None:
+    if checked.error:
+        explain(checked.error)
+        if format == "markdown":
+            markdown.write([Title(str(checked.file)), *problem_blocks(checked.error)])
+    if result := checked.result:
+        print_warnings(result)
+        result.info["title"] = str(checked.file)
+        if format in ("table", "markdown"):
+            show(result, format, markdown=markdown)
+        if format == "table":
+            write_data("\n")
 
 
 _WRITTEN_OUT = {"diff": diff, "check": check}  # These take other arguments than one file.

@@ -10,8 +10,7 @@ from typing import Any, NoReturn, TypeAlias
 
 import click
 
-from sim.cli.status import DONE, INTERRUPTED, NOT_MET, exit_status
-from sim.cli.streams import print_message
+from sim.cli.process import DONE, INTERRUPTED, NOT_MET, exit_status, print_message
 from sim.errors import ScenarioError
 from sim.wording import counted, listing
 
@@ -42,7 +41,7 @@ def _watch(command: Command, options: dict[str, Any]) -> NoReturn:
         if status == INTERRUPTED:
             raise click.exceptions.Exit(status)
         if status in (DONE, NOT_MET) and options.get("out"):
-            options["force"] = True  # What is in that folder now is our own last answer.
+            options["replaces_result"] = True  # That folder now holds our own last answer.
         with suppress(OSError):  # An answer that ended in an error is still in the buffer.
             sys.stdout.flush()
         print_message(f"Watching {counted(len(stamps), 'file')}. Ctrl-C stops.")
@@ -53,7 +52,7 @@ def _watch(command: Command, options: dict[str, Any]) -> NoReturn:
 
 def _scenario_files(scenarios: Iterable[Path]) -> list[Path]:
     """A folder stands for the scenarios in it. If it can't be listed, the command says so."""
-    from sim.studies.scenario_files import files_in
+    from sim.studies.several import files_in
 
     try:
         return files_in(scenarios)

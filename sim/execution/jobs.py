@@ -22,8 +22,7 @@ from sim.execution.options import Options
 from sim.execution.progress import Meter
 from sim.execution.totals import Played, Totals, Work
 from sim.execution.workers import Workers, in_order, open_workers
-from sim.store.journal import Entry, Journal
-from sim.store.trials import Rows
+from sim.store.journal import Entry, Journal, Rows
 from sim.wording import counted
 
 __all__ = ["Driver", "Totals", "driving"]

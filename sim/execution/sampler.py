@@ -14,8 +14,7 @@ from sim.engine.runtime.stack import Stack
 from sim.execution.jobs import Driver
 from sim.execution.options import Options
 from sim.execution.progress import tracked
-from sim.execution.sums import Tallies
-from sim.execution.totals import Totals
+from sim.execution.totals import Tallies, Totals
 from sim.execution.work import Solving, Tallying
 
 _BLOCK = 8192  # cells in one TallyTable

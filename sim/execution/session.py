@@ -1,8 +1,9 @@
-"""What surrounds every study: its record, its hash, its driver, and its folder if it has one."""
+"""Carry out a study: make its record, start its driver, and save its result if it has a folder."""
 
 import hashlib
 import json
 import logging
+import os
 import re
 import time
 from collections.abc import Callable, Sequence
@@ -18,13 +19,11 @@ from sim.engine import ENGINE_VERSION
 from sim.engine.measures import MeasureInfo
 from sim.execution.jobs import Driver, driving
 from sim.execution.options import Options, Under
-from sim.execution.software import versions
 from sim.scenario.cells import Cells
 from sim.scenario.export import resolved
 from sim.store.folder import claim
 from sim.store.journal import Journal
-from sim.store.record import RunRecord
-from sim.store.result import Result
+from sim.store.result import Result, RunRecord, versions
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +38,7 @@ class StudyOutput(NamedTuple):
 
 
 class Subject(NamedTuple):
-    """What a study is put to, as its record tells it."""
+    """What a study is about, as its record keeps it."""
 
     stem: str  # of its folder's name
     title: str
@@ -49,6 +48,7 @@ class Subject(NamedTuple):
     axis_sizes: list[int]
     labels: dict[str, str]
     scenario: dict[str, Any]
+    files: Sequence[Path] = ()  # that it was read from
 
     @classmethod
     def of(cls, cells: Cells) -> "Subject":
@@ -62,6 +62,7 @@ class Subject(NamedTuple):
             axis_sizes=[len(axis[0].values) for axis in cells.axes],
             labels=cells.labels,
             scenario=resolved(cells.first),
+            files=cells.files,
         )
 
 
@@ -85,6 +86,7 @@ def carry_out(
         tables, record = _play(work, options, record, None)
         return Result(tables, record.info())
     path = _folder_under(out, subject.stem, record) if isinstance(out, Under) else Path(out)
+    record = replace(record, inputs=[_seen_from(path, file) for file in subject.files])
     with claim(path, record, options.force) as folder:
         if folder.finished is not None:
             log.warning("This run was already finished; reusing %s.", path)
@@ -121,7 +123,8 @@ def _new_record(
     return RunRecord(
         hash=hashlib.sha256(deciding.encode()).hexdigest(),
         **asked,
-        **{key: value for key, value in subject._asdict().items() if key != "stem"},
+        **{key: value for key, value in subject._asdict().items() if key not in ("stem", "files")},
+        inputs=[file.as_posix() for file in subject.files],
         versions=versions(),
         complete=False,
         tables=list(STUDIES[command].tables),
@@ -134,6 +137,13 @@ def method_columns(options: Options) -> dict[str, pl.Expr]:
     """The columns `method` and `trials`, for a study whose rows all play the same trials."""
     trials = None if options.exact else options.fixed_trials
     return {"method": pl.lit(options.record()["method"]), "trials": pl.lit(trials, pl.Int64)}
+
+
+def _seen_from(folder: Path, file: Path) -> str:
+    try:
+        return Path(os.path.relpath(file.resolve(), folder.resolve())).as_posix()
+    except ValueError:  # They are on different drives.
+        return file.resolve().as_posix()
 
 
 def _folder_under(out: Under, stem: str, record: RunRecord) -> Path:

@@ -17,8 +17,7 @@ from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.columns import joint
 from sim.engine.runtime.halt import TooLargeError
 from sim.engine.runtime.stack import Stack, narrowed
-from sim.execution.sums import Bits, Sums, Tallies
-from sim.execution.totals import Played
+from sim.execution.totals import Bits, Played, Sums, Tallies
 from sim.scenario.syntax import limits
 
 _MOST_ROWS = 1 << 19  # in a job that looks at its trials one by one

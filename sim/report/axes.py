@@ -1,6 +1,5 @@
 """A sweep's summary as an array, with a dimension for each axis."""
 
-import math
 from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any, NamedTuple
@@ -9,12 +8,11 @@ import numpy as np
 import polars as pl
 
 from sim.errors import Place, Problem, ScenarioError, quoted, suggestion
-from sim.report.layout import Layout
+from sim.report.blocks import Layout
 from sim.report.numbers import figures_in
 from sim.scenario.syntax.names import fold
-from sim.scenario.syntax.yaml_tree import written
 from sim.store.result import Result
-from sim.studies.findings import axis_name, main_figure, with_action_totals
+from sim.studies.findings import main_figure, swept_axes, with_action_totals
 
 _WIDE = 120  # characters of column headings, beyond which a grid is better turned on its side
 
@@ -35,16 +33,16 @@ class Axes:
         self.sizes: list[int] = result.info["axis_sizes"]
         self.exact = result.info["method"] == "exact"
         self.figure = self._find_figure(figure) if figure else main_figure(self.summary)
-        self.names = [axis_name(paths, result.info.get("labels", {})) for paths in self.paths]
-        self.labels = [self._labels(axis) for axis in range(len(self.sizes))]
+        self._axes = swept_axes(self.summary, self.paths, self.sizes, result.info.get("labels", {}))
+        self.names = [axis.name for axis in self._axes]
+        self.labels = [list(map(str, axis.values)) for axis in self._axes]
 
     def values(self, column: str | None = None) -> Any:
         """The figure, or another column. A cell that lacks it holds NaN."""
         return self.summary[column or self.figure].cast(pl.Float64).to_numpy().reshape(self.sizes)
 
     def is_numeric(self, axis: int) -> bool:
-        path, *linked = self.paths[axis]
-        return self.summary[path].dtype.is_integer() and not linked
+        return self._axes[axis].is_numeric
 
     def cell_labels(self, cell: int) -> list[str]:
         """A cell's value on each axis."""
@@ -82,13 +80,6 @@ class Axes:
         settings = ([f"{self.names[a]} {label}" for label in self.labels[a]] for a in grid.others)
         for combination in product(*settings):
             yield f", at {', '.join(combination)}" if combination else ""
-
-    def _labels(self, axis: int) -> list[str]:
-        stride = math.prod(self.sizes[axis + 1 :])
-        # As series, since Polars would read some paths as patterns.
-        columns = (self.summary[path].gather_every(stride) for path in self.paths[axis])
-        rows = zip(*(column.head(self.sizes[axis]) for column in columns), strict=True)
-        return [" & ".join(map(written, row)) for row in rows]
 
     def _width(self, axis: int) -> int:
         return sum(max(len(label), 5) + 2 for label in self.labels[axis])

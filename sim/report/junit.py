@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
@@ -13,8 +14,20 @@ _NOT_IN_XML = re.compile("[\ufffe\uffff]")  # `plain` spells out the others.
 
 
 def to_junit(checked: Iterable[Checked]) -> bytes:
+    return _document(list(map(_suite, checked)))
+
+
+def unfinished_junit(cause: str) -> bytes:
+    """For a check that ended without verdicts: one test, which is an error."""
+    suite = Element("testsuite", name="sim check")
+    case = SubElement(suite, "testcase", name="ran to its end", classname="check")
+    SubElement(case, "error", message=_text(cause), type="unfinished").text = _text(cause)
+    return _document([suite])
+
+
+def _document(suites: list[Element]) -> bytes:
     root = Element("testsuites", name="sim check")
-    root.extend(list(map(_suite, checked)))
+    root.extend(suites)
     for element in (root, *root):
         for count, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
             element.set(count, str(len(element.findall(f".//{tag}"))))
@@ -36,8 +49,14 @@ def _suite(checked: Checked) -> Element:
         said = [*result.findings, *result.warnings]
         SubElement(suite, "system-out").text = "\n".join(map(_text, said))
     for case in suite.iter("testcase"):
-        case.attrib |= {"classname": file, "file": file}
+        case.attrib |= {"classname": _text(_class_name(checked.file)), "file": file}
     return suite
+
+
+def _class_name(file: Path) -> str:
+    """`balance.duels` for balance/duels.yaml. Jenkins takes the last dot to end the package."""
+    parts = (*file.parent.parts, file.stem if file.suffix == ".yaml" else file.name)
+    return ".".join(part.replace(".", "_") for part in parts if part != file.anchor)
 
 
 def _cases(judged: Iterable[Range]) -> Iterator[Element]:

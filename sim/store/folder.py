@@ -14,8 +14,17 @@ import polars as pl
 from sim.errors import FaultError, ScenarioError
 from sim.store import files
 from sim.store.journal import COUNTS_FILE
-from sim.store.record import RECORD, DamagedError, RunRecord, in_folder, read_info
-from sim.store.result import TABLE_FILE, TRIALS_FILE, Result, open_result
+from sim.store.result import (
+    RECORD,
+    TABLE_FILE,
+    TRIALS_FILE,
+    DamagedError,
+    Result,
+    RunRecord,
+    in_folder,
+    open_result,
+    read_info,
+)
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +37,7 @@ class Folder:
         self.finished: Result | None = None  # the same run, if it is there and may be reused
 
     def finish(self, tables: dict[str, pl.DataFrame], record: RunRecord) -> Result:
-        """Write the tables, and then the complete record that vouches for them."""
+        """Write the tables, and then the complete record with their digests."""
         digests = dict(record.files)
         for name, table in tables.items():
             data = files.parquet_bytes(table)
@@ -42,29 +51,30 @@ class Folder:
     def take(self, force: bool) -> None:
         """Reuse, resume or replace what is there. Another run is replaced only by force."""
         old, damage = self._old_record()
-        ours = old.tables if old else self._recognised_tables()
+        ours = self._tables_of(old) if old else self._recognised_tables()
+        is_same = old is not None and old.same_question(self.record)
+        keeps = old is not None and is_same and self._may_reuse(old, force)
+        if self.finished is not None:
+            return
         self._refuse_strangers(ours, has_our_record=bool(old or damage))
-        if old and old.same_question(self.record):
-            if not self._may_reuse(old, force):
-                self._clear(ours)
-        elif old or damage:
-            if not force and not (old and old.hash is None):  # That one was being cleared.
+        if (old or damage) and not keeps:
+            was_being_cleared = old is not None and old.hash is None
+            if not (force or is_same or was_being_cleared):
                 held = damage or "this folder holds a different run"
                 raise self.error(f"{held}; use --force to replace it, or another --out")
             self._clear(ours)
-        if self.finished is None:
-            self._remove_partial_files()
-            self._write_record(self.record)
+        self._remove_partial_files()
+        self._write_record(self.record)
 
     def error(self, cause: str) -> ScenarioError:
         return ScenarioError(in_folder(self.path, cause))
 
     def _may_reuse(self, old: RunRecord, force: bool) -> bool:
-        """The one rule for what may be kept of an earlier run of the same question."""
+        """Whether an earlier run of the same question may be resumed, or reused if finished."""
         if not old.same_software(self.record):
             log.warning("Another version of Wildkeep made %s. Playing it again.", self.path)
             return False
-        if not old.complete:  # Even by force, so that the same command always goes on.
+        if not old.complete:  # Even with --force, so that repeating a command always resumes it.
             return True
         if force:
             return False
@@ -87,6 +97,13 @@ class Folder:
             return None, f"this result is damaged: {RECORD} {state}"
         return None, None
 
+    def _tables_of(self, old: RunRecord) -> list[str]:
+        """Not all that the old run might have written: the user may have added such a file."""
+        if old.hash is None:  # It was being cleared, and lists just what is to go.
+            return old.tables
+        written = [name for name in old.tables if f"{name}.parquet" in old.files]
+        return written + [n for n in old.tables if files.is_marked(self.path / f"{n}.parquet")]
+
     def _recognised_tables(self) -> list[str]:
         """The tables here that Wildkeep wrote, for when there is no record to list them."""
         found = [path.stem for path in self.path.glob("*.parquet") if files.is_marked(path)]
@@ -95,7 +112,7 @@ class Folder:
         return found
 
     def _clear(self, tables: list[str]) -> None:
-        """A crash half-way must leave a folder that is neither complete nor resumed wrongly."""
+        """Remove the old run. Its record goes first, so that a crash leaves nothing to resume."""
         self._write_record(replace(self.record, hash=None, tables=tables))
         for name in tables:
             if TABLE_FILE.fullmatch(f"{name}.parquet"):

@@ -23,8 +23,7 @@ from sim.scenario.planning.variants import SECTIONS
 from sim.store.result import Result
 from sim.studies.kannagara.findings import sides_findings
 from sim.studies.order import order_findings
-from sim.studies.scenario_files import PathLike, given_paths, scenarios_in
-from sim.studies.several import by_file, leading_with, several
+from sim.studies.several import PathLike, by_file, given_paths, leading_with, scenarios_in, several
 from sim.studies.validation import validate_file
 from sim.wording import counted, listing
 

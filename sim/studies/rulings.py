@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from sim.analysis.figures import FIGURES, SUCCESS, Figure
+from sim.analysis.figures import Figure, figures_of, headline
 from sim.analysis.intervals import Estimate
 from sim.analysis.paired import Scores
-from sim.engine.oracle.plan import Adventure as AdventurePlan
-from sim.engine.oracle.plan import Task
+from sim.catalog import STUDIES
 from sim.engine.plans import Plan
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver
@@ -23,7 +22,7 @@ from sim.scenario.loading.includes import Source
 from sim.scenario.loading.paths import find_path
 from sim.scenario.planning.lint import idle_warnings
 from sim.scenario.schema.definitions import READINGS
-from sim.scenario.schema.questions import TARGETS, Adventure, Fight
+from sim.scenario.schema.questions import TARGETS
 from sim.store.result import Result
 from sim.studies.order import order_findings
 from sim.wording import listing, percent
@@ -42,10 +41,10 @@ class Alternative(NamedTuple):
 def rulings(options: Options, scenario: Source, *, set: Assignments = None) -> Result:
     """Try each other ruling and tactic, one at a time, and rank them by their effect."""
     cells = Cells(scenario, set, swept=False)
-    if not isinstance(cells.first.plan, Task | AdventurePlan):
+    if cells.first.scenario.kind not in (STUDIES["rulings"].questions or ()):
         cause = f"Kannagara's {cells.first.scenario.kind} has no open rulings"
         raise ScenarioError(f"{cause}; try a fight, an adventure or a task")
-    figure = SUCCESS if isinstance(cells.first.plan, Task) else FIGURES["win"]
+    figure = headline([each.name for each in figures_of([cells.first.plan])])
     warnings = [*cells.notes, *idle_warnings(*cells.first)]
     alternatives = list(_alternatives(cells, warnings))
 
@@ -64,7 +63,7 @@ def rulings(options: Options, scenario: Source, *, set: Assignments = None) -> R
 def _scored(
     driver: Driver, as_written: Plan, alternatives: list[Alternative], figure: Figure
 ) -> tuple[list[Alternative], Scored]:
-    """Those that were tried. A shuffle multiplies the states, so it may be too large to solve."""
+    """The alternatives that were played, and their scores. A shuffle may be too large to solve."""
 
     def play(tried: list[Alternative]) -> Scored:
         return score(driver, [[as_written], *([each.plan] for each in tried)], figure)
@@ -86,7 +85,7 @@ def _choices(cells: Cells) -> Iterator[tuple[str, Any, tuple[Any, ...]]]:
     for key, values in READINGS.items():
         yield f"rules.{key}", getattr(rules, key), values
     yield "rules.engage", rules.engage, ("any", 1, 2)
-    if not isinstance(question, Fight | Adventure):
+    if not hasattr(question, "tactics"):
         return
     tactics = {cells.first.scenario.kind: question.tactics}
     for number, step in enumerate(getattr(question, "steps", []), 1):

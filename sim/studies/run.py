@@ -5,15 +5,18 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+import polars as pl
 
-from sim.analysis.figures import MEAN, Figure
+from sim.analysis.figures import FIGURES, MEAN, Figure
 from sim.analysis.intervals import Z95
 from sim.analysis.tables import TallyTable
+from sim.catalog import STUDIES
 from sim.engine.oracle.plan import Adventure
 from sim.engine.runtime.arrays import Array
 from sim.errors import ScenarioError
-from sim.execution.jobs import Driver
-from sim.execution.options import Options
+from sim.execution.jobs import Driver, driving
+from sim.execution.options import Options, read_options
+from sim.execution.sampler import Sampler
 from sim.execution.session import StudyOutput, carry_out
 from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
@@ -21,7 +24,9 @@ from sim.scenario.loading.includes import Source
 from sim.store.result import Result
 from sim.studies.findings import run_findings
 from sim.studies.kannagara.findings import sides_findings
-from sim.studies.sweep import Sweep
+from sim.studies.sweep import FIGHTING, Sweep
+
+_SPIRAL_TRIALS, _SPIRAL_POINTS = 100_000, 12
 
 
 def run(
@@ -42,8 +47,7 @@ def run(
         why = "the exact method plays no trials" if options.exact else "it needs a folder, out=..."
         raise ScenarioError(f"cannot save trials: {why}")
     cells = Cells(scenario, set, sweep)
-    if detail and not isinstance(cells.first.plan, Adventure):
-        asked = cells.first.scenario.kind
+    if detail and (asked := cells.first.scenario.kind) not in FIGHTING:
         raise ScenarioError(f"--detail is for a fight or an adventure, and not for this {asked}")
     checked = Sweep(cells, detail=bool(detail))
 
@@ -85,3 +89,19 @@ def _imprecise(figures: Sequence[Figure], precision: float, counts: TallyTable) 
     relative = reach.pop("mean") / np.maximum(abs(columns["mean"]), 1) if MEAN in judged else np.nan
     widest = np.fmax.reduce([np.full(len(counts.cells), np.nan), *reach.values()])
     return np.where(np.isnan(widest), relative, widest) > precision
+
+
+def death_spiral(plan: Adventure, seed: int) -> pl.DataFrame:
+    """The chance to win as every hero starts with more `wounds`. Each keeps at least one die."""
+    most = max(hero.rating for hero in plan.heroes)
+    wounds = range(0, most, math.ceil(most / _SPIRAL_POINTS))
+    parties = (
+        tuple(hero._replace(wounds=min(count, hero.rating - 1)) for hero in plan.heroes)
+        for count in wounds
+    )
+    options = read_options(STUDIES["run"], trials=_SPIRAL_TRIALS, seed=seed)
+    sampler = Sampler([plan._replace(heroes=heroes) for heroes in parties], options, str)
+    with driving(options) as driver:
+        sampler.sample_until(driver, [options.trials])
+    figures = next(sampler.tables()).figures([FIGURES["win"]])
+    return pl.DataFrame({"wounds": wounds, "trials": options.trials, **figures})

@@ -12,7 +12,6 @@ from sim.analysis.detail import with_detail
 from sim.analysis.figures import figures_of, named_measures
 from sim.analysis.tables import TallyTable
 from sim.engine.dispatch import made_alike
-from sim.engine.kannagara.plan import PoolQuestion
 from sim.engine.oracle.plan import Adventure
 from sim.engine.runtime.columns import Columns
 from sim.execution.jobs import Driver
@@ -26,6 +25,7 @@ from sim.studies.kannagara.difficulties import with_difficulties
 from sim.studies.order import order_findings
 from sim.wording import counted
 
+FIGHTING = ("fight", "adventure")  # the questions whose plan is an Adventure
 _MOST_IDLE_WARNINGS = 8
 
 
@@ -35,7 +35,7 @@ class Sweep:
     def __init__(
         self, cells: Cells, each: Callable[[Cell], None] | None = None, detail: bool = False
     ) -> None:
-        """`each` is shown every cell. That makes a large sweep much slower to load."""
+        """`each` is called with every cell, which makes a large sweep much slower to load."""
         self.cells, self.kind = cells, cells.first.scenario.kind
         self.plans, idle, _ = plan_cells(cells, _tracked_cells, each)
         if detail:
@@ -70,8 +70,8 @@ class Sweep:
         return sampler
 
     def tables(self, sampler: Sampler, drain: bool = False) -> dict[str, pl.DataFrame]:
-        """The tables of `run`, from what `play` returned. To `drain` that saves memory."""
-        is_pool = isinstance(self.plans[0], PoolQuestion)  # Its tallies are needed twice.
+        """The tables of `run`, from what `play` returned. `drain` frees its tallies on the way."""
+        is_pool = self.kind == "pool"  # Its tallies are needed twice.
         swept, parts = swept_columns(self.cells), defaultdict[str, list[pl.DataFrame]](list)
         for counts in sampler.drain() if drain and not is_pool else sampler.tables():
             for name, table in self._tables(counts, swept).items():
@@ -82,7 +82,7 @@ class Sweep:
         return tables
 
     def order_findings(self) -> list[str]:
-        if not isinstance(self.plans[0], Adventure):
+        if self.kind not in FIGHTING:
             return []
         examples, _ = adventures.line_ups(cast(Columns[Adventure], self.plans))
         return order_findings(examples)
@@ -97,7 +97,7 @@ class Sweep:
             "distributions": counts.distributions(self.measures),
             "combatants": adventures.NO_COMBATANTS,
         }
-        if isinstance(self.plans[0], Adventure):
+        if self.kind in FIGHTING:
             plans = cast(Columns[Adventure], self.plans[counts.cells])
             tables["combatants"] = adventures.combatants(counts, plans, self.kind == "adventure")
             if self.kind == "adventure":
@@ -119,19 +119,17 @@ class Sweep:
         )
 
     def _pointless_axes(self) -> list[str]:
-        """Warn of each axis along which no plan changes, lest its flat line pass for a finding."""
-        warnings, stride, identities = [], len(self.plans), self.plans.identities()
-        for axis in self.cells.axes:
-            size, path = len(axis[0].values), axis[0].path
-            stride //= size
-            along = identities.reshape(-1, size, stride)
-            if size > 1 and (along == along[:, :1]).all() and path.steps[0] != "expect":
+        """Warn of each axis that changes no plan, since its flat line could look like a finding."""
+        warnings, grid = [], self.plans.identities().reshape(axis_sizes(self.cells))
+        for number, axis in enumerate(self.cells.axes):
+            path, is_flat = axis[0].path, (grid == grid.take([0], number)).all()
+            if grid.shape[number] > 1 and is_flat and path.steps[0] != "expect":
                 warnings.append(f"Sweeping {path.text} changes nothing in this {self.kind}.")
         return warnings
 
 
 def _sharing(table: pl.DataFrame, last: pl.DataFrame) -> pl.DataFrame:
-    """Columns that are as in the last block, such as the combatants' names, share its memory."""
+    """The table, sharing the memory of each column that equals the last block's."""
     pairs = zip(table.get_columns(), last.get_columns(), strict=True)
     return pl.DataFrame([old if new.equals(old) else new for new, old in pairs])
 
@@ -140,12 +138,16 @@ def _tracked_cells(numbers: Sequence[int]) -> Iterable[int]:
     return tracked(numbers, len(numbers), "Checking cells")
 
 
+def axis_sizes(cells: Cells) -> list[int]:
+    """The shape of the sweep's grid. Cells are numbered with the last axis varying fastest."""
+    return [len(axis[0].values) for axis in cells.axes]
+
+
 def swept_columns(cells: Cells) -> list[pl.Series]:
     """For each swept path, its value in each cell."""
-    columns: list[pl.Series] = []
-    stride = len(cells)
-    for axis in cells.axes:
-        stride //= len(axis[0].values)
-        index = np.arange(len(cells)) // stride % len(axis[0].values)
-        columns += [pl.Series(c.path.text, cells.column_values(c)).gather(index) for c in axis]
-    return columns
+    indexes = np.indices(axis_sizes(cells))
+    return [
+        pl.Series(column.path.text, cells.column_values(column)).gather(index.ravel())
+        for axis, index in zip(cells.axes, indexes, strict=True)
+        for column in axis
+    ]

@@ -131,7 +131,7 @@ def test_a_broken_old_version_is_told_and_a_broken_new_one_refused(cli):
         ("--base main balanse", "neither here nor in the revision"),
         ("--base main", "name the files or folders"),
         ("balance/door.yaml", "give OLD and NEW"),
-        ("--base main balance --csv monsters.csv", "the scenario includes monsters.csv"),
+        ("--base main balance --csv monsters.csv", "monsters.csv: this file is an input"),
     ],
 )
 def test_refusals(cli, arguments, cause):

@@ -14,7 +14,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from sim.cli import status, streams
+from sim.cli import process
 from tests.support import DUEL, SIM, fight, heed_ctrl_c, write
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals or a shell")
@@ -72,9 +72,9 @@ def test_only_a_closed_pipe_is_forgiven_and_windows_calls_it_einval(monkeypatch,
             raise OSError(code, os.strerror(code))
 
     stream = io.TextIOWrapper(Failing())
-    monkeypatch.setattr(sys, "stdout", streams.guarded(stream))
-    ended = status.exit_status(lambda: print("fail") or status.NOT_MET)
-    assert ended == (status.FAULT if code == errno.ENOSPC else status.NOT_MET)
+    monkeypatch.setattr(sys, "stdout", process.guarded(stream))
+    ended = process.exit_status(lambda: print("fail") or process.NOT_MET)
+    assert ended == (process.FAULT if code == errno.ENOSPC else process.NOT_MET)
     Failing.write = lambda self, data: len(data)  # so that the stream can be closed
 
 

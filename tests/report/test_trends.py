@@ -6,7 +6,7 @@ import pytest
 
 import sim
 from sim.analysis import intervals
-from sim.studies.trends import Axis, trends
+from sim.studies.findings import Axis, trends
 
 LEVEL = Axis("level", [1, 2, 3], is_numeric=True)
 ARMOR = Axis("armor", ["hide", "plate"], is_numeric=False)

@@ -9,7 +9,7 @@ import pytest
 import sim
 from sim.store import files
 from sim.store.files import locked
-from sim.store.record import FORMAT_VERSION
+from sim.store.result import FORMAT_VERSION
 from tests.support import DUEL, assert_same_tables, fight, refusal, write
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -9,7 +9,7 @@ import distributed
 import pytest
 
 import sim
-from sim.execution import cluster
+from sim.execution import workers
 from tests.support import DUEL, EXAMPLES, SIM, assert_same_tables
 
 pytestmark = pytest.mark.slow
@@ -81,8 +81,8 @@ def test_the_numbers_are_the_same_though_a_worker_is_killed(farm):
 
 def test_every_kind_of_work_travels(farm, monkeypatch):
     farm.hire("")
-    jobs, submit = [], cluster.Cluster.submit
-    monkeypatch.setattr(cluster.Cluster, "submit", lambda *given: jobs.append(1) or submit(*given))
+    jobs, submit = [], workers.Cluster.submit
+    monkeypatch.setattr(workers.Cluster, "submit", lambda *given: jobs.append(1) or submit(*given))
     small_cells = {"sweep": "pool.difficulty=1..504", "trials": 100}
     sim.diff({"pool": "7k4"}, {"pool": "6k4"}, scheduler=farm.address, **small_cells)
     assert len(jobs) < 100
@@ -107,16 +107,16 @@ def test_a_worker_on_another_version_is_refused(farm, cli):
 
 
 def test_a_cluster_without_workers_is_a_fault(farm, cli, monkeypatch):
-    monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(workers, "PATIENCE_SECONDS", 0.2)
     ran = cli("run", DUEL, "--scheduler", farm.address)
     assert (ran.status, "no workers" in ran.err) == (3, True)
 
 
 def test_a_worker_that_joins_late_is_counted(farm, monkeypatch):
     """The count of threads decides how many jobs are handed out at once."""
-    monkeypatch.setattr(cluster, "_RECOUNT_SECONDS", 0)
+    monkeypatch.setattr(workers, "_RECOUNT_SECONDS", 0)
     farm.hire("")
-    workers = cluster.Cluster(farm.address)
+    workers = workers.Cluster(farm.address)
     before = workers.threads()
     farm.hire("")
     assert (before, workers.threads()) == (1, 2)

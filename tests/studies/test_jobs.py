@@ -15,8 +15,7 @@ from sim.execution import progress as reporting
 from sim.execution.jobs import driving
 from sim.execution.options import read_options
 from sim.execution.progress import watched
-from sim.execution.sums import Bits, Tallies
-from sim.execution.totals import Played, Totals
+from sim.execution.totals import Bits, Played, Tallies, Totals
 from sim.store.journal import Journal
 from tests.support import DUEL, assert_same_tables
 

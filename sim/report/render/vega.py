@@ -1,14 +1,75 @@
-"""Charts as Altair objects and Vega-Lite specifications. Nothing else imports Altair."""
+"""Charts as Altair objects and Vega-Lite specifications. Nothing else imports Altair.
 
+Sizes are in pixels. A long label is wrapped, and never cut.
+"""
+
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any, assert_never
 
 import altair as alt
+from rich.cells import cell_len
 
 from sim.report.charts import Bars, Chart, HeatMap, Histogram, Lines, Point, Scale
-from sim.report.render import fitting
-from sim.report.render.fitting import Columns, Rows, lines_of
 from sim.wording import plain
+
+_LINE, _LETTER = 14, 7
+_LABEL_LETTERS, _TITLE_LETTERS = 26, 40  # on one line
+_MOST_WITH_NUMBERS = 16  # columns of a heat map
+
+
+def _lines_of(text: str | None, letters: int = _TITLE_LETTERS) -> list[str] | None:
+    """A title as Vega takes it."""
+    return textwrap.wrap(plain(text), letters) if text else None
+
+
+def _broken(label: Any, letters: int = _LABEL_LETTERS) -> Any:
+    """Text with line breaks put in. Labels that differed still do, and numbers stay numbers."""
+    if not isinstance(label, str):
+        return label
+    return "\n".join(textwrap.wrap(label, letters, drop_whitespace=False))
+
+
+def _width_of(labels: Iterable[Any]) -> int:
+    """Of the longest line."""
+    lines = (line for label in labels for line in str(label).split("\n"))
+    return _LETTER * max(map(cell_len, lines), default=0)
+
+
+def _height_of(label: Any) -> int:
+    return _LINE * (str(label).count("\n") + 1)
+
+
+class _Rows:
+    """Labelled rows, each as tall as its own label needs."""
+
+    def __init__(self, labels: Iterable[Any], gap: int) -> None:
+        self.places: list[dict[str, Any]] = []
+        self.height = 0
+        for label in map(_broken, labels):
+            top, self.height = self.height, self.height + _height_of(label) + gap
+            middle = (top + self.height) / 2
+            where = {"top": top, "middle": middle, "bottom": self.height}
+            self.places.append({"name": label, "first_line": top + (gap + _LINE) / 2, **where})
+        self.label_width = _width_of(place["name"] for place in self.places)
+
+
+class _Columns:
+    """The columns of a heat map. Every name gets room, while numbers may be thinned out."""
+
+    def __init__(self, labels: Sequence[Any]) -> None:
+        letters = max(
+            _LABEL_LETTERS, _width_of(labels) // _LETTER // 3 + 6
+        )  # for about three lines
+        self.names = {label: _broken(label, letters) for label in labels}
+        self.show_numbers = len(labels) <= _MOST_WITH_NUMBERS
+        self.thinned = not self.show_numbers and isinstance(labels[0], int)
+        across, upright = _width_of(labels) + 6, max(map(_height_of, self.names.values())) + 2
+        self.level = self.thinned or (self.show_numbers and across <= max(50, 500 / len(labels)))
+        self.level = self.level and across <= _LETTER * _LABEL_LETTERS
+        width = max(across if self.level else upright, 46 if self.show_numbers else 0)
+        self.width = 0 if self.thinned else width * len(labels)
+
 
 # From Okabe and Ito's palette, which stays apart under every common colour blindness.
 _COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#000000"]
@@ -24,7 +85,7 @@ def to_altair(chart: Chart, on_page: bool = False) -> Any:
         fit = {"type": "fit-x", "contains": "padding"}
         drawn = drawn.properties(width="container", autosize=fit)
     else:
-        title = {"text": lines_of(chart.title, 70), "subtitle": lines_of(chart.note, 90) or ""}
+        title = {"text": _lines_of(chart.title, 70), "subtitle": _lines_of(chart.note, 90) or ""}
         drawn = drawn.properties(width=max(_WIDTH, least_width(chart)), title=title)
     text = {"labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": "normal"}
     text |= {"labelLimit": 0, "titleLimit": 0}
@@ -51,7 +112,7 @@ def least_width(chart: Chart) -> int:
             return _bar_rows(drawing).label_width + 110 + _room_for_numbers(drawing)
         case HeatMap():
             rows, columns, _ = _heat_map_shape(drawing)
-            heading = fitting.width_of(place["name"] for place in _heading(drawing.down))
+            heading = _width_of(place["name"] for place in _heading(drawing.down))
             return max(rows.label_width, heading) + 25 + columns.width
     return 0
 
@@ -91,14 +152,14 @@ def _dashes(bounds: Sequence[float]) -> Any:
 def _guide(scale: Scale) -> dict[str, Any]:
     """The settings of an axis or a legend. Changes of shares are in points."""
     if scale.signed and scale.share:
-        return {"title": lines_of(scale.title), "labelExpr": "format(100 * datum.value, '~f')"}
-    return {"title": lines_of(scale.title), "format": "~%" if scale.share else "~f"}
+        return {"title": _lines_of(scale.title), "labelExpr": "format(100 * datum.value, '~f')"}
+    return {"title": _lines_of(scale.title), "format": "~%" if scale.share else "~f"}
 
 
 def _whole_axis(title: str) -> dict[str, Any]:
     whole = "datum.value % 1 ? '' : format(datum.value, ',')"
     return {
-        "title": lines_of(title),
+        "title": _lines_of(title),
         "tickMinStep": 1,
         "grid": False,
         "ticks": False,
@@ -109,8 +170,8 @@ def _whole_axis(title: str) -> dict[str, Any]:
 def _colour(points: Sequence[Point], title: str | None = None) -> Any:
     if not (groups := list(dict.fromkeys(p["group"] for p in points if "group" in p))):
         return alt.value(_BLUE)
-    columns = min(max(280 // (fitting.width_of(groups) + 30), 1), 7)  # as many as a phone fits
-    legend = {"title": lines_of(title), "symbolOpacity": 1, "columns": columns}
+    columns = min(max(280 // (_width_of(groups) + 30), 1), 7)  # as many as a phone fits
+    legend = {"title": _lines_of(title), "symbolOpacity": 1, "columns": columns}
     return alt.Color(
         "group:N", scale=alt.Scale(domain=groups, range=_COLOURS), legend=legend | _AS_LINES
     )
@@ -123,18 +184,18 @@ def _down(field: str) -> Any:
 
 def _row_names(places: Sequence[Point]) -> Any:
     """In place of an axis, whose rows would all have to be as tall as the tallest."""
-    style = {"align": "right", "dx": -6, "fontSize": 12, "lineHeight": fitting.LINE}
+    style = {"align": "right", "dx": -6, "fontSize": 12, "lineHeight": _LINE}
     names = _chart(places).mark_text(lineBreak="\n", **style)
     return names.encode(x=alt.value(0), y=_down("first_line"), text="name:N")
 
 
-def _bar_rows(bars: Bars) -> Rows:
-    return Rows((point["label"] for point in bars.points), gap=10)
+def _bar_rows(bars: Bars) -> _Rows:
+    return _Rows((point["label"] for point in bars.points), gap=10)
 
 
 def _room_for_numbers(bars: Bars) -> int:
     """The pixels kept free at the right. Vega's own fitting cuts long numbers on a phone."""
-    return fitting.width_of(point["text"] for point in bars.points)
+    return _width_of(point["text"] for point in bars.points)
 
 
 def _right_end(point: Point, is_dot: bool) -> Any:
@@ -187,13 +248,13 @@ def _histogram(histogram: Histogram) -> Any:
 
 def _lines(lines: Lines) -> Any:
     points = [
-        p | {"group": fitting.broken(p["group"], fitting.TITLE_LETTERS)} if "group" in p else p
+        p | {"group": _broken(p["group"], _TITLE_LETTERS)} if "group" in p else p
         for p in lines.points
     ]
     if all(type(p["label"]) is int for p in points):
         x = alt.X("label:Q", axis=_whole_axis(lines.along), scale={"zero": False, "nice": False})
     else:
-        slant = {"title": lines_of(lines.along), "labelAngle": -30}
+        slant = {"title": _lines_of(lines.along), "labelAngle": -30}
         x = alt.X("label:O", axis=slant, scale=_in_order(p["label"] for p in points))
     base = _base(points).encode(x=x, color=_colour(points, lines.by))
     y = alt.Y("value:Q", axis=_guide(lines.scale), scale={"zero": lines.scale.share})
@@ -207,11 +268,11 @@ def _lines(lines: Lines) -> Any:
     return alt.layer(*layers).properties(height=_HEIGHT)
 
 
-def _heat_map_shape(heat_map: HeatMap) -> tuple[Rows, Columns, list[Point]]:
+def _heat_map_shape(heat_map: HeatMap) -> tuple[_Rows, _Columns, list[Point]]:
     """Its rows, its columns, and its points with their places in those."""
     groups = list(dict.fromkeys(point["group"] for point in heat_map.points))
-    columns = Columns(list(dict.fromkeys(point["label"] for point in heat_map.points)))
-    rows = Rows(groups, gap=10 if columns.show_numbers else 2)
+    columns = _Columns(list(dict.fromkeys(point["label"] for point in heat_map.points)))
+    rows = _Rows(groups, gap=10 if columns.show_numbers else 2)
     places = {
         group: {key: place[key] for key in ("top", "middle", "bottom")}
         for group, place in zip(groups, rows.places, strict=True)
@@ -253,19 +314,19 @@ def _heading(title: str | None) -> list[Point]:
     """What the rows are values of, placed above their names."""
     if not title:
         return []
-    name = fitting.broken(f"{plain(title)} ↓")
-    return [{"name": name, "first_line": 4 - fitting.height_of(name)}]
+    name = _broken(f"{plain(title)} ↓")
+    return [{"name": name, "first_line": 4 - _height_of(name)}]
 
 
-def _column_names(columns: Columns, title: str | None) -> dict[str, Any]:
-    centred = f"{-fitting.LINE / 2} * (length(split(datum.label, '\\n')) - 1)"
+def _column_names(columns: _Columns, title: str | None) -> dict[str, Any]:
+    centred = f"{-_LINE / 2} * (length(split(datum.label, '\\n')) - 1)"
     return _AS_LINES | {
-        "title": lines_of(title),
+        "title": _lines_of(title),
         "orient": "top",
         "ticks": False,
         "domain": False,
         "labelAngle": 0 if columns.level else -90,
-        "labelLineHeight": fitting.LINE,
+        "labelLineHeight": _LINE,
         "labelOffset": {"expr": centred},
         "labelOverlap": columns.thinned,
         "labelPadding": 4,

@@ -6,10 +6,9 @@ from typing import Protocol, cast
 
 from sim.catalog import STUDIES
 from sim.errors import ScenarioError, quoted
-from sim.report.blocks import Block, Title, Words
+from sim.report.blocks import Block, Layout, Title, Words
 from sim.report.charts import Chart
-from sim.report.footer import footer
-from sim.report.layout import Layout
+from sim.report.provenance import footer
 from sim.store.result import Result
 
 

@@ -6,10 +6,9 @@ from typing import Any
 import polars as pl
 
 from sim.execution.variant_goals import section_of
-from sim.report.blocks import Block, Code, Table, Words
+from sim.report.blocks import Block, Code, Layout, Table, Words
 from sim.report.charts import Bars, Chart, Point, Scale, scale_of
-from sim.report.layout import Layout
-from sim.report.thinning import extremes, extremes_note
+from sim.report.numbers import extremes, extremes_note
 from sim.report.views.ranked import MOST_IN_A_CHART
 from sim.scenario.syntax.yaml_tree import written
 from sim.store.result import Result

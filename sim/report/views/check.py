@@ -8,9 +8,8 @@ import polars as pl
 from sim.analysis.figures import is_share, shown
 from sim.analysis.goals import span_text
 from sim.execution.variant_goals import section_of
-from sim.report.blocks import Block, Table, Words
+from sim.report.blocks import Block, Layout, Table, Words
 from sim.report.charts import Chart
-from sim.report.layout import Layout
 from sim.report.numbers import interval_text
 from sim.report.views import tune
 from sim.scenario.syntax.scalars import Span

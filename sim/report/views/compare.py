@@ -5,11 +5,9 @@ from collections.abc import Iterator
 import polars as pl
 
 from sim.analysis.figures import headline
-from sim.report.blocks import Block, Table, Words
+from sim.report.blocks import Block, Layout, Table, Words
 from sim.report.charts import Bars, Chart, HeatMap, Scale
-from sim.report.layout import Layout
-from sim.report.numbers import change_text, figure_text, largest
-from sim.report.thinning import extremes, extremes_note
+from sim.report.numbers import change_text, extremes, extremes_note, figure_text, largest
 from sim.report.views.ranked import MOST_IN_A_CHART, ends, left_out, tiered_dots
 from sim.store.result import Result
 from sim.wording import percent, plain

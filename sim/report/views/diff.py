@@ -6,13 +6,11 @@ from typing import Any
 import polars as pl
 
 from sim.analysis.figures import is_share
-from sim.report.blocks import Block, Table, Words
+from sim.report.blocks import Block, Layout, Table, Words
 from sim.report.charts import Bars, Chart, Scale
-from sim.report.layout import Layout
 from sim.report.numbers import change_text, largest
 from sim.scenario.syntax.yaml_tree import written
-from sim.store.record import SEVERAL
-from sim.store.result import Result
+from sim.store.result import SEVERAL, Result
 from sim.studies.diff.findings import figure_shown, points_text
 from sim.studies.diff.matchups import by_opponent, leading_figure, unmatched_figure
 from sim.studies.diff.sections import KINDS

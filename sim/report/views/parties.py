@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 
-from sim.report.blocks import Block, Table
+from sim.report.blocks import Block, Layout, Table
 from sim.report.charts import Bars, Chart, Scale
-from sim.report.layout import Layout
-from sim.report.numbers import change_text, figure_text
-from sim.report.thinning import extremes_note
+from sim.report.numbers import change_text, extremes_note, figure_text
 from sim.report.views.ranked import MOST_IN_A_CHART, ends, left_out, tiered_dots
 from sim.store.result import Result
 

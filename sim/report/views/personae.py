@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from sim.report.blocks import Block, Table, Words
+from sim.report.blocks import Block, Layout, Table, Words
 from sim.report.charts import MOST_LINES, Bars, Chart, HeatMap, Lines, Scale
-from sim.report.layout import Layout
 from sim.report.numbers import change_text, figure_text
 from sim.store.result import Result
 from sim.wording import percent, plain

@@ -6,7 +6,7 @@ import polars as pl
 
 from sim.report.blocks import Block, Words
 from sim.report.charts import Bars, Point, Scale
-from sim.report.thinning import extremes
+from sim.report.numbers import extremes
 
 MOST_IN_A_CHART = 80
 

@@ -5,11 +5,9 @@ from itertools import groupby
 
 import polars as pl
 
-from sim.report.blocks import Block, Table, Words
+from sim.report.blocks import Block, Layout, Table, Words
 from sim.report.charts import Bars, Chart, HeatMap, Scale
-from sim.report.layout import Layout
-from sim.report.numbers import figure_text
-from sim.report.thinning import evenly
+from sim.report.numbers import evenly, figure_text
 from sim.report.views.ranked import ends
 from sim.store.result import Result
 from sim.wording import plain

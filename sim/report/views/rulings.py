@@ -5,9 +5,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from sim.analysis.figures import headline
-from sim.report.blocks import Block, Table, Words
+from sim.report.blocks import Block, Layout, Table, Words
 from sim.report.charts import Bars, Chart, Scale
-from sim.report.layout import Layout
 from sim.report.numbers import change_text, figure_text
 from sim.store.result import Result
 from sim.studies.rulings import short_name

@@ -8,11 +8,10 @@ import polars as pl
 
 from sim.analysis.figures import is_share
 from sim.report.axes import Axes
-from sim.report.blocks import Block, Table, Words
+from sim.report.blocks import Block, Layout, Table, Words
 from sim.report.charts import Chart
-from sim.report.layout import Layout
 from sim.report.numbers import figure_label, figure_text, interval_text
-from sim.report.views import sweep, sweep_charts
+from sim.report.views import sweep
 from sim.store.result import Result
 
 _MARKS = {"pass": "* ", "undecided": "? ", "fail": ""}
@@ -126,4 +125,4 @@ def charts(result: Result, layout: Layout) -> Iterator[Chart]:
     for figure in [layout.figure] if layout.figure else dict.fromkeys(ranges["figure"]):
         axes = Axes(result, figure)
         ends = {end for _, *span in ranges.filter(figure=axes.figure).rows() for end in span}
-        yield from sweep_charts.charts(axes, layout, sorted(filter(math.isfinite, ends)))
+        yield from sweep.charts(axes, layout, sorted(filter(math.isfinite, ends)))

@@ -29,8 +29,7 @@ from sim.studies.diff.scenario import (
     settings_table,
     with_usual_trials,
 )
-from sim.studies.scenario_files import no_scenarios
-from sim.studies.several import by_file, leading_with, several
+from sim.studies.several import by_file, leading_with, no_scenarios, several
 from sim.studies.sweep import Sweep
 from sim.studies.validation import validate_file
 from sim.wording import counted, listing

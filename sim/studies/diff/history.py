@@ -10,7 +10,7 @@ from sim.errors import ScenarioError
 from sim.scenario.loading.includes import ScenarioFile, open_document
 from sim.scenario.schema.file import QUESTIONS
 from sim.studies.diff.git import Revision
-from sim.studies.scenario_files import files_in, is_scenario, may_be_scenario
+from sim.studies.several import files_in, is_scenario, may_be_scenario
 
 _ALIKE = 0.5  # the share of their lines that two versions of one file have in common
 

@@ -16,8 +16,7 @@ from sim.execution.options import Options
 from sim.execution.session import carry_out
 from sim.scenario.cells import Cells
 from sim.scenario.settings import changed_settings
-from sim.store.record import RunRecord, in_folder
-from sim.store.result import Result, open_result
+from sim.store.result import Result, RunRecord, in_folder, open_result
 from sim.studies.diff import matchups
 from sim.studies.diff.output import limit_setting, one_scenario
 from sim.studies.diff.scenario import Moves, cell_naming, no_moves, settings_table

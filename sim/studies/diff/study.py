@@ -20,7 +20,7 @@ from sim.studies.diff.saved import diff_saved
 from sim.studies.diff.scenario import Versions, with_usual_trials
 from sim.studies.kannagara.findings import sides_findings
 from sim.studies.order import order_findings
-from sim.studies.scenario_files import PathLike, given_paths
+from sim.studies.several import PathLike, given_paths
 from sim.studies.sweep import Sweep
 
 

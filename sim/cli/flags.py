@@ -39,6 +39,9 @@ CSV = click.option(
     callback=ending_in(".csv"),
     help="Also write the summary to a file for spreadsheets.",
 )
+FORCE = click.option(
+    "--force", is_flag=True, help="Replace a file even though Wildkeep did not write it."
+)
 LAYOUT = (
     click.option("--rows", metavar="PATH", help="Lay a sweep out as a grid, with this path down."),
     click.option(
