@@ -116,11 +116,11 @@ def test_a_worker_that_joins_late_is_counted(farm, monkeypatch):
     """The count of threads decides how many jobs are handed out at once."""
     monkeypatch.setattr(workers, "_RECOUNT_SECONDS", 0)
     farm.hire("")
-    workers = workers.Cluster(farm.address)
-    before = workers.threads()
+    cluster = workers.Cluster(farm.address)
+    before = cluster.threads()
     farm.hire("")
-    assert (before, workers.threads()) == (1, 2)
-    workers.close()
+    assert (before, cluster.threads()) == (1, 2)
+    cluster.close()
 
 
 def test_a_lost_scheduler_is_one_line_and_no_traceback():
