@@ -3,7 +3,7 @@
     python3 bootstrap.py sim run scenarios/varl-vs-goblin.yaml
     python3 bootstrap.py pytest
 
-`sim` needs only the product. Any other command also gets the development tools.
+`sim` and `pip` need only the product. Any other command also gets the development tools.
 """
 
 import hashlib
@@ -33,13 +33,24 @@ def fingerprint() -> str:
     return hashlib.sha256(PINS.read_bytes() + PROJECT.read_bytes() + os.fsencode(ROOT)).hexdigest()
 
 
+def is_broken() -> bool:
+    """Whether the Python that the environment was made with has been removed or upgraded."""
+    has_packages = "import os, sysconfig as s; os.listdir(s.get_path('purelib'))"
+    try:
+        ran = subprocess.run([PROGRAMS / "python", "-I", "-c", has_packages], capture_output=True)
+    except OSError:
+        return True
+    return ran.returncode != 0
+
+
 def install(part: str, wanted: "list[str]") -> None:
     stamp = HOME / f"installed-{part}"
-    if stamp.exists() and stamp.read_text() == fingerprint():
+    broken = is_broken()
+    if not broken and stamp.exists() and stamp.read_text() == fingerprint():
         return
     print(f"Installing the {part} into {HOME}. This happens once.", file=sys.stderr)
-    if not shutil.which("pip", path=PROGRAMS):
-        venv.create(HOME, with_pip=True)
+    if broken or not shutil.which("pip", path=PROGRAMS):
+        venv.create(HOME, with_pip=True, clear=broken, symlinks=os.name != "nt")
     pip = [str(PROGRAMS / "python"), "-m", "pip", "install", "-q", "--disable-pip-version-check"]
     subprocess.run([*pip, "-c", PINS.name, *wanted], check=True, cwd=ROOT, stdout=sys.stderr)
     stamp.write_text(fingerprint())
@@ -58,7 +69,7 @@ def main(command: "list[str]") -> "int | str":
         return str(__doc__)
     try:
         install("product", ["-e", "."])
-        if command[0] != "sim":
+        if command[0] not in ("sim", "pip"):
             install("tools", development_tools())
     except (OSError, subprocess.CalledProcessError) as error:
         return f"Setting up {HOME} failed ({error}). Mend the cause and run this again."

@@ -14,7 +14,7 @@ jobs:
     container: python:3.11-bookworm  # Debian, whose chromium package is the browser itself
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           fetch-depth: 0  # .ci/check-install refuses a shallow clone
       - run: git config --global --add safe.directory '*'
@@ -29,8 +29,8 @@ jobs:
     runs-on: ${{ matrix.os }}
     timeout-minutes: 40
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - run: python bootstrap.py sim run scenarios/varl-vs-goblin.yaml

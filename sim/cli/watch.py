@@ -18,7 +18,7 @@ Command: TypeAlias = Callable[..., int | None]
 Stamps: TypeAlias = dict[Path, tuple[int, ...]]
 
 _SETTLE_MS = 20  # of quiet after a change, since an editor may save in several steps
-_POLL_MS = 250  # between looks of our own: a network drive sends no notice of changes
+_POLL_MS = 250  # The files are also polled, since a network drive sends no notice of changes.
 
 
 def watchable(command: Command) -> Command:
@@ -35,7 +35,7 @@ def watchable(command: Command) -> Command:
 def _watch(command: Command, options: dict[str, Any]) -> NoReturn:
     scenarios = list(options.get("files") or [options["file"]])
     while True:
-        # Stamped first, so that a save in the middle of an answer brings another.
+        # The stamps come first, so that a save during an answer leads to another answer.
         stamps = _stamps(_files_read(scenarios))
         status = exit_status(partial(command, **options))
         if status == INTERRUPTED:
@@ -80,22 +80,21 @@ def _stamp(file: Path) -> tuple[int, ...]:
 
 
 def _wait_for_change(scenarios: list[Path], before: Stamps) -> list[Path]:
-    """Folders are watched, and not files: an editor that saves by renaming makes a new file."""
+    """The files that changed. Their folders are watched, since some editors save by renaming."""
     from watchfiles import watch
 
-    folders = {file.resolve().parent for file, stamp in before.items() if stamp} or {Path.cwd()}
-    notices = watch(
-        *folders,
-        watch_filter=None,
-        recursive=False,
-        step=_SETTLE_MS,
-        rust_timeout=_POLL_MS,
-        yield_on_timeout=True,
-    )
     known = set(_stamps(_scenario_files(scenarios)))
-    changed = list[Path]()
-    for _ in notices:
-        came = set(_stamps(_scenario_files(scenarios))) - known
-        if changed := [*came, *(file for file in before if _stamp(file) != before[file])]:
-            break
-    return changed
+    while True:
+        folders = {file.resolve().parent for file in before if _stamp(file)} or {Path.cwd()}
+        with suppress(FileNotFoundError):  # A folder has just gone, as in `git switch`.
+            for _ in watch(
+                *folders,
+                watch_filter=None,
+                recursive=False,
+                step=_SETTLE_MS,
+                rust_timeout=_POLL_MS,
+                yield_on_timeout=True,
+            ):
+                came = set(_stamps(_scenario_files(scenarios))) - known
+                if changed := [*came, *(file for file in before if _stamp(file) != before[file])]:
+                    return changed

@@ -1,6 +1,7 @@
 """--watch, in this process: each time that it starts to wait, the test makes its next edit."""
 
 import re
+import shutil
 import threading
 from pathlib import Path
 
@@ -108,4 +109,18 @@ def test_a_save_during_an_answer_is_not_lost(watching, monkeypatch):
     run = api.ask
     monkeypatch.setattr(api, "ask", run_then_save)
     ran = watching(["run", "game.yaml", "--format", "json"], lambda: None)
+    assert wins(ran) == [win_against(1), win_against(2)]
+
+
+def test_it_survives_a_folder_that_goes_during_an_answer(watching, monkeypatch):
+    def run_then_remove(*arguments, **options):
+        monkeypatch.setattr(api, "ask", run)
+        result = run(*arguments, **options)
+        shutil.rmtree("lib")
+        return result
+
+    run = api.ask
+    monkeypatch.setattr(api, "ask", run_then_remove)
+    edits = (lambda: None, lambda: save_by_renaming("lib/foes.yaml", rat(2)))
+    ran = watching(["run", "game.yaml", "--format", "json"], *edits)
     assert wins(ran) == [win_against(1), win_against(2)]
