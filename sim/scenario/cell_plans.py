@@ -1,8 +1,12 @@
 """The plans of all a sweep's cells, from loading only a few of them.
 
-Axes fall into groups that can't affect the same part of a plan. For each group, the cells in which
-it alone moves are loaded, and every other cell's plan is merged from theirs. Where one axis,
-such as a ruling, is all that holds a group together, this is done again for each of its values.
+Two axes are *linked* if the planner read both of them for one part of a plan. Linked axes form a
+group. For each group, the cells in which it alone moves are loaded, and every other cell's plan is
+merged from theirs. Where one axis, such as a ruling, is all that holds a group together, this is
+done again for each of its values.
+
+Loading a cell may show a new link, and the groups are then formed again. When no new link appears,
+each part of every cell's plan is made just as it was in some cell that was loaded.
 """
 
 import math
@@ -21,11 +25,13 @@ from sim.engine.plans import Plan
 from sim.engine.runtime.columns import Column, Columns, firsts, joint
 from sim.errors import ScenarioError
 from sim.scenario.cells import Cell, Cells
-from sim.scenario.loading.axes import Axis, SweptPath
+from sim.scenario.loading.axes import Axis
+from sim.scenario.loading.paths import steps_key
+from sim.scenario.loading.reads import Part, Reads, as_read
 from sim.scenario.planning.checking import faults_of
 from sim.scenario.planning.combatants import faults_of_side
-from sim.scenario.planning.independence import COPIED, hub_of, independent_groups
 from sim.scenario.planning.lint import idle_warnings
+from sim.scenario.schema.validation import Steps
 
 FEW_CELLS = 64  # A sweep with no more is loaded cell by cell.
 SPOT_CHECKS = 16
@@ -49,64 +55,132 @@ def plan_cells(
 ) -> CellPlans:
     """Raises ScenarioError, naming a cell, if any is wrong. `track` can show the progress.
 
-    `each` is shown every cell in turn, so with it every cell has to be loaded.
+    `each` is called with every cell in turn, so with it every cell has to be loaded.
     """
     loader = _Loader(cells, track)
     plans = loader.merged_plans() if len(cells) > FEW_CELLS and not each else None
     if plans is None:
         plans = Columns.of(loader.load(range(len(cells)), each))
-    return CellPlans(plans, list(loader.warnings), loader.loaded)
+    return CellPlans(plans, list(loader.warnings), len(loader.plans))
+
+
+class _Links:
+    """What the loaded cells have shown about the axes."""
+
+    def __init__(self, axes: Sequence[Axis]) -> None:
+        self._keys = [[form for each in axis for form in as_read(each.path.key)] for axis in axes]
+        self._touching: dict[Steps, frozenset[int]] = {}
+        self.links = {frozenset([number]) for number in range(len(axes))}
+        self.examined: set[int] = set()  # the axes whose values the planner did not only copy
+        self.copied: set[int] = set()
+        for swept in (each for axis in axes for each in axis):
+            # Validation ties together the keys of one entry, and asks which keys are given.
+            depth = (3 if swept.path.steps[0] == "combatants" else 2) - (None in swept.values)
+            self.links.add(self._axes_at(swept.path.steps[:depth]))
+
+    def learn(self, reads: Reads) -> None:
+        def axes_at(path: Steps) -> frozenset[int]:
+            return frozenset().union(*map(self._axes_at, reads.inherited(path)))
+
+        def visit(part: Part, outer: frozenset[int]) -> None:
+            looked_into = (inner for each in part.parts if each.examined for inner in each.within())
+            paths = part.paths.union(*(inner.paths | inner.copied for inner in looked_into))
+            axes = outer.union(*map(axes_at, paths))
+            self.links.add(axes)
+            self.examined |= axes
+            for path in part.copied:
+                self.links.add(axes | axes_at(path))
+                self.copied |= axes_at(path)
+            for inner in part.parts:
+                visit(inner, axes)
+
+        visit(reads.whole, frozenset())
+
+    def groups(self, axes: list[int]) -> list[list[int]]:
+        """These axes, in groups that have no link between them."""
+        groups: list[frozenset[int]] = []
+        for link in filter(None, (link.intersection(axes) for link in self.links)):
+            joined = link.union(*(group for group in groups if group & link))
+            groups = [*(group for group in groups if not group & link), joined]
+        return sorted(map(sorted, groups))
+
+    def hub(self, group: list[int], sizes: list[int]) -> int | None:
+        """The axis that is linked to most of the others. None if all are linked to all."""
+        linked = {
+            k: {n for link in self.links if k in link for n in link if n in group} for k in group
+        }
+        if all(len(others) == len(group) for others in linked.values()):
+            return None
+        return max(group, key=lambda axis: (len(linked[axis]), -sizes[axis]))
+
+    def _axes_at(self, path: Steps) -> frozenset[int]:
+        """The axes that sweep this setting, a part of it, or a whole that holds it."""
+        if path not in self._touching:
+            read = steps_key(path)
+            self._touching[path] = frozenset(
+                number
+                for number, keys in enumerate(self._keys)
+                if any(key[: len(read)] == read[: len(key)] for key in keys)
+            )
+        return self._touching[path]
 
 
 class _Loader:
     def __init__(self, cells: Cells, track: Track) -> None:
         self.cells, self.track = cells, track
         self.warnings: dict[str, None] = {}
-        self.loaded = 0
+        self.plans: dict[int, Plan] = {}  # of the cells that have been loaded
         self.sizes = [len(axis[0].values) for axis in cells.axes]
         # Axes with one value take no part, which keeps within NumPy's limit on dimensions.
         self.varied = [number for number, size in enumerate(self.sizes) if size > 1]
+        self.links: _Links | None = None  # while plans are being merged
 
     def load(
         self, numbers: Sequence[int], each: Callable[[Cell], None] | None = None
     ) -> list[Plan]:
         """The plans of these cells, each loaded as it would be alone."""
-        plans, examined = list[Plan](), _spread(len(numbers), MOST_EXAMINED)
-        for number in self.track(numbers):
-            cell = self._cell(number)
-            if len(plans) in examined:
+        missing = [number for number in numbers if number not in self.plans]
+        examined, kind = _spread(len(missing), MOST_EXAMINED), self.cells.first.scenario.kind
+        for place, number in enumerate(self.track(missing)):
+            cell = self.cells[number]
+            if cell.scenario.kind != kind:
+                raise ScenarioError(f"{self.cells.describe(number)} is not a {kind}, as cell 0 is")
+            if self.links:
+                self.links.learn(cell.scenario.reads)
+            if place in examined:
                 self.warnings |= dict.fromkeys(idle_warnings(*cell))
             if each:
                 each(cell)
-            plans.append(cell.plan)
-        return plans
-
-    def _cell(self, number: int) -> Cell:
-        cell, kind = self.cells[number], self.cells.first.scenario.kind
-        if cell.scenario.kind != kind:
-            raise ScenarioError(f"{self.cells.describe(number)} is not a {kind}, as cell 0 is")
-        self.loaded += 1
-        return cell
+            self.plans[number] = cell.plan
+        return [self.plans[number] for number in numbers]
 
     def merged_plans(self) -> Columns[Plan] | None:
         """None if the plans can't be merged after all."""
-        try:
-            grids = self._grids(self.varied, self.cells.first, 0)
-            plans = merged_plans(self.cells.first.plan, grids, self._shape(self.varied))
-        except ConflictError:
+        links = self.links = _Links(self.cells.axes)
+        (first,), known, plans = self.load([0]), None, None
+        while known != (known := (len(links.links), len(links.examined))):
+            try:
+                grids = self._grids(self.varied, 0, links)
+                if known == (len(links.links), len(links.examined)):
+                    plans = merged_plans(first, grids, self._shape(self.varied))
+            except ConflictError:
+                continue
+        self.links = None
+        if plans is None:
             return None
-        # A mistake in the groups would give wrong numbers that look right, so look for one.
+        # A part that looked into another's result without saying so would give wrong numbers.
         checked = sorted(_spread(len(plans), SPOT_CHECKS))
         if self.load(checked) != [plans[number] for number in checked]:
             return None
-        if isinstance(plans[0], Adventure):
+        if isinstance(first, Adventure):
             self._check_combinations(cast(Columns[Adventure], plans))
         return plans
 
     def _check_combinations(self, plans: Columns[Adventure]) -> None:
-        """Changes that are each within the limits may pass one together.
+        """Raises ScenarioError if changes that are each within the limits pass one together.
 
-        A side's strength goes by its members and the die, and all other faults by a plan's shape.
+        A side's strength depends on its members and the die, and every other fault on the plan's
+        shape, so one example of each is enough.
         """
         dice = plans.fields["rulings"].mapped(attrgetter("faces")).codes
         kinds = [joint(dice, plans.fields[part].codes) for part in ("heroes", "steps")]
@@ -115,36 +189,29 @@ class _Loader:
             if not _is_sound(plans[number]):
                 self.load([number])  # raises the error in full
 
-    def _grids(self, axes: list[int], cell: Cell, origin: int) -> list[Grid]:
-        """A grid for each independent group of these axes. `cell` has the number `origin`."""
-        groups = independent_groups(self._axes(axes), cell.scenario)
-        return [self._grid(group, cell, origin) for group in reversed(groups)]
+    def _grids(self, axes: list[int], origin: int, links: _Links) -> list[Grid]:
+        """A grid for each group of these axes, which move away from the cell numbered `origin`."""
+        return [self._grid(group, origin, links) for group in reversed(links.groups(axes))]
 
-    def _grid(self, group: list[int], cell: Cell, origin: int) -> Grid:
+    def _grid(self, group: list[int], origin: int, links: _Links) -> Grid:
         """The plans of the cells that differ from this one only along these axes."""
         numbers = self._numbers(group, origin)
-        if (
-            len(numbers) > FEW_CELLS
-            and (hub := hub_of(self._axes(group), cell.scenario)) is not None
-        ):
-            rest = [axis for axis in group if axis != hub]
-            layers = [self._layer(rest, number) for number in self._numbers([hub], origin)]
+        if len(numbers) <= FEW_CELLS:
+            return grid_of(self.load(numbers), self._shape(group))
+        if (hub := links.hub(group, self.sizes)) is not None:
+            rest, layers = [axis for axis in group if axis != hub], []
+            for number in self._numbers([hub], origin):
+                layer = merged(self.load([number])[0], self._grids(rest, number, links))
+                layers.append(np.broadcast_to(layer, self._shape(rest)))
             return np.concatenate(layers, self.varied.index(hub))
-        columns = [column for axis in group for column in self.cells.axes[axis]]
-        return grid_of(self._copied(columns, numbers) or self.load(numbers), self._shape(group))
+        is_copied = len(group) == 1 and group[0] in links.copied - links.examined
+        copies = self._copies(self.cells.axes[group[0]], numbers) if is_copied else None
+        return grid_of(copies or self.load(numbers), self._shape(group))
 
-    def _layer(self, axes: list[int], origin: int) -> Grid:
-        """As `_grid`, for axes that may be independent."""
-        cell = self._cell(origin)
-        grid = merged(cell.plan, self._grids(axes, cell, origin))
-        return np.broadcast_to(grid, self._shape(axes))
-
-    def _copied(self, columns: list[SweptPath], numbers: list[int]) -> list[Plan] | None:
-        """For one long run of numbers that the planner only copies, load the least and the most."""
-        if len(columns) > 1 or columns[0].path.steps not in COPIED or len(numbers) <= FEW_CELLS:
-            return None
-        values = [key for key in self.cells.value_keys(columns[0]) if isinstance(key, int)]
-        if len(values) < len(numbers):
+    def _copies(self, axis: Axis, numbers: list[int]) -> list[Plan] | None:
+        """For a run of numbers that the planner only copies, load just the least and the most."""
+        values = [key for key in self.cells.value_keys(axis[0]) if isinstance(key, int)]
+        if len(axis) > 1 or len(values) < len(numbers):
             return None
         ends = min(values), max(values)
         low, high = self.load([numbers[values.index(end)] for end in ends])
@@ -157,9 +224,6 @@ class _Loader:
             offsets = np.arange(self.sizes[axis]) * math.prod(self.sizes[axis + 1 :])
             numbers = np.add.outer(numbers, offsets).ravel()
         return list(numbers.tolist())
-
-    def _axes(self, numbers: list[int]) -> dict[int, Axis]:
-        return {number: self.cells.axes[number] for number in numbers}
 
     def _shape(self, axes: list[int]) -> list[int]:
         return [self.sizes[axis] if axis in axes else 1 for axis in self.varied]

@@ -12,8 +12,7 @@ from sim.scenario.loading import axes as sweeps
 from sim.scenario.loading.axes import Assignments, SweptPath
 from sim.scenario.loading.equality import setting_key
 from sim.scenario.loading.includes import Document, Source, open_document
-from sim.scenario.loading.paths import Change, SettingPath, changed, changed_tree, find_path
-from sim.scenario.loading.reads import Memo
+from sim.scenario.loading.paths import Change, Memo, SettingPath, changed, changed_tree, find_path
 from sim.scenario.loading.resolving import Resolver, Scenario, attempt
 from sim.scenario.loading.selectors import Selectors
 from sim.scenario.planning import lint

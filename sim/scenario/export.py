@@ -1,11 +1,11 @@
 """A cell written out as a scenario, with its defaults filled in."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from sim.engine.oracle.plan import Adventure, Task
 from sim.scenario.cells import Cell
 from sim.scenario.loading.equality import is_side, members_in_order
-from sim.scenario.loading.resolving import Scenario
 from sim.scenario.schema.fields import Section
 from sim.scenario.schema.groups import Group
 from sim.scenario.schema.kannagara import ActionStep, Roll
@@ -18,12 +18,12 @@ def resolved(cell: Cell, unused: bool = False) -> dict[str, Any]:
     scenario, plan = cell
     data: dict[str, Any] = {"name": scenario.name}
     if isinstance(plan, Adventure | Task):
-        names = list(scenario.combatants) if unused else _needed_combatants(scenario, plan)
+        for section in ("rules", "specialties", "statuses", "classes"):
+            data[section] = plain(getattr(scenario, section))
+        names = list(scenario.combatants) if unused else _needed_combatants(cell, data)
         combatants = {name: plain(scenario.combatants[name]) for name in names}
         for who in combatants.values():
             who.pop("like", None)
-        for section in ("rules", "specialties", "statuses", "classes"):
-            data[section] = plain(getattr(scenario, section))
         data["combatants"] = combatants
     else:
         data["personae"] = plain(scenario.personae)
@@ -31,13 +31,25 @@ def resolved(cell: Cell, unused: bool = False) -> dict[str, Any]:
     return filled | {scenario.kind: plain(scenario.question)}
 
 
-def _needed_combatants(scenario: Scenario, plan: Adventure | Task) -> list[str]:
-    """Those who take part, those whom a specialty names, and those who define a counter."""
-    groups = [group for groups in scenario.specialties.values() for group in groups]
-    names = [who.name for who in plan.combatants]
-    names += [group.companion for group in groups if group.companion]
-    names += [name for name, who in scenario.combatants.items() if who.counters]
-    return list(dict.fromkeys(names))
+def _needed_combatants(cell: Cell, definitions: dict[str, Any]) -> list[str]:
+    """Those that the planner read, and those that the file can't be loaded without."""
+    scenario, plan = cell
+    read = scenario.reads.of([plan])
+    named = set(_texts_in([definitions, plain(scenario.question)]))
+    return [
+        name
+        for name, who in scenario.combatants.items()
+        if read.touches(("combatants", name, "dice")) or name in named or who.counters
+    ]
+
+
+def _texts_in(data: Any) -> Iterator[str]:
+    if isinstance(data, dict):
+        data = [*data, *data.values()]
+    if isinstance(data, list):
+        yield from (text for item in data for text in _texts_in(item))
+    elif isinstance(data, str):
+        yield data
 
 
 def plain(value: Any) -> Any:

@@ -1,6 +1,7 @@
 """A sweep loads few of its cells, and yet each has the plan that it would have alone."""
 
 import random
+from contextlib import suppress
 
 import pytest
 
@@ -8,6 +9,10 @@ import sim
 from sim.scenario import cell_plans
 from sim.scenario.cell_plans import plan_cells
 from sim.scenario.cells import Cells
+from sim.scenario.loading.paths import find_path
+from sim.scenario.planning import planner
+from sim.scenario.schema.validation import path_text
+from tests.dungeons import dungeon
 from tests.support import DUEL, GOBLIN, VARL, fight, refusal
 
 CAST = {
@@ -190,7 +195,7 @@ def test_a_specialty_that_nobody_has_in_the_first_cell(always_merged):
 
 
 def test_a_wrong_merge_is_noticed(monkeypatch):
-    monkeypatch.setattr(cell_plans, "independent_groups", lambda *_: [[0], [1]])
+    monkeypatch.setattr(cell_plans._Links, "groups", lambda *_: [[0], [1]])
     scenario = CAST | {"fight": QUESTIONS["fight"][0]}
     sweep = {"fight.foes": ["goblin", "king"], "combatants.king.dice": "1..40"}
     assert list(plan_cells(Cells(scenario, sweep=sweep)).plans) == each_alone(scenario, sweep)
@@ -228,3 +233,71 @@ def test_a_specialty_that_is_idle_in_some_cells_of_a_large_sweep():
     sweep = {"rules.max_turns": "1..99", "combatants.varl.weapon.kind": ["heavy", "normal"]}
     (warning,) = plan_cells(Cells(DUEL, sweep=sweep)).warnings
     assert "'heavy_weapon' can never act" in warning
+
+
+def test_a_swept_name_that_is_spelled_another_way(always_merged):
+    cast = {"hero": {"dice": 5}, "rat": {"dice": 1}, "Armoured Orc": {"dice": 2}}
+    scenario = {"combatants": cast, "fight": {"heroes": "hero", "foes": "rat"}}
+    sweep = {"fight.foes": ["rat", "Armored Orc"], "combatants.Armoured Orc.dice": [2, 9]}
+    plans = plan_cells(Cells(scenario, sweep=sweep)).plans
+    assert [plan.steps[0].foes[0].rating for plan in plans] == [1, 1, 2, 9]
+
+
+def settings_of(node, at=()):
+    """The path of each setting in a scenario, whole or part, with its value."""
+    if len(at) > 1:
+        yield path_text(at), node
+    if isinstance(node, dict | list):
+        for step, part in node.items() if isinstance(node, dict) else enumerate(node):
+            yield from settings_of(part, (*at, step if isinstance(node, list) else str(step)))
+
+
+def random_axes(seed, count):
+    """A random scenario, and some of its settings, each with its value in another such scenario."""
+    scenario, chooser, axes = dungeon(seed, most_a_side=3, most_groups=1), random.Random(seed), {}
+    own = dict(settings_of(scenario))
+    others = (
+        dungeon(1000 + other, most_a_side=3, most_groups=1) for other in range(seed, seed + 9)
+    )
+    offers = [(p, v) for other in others for p, v in settings_of(other) if own.get(p, v) != v]
+    for path, value in chooser.sample(offers, len(offers)):
+        if len(axes) < count and not any(p.startswith(path) or path.startswith(p) for p in axes):
+            with suppress(sim.ScenarioError):
+                Cells(scenario, set={path: value})
+                axes[path] = [own[path], value]
+    return scenario, axes
+
+
+@pytest.fixture
+def untraced(monkeypatch):
+    """Tracing only looks for faults, and would take nearly all the time."""
+    monkeypatch.setattr(planner, "faults_of", lambda plan: ())
+    monkeypatch.setattr(cell_plans, "faults_of", lambda plan: ())
+    monkeypatch.setattr(cell_plans, "idle_warnings", lambda scenario, plan: [])
+
+
+def test_merged_plans_of_random_scenarios_are_those_loaded_alone(always_merged, untraced):
+    saved = 0
+    for seed in range(20):
+        scenario, axes = random_axes(seed, 4)
+        try:
+            plans = each_alone(scenario, axes)
+        except sim.ScenarioError:
+            continue
+        found = plan_cells(Cells(scenario, sweep=axes))
+        assert list(found.plans) == plans, (seed, axes)
+        saved += found.loaded < len(plans)
+    assert saved >= 8
+
+
+def test_a_setting_that_was_not_read_changes_no_plan(untraced):
+    unread = 0
+    for seed in range(10):
+        scenario, axes = random_axes(seed, 8)
+        cells = Cells(scenario)
+        read = cells.first.scenario.reads.of([cells.first.plan])
+        for path, (_, value) in axes.items():
+            if not read.touches(find_path(path, cells.tree).steps):
+                unread += 1
+                assert Cells(scenario, set={path: value}).first.plan == cells.first.plan, path
+    assert unread >= 5

@@ -1,11 +1,10 @@
 """Paths such as `combatants.varl.armor`, which name any setting, also one left at its default."""
 
 import re
-from collections.abc import Iterable
-from typing import Any, NamedTuple, TypeAlias, get_args, get_origin
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, TypeAlias, TypeVar, get_args, get_origin
 
 from sim.errors import Place, Problem, ScenarioError, quoted, suggestion
-from sim.scenario.loading.reads import Memo
 from sim.scenario.schema.definitions import DEFAULT_FACES
 from sim.scenario.schema.fields import Section, bare_type, listed
 from sim.scenario.schema.file import FILE_ONLY, NAMED_SECTIONS, SHARED_SECTIONS, File
@@ -19,6 +18,34 @@ _STEP = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'(?=\s*(?:\.|\Z))|([^."]+))\s*(\.
 _COUNTERS = [("action", "counters"), ("adventure", "counters")]
 _SIDE = bare_type(Side)
 _COUNT = get_args(get_args(Counts)[0])[1]
+R = TypeVar("R")
+MOST_KEPT = 50_000
+ENTRIES_PER_RESULT = 20  # A call on a long mapping, such as a bestiary, counts as many results.
+
+
+class Memo:
+    """Remembers calls by the identity of their arguments, which must not change afterwards.
+
+    A change by path copies only the mappings on its way down, so the cells of a sweep share all
+    their other parts, and work on a shared part is done once.
+    """
+
+    def __init__(self) -> None:
+        self._results: dict[tuple[object, ...], tuple[Any, object]] = {}
+        self._size = 0
+
+    def __call__(self, function: Callable[..., R], *arguments: object) -> R:
+        key = (function, *map(id, arguments))
+        if (kept := self._results.get(key)) is None:
+            if self._size >= MOST_KEPT:
+                self._results.clear()
+                self._size = 0
+            entries = sum(len(each) for each in arguments if isinstance(each, dict))
+            self._size += 1 + entries // ENTRIES_PER_RESULT
+            # Holding on to the arguments keeps their ids from being reused.
+            kept = self._results[key] = (function(*arguments), arguments)
+        result: R = kept[0]
+        return result
 
 
 class Patch(Map):

@@ -1,29 +1,174 @@
-"""The cells of a sweep share most of their parts, so work on a part is done once."""
+"""Which settings the planner read, and for which part of a plan.
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+The planner sees a scenario only through stand-ins that note each key or entry as it is read. A
+setting that was not read cannot have changed the plan, so nothing else needs to guess what a plan
+depends on. Sweeps use this to load few of their cells, `balance` to load few of its settings, and
+`diff` to say why a figure moved.
+"""
 
-R = TypeVar("R")
-MOST_KEPT = 50_000
-ENTRIES_PER_RESULT = 20  # A call on a long mapping, such as a bestiary, counts as many results.
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
+
+from sim.scenario.loading.paths import steps_key
+from sim.scenario.schema.definitions import Combatant
+from sim.scenario.schema.validation import Steps
+
+T = TypeVar("T")
+
+EVERYBODY = ""  # In a path, this stands for the name of any combatant.
+# Studies read these sections without the planner, so they may always matter.
+_READ_BY_STUDIES = ("classes", "personae", "builds", "parties", "ratings")
 
 
-class Memo:
-    """Remembers calls by the identity of their arguments, which must not change afterwards."""
+@dataclass(eq=False, slots=True)
+class Part:
+    """The settings that were read to make one part of a plan, such as a side or an armor."""
 
-    def __init__(self) -> None:
-        self._results: dict[tuple[object, ...], tuple[Any, object]] = {}
-        self._size = 0
+    paths: set[Steps] = field(default_factory=set)
+    copied: set[Steps] = field(default_factory=set)  # numbers that went into the plan unexamined
+    parts: list["Part"] = field(default_factory=list)
+    examined: bool = False  # whether the part around it looked into its result
+    owner: Hashable = None  # the plan of the combatant that it made, if it made one
 
-    def __call__(self, function: Callable[..., R], *arguments: object) -> R:
-        key = (function, *map(id, arguments))
-        if (kept := self._results.get(key)) is None:
-            if self._size >= MOST_KEPT:
-                self._results.clear()
-                self._size = 0
-            entries = sum(len(each) for each in arguments if isinstance(each, dict))
-            self._size += 1 + entries // ENTRIES_PER_RESULT
-            # Holding on to the arguments keeps their ids from being reused.
-            kept = self._results[key] = (function(*arguments), arguments)
-        result: R = kept[0]
-        return result
+    def within(self, owned: bool = True) -> Iterator["Part"]:
+        """It and all its parts. Without `owned`, those that have an owner are left out."""
+        yield self
+        for part in self.parts:
+            if owned or part.owner is None:
+                yield from part.within(owned)
+
+
+class SettingsRead:
+    """Some paths that were read."""
+
+    def __init__(self, paths: Iterable[Steps]) -> None:
+        self._paths = set(map(steps_key, paths))
+        self._wholes = {path[:depth] for path in self._paths for depth in range(len(path))}
+
+    def touches(self, steps: Steps) -> bool:
+        """Whether a change to this setting could change what was planned from these paths."""
+        key = steps_key(steps)
+        is_a_named_build = key[:2] == ("builds", "named") and len(key) > 2
+        if key[0] in _READ_BY_STUDIES and not is_a_named_build:
+            return True
+        return any(
+            path in self._wholes or any(path[: n + 1] in self._paths for n in range(len(path)))
+            for path in as_read(key)
+        )
+
+
+def as_read(key: Steps) -> list[Steps]:
+    """The paths under which a read of this setting may have been noted."""
+    is_a_combatants = key[0] == "combatants" and len(key) > 1
+    return [key, ("combatants", EVERYBODY, *key[2:])] if is_a_combatants else [key]
+
+
+class Reads:
+    """All that planners have read of one scenario, as a tree of parts."""
+
+    def __init__(self, combatants: Mapping[str, Combatant]) -> None:
+        self._combatants = combatants
+        self.whole = self.current = Part()
+        self._by_owner: dict[Hashable, list[Part]] = defaultdict(list)
+        self._indexed = 0  # how many of the whole's parts are in `_by_owner`
+
+    @contextmanager
+    def part(self) -> Iterator[Part]:
+        """Note what is read in this block as a part of its own.
+
+        The block's result must go into the plan as it is, unless the part is marked `examined`.
+        """
+        outer, self.current = self.current, Part()
+        outer.parts.append(self.current)
+        try:
+            yield self.current
+        finally:
+            self.current = outer
+
+    def note(self, *path: str | int) -> None:
+        self.current.paths.add(path)
+
+    def watch(self, settings: T, *path: str | int) -> T:
+        """A stand-in for the section or the named entries at this path."""
+        kind = _WatchedEntries if isinstance(settings, dict) else _WatchedSection
+        return cast(T, kind(settings, path, self))
+
+    def inherited(self, path: Steps) -> Iterator[Steps]:
+        """The path, and all the settings from which `like` could have brought its value."""
+        yield path
+        name, seen = path[1] if path[0] == "combatants" and len(path) > 1 else None, set()
+        while (who := self._combatants.get(str(name))) and name not in seen:
+            seen.add(name)
+            yield "combatants", str(name), "like"
+            if (name := who.like) is not None:
+                yield "combatants", name, *path[2:]
+
+    def of(self, plans: Iterable[Any]) -> SettingsRead:
+        """What was read for these plans, which a study may have put together from combatants."""
+        for outer in self.whole.parts[self._indexed :]:
+            for part in outer.within():
+                self._by_owner[part.owner].append(part)
+        self._indexed = len(self.whole.parts)
+        parts = list(self.whole.within(owned=False))
+        for who in {who for plan in plans for who in getattr(plan, "combatants", ())}:
+            if not who.is_companion:  # One that a study has altered could have come from any part.
+                parts += [p for own in self._by_owner.get(who, [self.whole]) for p in own.within()]
+        paths = {path for part in parts for path in (*part.paths, *part.copied)}
+        return SettingsRead(each for path in paths for each in self.inherited(path))
+
+
+def part_of(section: object) -> AbstractContextManager[object]:
+    """`Reads.part`, for a planner that is handed a section which may or may not be watched."""
+    return section.reads.part() if isinstance(section, _WatchedSection) else nullcontext()
+
+
+def copy_of(section: Any, key: str) -> Any:
+    """A number that the planner puts into the plan as it is, and doesn't look at.
+
+    A sweep can then fill in its values without loading them one by one.
+    """
+    if not isinstance(section, _WatchedSection):
+        return getattr(section, key)
+    value = getattr(section.settings, key)
+    if not isinstance(value, int):
+        return getattr(section, key)
+    section.reads.current.copied.add((*section.path, key))
+    return value
+
+
+@dataclass(eq=False, slots=True)
+class _WatchedSection:
+    settings: Any
+    path: Steps
+    reads: Reads
+
+    def __getattr__(self, name: str) -> Any:
+        """A method or a property may read any key, so it counts as reading them all."""
+        key = type(self.settings).keys_by_field().get(name)
+        self.reads.current.paths.add(self.path if key is None else (*self.path, key))
+        return getattr(self.settings, name)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return type(self.settings)
+
+
+@dataclass(eq=False, slots=True)
+class _WatchedEntries(Mapping[str, Any]):
+    settings: Any
+    path: Steps
+    reads: Reads
+
+    def __getitem__(self, name: str) -> Any:
+        self.reads.note(*self.path, name)
+        return self.settings[name]
+
+    def __iter__(self) -> Iterator[str]:
+        self.reads.note(*self.path)
+        return iter(list(self.settings))
+
+    def __len__(self) -> int:
+        return len(list(iter(self)))

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, get_args
 
 from sim.errors import Problem, ScenarioError, quoted
-from sim.scenario.loading.paths import Patch
-from sim.scenario.loading.reads import Memo
+from sim.scenario.loading.paths import Memo, Patch
+from sim.scenario.loading.reads import Reads
 from sim.scenario.schema import fields
 from sim.scenario.schema.definitions import DEFAULT_ARMOR, Combatant, Group, Rules
 from sim.scenario.schema.fields import DefinedNames, listed
@@ -38,6 +38,7 @@ class Scenario(NamedTuple):
 
     tree: Map  # after `like`
     known: DefinedNames
+    reads: Reads  # what planners have read of it so far
     name: str | None
     rules: Rules
     specialties: dict[str, list[Group]]
@@ -85,7 +86,8 @@ class Resolver:
         parts["question"] = self._question(tree, known)
         for part in parts.values():
             problems += part.problems
-        return Scenario(tree, known, **{key: part.value for key, part in parts.items()})
+        values = {key: part.value for key, part in parts.items()}
+        return Scenario(tree, known, Reads(values["combatants"]), **values)
 
     def _names(self, tree: Map) -> DefinedNames:
         """Equal names are the same object, as the memo goes by identity."""

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sim.engine.oracle.plan import CombatantPlan, Effect, Face, Healing
+from sim.scenario.loading.reads import Part, Reads
 from sim.scenario.planning.effects import CounterNames, EffectPlanner, PlanningError
 from sim.scenario.schema import questions
 from sim.scenario.schema.definitions import Combatant, Rules, Weapon
@@ -57,31 +58,56 @@ def plan_combatant(
     specialties: Mapping[str, list[Group]],
     statuses: Mapping[str, Status],
     challenge: Challenge,
-) -> CombatantPlan:
-    """Without its companions. A PlanningError's path is a key of the combatant, or from the top."""
+) -> tuple[CombatantPlan, Part]:
+    """Its plan without its companions, and what was read for it.
+
+    A PlanningError's path is a key of the combatant, or else a path from the top of the file.
+    """
+    reads = Reads({})
+    who, rules = reads.watch(who, "combatants", name), reads.watch(rules, "rules")
+    specialties = reads.watch(specialties, "specialties")
+    statuses = reads.watch(statuses, "statuses")
     planner = EffectPlanner(rules, statuses, challenge.status_names, challenge.counters)
-    groups = list(_applicable(who, specialties, challenge))
+    with reads.part():
+        plan = _with_effects(
+            name, who, list(_applicable(who, specialties, challenge)), planner, challenge
+        )
+    with reads.part():
+        rating, wounds = who.dice, who.wounds
+        if rules.bonus_die == "hit_point":
+            groups = (group for _, group, _ in _applicable(who, specialties, challenge))
+            rating = max(rating + sum(int(g.bonus_dice) for g in groups if joins_rating(g)), 1)
+        if wounds >= rating:
+            raise PlanningError(
+                "wounds", f"must be fewer than its rating of {rating}, not {wounds}"
+            )
+    with reads.part():
+        armor = _armor(who.armor, rules) + (_armor("shield", rules) if who.shield else 0)
+    return plan._replace(rating=rating, wounds=wounds, armor=armor), reads.whole
+
+
+def _with_effects(
+    name: str,
+    who: Combatant,
+    groups: list[tuple[str, Group, Steps]],
+    planner: EffectPlanner,
+    challenge: Challenge,
+) -> CombatantPlan:
+    """All of its plan except its rating, wounds and armor."""
     if len(groups) > limits.GROUPS:
         raise PlanningError("specialties", f"over the limit of {limits.GROUPS} groups of effects")
-    rating, effects = who.dice, []
+    effects = []
     for source, group, at in groups:
         effect = planner.group(source, _for_its_weapon(group), at)
-        if rules.bonus_die == "hit_point" and joins_rating(group):
-            rating, effect = rating + int(group.bonus_dice), effect._replace(bonus_dice=0)
+        if joins_rating(group) and planner.rules.bonus_die == "hit_point":
+            effect = effect._replace(bonus_dice=0)
         if _does_something(effect):
             effects.append(effect._replace(task="any") if challenge.is_task else effect)
-    rating = max(rating, 1)
-    if who.wounds >= rating:
-        raise PlanningError(
-            "wounds", f"must be fewer than its rating of {rating}, not {who.wounds}"
-        )
     counters = ((match(n, challenge.counters.of_combatants), v) for n, v in who.counters.items())
     healing, arrives = who.healing, None if challenge.is_task else who.arrives
     return CombatantPlan(
         name=name,
-        rating=rating,
-        wounds=who.wounds,
-        armor=_armor(who.armor, rules) + (_armor("shield", rules) if who.shield else 0),
+        rating=0,
         toughness=sum(group.toughness for _, group, _ in groups),
         wields=(who.weapon.kind, "favorite") if who.weapon.favorite else (who.weapon.kind,),
         tags=tuple(sorted(set(map(fold, who.tags)))),

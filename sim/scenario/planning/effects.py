@@ -44,7 +44,8 @@ class EffectPlanner(NamedTuple):
     counters: CounterNames
 
     def group(self, source: str, group: Group, at: Steps) -> Effect:
-        if (face := max([0, *group.faces, *group.reroll])) > (sides := len(self.rules.faces)):
+        face = max([0, *group.faces, *group.reroll])
+        if face and face > (sides := len(self.rules.faces)):
             raise PlanningError(at, f"this names face {face}, but the die has {sides} faces")
         numbers = {
             key: self.formula(getattr(group, key) or 0, (*at, key))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from sim.engine.kannagara.action.plan import Action
 from sim.engine.kannagara.plan import DiceSum, Kegare, Pool, PoolQuestion, kannagara
 from sim.errors import quoted
+from sim.scenario.loading.reads import copy_of, part_of
 from sim.scenario.planning.actions import ActionPlanner
 from sim.scenario.schema import kannagara as schema
 from sim.scenario.schema.validation import Steps
@@ -24,16 +25,18 @@ class KannagaraPlanner:
         """None only after a complaint."""
         if isinstance(question, schema.Action):
             return ActionPlanner(question, self.personae, self._complain).plan()
-        ours = self._roll(question, ("pool",))
-        theirs = self._roll(question.versus, ("pool", "versus")) if question.versus else None
-        if ours is None:
-            return None
-        chance = None if question.chance is None else scalars.real(question.chance)
-        if chance and question.rolls > 1 and ours.span[0] < 0:
-            cause = "this can't be found for rolls that add up if a total may be below 0"
-            self._complain(("pool", "chance"), f"{cause}; sweep pool.difficulty instead")
-        kegare = self._kegare(question, ours)
-        return PoolQuestion(ours, question.difficulty, question.rolls, theirs, kegare, chance)
+        with part_of(question):
+            theirs = self._roll(question.versus, ("pool", "versus")) if question.versus else None
+        with part_of(question):
+            if (ours := self._roll(question, ("pool",))) is None:
+                return None
+            chance = None if question.chance is None else scalars.real(question.chance)
+            if chance and question.rolls > 1 and ours.span[0] < 0:
+                cause = "this can't be found for rolls that add up if a total may be below 0"
+                self._complain(("pool", "chance"), f"{cause}; sweep pool.difficulty instead")
+            kegare = self._kegare(question, ours)
+        difficulty, rolls = copy_of(question, "difficulty"), copy_of(question, "rolls")
+        return PoolQuestion(ours, difficulty, rolls, theirs, kegare, chance)
 
     def _roll(self, roll: schema.Roll, at: Steps) -> DiceSum | None:
         if roll.dice is not None:

@@ -1,15 +1,16 @@
 """From a validated scenario to the engine's plan."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, cast
 
 from sim.engine.ir.formula import Formula
 from sim.engine.oracle import plan as oracle
 from sim.engine.oracle.plan import CombatantPlan
 from sim.engine.plans import Plan
 from sim.errors import Problem, ScenarioError, quoted
-from sim.scenario.loading.reads import Memo
+from sim.scenario.loading.paths import Memo
+from sim.scenario.loading.reads import EVERYBODY, copy_of
 from sim.scenario.loading.resolving import Scenario
 from sim.scenario.planning.checking import faults_of
 from sim.scenario.planning.combatants import (
@@ -23,20 +24,26 @@ from sim.scenario.planning.effects import CounterNames, EffectPlanner, PlanningE
 from sim.scenario.planning.kannagara import KannagaraPlanner
 from sim.scenario.schema import kannagara, questions
 from sim.scenario.schema.definitions import Combatant, Rules
-from sim.scenario.schema.fields import DefinedNames
 from sim.scenario.schema.powers import Power
 from sim.scenario.schema.validation import Steps, problem_in
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import fold, match
 
 Side = list[dict[str, int]]
+_SIDES = {"heroes": oracle.HEROES, "foes": oracle.FOES}
 
 
 class Planner:
-    """Plans what it can of a scenario that has problems, so as to find the rest of them."""
+    """Makes plans, and notes in `scenario.reads` which settings it read for each part of them.
+
+    It plans what it can of a scenario that has problems, so as to find the rest of them.
+    """
 
     def __init__(self, scenario: Scenario, memo: Memo, problems: list[Problem]) -> None:
         self.scenario, self.memo, self.problems = scenario, memo, problems
+        self._reads = scenario.reads
+        self._rules = self._reads.watch(scenario.rules, "rules")
+        self._asked: Any = self._reads.watch(scenario.question, scenario.kind)
 
     def plan(self) -> Plan:
         """Raises ScenarioError with all the problems, if there are any."""
@@ -68,7 +75,14 @@ class Planner:
         self.finish()
 
     def check_class(self, who: Combatant, at: Steps) -> None:
-        allowed = self.scenario.classes.get(who.character_class or "")
+        """Complain unless its class allows its specialties."""
+        with self._reads.part() as part:
+            part.owner = "a check, which goes into no plan"
+            self._check_class(self._reads.watch(who, *at), at)
+
+    def _check_class(self, who: Combatant, at: Steps) -> None:
+        classes = self._reads.watch(self.scenario.classes, "classes")
+        allowed = classes.get(who.character_class or "")
         if allowed is None:
             return
         if len(who.specialties) > (most := self.most_specialties(who)):
@@ -82,25 +96,21 @@ class Planner:
 
     def most_specialties(self, who: Combatant) -> int:
         own = who.max_specialties
-        return self.scenario.rules.max_specialties if own is None else own
+        return self._rules.max_specialties if own is None else own
 
     def combatant(self, name: str, who: Combatant | None, at: Steps) -> list[CombatantPlan]:
         """Its plan, which holds its companions; or nothing, if it needs what has a problem."""
-        plan = self._alone(name, who, at)
-        if plan is None or who is None:
-            return []
-        if not (names := self._companions(who)):
-            return [plan]
-        if who.arrives is not None:
-            self._complain((*at, "arrives"), "a latecomer can't have a companion")
-        companions = []
-        for other in names:
-            sheet, there = self.scenario.combatants.get(other), ("combatants", other)
-            if (companion := self._alone(other, sheet, there)) and sheet:
-                companions.append(companion._replace(is_companion=True))
-                if self._companions(sheet):
-                    self._complain(there, "a companion can't have a companion of its own")
-        return [plan._replace(companions=tuple(companions))]
+        with self._reads.part() as part:
+            if at != ("combatants", name):  # A build changes the hero by keys of its own.
+                self._reads.note(*at)
+            plan = self._alone(name, who, at)
+            if plan is None or who is None:
+                return []
+            if companions := self._companions(name, who, at):
+                plan = plan._replace(companions=companions)
+            # Companions move all who follow them to other places in their side.
+            part.owner, part.examined = plan, bool(companions)
+        return [plan]
 
     def side(self, side: Side, at: Steps) -> tuple[CombatantPlan, ...]:
         members: list[CombatantPlan] = []
@@ -112,14 +122,20 @@ class Planner:
         return everyone
 
     def check_strength(self, side: Sequence[CombatantPlan], at: Steps) -> None:
-        for cause in faults_of_side(side, self.memo(rulings_of, self.scenario.rules).faces):
+        for cause in faults_of_side(side, self.memo(_die, self._rules.faces)):
             self._complain(at, cause)
 
-    @property
+    @cached_property
     def challenge(self) -> Challenge:
-        scenario = self.scenario
-        counters = self.memo(_counters_of, scenario.combatants)
-        return self.memo(_challenge, scenario.question, counters, scenario.known)
+        self._reads.whole.paths.add(("combatants", EVERYBODY, "counters"))
+        of_combatants = self.memo(_counters_of, self.scenario.combatants)
+        is_adventure = isinstance(self._asked, questions.Adventure)
+        counters = CounterNames(of_combatants, tuple(self._asked.counters) if is_adventure else ())
+        challenge = challenge_of(self._asked)
+        known = self.scenario.known
+        return cast(
+            Challenge, _interned(challenge._replace(counters=counters, status_names=known.status))
+        )
 
     def _complain(self, at: Steps, cause: str) -> None:
         self.problems.append(problem_in(self.scenario.tree, (), at, cause))
@@ -130,40 +146,66 @@ class Planner:
             return None
         definitions = (scenario.rules, scenario.specialties, scenario.statuses)
         try:
-            return self.memo(plan_combatant, name, who, *definitions, self.challenge)
+            plan, part = self.memo(plan_combatant, name, who, *definitions, self.challenge)
         except PlanningError as error:
             path, cause = error.args
             self._complain((*at, path) if isinstance(path, str) else path, cause)
             return None
+        self._reads.current.parts.append(part)
+        return plan
 
-    def _companions(self, who: Combatant) -> list[str]:
+    def _companions(self, name: str, who: Combatant, at: Steps) -> tuple[CombatantPlan, ...]:
+        with self._reads.part():
+            names = self._companion_names(name, who)
+            if names and self._reads.watch(who, "combatants", name).arrives is not None:
+                self._complain((*at, "arrives"), "a latecomer can't have a companion")
+            companions = []
+            for other in names:
+                sheet, there = self.scenario.combatants.get(other), ("combatants", other)
+                if (companion := self._alone(other, sheet, there)) and sheet:
+                    companions.append(companion._replace(is_companion=True))
+                    if self._companion_names(other, sheet):
+                        self._complain(there, "a companion can't have a companion of its own")
+        return tuple(companions)
+
+    def _companion_names(self, name: str, who: Combatant) -> list[str]:
         if self.challenge.is_task:
             return []
-        groups = (
-            group for name in specialties_of(who) for group in self.scenario.specialties[name]
-        )
-        return [group.companion for group in groups if group.companion]
+        specialties = self._reads.watch(self.scenario.specialties, "specialties")
+        held = specialties_of(self._reads.watch(who, "combatants", name))
+        return [group.companion for each in held for group in specialties[each] if group.companion]
 
     def _question(self) -> Plan | None:
-        question, kind = self.scenario.question, self.scenario.kind
-        if question is None:
+        if self.scenario.question is None:
             return None
+        question, kind, part = self._asked, self.scenario.kind, self._reads.part
         if isinstance(question, kannagara.Pool | kannagara.Action):
-            return KannagaraPlanner(self.scenario.personae, self._complain).plan(question)
+            personae = self._reads.watch(self.scenario.personae, "personae")
+            return KannagaraPlanner(personae, self._complain).plan(question)
         if len(self.scenario.known.status) > limits.STATUSES:
             self._complain(("statuses",), f"over the limit of {limits.STATUSES} statuses")
-        rulings = self.memo(rulings_of, self.scenario.rules)
-        if isinstance(question, questions.Task):
-            who = self.side([{question.who: 1}], (kind, "who"))
-            return oracle.Task(rulings, who[0], question.successes) if who else None
-        heroes = self.side(question.heroes, (kind, "heroes"))
+        is_task, rulings = self.challenge.is_task, self._rulings()
+        with part():
+            side = [{question.who: 1}] if is_task else question.heroes
+            heroes = self.side(side, (kind, "who" if is_task else "heroes"))
+        if is_task:
+            successes = copy_of(question, "successes")
+            return oracle.Task(rulings, heroes[0], successes) if heroes else None
         if isinstance(question, questions.Fight):
             return oracle.Adventure(rulings, heroes, (self._fight(question, question, (kind,)),))
         try:
-            return self._adventure(question, oracle.Adventure(rulings, heroes, ()))
+            with part():
+                return self._adventure(question, oracle.Adventure(rulings, heroes, ()))
         except PlanningError as error:
             self._complain(*error.args)
             return None
+
+    def _rulings(self) -> oracle.Rulings:
+        rules, fields = self._rules, {}
+        for name, ruling in _RULINGS.items():
+            with self._reads.part():
+                fields[name] = ruling(rules)
+        return oracle.Rulings(**fields)
 
     def _adventure(self, asked: questions.Adventure, plan: oracle.Adventure) -> oracle.Adventure:
         scenario, counters = self.scenario, self.challenge.counters
@@ -171,7 +213,8 @@ class Planner:
             if match(name, counters.of_combatants):
                 cause = f"{quoted(name)} is a combatant's counter too; it can be only one of them"
                 self._complain(("adventure", "counters", name), cause)
-        planner = EffectPlanner(scenario.rules, scenario.statuses, scenario.known.status, counters)
+        statuses = self._reads.watch(scenario.statuses, "statuses")
+        planner = EffectPlanner(self._rules, statuses, scenario.known.status, counters)
         steps = tuple(self._step(step, k, asked, planner) for k, step in enumerate(asked.steps))
         powers = tuple(
             planner.power(name, power, power.trigger, ("adventure", "powers", name))._replace(
@@ -206,9 +249,14 @@ class Planner:
         )
 
     def _fight(self, step: Any, party: Any, at: Steps) -> oracle.Fight:
-        tactics = self.memo(_tactics, step.tactics or party.tactics)
-        volleys = party.volleys if step.volleys is None else step.volleys
-        return oracle.Fight(self.side(step.foes, (*at, "foes")), tactics, volleys)
+        with self._reads.part():
+            usual = party.tactics  # A step may inherit a part of these, so they are always read.
+            tactics = self.memo(_tactics, step.tactics or usual)
+        own = None if step is party else step.volleys
+        volleys = copy_of(party, "volleys") if own is None else own
+        with self._reads.part():
+            foes = self.side(step.foes, (*at, "foes"))
+        return oracle.Fight(foes, tactics, volleys)
 
 
 def in_file_order(problems: list[Problem]) -> list[Problem]:
@@ -220,17 +268,21 @@ def in_file_order(problems: list[Problem]) -> list[Problem]:
     return sorted(once.values(), key=lambda problem: problem.place or ())
 
 
-def rulings_of(rules: Rules) -> oracle.Rulings:
-    return oracle.Rulings(
-        faces=tuple(map(face_of, rules.faces)),
-        keep_dice=rules.wounds == "keep_dice",
-        bonus_hits_only=rules.bonus_die == "hits_only",
-        per_attacker=rules.defends == "per_attacker",
-        spill=rules.excess_hits == "spill",
-        first_strike={"heroes": oracle.HEROES, "foes": oracle.FOES}.get(rules.first_strike),
-        engage=rules.engage if isinstance(rules.engage, int) else None,
-        max_turns=rules.max_turns,
-    )
+def _die(faces: list[list[str]]) -> tuple[oracle.Face, ...]:
+    return tuple(map(face_of, faces))
+
+
+# How each field of the engine's rulings follows from the file's.
+_RULINGS: dict[str, Callable[[Rules], Any]] = {
+    "faces": lambda rules: _die(rules.faces),
+    "keep_dice": lambda rules: rules.wounds == "keep_dice",
+    "bonus_hits_only": lambda rules: rules.bonus_die == "hits_only",
+    "per_attacker": lambda rules: rules.defends == "per_attacker",
+    "spill": lambda rules: rules.excess_hits == "spill",
+    "first_strike": lambda rules: _SIDES.get(rules.first_strike),
+    "engage": lambda rules: None if (most := copy_of(rules, "engage")) == "any" else most,
+    "max_turns": lambda rules: copy_of(rules, "max_turns"),
+}
 
 
 @lru_cache(maxsize=1024)
@@ -245,16 +297,7 @@ def _counters_of(combatants: Mapping[str, Combatant]) -> tuple[str, ...]:
     for who in combatants.values():
         for name in who.counters:
             names.setdefault(fold(name), name)
-    found: tuple[str, ...] = _interned(tuple(names.values()))
-    return found
-
-
-def _challenge(question: Any, counters: tuple[str, ...], known: DefinedNames) -> Challenge:
-    names = CounterNames(counters, tuple(getattr(question, "counters", ())))
-    challenge: Challenge = _interned(
-        challenge_of(question)._replace(counters=names, status_names=known.status)
-    )
-    return challenge
+    return tuple(names.values())
 
 
 def _tactics(tactics: questions.Tactics) -> tuple[oracle.Tactic, oracle.Tactic]:

@@ -168,15 +168,19 @@ class Section(BaseModel):
         """Its fields, by the keys that a file writes."""
         return {field.alias or name: field for name, field in cls.model_fields.items()}
 
+    @classmethod
+    @cache
+    def keys_by_field(cls) -> Mapping[str, str]:
+        """For the name of each field, the key that a file writes."""
+        return {name: field.alias or name for name, field in cls.model_fields.items()}
+
     def by_key(self) -> dict[str, Any]:
         """Its values, defaults included, under the keys that a file writes."""
-        fields = type(self).model_fields
-        return {field.alias or name: getattr(self, name) for name, field in fields.items()}
+        return {key: getattr(self, name) for name, key in self.keys_by_field().items()}
 
     def given_keys(self) -> set[str]:
         """The keys that were not left at their defaults."""
-        fields = type(self).model_fields
-        return {fields[name].alias or name for name in self.model_fields_set}
+        return {self.keys_by_field()[name] for name in self.model_fields_set}
 
     @model_validator(mode="before")
     @classmethod

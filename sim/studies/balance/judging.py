@@ -22,7 +22,6 @@ from sim.execution.scoreboard import Scoreboard
 from sim.execution.variant_goals import Goal, section_of
 from sim.scenario.cells import Cell, Cells
 from sim.scenario.planning.planner import Planner
-from sim.scenario.planning.reach import can_affect, definitions_used
 from sim.scenario.planning.variants import Variant, Variants, variants_of
 from sim.scenario.syntax.scalars import Span
 from sim.studies.balance.settings import Settings
@@ -70,9 +69,9 @@ def _variants(cells: Cells, cell: Cell, name: str) -> Variants:
 
 
 def knobs_that_affect(variant: Variant, variants: Variants, settings: Settings) -> tuple[int, ...]:
-    used = definitions_used(variant, variants.planner.scenario)
+    read = variants.planner.scenario.reads.of(variant.plans)
     knobs = enumerate(settings.knobs)
-    return tuple(k for k, knob in knobs if any(can_affect(path.key, used) for path in knob.paths))
+    return tuple(k for k, knob in knobs if any(read.touches(path.steps) for path in knob.paths))
 
 
 def plans_to_judge(settings: Settings, panels: list[Panel], most_settings: int) -> int:
