@@ -146,9 +146,13 @@ class _WatchedSection:
     reads: Reads
 
     def __getattr__(self, name: str) -> Any:
-        """A method or a property may read any key, so it counts as reading them all."""
-        key = type(self.settings).keys_by_field().get(name)
-        self.reads.current.paths.add(self.path if key is None else (*self.path, key))
+        kind = type(self.settings)
+        if (key := kind.keys_by_field().get(name)) is not None:
+            self.reads.current.paths.add((*self.path, key))
+        elif isinstance(derived := getattr(kind, name, None), property):
+            return derived.__get__(self)
+        elif not name.startswith("__"):  # A method may read any key.
+            self.reads.current.paths.add(self.path)
         return getattr(self.settings, name)
 
     @property  # type: ignore[misc]
