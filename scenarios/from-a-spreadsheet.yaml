@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=scenario.schema.json
-# One hero against each monster of a spreadsheet. Its `page` column becomes their notes.
+# One hero against each monster of a spreadsheet. Its last column is only notes.
 
 name: Varl against the spreadsheet
 include: [library/party.yaml, library/spreadsheet-bestiary.csv]

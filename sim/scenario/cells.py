@@ -15,6 +15,7 @@ from sim.scenario.loading.includes import Document, Source, open_document
 from sim.scenario.loading.paths import Change, Memo, SettingPath, changed, changed_tree, find_path
 from sim.scenario.loading.resolving import Resolver, Scenario, attempt
 from sim.scenario.loading.selectors import Selectors
+from sim.scenario.loading.table_rows import without_faulty_rows
 from sim.scenario.planning import lint
 from sim.scenario.planning.planner import Planner
 from sim.scenario.schema.file import SHARED_SECTIONS
@@ -53,6 +54,12 @@ class Cells:
         selectors = self._selectors(document, given["set"])
         as_written = selectors.in_scenario(document.tree)
         given = {key: list(map(selectors.replace, entries)) for key, entries in given.items()}
+        as_written = without_faulty_rows(
+            document._replace(tree=as_written),
+            given,
+            selectors.used_tags,
+            lambda draft: attempt(Cells, draft, *given.values(), swept, most_cells).problems,
+        )
         self.input: dict[str, Any] = {"scenario": as_written, **given}
         self.tree, self._set = self._with_set(as_written, given["set"], self._problems)
         from_file = sweeps.file_axes(self.tree.get("sweep")) if swept else []

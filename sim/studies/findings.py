@@ -16,7 +16,7 @@ from sim.analysis.figures import headline, is_share, shown
 from sim.analysis.intervals import Z95, z_for
 from sim.engine.oracle.plan import Adventure, Task
 from sim.scenario.cells import Cell, Cells
-from sim.scenario.planning.describe import side_text
+from sim.scenario.planning.describe import hurt_text, side_text
 from sim.scenario.syntax.yaml_tree import written
 from sim.studies.kannagara.findings import kannagara_findings
 from sim.studies.sweep import axis_sizes
@@ -102,7 +102,8 @@ def swept_axes(
 def _task_findings(row: Mapping[str, Any], cell: Cell) -> list[str]:
     plan = cast(Task, cell.plan)
     needed = counted(plan.successes, "success", "successes")
-    return [f"{plan.who.name} rolls the {needed} needed {_often(row, 'success')}."]
+    answer = f"{plan.who.name} rolls the {needed} needed {_often(row, 'success')}."
+    return [f"{answer} {hurt_text([plan.who])}".rstrip()]
 
 
 def _fight_findings(row: Mapping[str, Any], cell: Cell) -> list[str]:
@@ -113,7 +114,9 @@ def _fight_findings(row: Mapping[str, Any], cell: Cell) -> list[str]:
     else:
         feat = f"{'gets' if one else 'get'} through {counted(len(plan.steps), 'step')}"
     length = f"in {row['turns_mean']:.1f} turns on average"
-    return [f"{heroes} {feat} {_often(row, 'win')}, {length}."]
+    return [
+        f"{heroes} {feat} {_often(row, 'win')}, {length}. {hurt_text(plan.combatants)}".rstrip()
+    ]
 
 
 def _often(row: Mapping[str, Any], name: str) -> str:

@@ -94,7 +94,8 @@ def _walk(folder: Path) -> Iterator[Path]:
 def _is_foreign(file: ScenarioFile) -> bool:
     """Whether it is sound YAML, and none of its keys is one of ours, or nearly."""
     try:
-        tree = parse(decode(file.read(file.path), file.path), str(file.path), [])
+        text, _ = decode(file.read(file.path), file.path)
+        tree = parse(text, str(file.path), [])
     except (OSError, ScenarioError):
         return False
     ours = [key for key in File.keys() if key not in _OTHERS_USE_TOO]  # noqa: SIM118

@@ -1,6 +1,8 @@
 """Each limit in the manual is the limit in the code: its value loads, and one more is refused."""
 
+import io
 import re
+import zipfile
 
 import pytest
 
@@ -12,6 +14,7 @@ from sim.scenario.cells import Cells
 from sim.scenario.planning.builds import Lineup
 from sim.scenario.syntax import limits
 from tests.support import HERO, ROOT, fight, refusal, write
+from tests.workbooks import xlsx
 
 MANUAL = (ROOT / "docs/scenarios.md").read_text(encoding="utf-8").partition("## Limits")[2]
 STATED = {
@@ -95,6 +98,13 @@ def values(count):
     return file(f"x-a: &a [{'1,' * 999}]\nx-b: [{'*a,' * aliases}{'1,' * rest}]")
 
 
+def workbook(size):
+    content = io.BytesIO(xlsx({"Beasts": [["name", "dice"]]}))
+    with zipfile.ZipFile(content, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("picture", bytes(size - sum(p.file_size for p in archive.infolist())))
+    return file(f"include: {write('b.xlsx', content.getvalue())}")
+
+
 # For each row of the manual: its constant, if it has one, and what loads something of a size.
 ATTEMPTS = {
     "Combatants on a side": ("COMBATANTS", lambda n: Cells(fight(foes=n))),
@@ -155,6 +165,7 @@ ATTEMPTS = {
     "Builds × opponents": ("MATCHUPS", lambda n: builds(400, rounded_up(n, 400))),
     "Builds × builds × opponents": ("BUILD_PAIRS", lambda n: builds(1000, rounded_up(n, 1000**2))),
     "Bytes in a file": ("FILE_BYTES", lambda n: file("#" * (n - 10))),
+    "Bytes in a workbook, unpacked": ("UNPACKED_BYTES", workbook),
     "Levels of nesting": ("NESTING", lambda n: file("x-a: " + "[" * n + "]" * n)),
     "Values in a file, with aliases expanded": ("VALUES", values),
     "Included files": ("INCLUDES", chain_of_includes),
@@ -199,7 +210,7 @@ LAUGHS = "x-0: &a0 [ha, ha]\n" + "".join(
         ("a.yaml", "name: " + "[" * 500),
         ("a.yaml", "pool: {roll: 0, keep: 600}"),
         ("a.yaml", "pool: 7k4\nsweep: {pool.difficulty: 1..999999999999}"),
-        ("a.csv", "name,dice" + ",x" * 1000 + "\n" * 100_000 + "orc,3"),
+        ("a.csv", "name,dice" + ",x" * 1000 + ("\norc,3" + ",x" * 1000) * 300),
     ],
     ids=["aliases", "nesting", "dice that keeping adds", "a range", "a table"],
 )

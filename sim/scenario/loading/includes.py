@@ -6,18 +6,23 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from sim.errors import Place, Problem, ScenarioError, quoted
-from sim.scenario.loading import spreadsheet
-from sim.scenario.schema.definitions import BUILT_IN, Rules
-from sim.scenario.schema.fields import Stray, listed
-from sim.scenario.schema.file import NAMED_SECTIONS, QUESTIONS, SHARED_SECTIONS, File
+from sim.errors import Place, Problem, ScenarioError, quoted, suggestion
+from sim.scenario.loading.headings import key_and_part
+from sim.scenario.loading.spreadsheet import TABLE_SUFFIXES, Table
+from sim.scenario.schema.definitions import BUILT_IN, Combatant, Rules
+from sim.scenario.schema.fields import DefinedNames, Stray, listed
+from sim.scenario.schema.file import NAMED_SECTIONS, QUESTIONS, SHARED_SECTIONS, File, Include
+from sim.scenario.schema.validation import problem_in, validate
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import fold
 from sim.scenario.syntax.scalars import described
-from sim.scenario.syntax.text import decode, read_from_disk
+from sim.scenario.syntax.sheets import Sheet, csv_readings
+from sim.scenario.syntax.text import check_size, decode, read_from_disk
+from sim.scenario.syntax.workbooks import WORKBOOK_SUFFIXES, read_workbook
 from sim.scenario.syntax.yaml_parser import parse
 from sim.scenario.syntax.yaml_tree import Map, adopt, place_of, placed, twice
 
+_OTHER_WORKBOOKS = (".xls", ".xlsb", ".numbers", ".gsheet")
 _LIBRARY_KEYS = ("name", *SHARED_SECTIONS)
 
 
@@ -43,11 +48,12 @@ class Document(NamedTuple):
     problems: tuple[Problem, ...]  # held back, to come with those that validation finds
     warnings: list[str]
     files: dict[Path, Definitions]  # every file that was read, and what it defines
+    tables: list[Table]
 
 
-def open_document(source: Source) -> Document:
+def open_document(source: Source | Document) -> Document:
     """Raises ScenarioError if a file can't be read or parsed."""
-    return _Reader().open(source)
+    return source if isinstance(source, Document) else _Reader().open(source)
 
 
 def files_read(source: Source) -> list[Path]:
@@ -84,8 +90,9 @@ class _Reader:
         self.problems: list[Problem] = []
         self.warnings: list[str] = []
         self.files: dict[Path, Definitions] = {}
+        self.tables: list[Table] = []
         self._read_bytes: Callable[[Path], bytes] = read_from_disk
-        self._trees: dict[str, Map] = {}  # of finished files, by real path
+        self._trees: dict[str, Map] = {}  # of finished files, by real path, sheet and columns
         self._open: dict[str, Path] = {}  # the chain of includes that is being read
         self._most_files = limits.INCLUDES
 
@@ -96,7 +103,8 @@ class _Reader:
             if isinstance(source, ScenarioFile):
                 self._read_bytes = source.read
                 self._most_files += 1  # The scenario's own file is not an include.
-                tree, stem = self._file(source.path, None), source.path.stem
+                itself = Include.model_construct(file=source.path.name)
+                tree, stem = self._file(source.path, None, itself, [itself]), source.path.stem
             elif isinstance(source, Mapping):
                 tree, stem = self._with_includes(adopt(source), None), "scenario"
             else:
@@ -105,35 +113,54 @@ class _Reader:
         except ScenarioError as error:
             raise ScenarioError(*self.problems, *error.problems) from None
         tree["specialties"] = _merged([adopt(BUILT_IN), tree["specialties"]])
-        return Document(tree, stem, tuple(self.problems), self.warnings, self.files)
+        return Document(tree, stem, tuple(self.problems), self.warnings, self.files, self.tables)
 
-    def _file(self, path: Path, included_at: Place | None) -> Map:
-        """The file's tree, with its includes brought in."""
-        identity = _real_path(path, included_at)
+    def _file(
+        self, path: Path, included_at: Place | None, include: Include, beside: list[Include]
+    ) -> Map:
+        """The file's tree, with its includes brought in. `beside` is the list that names it."""
+        identity = repr((_real_path(path, included_at), include.sheet, include.columns))
         if identity in self._open:
             cycle = " -> ".join(file.name for file in (*self._open.values(), path))
             raise ScenarioError(Problem(f"a cycle of includes: {cycle}", "include", included_at))
         if identity not in self._trees:
             self._open[identity] = path
-            self._trees[identity] = self._with_includes(self._parsed(path, included_at), path)
+            data = self._bytes(path, included_at)
+            if path.suffix.lower() in TABLE_SUFFIXES:
+                raw = self._table(data, path, include, beside)
+            else:
+                raw = parse(self._text(data, path), str(path), self.problems)
+            self._trees[identity] = self._with_includes(raw, path)
             del self._open[identity]
         return self._trees[identity]
 
-    def _parsed(self, path: Path, included_at: Place | None) -> Any:
-        self.files[path] = {}
-        if len(self.files) > self._most_files:
+    def _bytes(self, path: Path, included_at: Place | None) -> bytes:
+        self.files.setdefault(path, {})
+        if len(self._trees) + len(self._open) > self._most_files:
             cause = f"over the limit of {limits.INCLUDES} included files"
             raise ScenarioError(Problem(cause, "include", included_at))
         try:
             data = self._read_bytes(path)
         except (OSError, ValueError) as error:
             raise _unreadable(path, error, included_at) from None
-        text = decode(data, path)
-        if path.suffix.lower() not in spreadsheet.SUFFIXES:
-            return parse(text, str(path), self.problems)
-        combatants, warnings = spreadsheet.read_combatants(text, str(path))
-        self.warnings += warnings
-        return Map(combatants=combatants)
+        check_size(data, path)
+        return data
+
+    def _text(self, data: bytes, path: Path) -> str:
+        text, warning = decode(data, path)
+        self.warnings += [warning] if warning else []
+        return text
+
+    def _table(self, data: bytes, path: Path, include: Include, beside: list[Include]) -> Map:
+        sheets: Iterable[Sheet]
+        if path.suffix.lower() in WORKBOOK_SUFFIXES:
+            sheets = read_workbook(data, path, include.sheet)
+        else:
+            sheets = csv_readings(self._text(data, path), str(path))
+        table = Table(sheets, include, beside)
+        self.tables.append(table)
+        self.warnings += filter(None, [table.warning(path)])
+        return Map(combatants=table.combatants)
 
     def _with_includes(self, raw: Any, path: Path | None) -> Map:
         if not isinstance(raw, dict | None):
@@ -141,15 +168,21 @@ class _Reader:
             raise ScenarioError(Problem(cause, place=place_of(raw)))
         top = Place(str(path), 1, 1) if path else None
         tree: Map = placed(self._without_strays(File.tidy(raw)), top)
-        layers = []
-        for name in listed(tree.pop("include", None)):
+        entries = listed(tree.pop("include", None))
+        includes, layers = list(map(_include, entries)), []
+        for entry, include in zip(entries, includes, strict=True):
+            included = (path.parent if path else Path()) / include.file.replace("\\", "/")
             # A plain loop keeps the longest chain of includes within Python's stack.
-            layers.append(self._file(_included_path(name, path), place_of(name)))
+            layers.append(self._file(included, place_of(entry), include, includes))
         own = {section: self._entries(tree, section) for section in SHARED_SECTIONS}
-        for section, entries in own.items():
-            tree[section] = _merged([*(layer[section] for layer in layers), entries])
+        for section in SHARED_SECTIONS:
+            tree[section] = _merged([*(layer[section] for layer in layers), own[section]])
         if path:  # A file that only gathers others stands for all that they define.
-            self.files[path] = {key: list(own[key] or tree[key]) for key in NAMED_SECTIONS}
+            for key in NAMED_SECTIONS:
+                in_other_sheets = self.files[path].get(key, [])
+                self.files[path][key] = list(
+                    dict.fromkeys([*in_other_sheets, *(own[key] or tree[key])])
+                )
         for layer in reversed(layers):
             if not _question_of(tree):
                 tree |= _question_of(layer)
@@ -177,12 +210,27 @@ class _Reader:
         return Map(entries)
 
 
-def _included_path(name: Any, includer: Path | None) -> Path:
-    if not isinstance(name, str):
-        cause = f"expected the name of a file, not {described(name)}"
-        raise ScenarioError(Problem(cause, "include", place_of(name)))
-    folder = includer.parent if includer else Path()
-    return folder / name.replace("\\", "/")
+def _include(entry: Any) -> Include:
+    """One entry of `include`, validated."""
+
+    def refusal(cause: str, *within: str) -> ScenarioError:
+        return ScenarioError(problem_in(entry, ("include",), within, cause))
+
+    if not isinstance(entry, str | dict):
+        raise refusal(f"expected the name of a file, not {described(entry)}")
+    include: Include = validate(Include, entry, ("include",), DefinedNames())
+    suffix = Path(include.file).suffix.lower()
+    if suffix in _OTHER_WORKBOOKS:
+        raise refusal(f"a {suffix} file can't be read; save it as .xlsx, .ods or .csv")
+    if include.sheet and suffix not in WORKBOOK_SUFFIXES:
+        raise refusal("only a workbook has sheets", "sheet")
+    if include.columns and suffix not in TABLE_SUFFIXES:
+        raise refusal("only a table has columns", "columns")
+    for key in include.columns:
+        if key_and_part(key) is None:
+            hint = suggestion(key, ["name", *Combatant.keys()])
+            raise refusal(f"{quoted(key)} is not a key of a combatant{hint}", "columns", key)
+    return include
 
 
 def _real_path(path: Path, included_at: Place | None) -> str:

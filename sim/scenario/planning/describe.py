@@ -1,7 +1,7 @@
 """Parts of an Oracle plan in words."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import assert_never
 
 from sim.engine.oracle.plan import CombatantPlan, Fight, Rest, Retreat, Step, TaskStep
@@ -11,6 +11,16 @@ from sim.wording import dice, listing
 def side_text(side: Sequence[CombatantPlan]) -> str:
     counts = Counter(who.name for who in side)
     return listing(name if count == 1 else f"{name} x{count}" for name, count in counts.items())
+
+
+def hurt_text(combatants: Iterable[CombatantPlan]) -> str:
+    """A sentence on those who have wounds before anything happens, or nothing if none has."""
+    hurt = dict.fromkeys(
+        f"{who.name} starts with {who.wounds} of {dice(who.rating)} lost"
+        for who in combatants
+        if who.wounds
+    )
+    return f"{listing(hurt)}." if hurt else ""
 
 
 def step_text(step: Step) -> str:

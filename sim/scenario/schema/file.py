@@ -28,11 +28,29 @@ SHARED_SECTIONS = ("rules", *NAMED_SECTIONS)  # what `include` brings in
 FILE_ONLY = ("include", "sweep")  # They are used up in loading, so no path can change them.
 
 
+class Include(Section):
+    """A file to bring in, or just its name."""
+
+    shorthand = "file"
+    file: str = Field(description="Its path, relative to this file.")
+    sheet: Name | None = Field(None, description="For a workbook: the sheet to read.")
+    columns: Named[Name] = Field(
+        {}, description="For a table: the heading of each key's column, such as dice: HP."
+    )
+
+    def written(self) -> Any:
+        """In its shortest form, as plain data."""
+        given = {key: value for key, value in self.model_dump().items() if value}
+        return given if len(given) > 1 else self.file
+
+
 class File(Section):
     """A Wildkeep scenario. It asks one question: pool, action, task, fight or adventure."""
 
     name: Name | None = Field(None, description="A title for the results.")
-    include: Many[str] = Field([], description="YAML or CSV files whose definitions this one uses.")
+    include: Many[Include] = Field(
+        [], description="YAML files and tables to take definitions from."
+    )
     rules: Rules = Field(default_factory=Rules, description="Rulings on what is left open.")
     specialties: Named[Many[Group]] = Field(
         {}, description="Each is one or more groups of effects."

@@ -3,6 +3,7 @@
 from sim.engine.oracle import plan
 
 FILE_BYTES = 2_000_000
+UNPACKED_BYTES = 20_000_000  # of a workbook, which is a zip archive
 NESTING = 40
 VALUES = 200_000  # in one file, with aliases expanded
 INCLUDES = 200

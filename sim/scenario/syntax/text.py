@@ -1,16 +1,16 @@
 """From a file's bytes to YAML text, undoing what editors and word processors do to it."""
 
 import json
-import math
 import re
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 
 from sim.errors import Place, Problem, ScenarioError
 from sim.scenario.syntax import limits
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# A few names are too little text to tell older encodings apart, so only the commonest is tried.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")
 _INVISIBLE = re.compile("[\ufeff\u200b\u2060]|\x1a\\Z")
 _DASH_BULLET = re.compile("^( *)[\u2013\u2014\u2212\u2022][ \t]", re.MULTILINE)
@@ -33,25 +33,22 @@ def read_from_disk(path: Path) -> bytes:
         return file.read(limits.FILE_BYTES + 1)
 
 
-def decode(data: bytes, path: Path) -> str:
-    """The text of the file at `path`, whose bytes these are."""
+def check_size(data: bytes, path: Path) -> None:
     if len(data) > limits.FILE_BYTES:
         cause = f"the file is larger than the limit of {limits.FILE_BYTES:,} bytes"
         raise ScenarioError(Problem(cause, place=Place(str(path))))
-    readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-    if not readings:
+
+
+def decode(data: bytes, path: Path) -> tuple[str, str | None]:
+    """The text of the file at `path`, whose bytes these are, and a warning if it is not Unicode."""
+    found = chardet.detect(data, max_bytes=limits.FILE_BYTES, include_encodings=_ENCODINGS)
+    if (encoding := found["encoding"]) is None:
         cause = "this is not a text file; save it as plain text, in UTF-8"
         raise ScenarioError(Problem(cause, place=Place(str(path))))
-    return str(min(readings, key=_unlikeliness))
-
-
-def _unlikeliness(reading: charset_normalizer.CharsetMatch) -> tuple[bool, bool, bool]:
-    """Sound UTF-8 wins: by the library's own ranking, rare Chinese or emoji in it is noise.
-
-    A NUL hints at UTF-16. But other text that is misread as UTF-16 loses all its line ends.
-    """
-    has_lines = reading.bom or re.search("[\r\n]", str(reading))
-    return not has_lines, "\0" in str(reading), "utf_8" not in reading.could_be_from_charset
+    text = data.decode(encoding, errors="replace")
+    if text.isascii() or encoding.lower().startswith("utf"):
+        return text, None
+    return text, f"{path} is not Unicode, so its letters were read as {encoding}. Save it as UTF-8."
 
 
 def without_paste_marks(text: str) -> str:
