@@ -20,9 +20,14 @@ from tests.referee.record import Record
 from tests.strategies import fights, pools
 from tests.support import assert_share
 
-pytestmark = pytest.mark.slow
 TRIALS = 40_000
 SEEDS = st.integers(0, 2**64 - 1)
+
+
+def seeds(start, stop, quick):
+    """The first few are in the quick run."""
+    slow = [pytest.param(seed, marks=pytest.mark.slow) for seed in range(start + quick, stop)]
+    return pytest.mark.parametrize("seed", [*range(start, start + quick), *slow])
 
 
 def assert_sampled_as_solved(scenario):
@@ -84,46 +89,50 @@ def assert_counted(scenario, seed, trials):
     assert {key: round(mean * trials) for key, mean in found.items() if mean} == dict(+totals)
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(fights(most_a_side=2, most_dice=2, most_turns=8))
 def test_fights_are_sampled_as_they_are_solved(scenario):
     assert_sampled_as_solved(scenario)
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(pools())
 def test_pools_are_sampled_as_they_are_solved(scenario):
     assert_sampled_as_solved(scenario)
 
 
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(fights(most_a_side=5, most_dice=7) | pools(), SEEDS, st.integers(0, 10**10))
 def test_a_replay_is_the_trial_that_the_sampler_played(scenario, seed, first):
     assert_replayed_as_sampled(scenario, seed, first, 3000, (0, 1234, 2999))
 
 
+@pytest.mark.slow
 @settings(max_examples=100)
 @given(fights(most_a_side=4, most_dice=5), SEEDS)
 def test_fights_follow_the_rule_book(scenario, seed):
     assert_refereed(scenario, seed, 4)
 
 
-@pytest.mark.parametrize("seed", range(50))
+@seeds(0, 50, quick=8)
 def test_powers_follow_the_rule_book(seed):
     assert_refereed(dungeon(seed), seed, 4)
 
 
-@pytest.mark.parametrize("seed", range(50, 60))
+@seeds(50, 60, quick=1)
 def test_detail_is_what_the_referee_counts(seed):
     assert_counted(dungeon(seed), seed, 5)
 
 
-@pytest.mark.parametrize("seed", range(100, 110))
+@seeds(100, 110, quick=1)
 def test_powers_are_narrated_as_they_are_sampled(seed):
     assert_replayed_as_sampled(dungeon(seed), seed, 2**32 - 1000, 3000, (0, 1234, 2999))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@seeds(0, 12, quick=1)
 def test_powers_are_sampled_as_they_are_solved(seed):
     assert_sampled_as_solved(dungeon(seed, most_a_side=2, most_dice=2, most_turns=3, most_groups=2))
 
