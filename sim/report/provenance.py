@@ -1,8 +1,10 @@
 """What an answer rests on (rulings, tactics and method), and how to get it again."""
 
+from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
+from sim.catalog import STUDIES
 from sim.report.blocks import Block, Words
 from sim.scenario.schema.definitions import DEFAULT_ARMOR, DEFAULT_FACES, READINGS
 from sim.scenario.syntax.names import fold
@@ -118,12 +120,12 @@ def scenario_files(info: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def command(info: dict[str, Any]) -> str:
-    """The command line that plays those files, or a Python call if no command line can."""
+def command(info: dict[str, Any], files: Sequence[str] = ()) -> str:
+    """The command line that plays those files or these, or a Python call if no command can."""
     if "compared" in info:  # Two saved results, which no option plays again.
         return " ".join(map(shell_word, ["sim", "diff", *info["arguments"]]))
     given, options = info["input"], _options(info)
-    files = info.get("arguments") or list(scenario_files(info))
+    files = files or info.get("arguments") or list(scenario_files(info))
     if any(len(axis) > 1 for axis in given["sweep"]):  # No option can link paths.
         arguments = {"set": given["set"], "sweep": given["sweep"], **options}
         said = [*map(repr, files), *(f"{key}={value!r}" for key, value in arguments.items())]
@@ -141,16 +143,9 @@ def command(info: dict[str, Any]) -> str:
 
 
 def _options(info: dict[str, Any]) -> dict[str, Any]:
-    names = (
-        "method",
-        "trials",
-        "precision",
-        "seed",
-        "margin",
-        "round_robin",
-        "detail",
-        "fail_over",
-    )
+    """The study's options that decide its numbers, as the record has them."""
+    apart = ("goal", "base", "save_trials")  # given another way, or changing no number
+    names = [each.name for each in STUDIES[info["command"]].options if each.name not in apart]
     options = {n: info[n] for n in names if info.get(n) is not None and info[n] is not False}
     if goals := info.get("goals"):
         ranges = (["" if end is None else str(end) for end in ends] for ends in goals.values())
