@@ -136,14 +136,21 @@ _STUDIES = (
     Study(
         "compare",
         "Rank builds, and say what each specialty is worth.",
-        function="sim.studies.compare.study:compare",
+        function="sim.studies.compare.comparison:compare",
         view="sim.report.views.compare",
         options=(
             _MARGIN,
             Option("round_robin", "Also set the builds against each other."),
             *(_SET, *_FIXED_TRIALS, *_COMPUTING, *_SAVING),
         ),
-        tables=("summary", "matchups", "specialties", "synergies", "round_robin"),
+        tables=(
+            "summary",
+            "matchups",
+            "specialties",
+            "synergies",
+            "round_robin",
+            "characteristics",
+        ),
         row_keys=("hero", "build"),
         details=("margin", "round_robin", "baseline"),
         section="builds",
@@ -168,11 +175,11 @@ _STUDIES = (
     Study(
         "ratings",
         "Find what makes a fair fight, and give each monster a cost.",
-        function="sim.studies.ratings.study:ratings",
+        function="sim.studies.ratings.rating:ratings",
         view="sim.report.views.ratings",
         options=(*_REFINED_TRIALS, _SET, *_COMPUTING, *_SAVING),
         tables=("summary", "costs", "budgets", "mixed"),
-        row_keys=("monster", "size"),
+        row_keys=("monster", "size", "grade"),
         details=("goal",),
         default_precision=0.005,
         section="ratings",
@@ -184,7 +191,7 @@ _STUDIES = (
     Study(
         "balance",
         "Find the fewest changes that would balance a game.",
-        function="sim.studies.balance.study:balance",
+        function="sim.studies.balance.balancing:balance",
         view="sim.report.views.balance",
         options=(
             Option(

@@ -9,6 +9,7 @@ from sim.engine.measures import MEASURES, Measure, MeasureInfo, Outcome, counter
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.plans import Plan
 from sim.errors import ScenarioError
+from sim.scenario.planning.variants import SECTIONS
 from sim.wording import percent
 
 
@@ -46,6 +47,7 @@ def _outcomes(*outcomes: Outcome) -> list[Figure]:
 
 
 MEAN, SUCCESS = Figure("mean", Measure.TOTAL), Figure("success", Measure.SUCCESS, 1)
+SD = Figure("sd", Measure.TOTAL)  # of the totals, and not their mean
 _CONTEST = _outcomes(Outcome.WIN, Outcome.TIE, Outcome.LOSS)
 _ROLLS = Figure("rolls_mean", Measure.ROLLS)
 _LARGER_ACTION = [_ROLLS, Figure("action_total_mean", Measure.ACTION_TOTAL)]
@@ -67,15 +69,24 @@ _MEASURES_WITHOUT_FIGURES = {
 }
 
 
+def section_of(name: str) -> str | None:
+    """`builds` or `parties`, for a figure of those such as `builds.spread`."""
+    section, dot, _ = name.partition(".")
+    return section if dot and section in SECTIONS else None
+
+
 def is_share(name: str) -> bool:
-    return name in FIGURES and FIGURES[name].is_share
+    """Whether it is a share, or a difference of shares."""
+    return FIGURES[name].is_share if name in FIGURES else section_of(name) is not None
 
 
 def shown(name: str, value: float) -> str:
     """A figure's value as it reads in a sentence."""
     if name == _DIFFICULTY.name:
         return f"{value:.0f}"
-    return percent(value) if is_share(name) else f"{value:.2f}"
+    if is_share(name):
+        return percent(value) if value >= 0 else f"-{percent(-value)}"
+    return f"{value:.2f}"
 
 
 def headline(names: Iterable[str]) -> Figure:
@@ -99,6 +110,12 @@ def figures_of(plans: Sequence[Plan]) -> list[Figure]:
             return _action_figures(cast(Sequence[Action], plans))
         case _:
             assert_never(first)
+
+
+def goal_figures(plan: Plan) -> dict[str, Figure]:
+    """The figures of a plan that a goal may name."""
+    figures = figures_of([plan])
+    return {figure.name: figure for figure in (*figures, *([SD] if MEAN in figures else []))}
 
 
 def _pool_figures(plans: Sequence[PoolQuestion]) -> list[Figure]:

@@ -1,66 +1,130 @@
-"""Hold figures to ranges: pass, fail, or undecided while an interval straddles a bound."""
+"""Hold figures to ranges: pass, fail, or undecided while an interval straddles a bound.
+
+A goal is judged on the scores of some variants: the builds, the parties, or the one question of the
+file. Scores come as intervals that all hold at once, with a row for each cell or setting and a
+column for each variant. Whatever is worked out from their ends then holds too, however the
+variants' dice are related.
+"""
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from sim.analysis.figures import MEAN, Figure, is_share
+from sim.analysis.figures import is_share, section_of
 from sim.analysis.intervals import Estimate, rounding_error
-from sim.analysis.tables import TallyTable
+from sim.analysis.ranking import worth_weights
 from sim.engine.runtime.arrays import Array
+from sim.scenario.planning.variants import Variants
 from sim.scenario.syntax.scalars import Span
 
-GOAL_SCHEMA = {"cell": pl.Int64, "figure": pl.String, "low": pl.Float64, "high": pl.Float64}
+VERDICTS = PASS, FAIL, UNDECIDED = "pass", "fail", "undecided"
 
 
-def span_text(name: str, span: Span) -> str:
+def span_text(name: str, low: float, high: float) -> str:
     """A figure's range as a user would write it."""
-    share = is_share(name)
-    ends = ("" if math.isinf(end) else f"{100 * end:g}%" if share else f"{end:g}" for end in span)
-    return "..".join(ends)
+    form = (lambda end: f"{100 * end:g}%") if is_share(name) else "{:g}".format
+    return "..".join("" if math.isinf(end) else form(end) for end in (low, high))
 
 
-def verdicts(estimate: Estimate, low: Any, high: Any, size: Any) -> Array:
-    """Pass, fail or undecided, for intervals to judge by and their ranges from `low` to `high`.
-
-    `size` is that of the numbers behind the estimates. An exact 0.875 must pass 87.5%..90%.
-    """
-    low, high = low - rounding_error(size), high + rounding_error(size)
-    outside = (estimate.high < low) | (estimate.low > high)
-    inside = (estimate.low >= low) & (estimate.high <= high)
-    return np.select([outside, inside], ["fail", "pass"], "undecided")
+def verdict_of(failed: Any, in_doubt: Any) -> Array:
+    return np.select([failed, in_doubt], [FAIL, UNDECIDED], PASS)
 
 
-def judge(
-    goals: pl.DataFrame, table: TallyTable, figures: Sequence[Figure], among: int
-) -> pl.DataFrame:
-    """The goals of the table's cells, each with its `value`, that interval, and its `verdict`."""
-    goals = goals.filter(pl.col("cell").is_in(table.cells.tolist()))
-    names = set(goals["figure"].unique())
-    figures = [f for f in figures if f.name in names or (f == MEAN and "sd" in names)]
-    columns, sizes = table.figures(figures, among), table.sizes(figures)
-    if "sd" in names:
-        columns |= table.sd(among).columns("sd")
-    at = np.searchsorted(table.cells, goals["cell"].to_numpy())
-    found, size = np.zeros((3, len(goals))), np.zeros(len(goals))
-    for name in names:
-        rows = (goals["figure"] == name).to_numpy()
-        found[:, rows] = [columns[name + end][at[rows]] for end in ("", "_lo", "_hi")]
-        size[rows] = sizes[name][at[rows]]
-    estimate = Estimate(*found)
-    verdict = verdicts(estimate, goals["low"].to_numpy(), goals["high"].to_numpy(), size)
-    return goals.with_columns(
-        **estimate.columns("value"), verdict=pl.Series(verdict, dtype=pl.String)
-    )
+class Judgement(NamedTuple):
+    """How a goal stands. Each array has a row for each cell, and a column for each subject."""
+
+    estimate: Estimate
+    failed: Array
+    in_doubt: Array
 
 
-def with_verdicts(summary: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
-    """A cell fails if any of its ranges does, and passes if all do."""
-    severity = pl.col("verdict").replace_strict({"fail": 0, "undecided": 1, "pass": 2})
-    worst = pl.col("verdict").sort_by(severity)
-    by_cell = verdicts.group_by("cell").agg(worst.first())
-    joined = summary.join(by_cell, on="cell", how="left", maintain_order="left")
-    return joined.with_columns(pl.col("verdict").fill_null("pass"))
+class Goal(NamedTuple):
+    """A range that must hold for each of its subjects."""
+
+    name: str  # such as `win`, or `builds.spread`
+    span: Span
+    kind: str = "each"  # Or `spread` or `worth`, whose subjects are heroes and not variants.
+    subjects: Sequence[str | None] = (None,)
+    weights: Array = np.empty(0)  # by subject and variant; for a spread, whose variant each is
+
+    @classmethod
+    def about(cls, variants: Variants, name: str, span: Span) -> "Goal":
+        kind = name.partition(".")[2] if section_of(name) else None
+        if kind == "worth":
+            parties = [variant.parts for variant in variants.each]
+            return cls(name, span, kind, *worth_weights(parties))
+        if kind == "spread":
+            owners = [variant.hero for variant in variants.each]
+            heroes = list(dict.fromkeys(owners))
+            whose = np.array([[owner == hero for owner in owners] for hero in heroes])
+            return cls(name, span, kind, heroes if len(heroes) > 1 else [None], whose)
+        return cls(name, span, "each", variants.labels) if kind else cls(name, span)
+
+    def estimate(self, scores: Estimate) -> Estimate:
+        """The figure of each subject."""
+        if self.kind == "each":
+            return scores
+        if self.kind == "worth":
+            plus, minus = np.maximum(self.weights, 0).T, np.minimum(self.weights, 0).T
+            low = scores.low @ plus + scores.high @ minus
+            high = scores.high @ plus + scores.low @ minus
+            return Estimate(scores.value @ self.weights.T, low, high)
+        spreads = [_spread(Estimate(*(part[:, own] for part in scores))) for own in self.weights]
+        return Estimate(*np.stack(spreads, axis=-1))
+
+    def judge(self, scores: Estimate, sizes: Array) -> Judgement:
+        """`sizes` sets each score's rounding error, so that an exact 0.875 passes 87.5%..90%."""
+        estimate, slack = self.estimate(scores), rounding_error(sizes if self.kind == "each" else 1)
+        low, high = self.span.low - slack, self.span.high + slack
+        failed = (estimate.high < low) | (estimate.low > high)
+        passed = (estimate.low >= low) & (estimate.high <= high) & ~np.isnan(estimate.value)
+        return Judgement(estimate, failed, ~failed & ~passed)
+
+    def deciding(self, scores: Estimate, in_doubt: Array) -> Array:
+        """Flags the variants whose further trials could settle the subjects that are in doubt."""
+        if self.kind == "each":
+            return in_doubt
+        if self.kind == "worth":
+            return np.asarray(in_doubt @ (self.weights != 0))
+        wanted = np.zeros(scores.low.shape, np.bool_)
+        for own, doubt in zip(self.weights, in_doubt.T, strict=True):
+            low, high = scores.low[:, own], scores.high[:, own]
+            may_be_best = high >= low.max(axis=1, keepdims=True)
+            may_be_worst = low <= high.min(axis=1, keepdims=True)
+            wanted[:, own] = (may_be_best | may_be_worst) & doubt[:, None]
+        return wanted
+
+    def miss(self, low: Array, high: Array) -> Array:
+        """How far outside the range these intervals lie: in shares, or relative to its bounds."""
+        with np.errstate(invalid="ignore"):  # An unknown mean less an open end is not a number.
+            beyond = np.maximum(np.fmax(self.span.low - high, low - self.span.high), 0)
+        bounds = [] if is_share(self.name) else [end for end in self.span if math.isfinite(end)]
+        return np.asarray(beyond / max([1, *map(abs, bounds)]))
+
+    def table(self, judged: Judgement) -> pl.DataFrame:
+        """A row for each cell, with the subject that fares worst and how many are outside."""
+        estimate, failed, in_doubt = judged
+        beyond = np.maximum(self.span.low - estimate.value, estimate.value - self.span.high)
+        worst = np.lexsort((-beyond, ~in_doubt, ~failed))[:, 0]
+        shown = Estimate(*(part[np.arange(len(worst)), worst] for part in estimate))
+        columns = {
+            "figure": self.name,
+            "low": float(self.span.low),
+            "high": float(self.span.high),
+            **shown.columns("value"),
+            "verdict": verdict_of(failed.any(axis=1), in_doubt.any(axis=1)).tolist(),
+            "subject": pl.Series(self.subjects, dtype=pl.String).gather(worst),
+            "outside": failed.sum(axis=1, dtype=np.int64),
+        }
+        return pl.DataFrame(columns, nan_to_null=True)
+
+
+def _spread(scores: Estimate) -> Estimate:
+    value = np.ptp(scores.value, axis=1)
+    if scores.value.shape[1] == 1:
+        return Estimate(value, value, value)
+    low = np.maximum(scores.low.max(axis=1) - scores.high.min(axis=1), 0)
+    return Estimate(value, low, scores.high.max(axis=1) - scores.low.min(axis=1))

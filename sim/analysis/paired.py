@@ -1,11 +1,11 @@
-"""Variants that meet the same dice, so that their differences are sharper than their odds.
+"""Variants that meet the same dice, so that their differences are known better than their odds.
 
 Every variant plays the same trials against each opponent. Counting how often each two variants
-win together is enough for the variance of any sum or difference of them.
+win together is enough to give the variance of any sum or difference of them.
 """
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from sim.analysis import intervals
 from sim.analysis.intervals import Estimate
 from sim.engine.runtime.arrays import Array
 
-_MOST_SCORES = 1 << 22  # unpacked at once
+_MOST_SCORES = 1 << 23  # unpacked at once
+_EXACT_IN_FLOAT32 = 1 << 24
 
 
 class Scores(NamedTuple):
@@ -22,63 +23,70 @@ class Scores(NamedTuple):
     means: Array
     covariance: Array  # of one trial
     trials: int | None  # None when exact
-    looks: int = 1  # times that the scores may be judged, which share the chance of an error
+    looks: int = 1  # how often the scores may be judged; the looks share the chance of an error
+    rows: Array | None = None  # of each variant in `covariance`, unless that is in their order
 
     @classmethod
     def exact(cls, means: Array) -> "Scores":
         return cls(means, np.broadcast_to(0.0, (len(means), len(means))), None)
 
-    def chosen(self, variants: Array) -> "Scores":
-        """The scores of these variants, in this order."""
-        covariance = self.covariance[np.ix_(variants, variants)]
-        return self._replace(means=self.means[variants], covariance=covariance)
+    @property
+    def variances(self) -> Array:
+        everyone = np.arange(len(self.means))
+        return self._between(everyone, everyone)
 
-    def sharpened(self, variants: Array, longer: "Scores", times: float) -> "Scores":
+    def chosen(self, variants: Array) -> "Scores":
+        """The scores of these variants, in this order. The covariance is shared, not copied."""
+        rows = variants if self.rows is None else self.rows[variants]
+        return self._replace(means=self.means[variants], rows=rows)
+
+    def extended(self, variants: Array, longer: "Scores", times: float) -> "Scores":
         """With these variants' scores from a run on the same dice that was so many `times` longer.
 
         Two means covary as one trial does, divided by the trials of whichever played more.
         `trials` stays that of the first run, so the covariance is scaled to suit.
         """
         assert self.trials and longer.trials
-        means, covariance = self.means.copy(), self.covariance.copy()
+        means, covariance = self.means.copy(), self._among(np.arange(len(self.means)))
         means[variants] = longer.means
         covariance[variants, :] /= times
         covariance[:, variants] /= times
-        covariance[np.ix_(variants, variants)] = longer.covariance * self.trials / longer.trials
-        return self._replace(means=means, covariance=covariance)
+        scale = self.trials / longer.trials
+        covariance[np.ix_(variants, variants)] = longer._among(np.arange(len(variants))) * scale
+        return self._replace(means=means, covariance=covariance, rows=None)
 
     def estimate(self) -> Estimate:
         if self.trials is None:
             return intervals.certain(self.means)
-        return intervals.of_share(self.means, self.trials, variance=np.diag(self.covariance))
+        return intervals.of_share(self.means, self.trials, variance=self.variances)
 
     def contrast(self, weights: Mapping[int, float], among: int | None = None) -> Estimate:
         """A weighted sum of variants, such as {a: 1, b: -1}. See `intervals` for `among`."""
-        chosen, factors = list(weights), np.array(list(weights.values()))
-        means = self.means[chosen]
-        if self.trials is None:
-            exact = intervals.without_rounding_error(factors @ means, means.max())
-            return intervals.certain(float(exact))
-        variance = factors @ self.covariance[np.ix_(chosen, chosen)] @ factors
-        return Estimate(*map(float, self._of_mean(factors @ means, variance, among)))
+        chosen, factors = np.array(list(weights)), np.array(list(weights.values()))
+        means, variance = self.means[chosen], factors @ self._among(chosen) @ factors
+        return Estimate(
+            *map(float, self._difference(factors @ means, means.max(), variance, among))
+        )
 
-    def leads(self, among: int | None = None) -> Estimate:
-        """At [a, b], by how much a is better than b. See `intervals` for `among`."""
-        if self.trials is None:
-            return intervals.certain(differences(self.means))
-        own = np.diag(self.covariance)
-        variance = own[:, None] + own[None, :] - 2 * self.covariance
-        lead = self.means[:, None] - self.means[None, :]
-        return self._of_mean(lead, variance, among)
+    def leads(self, ones: Any, others: Any, among: int | None = None) -> Estimate:
+        """By how much some variants are better than others. Both are numbers, which broadcast."""
+        first, second = self.means[ones], self.means[others]
+        own = self._between(ones, ones) + self._between(others, others)
+        variance = own - 2 * self._between(ones, others)
+        return self._difference(first - second, np.maximum(first, second), variance, among)
 
-    def _of_mean(self, mean: Array, variance: Array, among: int | None) -> Estimate:
+    def _difference(self, mean: Any, size: Any, variance: Any, among: int | None) -> Estimate:
+        if self.trials is None:
+            return intervals.certain(intervals.without_rounding_error(mean, size))
         return intervals.of_mean(mean, variance, self.trials, among and among * self.looks)
 
+    def _among(self, variants: Array) -> Array:
+        return self._between(variants[:, None], variants)
 
-def differences(chances: Array) -> Array:
-    """At [a, b], a's chance less b's, or 0 where only rounding parts them."""
-    lead, size = np.subtract.outer(chances, chances), np.maximum.outer(chances, chances)
-    return np.asarray(intervals.without_rounding_error(lead, size))
+    def _between(self, ones: Any, others: Any) -> Array:
+        if self.rows is not None:
+            ones, others = self.rows[ones], self.rows[others]
+        return np.asarray(self.covariance[ones, others])
 
 
 class JointWins:
@@ -86,10 +94,11 @@ class JointWins:
 
     def __init__(self, variants: int, opponents: int, ranked: int, most_trials: int) -> None:
         """Only the first `ranked` variants are compared opponent by opponent."""
-        self.trials, self.opponents, self.ranked = 0, opponents, ranked
+        self.trials, self.opponents = 0, opponents
         self._wins = np.zeros((opponents, variants), np.int64)
-        self._products = np.zeros((variants, variants), np.int64)  # of wins over all opponents
-        self._both = np.zeros((opponents, ranked, ranked), np.min_scalar_type(most_trials))
+        self._products = np.zeros((variants, variants))  # of the wins over all opponents
+        apart = opponents if opponents > 1 else 0  # For one opponent, `_products` has the same.
+        self._both = np.zeros((apart, ranked, ranked), np.min_scalar_type(most_trials))
 
     def add(self, bits: Array, trials: int, heartbeat: Callable[[], None]) -> None:
         """`bits` is by variant and opponent, and has a packed bit for each trial: 1 for a win."""
@@ -100,30 +109,37 @@ class JointWins:
             self._products += _products(bits[:, :, first : first + step])
             heartbeat()
         for opponent, both in enumerate(self._both):
-            both += _both(bits[: self.ranked, opponent]).astype(both.dtype)
+            both += _both(bits[: len(both), opponent]).astype(both.dtype)
             heartbeat()
 
     def mean(self) -> Scores:
-        """Of all variants, averaged over the opponents."""
+        """The scores of all variants, averaged over the opponents."""
         means = self._wins.sum(axis=0) / (self.trials * self.opponents)
-        squares = self._products / (self.trials * self.opponents**2)
-        return Scores(means, squares - np.outer(means, means), self.trials)
+        return self._scores(means, self._products / (self.trials * self.opponents**2))
 
     def against(self, opponent: int) -> Scores:
-        """Of the ranked variants."""
-        means = self._wins[opponent, : self.ranked] / self.trials
-        squares = self._both[opponent] / self.trials
-        return Scores(means, squares - np.outer(means, means), self.trials)
+        """The scores of the ranked variants."""
+        if self.opponents == 1:
+            return self.mean()
+        both = self._both[opponent]
+        return self._scores(self._wins[opponent, : len(both)] / self.trials, both / self.trials)
+
+    def _scores(self, means: Array, squares: Array) -> Scores:
+        squares -= np.outer(means, means)
+        return Scores(means, squares, self.trials)
 
 
 def _products(bits: Array) -> Array:
     """For each two variants, the product of their wins over all opponents, summed over trials."""
-    wins = np.zeros((len(bits), 8 * bits.shape[2]), np.min_scalar_type(bits.shape[1]))
-    for opponent in range(bits.shape[1]):
+    variants, opponents, trials = len(bits), bits.shape[1], 8 * bits.shape[2]
+    wins = np.zeros((variants, trials), np.min_scalar_type(opponents))
+    for opponent in range(opponents):
         wins += np.unpackbits(bits[:, opponent], axis=1)
-    floats = wins.astype(np.float64)  # They hold these numbers exactly, and multiply fastest.
-    products: Array = (floats @ floats.T).astype(np.int64)
-    return products
+    # Floats multiply fastest, and narrow ones serve while they hold every sum exactly.
+    floats: Array = wins.astype(
+        np.float32 if trials * opponents**2 <= _EXACT_IN_FLOAT32 else np.float64
+    )
+    return np.asarray(floats @ floats.T)
 
 
 def _both(bits: Array) -> Array:

@@ -1,71 +1,92 @@
-"""Rank builds or parties without ranking noise or trifles. They are variants 0 to n - 1."""
+"""Rank builds or parties, so that neither noise nor a difference within the margin parts them."""
 
 import math
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from sim.analysis.intervals import Estimate
-from sim.analysis.paired import Scores, differences
+from sim.analysis.intervals import rounding_error
+from sim.analysis.paired import Scores
 from sim.engine.runtime.arrays import Array
 
-
-def best_first(scores: Scores, builds: int) -> list[int]:
-    """The builds' numbers by rank. Equal builds stay in their order."""
-    return list(np.argsort(ranks(scores, builds), kind="stable").tolist())
+_ROWS_AT_ONCE = 128  # of a table of every variant against every other
 
 
-def ranks(scores: Scores, builds: int) -> Array:
-    """Equal builds share a rank."""
-    return np.asarray(1 + (differences(scores.means[:builds]) < 0).sum(axis=1))
+def ranks(scores: Scores) -> Array:
+    """One more than the number of variants that are better. Equal variants share a rank."""
+    means = scores.means
+    no_better = np.searchsorted(np.sort(means), means + rounding_error(means), side="right")
+    return np.asarray(1 + len(means) - no_better)
 
 
-def tiers(scores: Scores, builds: int, margin: float) -> Array:
-    """A build shares its leader's tier unless it is shown to be worse by more than the margin.
+def best_first(scores: Scores) -> Array:
+    """The variants' numbers by rank. Equal variants stay in their order."""
+    return np.argsort(ranks(scores), kind="stable")
 
-    Leaders are picked by their results, so the error rate is shared among all pairs of builds.
+
+def tiers(scores: Scores, margin: float) -> Array:
+    """A variant shares its leader's tier unless it is shown to be worse by more than the margin.
+
+    Leaders are picked by their results, so the chance of an error is shared among all pairs.
     """
-    shown, order = scores.leads(math.comb(builds, 2)).low, best_first(scores, builds)
-    rank, found = ranks(scores, builds), np.zeros(builds, np.int64)
-    leader, tier = order[0], 1
-    for build in order:
-        if not found[build]:  # Builds that scored the same move together.
-            equals = np.flatnonzero(rank == rank[build])
-            if (shown[leader, equals] > margin).all():
-                leader, tier = build, tier + 1
-            found[equals] = tier
+    rank, found = ranks(scores), np.zeros(len(scores.means), np.int64)
+    leader, tier = rank.argmin(), 1
+    for place in np.unique(rank):
+        equals = np.flatnonzero(rank == place)
+        if (scores.leads(leader, equals, _pairs(scores)).low > margin).all():
+            leader, tier = equals[0], tier + 1
+        found[equals] = tier
     return found
 
 
-def standings(scores: Scores, builds: int, figure: str, margin: float) -> dict[str, Array]:
-    """The columns that every ranking has: the figure with its interval, `rank` and `tier`."""
-    estimate = Estimate(*(part[:builds] for part in scores.estimate()))
-    return {
-        **estimate.columns(figure),
-        "rank": ranks(scores, builds),
-        "tier": tiers(scores, builds, margin),
-    }
-
-
 def contenders(scores: Scores, margin: float) -> Array:
-    """Those that may or may not be within the margin of the leader; and the leader, if any are."""
-    leads, leader = scores.leads(math.comb(len(scores.means), 2)), scores.means.argmax()
-    in_doubt = (leads.low[leader] <= margin) & (leads.high[leader] > margin)
+    """The variants that are too close to call against the leader, and then the leader too."""
+    leader = scores.means.argmax()
+    leads = scores.leads(leader, np.arange(len(scores.means)), _pairs(scores))
+    in_doubt = (leads.low <= margin) & (leads.high > margin)
     in_doubt[leader] = False
     in_doubt[leader] = in_doubt.any()
     return np.flatnonzero(in_doubt)
 
 
 def dominators(
-    mean: Scores, each: Iterable[Scores], opponents: int, builds: int, margin: float
+    order: Array, by_opponent: Iterable[Scores], opponents: int, margin: float
 ) -> list[int | None]:
-    """For each build, the best that is shown to beat it somewhere, and to lose nowhere."""
-    among = opponents * math.comb(builds, 2)
-    better, no_worse = np.zeros((builds, builds), np.bool_), np.ones((builds, builds), np.bool_)
-    for scores in each:
-        shown = scores.leads(among).low
-        better, no_worse = better | (shown > margin), no_worse & (shown >= -margin)
-    dominates, order = better & no_worse, best_first(mean, builds)
+    """For each variant, the first in `order` shown to beat it somewhere and to lose nowhere."""
+    count = len(order)
+    better, no_worse = np.zeros((count, count), np.bool_), np.ones((count, count), np.bool_)
+    for scores in by_opponent:
+        for first in range(0, count, _ROWS_AT_ONCE):
+            rows = slice(first, first + _ROWS_AT_ONCE)
+            least = scores.leads(
+                order[rows, None], np.arange(count), opponents * _pairs(scores)
+            ).low
+            better[rows] |= least > margin
+            no_worse[rows] &= least >= -margin
     return [
-        next((other for other in order if dominates[other, build]), None) for build in range(builds)
+        int(order[rivals.argmax()]) if rivals.any() else None for rivals in (better & no_worse).T
     ]
+
+
+def worth_weights(parties: Sequence[Sequence[str]]) -> tuple[list[str], Array]:
+    """The members, and at [member, party] the weight of the party's `win` in the member's worth.
+
+    Take each group that is one short of a party. A member's worth is how much more that group wins
+    with it than with the average of all who could join, averaged over those groups.
+    """
+    names = list(dict.fromkeys(name for party in parties for name in party))
+    joiners: dict[tuple[str, ...], dict[int, int]] = defaultdict(dict)  # by group: member to party
+    for number, party in enumerate(parties):
+        for k, name in enumerate(party):
+            joiners[*party[:k], *party[k + 1 :]][names.index(name)] = number
+    weights, groups = np.zeros((len(names), len(parties))), np.zeros(len(names))
+    for made in joiners.values():
+        members, numbers = list(made), list(made.values())
+        weights[np.ix_(members, numbers)] += np.eye(len(made)) - 1 / len(made)
+        groups[members] += 1
+    return names, weights / groups[:, None]
+
+
+def _pairs(scores: Scores) -> int:
+    return math.comb(len(scores.means), 2)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from sim.analysis import intervals
-from sim.analysis.figures import MEAN, Figure
+from sim.analysis.figures import MEAN, SD, Figure
 from sim.engine.measures import MeasureInfo
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.stack import Stack, in_order, widened
@@ -53,6 +53,13 @@ class TallyTable:
             if figure == MEAN:
                 columns["sd"] = self._sd(variance)
         return columns
+
+    def to_judge(self, figure: Figure, among: int) -> Array:
+        """Four rows: each cell's figure, the ends of its interval to judge by, and its size."""
+        if figure == SD:
+            return np.array([*self.sd(among), self.sizes([MEAN])[SD.name]])
+        estimate = self._estimate(figure, *self.moments(figure), among)
+        return np.array([*estimate, self.sizes([figure])[figure.name]])
 
     def sizes(self, figures: Sequence[Figure]) -> dict[str, Any]:
         """For each figure, the size of the numbers behind it, which sets its rounding error."""

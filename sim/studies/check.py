@@ -9,25 +9,24 @@ from typing import NamedTuple
 
 import polars as pl
 
+from sim.analysis.figures import section_of
+from sim.analysis.goals import VERDICTS
 from sim.errors import ScenarioError
-from sim.execution.checker import GoalChecker
 from sim.execution.jobs import Driver
 from sim.execution.options import Options
 from sim.execution.session import StudyOutput, carry_out
-from sim.execution.variant_goals import section_of
-from sim.scenario.cells import Cells
+from sim.scenario.cells import Cell, Cells
 from sim.scenario.loading import axes
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import ScenarioFile, Source
-from sim.scenario.planning.variants import SECTIONS
+from sim.scenario.planning.encounters import Encounters
+from sim.scenario.planning.variants import SECTIONS, ending_with, variants_of
 from sim.store.result import Result
+from sim.studies.gate import Gate
 from sim.studies.kannagara.findings import sides_findings
 from sim.studies.order import order_findings
 from sim.studies.several import PathLike, by_file, given_paths, leading_with, scenarios_in, several
-from sim.studies.validation import validate_file
 from sim.wording import counted, listing
-
-VERDICTS = ("pass", "fail", "undecided")
 
 
 class Checked(NamedTuple):
@@ -76,7 +75,7 @@ def check(
 def check_each(
     files: Iterable[Path], set: Assignments, sweep: Assignments, options: Options
 ) -> Iterator[Checked]:
-    """One after another. An invalid file doesn't stop the rest."""
+    """Check the files one after another. An invalid file doesn't stop the rest."""
     for file in files:
         try:
             own = options._replace(began=time.monotonic())
@@ -99,21 +98,52 @@ def total(checked: list[Checked], passed_over: int) -> str:
     return " ".join(said)
 
 
+def validate_file(cells: Cells) -> Gate:
+    """Validate every section in every cell, so that no command refuses what `check` calls valid."""
+    scenario = cells.first.scenario
+    if cells.axes and (scenario.builds or scenario.parties or scenario.ratings):
+        validate_sections(cells, cells.varied([]))  # Their own commands ignore the sweep.
+
+    def validate_cell(number: int, cell: Cell) -> None:
+        try:
+            validate_sections(cells, cell)
+        except ScenarioError as error:
+            where = f", in {cells.describe(number)}" if cells.axes else ""
+            raise ending_with(error, where) from None
+
+    return Gate(cells, each=validate_cell)
+
+
+def validate_sections(cells: Cells, cell: Cell) -> None:
+    """Plan each study that has a section of its own, just as its command does."""
+    if cell.scenario.builds is not None:
+        variants_of(cells, cell, "builds")
+    if cell.scenario.parties is not None:
+        parties, seen = variants_of(cells, cell, "parties"), set[str]()
+        for party in parties.each:  # Tracing them all takes long, so one for each hero must do.
+            if not seen.issuperset(party.parts):
+                parties.check(party)
+                seen.update(party.parts)
+    if cell.scenario.ratings is not None:
+        encounters = Encounters(cells, cell)
+        for monster in encounters.asked.monsters:
+            encounters.plan(encounters.asked.sizes[-1], [monster])
+
+
 def _check_one(cells: Cells, options: Options) -> Result:
-    checker = validate_file(cells)
+    gate = validate_file(cells)
 
     def work(driver: Driver) -> StudyOutput:
-        if checker.goals.is_empty():
+        if any(gate.goals):
+            tables = gate.play(driver, stop_at_a_failure=False)
+            findings = [_finding(Counter(tables["goals"]["verdict"]), options.trials)]
+            findings += sides_findings(gate.sweep.plans) + order_findings(gate.sweep.plans)
+        else:
             tables = {"summary": pl.DataFrame({"verdict": ["pass"]})}
             findings = ["Valid. It has no `expect` ranges to check."]
-        else:
-            tables = checker.play(driver, stop_at_a_failure=False)
-            findings = [_finding(Counter(tables["goals"]["verdict"]), options.trials)]
-            findings += sides_findings(checker.sweep.plans)
-            findings += order_findings(checker.sweep.plans)
-        findings += _unjudged_sections(cells, checker)
+        findings += _unplayed_sections(cells, gate)
         met = bool((tables["summary"]["verdict"] == "pass").all())
-        warnings = checker.sweep.warnings(tables["summary"]) + checker.variants.warnings
+        warnings = gate.sweep.warnings(tables["summary"]) + gate.warnings
         return StudyOutput(tables, findings, warnings, {"met": met})
 
     return carry_out("check", cells, options, work)
@@ -125,10 +155,10 @@ def _finding(verdicts: Counter[str], cap: int) -> str:
     return f"Of {counted(verdicts.total(), 'range')}: {counts}{why}."
 
 
-def _unjudged_sections(cells: Cells, checker: GoalChecker) -> Iterator[str]:
-    """A pass must not be taken to cover them."""
+def _unplayed_sections(cells: Cells, gate: Gate) -> Iterator[str]:
+    """Name the sections that were validated but not played."""
     scenario = cells.first.scenario
-    judged = {section_of(name) for name in checker.goals["figure"].unique()}
+    judged = {section_of(name) for names in gate.goals for name in names}
     for section in SECTIONS:
         if getattr(scenario, section) is not None and section not in judged:
             example = f"expect: {{{section}: {{spread: ..15%}}}}"

@@ -14,7 +14,7 @@ from sim.engine.plans import Plan
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver
 from sim.execution.options import Options
-from sim.execution.paired import Scored, score
+from sim.execution.pairing import Scored, score
 from sim.execution.session import StudyOutput, carry_out, method_columns
 from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
@@ -107,8 +107,8 @@ def _alternatives(cells: Cells, warnings: list[str]) -> Iterator[Alternative]:
 
 
 def _summary(alternatives: list[Alternative], scores: Scores, figure: Figure) -> pl.DataFrame:
-    change = Estimate(*(part[1:, 0] for part in scores.leads()))
-    _, low, high = (part[1:, 0] for part in scores.leads(among=len(alternatives)))
+    tried = np.arange(1, len(scores.means))
+    change, (_, low, high) = scores.leads(tried, 0), scores.leads(tried, 0, len(alternatives))
     columns = {
         "path": [alternative.path for alternative in alternatives],
         "value": [alternative.value for alternative in alternatives],

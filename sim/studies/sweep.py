@@ -16,8 +16,7 @@ from sim.engine.oracle.plan import Adventure
 from sim.engine.runtime.columns import Columns
 from sim.execution.jobs import Driver
 from sim.execution.progress import tracked
-from sim.execution.sampler import Sampler, Unsettled
-from sim.execution.unfinished import unfinished_warnings
+from sim.execution.sampler import Sampler, Unsettled, unfinished_warnings
 from sim.scenario.cell_plans import plan_cells
 from sim.scenario.cells import Cell, Cells
 from sim.scenario.planning.pool_words import kannagara_warnings

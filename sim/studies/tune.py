@@ -2,24 +2,18 @@
 
 import polars as pl
 
-from sim.analysis.figures import shown
+from sim.analysis.figures import section_of, shown
 from sim.analysis.goals import span_text
 from sim.errors import ScenarioError
-from sim.execution.checker import (
-    GivenGoals,
-    GoalChecker,
-    goals_record,
-    read_given_goals,
-)
 from sim.execution.jobs import Driver
 from sim.execution.options import Options
 from sim.execution.session import StudyOutput, carry_out
 from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
-from sim.scenario.syntax.scalars import Span
 from sim.store.result import Result
 from sim.studies.findings import settings_text
+from sim.studies.gate import Gate, GivenGoals, goals_record, read_given_goals
 from sim.studies.kannagara.findings import sides_findings
 from sim.wording import counted, listing
 
@@ -40,18 +34,29 @@ def tune(
     cells, goals = Cells(scenario, set, sweep), read_given_goals(goal)
     if not cells.axes:
         raise ScenarioError("there is nothing to tune: give --sweep PATH=VALUES, or add a sweep")
-    checker = GoalChecker(cells, goals)
-    if checker.goals.is_empty():
-        raise ScenarioError("there is nothing to aim for: give a goal, such as --goal win=70%..85%")
+    gate = Gate(cells, goals)
+    if not all(gate.goals):
+        where = f" in {cells.describe(gate.goals.index([]))}" if any(gate.goals) else ""
+        raise ScenarioError(f"there is nothing to aim for{where}: give, say, --goal win=70%..85%")
 
     def work(driver: Driver) -> StudyOutput:
-        tables = checker.play(driver, stop_at_a_failure=True)
-        summary, paths = tables["summary"], [column.path.text for column in cells.columns]
-        findings, met = _findings(summary, tables["goals"], paths), "pass" in summary["verdict"]
-        findings += sides_findings(checker.sweep.plans) + checker.sweep.order_findings()
-        return StudyOutput(tables, findings, checker.sweep.warnings(summary), {"met": met})
+        tables = gate.play(driver, stop_at_a_failure=True)
+        summary = tables["summary"] = _with_sections(tables["summary"], tables["goals"])
+        findings = _findings(summary, tables["goals"], [c.path.text for c in cells.columns])
+        findings += sides_findings(gate.sweep.plans) + gate.sweep.order_findings()
+        warnings = gate.sweep.warnings(summary) + gate.warnings
+        return StudyOutput(tables, findings, warnings, {"met": "pass" in summary["verdict"]})
 
     return carry_out("tune", cells, options, work, goals_record(goals))
+
+
+def _with_sections(summary: pl.DataFrame, goals: pl.DataFrame) -> pl.DataFrame:
+    """Add a column for each goal about builds or parties, with the figure that fares worst."""
+    for name in filter(section_of, goals["figure"].unique(maintain_order=True)):
+        ends = {name + end: f"value{end}" for end in ("", "_lo", "_hi")}
+        own = goals.filter(figure=name).select("cell", **ends)
+        summary = summary.join(own, on="cell", how="left", maintain_order="left")
+    return summary
 
 
 def _findings(summary: pl.DataFrame, verdicts: pl.DataFrame, paths: list[str]) -> list[str]:
@@ -61,7 +66,7 @@ def _findings(summary: pl.DataFrame, verdicts: pl.DataFrame, paths: list[str]) -
         return [f"({text})" for text in texts] if len(paths) > 1 else texts
 
     ranges = verdicts.select("figure", "low", "high").unique(maintain_order=True).rows()
-    wanted = listing(f"{name} {span_text(name, Span(low, high))}" for name, low, high in ranges)
+    wanted = listing(f"{name} {span_text(name, low, high)}" for name, low, high in ranges)
     passing, undecided = named("pass"), named("undecided")
     if passing:
         count = f"{len(passing):,} of {counted(len(summary), 'setting')}"

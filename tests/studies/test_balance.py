@@ -47,7 +47,7 @@ def brute_force():
 @pytest.mark.parametrize(("spread", "most"), [(0.7, 1), (0.45, 1), (0.2, 1), (0.1, 1), (0.2, 0.6)])
 def test_the_fewest_changes_are_those_of_brute_force(spread, most):
     truth = sorted(row for row in brute_force() if row[2] <= spread and row[3] <= most)
-    goal = {"builds.spread": f"..{spread}", "builds.win": f"..{most}"}
+    goal = {"builds.spread": f"..{spread}", "builds.win": f"..{most:.0%}"}
     summary = sim.balance(GAME, sweep=SWEEP, goal=goal, method="exact").summary
     assert set(summary["verdict"]) == {"pass"}
     for row, (changed, steps, width, _, values) in zip(summary.to_dicts(), truth, strict=False):
@@ -210,3 +210,60 @@ def test_a_broken_run_resumes_and_is_shown(cli, caplog, name):
     assert_same_tables(resumed, study(ALL, **options))
     assert cli("show", "out", "--format", "markdown").out.count("| :--") >= 2
     assert all(chart.to_dict() for chart in resumed.charts.values())
+
+
+CASES = {
+    "combatants": {"knight": {"dice": 4, "armor": 2}, "orc": HERO, "ogre": {"dice": 6}},
+    "fight": {"heroes": "knight", "foes": "orc"},
+    "sweep": {"fight.foes": ["orc", "ogre"]},
+    "expect": {"win": "60%..99%"},
+}
+
+
+def test_the_files_sweep_is_cases_that_must_all_hold():
+    assert not sim.check(CASES, method="exact").info["met"]
+    result = sim.balance(CASES, sweep="combatants.ogre.dice=3..6", method="exact")
+    assert result.info["changes"] == {"combatants.ogre.dice": "4"}
+    assert result.tables["goals"]["case"].to_list() == ["fight.foes=orc", "fight.foes=ogre"]
+    assert sim.check(CASES, set=result.info["changes"], method="exact").info["met"]
+
+
+def test_each_case_has_its_own_ranges():
+    ranges = {"fight.foes": ["orc", "ogre"], "expect.win": ["60%..", "..5%"]}
+    game, sweep = CASES | {"sweep": [ranges]}, "combatants.ogre.dice=6..20"
+    changes = sim.balance(game, sweep=sweep, method="exact").info["changes"]
+    assert sim.check(game, set=changes, method="exact").info["met"]
+    fewer = {"combatants.ogre.dice": int(changes["combatants.ogre.dice"]) - 1}
+    assert not sim.check(game, set=fewer, method="exact").info["met"]
+
+
+def test_a_case_that_stands_in_the_way_is_named():
+    result = sim.balance(CASES, sweep="combatants.orc.dice=2..3", method="exact")
+    assert not result.info["met"]
+    assert "with fight.foes=ogre, which is outside 60%..99%" in result.findings[1]
+
+
+@pytest.mark.parametrize(
+    ("sweep", "cause"),
+    [
+        (None, "`check` holds every cell"),
+        ("fight.foes=orc,ogre", "`check` holds every cell"),
+        ("fight.foes.orc=1..2", "the file's sweep of fight.foes would undo"),
+    ],
+)
+def test_balance_does_not_pass_a_file_that_check_fails(sweep, cause):
+    assert cause in refusal(CASES, sim.balance, sweep=sweep, method="exact")
+
+
+def test_values_chosen_from_the_files_sweep_take_its_place():
+    game = CASES | {"expect": {"win": "..50%"}}
+    game["sweep"] = CASES["sweep"] | {"combatants.knight.dice": [4, 9]}
+    result = sim.balance(game, method="exact")
+    assert "out of the file's sweep" in " ".join(result.findings)
+    assert sim.check(game, set=result.info["changes"], method="exact").info["met"]
+
+
+def test_an_answer_that_check_would_refuse_is_refused():
+    game = GAME | {"builds": {"for": "hero", "pick": 1, "from": ["hardy"]}}
+    options = {"sweep": "fight.heroes=hero,foe", "set": "combatants.foe.dice=9", "method": "exact"}
+    assert "not a hero" in refusal(game, sim.balance, goal="win=30%..", **options)

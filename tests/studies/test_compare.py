@@ -287,3 +287,39 @@ def test_a_build_that_cannot_act_is_never_dominated(pick, verdict, idle):
     unused = result.summary.filter(pl.col("specialties").list.contains(idle))
     assert set(unused["verdict", "dominated_by"].rows()) == {(verdict, None)}
     assert f"Not exercised: {idle}." in result.findings[1]
+
+
+def duels_of(specialties, **sections):
+    asked = {"for": "hero", "pick": 1, "from": list(specialties)}
+    scenario = fight({"dice": 3}, {"dice": 6}, specialties=specialties, builds=asked, **sections)
+    table = sim.compare(scenario, round_robin=True, method="exact").tables["round_robin"]
+    return {(build, other): win for build, other, win in table["build", "opponent", "win"].rows()}
+
+
+@pytest.mark.parametrize(
+    "twin",
+    [
+        {"trigger": "before_fight", "give": "ready"},
+        {"bonus_dice": 2, "when": "foe_dice > 0"},
+        [{"bonus_dice": 2}, {"trigger": "after_fight", "wound": 9}],
+    ],
+)
+def test_builds_that_fight_alike_are_even_in_a_round_robin(twin):
+    statuses = {"ready": {"effects": {"bonus_dice": 2}}}
+    wins = duels_of({"plain": {"bonus_dice": 2}, "twin": twin}, statuses=statuses)
+    assert list(wins.values()) == pytest.approx([wins["plain", "plain"]] * 4)
+
+
+def test_in_a_duel_the_foes_are_whoever_is_on_the_other_side():
+    named = {"sided": {"bonus_dice": 3, "when": "foe_dice < hero_dice"}}
+    named["relative"] = {"bonus_dice": 3, "when": "target.dice < dice"}
+    wins = duels_of(named)
+    assert list(wins.values()) == pytest.approx([wins["relative", "relative"]] * 4)
+
+
+def test_a_power_that_acts_after_the_fight_is_judged_if_it_changes_the_outcome():
+    scenario = lineup(1, ["mighty", "collapse"])
+    scenario["specialties"] = SPECIALTIES | {"collapse": {"trigger": "after_fight", "wound": 2}}
+    tables = sim.compare(scenario, method="exact").tables
+    assert tables["specialties"].filter(specialty="collapse")["verdict"].item() == "harmful"
+    assert tables["summary"].filter(build="collapse")["verdict"].item() == "dominated"

@@ -142,3 +142,35 @@ def test_check_validates_the_builds_in_every_cell():
     scenario = fight(VARL, builds={"for": "hero", "pick": 1, "from": VARL["specialties"]})
     message = refusal(scenario, check, sweep="fight.heroes=hero,foe")
     assert "not a hero of this fight, in cell 1 (fight.heroes=foe)" in message
+
+
+@pytest.mark.parametrize("span", ["..1", "1..", "0..1", "<1", "..1.0"])
+def test_a_share_of_one_is_refused_as_ambiguous(span):
+    assert "1% or 100%" in refusal(fight(expect={"loss": span}), sim.check)
+    builds = {"for": "hero", "pick": 1, "from": VARL["specialties"]}
+    options = {"sweep": "fight.foes.foe=1..2", "goal": {"builds.spread": span}}
+    for study in (sim.tune, sim.balance):
+        assert "1% or 100%" in refusal(fight(VARL, builds=builds), study, **options)
+
+
+@pytest.mark.parametrize("span", ["..100%", "0..100%", "0.1..1", "1..99%"])
+def test_a_share_that_can_be_read_only_one_way_is_taken(span):
+    assert sim.check(fight(expect={"win": span}), method="exact").info["met"]
+
+
+def test_a_mean_in_percent_is_refused():
+    assert "not a share" in refusal(fight(expect={"turns_mean": "50%.."}), sim.check)
+
+
+def test_tune_does_not_pass_a_cell_that_has_no_goals():
+    scenario = fight(sweep={"expect": [{"win": "..1%"}, {}]})
+    assert "nothing to aim for" in refusal(scenario, sim.tune, method="exact")
+
+
+def test_tune_shows_goals_about_builds(cli):
+    builds = {"for": "hero", "pick": 1, "from": VARL["specialties"]}
+    file = write("game.json", json.dumps(fight(VARL, builds=builds)))
+    flags = ["--sweep=fight.foes.foe=1..3", "--goal=builds.spread=..5%"]
+    ran = cli("tune", file, *flags, "--method=exact")
+    assert ran.status == 0
+    assert "meet builds.spread ..5%: fight.foes.foe=1 and fight.foes.foe=3." in ran.out

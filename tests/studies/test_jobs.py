@@ -10,7 +10,7 @@ import sim
 from sim.catalog import STUDIES
 from sim.engine.runtime.stack import Stack
 from sim.engine.runtime.tally import merged
-from sim.execution import paired
+from sim.execution import pairing
 from sim.execution import progress as reporting
 from sim.execution.jobs import driving
 from sim.execution.options import read_options
@@ -146,7 +146,7 @@ def test_packed_tallies_add_up_as_they_outgrow_each_type():
 def test_the_size_of_blocks_changes_no_number(monkeypatch):
     options = {"set": "fight.foes.goblin=2", "trials": 10_001}
     whole = sim.rulings(DUEL, **options)
-    monkeypatch.setattr(paired, "_BLOCK_BITS", 1)
+    monkeypatch.setattr(pairing, "_BLOCK_BITS", 1)
     assert_same_tables(sim.rulings(DUEL, **options), whole)
 
 

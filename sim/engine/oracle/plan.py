@@ -129,6 +129,7 @@ class CombatantPlan(NamedTuple):
     arrives: Formula | None = None
     companions: tuple["CombatantPlan", ...] = ()
     is_companion: bool = False
+    is_rival: bool = False  # a hero in a duel, who sits among the foes but is treated as a hero
 
     @property
     def ranged(self) -> bool:

@@ -40,6 +40,4 @@ def _view(result: Result, layout: Layout) -> View:
         raise ScenarioError(f"a result of {quoted(command)} needs a newer Wildkeep")
     if layout.is_chosen and not (STUDIES[command].has_cells and result.info["axes"]):
         raise ScenarioError("--rows, --columns and --figure need a sweep, of run, pool or tune")
-    if command == "compare" and result.info["question"] in ("pool", "action"):
-        return cast(View, import_module("sim.report.views.personae"))
     return cast(View, import_module(STUDIES[command].view))

@@ -5,17 +5,17 @@ from typing import Any
 
 import polars as pl
 
-from sim.execution.variant_goals import section_of
+from sim.analysis.figures import section_of
+from sim.analysis.goals import span_text
 from sim.report.blocks import Block, Code, Layout, Table, Words
 from sim.report.charts import Bars, Chart, Point, Scale, scale_of
 from sim.report.numbers import extremes, extremes_note
 from sim.report.views.ranked import MOST_IN_A_CHART
+from sim.scenario.planning.variants import SECTIONS
 from sim.scenario.syntax.yaml_tree import written
 from sim.store.result import Result
-from sim.studies.balance.findings import goal_range, goal_value, short_name
+from sim.studies.balance.remedies import goal_value, short_name
 from sim.wording import counted, percent, points
-
-_SECTIONS = {"builds": "build", "parties": "party"}
 
 
 def tables(result: Result, layout: Layout) -> Iterator[Block]:
@@ -25,7 +25,7 @@ def tables(result: Result, layout: Layout) -> Iterator[Block]:
         yield Code(f"{what} in place of the entries of these names", info["yaml"])
         yield _settings(result)
     yield _goals(result.tables["goals"])
-    for section, noun in _SECTIONS.items():
+    for section, noun in SECTIONS.items():
         if section in result.tables:
             yield from _before_and_after(result.tables[section], section, noun, layout)
     searched = f"{counted(info['settings'], 'setting')} searched"
@@ -33,7 +33,7 @@ def tables(result: Result, layout: Layout) -> Iterator[Block]:
 
 
 def _settings(result: Result) -> Table:
-    """Each with only the paths that it changes: a column for each would not fit."""
+    """Each setting lists only the paths that it changes, as a column for each would not fit."""
     own, labels, rows = result.info["as_written"], result.info["labels"], []
     for row in result.summary.to_dicts():
         changed = (path for path in own if written(row[path]) != written(own[path]))
@@ -48,14 +48,18 @@ def _settings(result: Result) -> Table:
 def _goals(goals: pl.DataFrame) -> Table:
     rows = [
         [
-            goal["figure"],
-            goal_range(goal["figure"], goal["low"], goal["high"]),
+            _label(goal, "figure"),
+            span_text(goal["figure"], goal["low"], goal["high"]),
             *(_extent(goal, when) for when in ("before", "after")),
             goal["verdict"],
         ]
         for goal in goals.to_dicts()
     ]
     return Table("The goals", ["figure", "goal", "before", "after", "verdict"], rows, (0, 1, 4))
+
+
+def _label(row: dict[str, Any], column: str) -> str:
+    return str(row[column]) + (f" ({row['case']})" if "case" in row else "")
 
 
 def _extent(goal: dict[str, Any], when: str) -> str:
@@ -74,7 +78,7 @@ def _before_and_after(
 ) -> Iterator[Block]:
     shown = _ends(table, layout.most_rows // 2)
     rows = [
-        [row[noun], percent(row["before"]), percent(row["after"]), points(row["change"])]
+        [_label(row, noun), percent(row["before"]), percent(row["after"]), points(row["change"])]
         for row in shown.to_dicts()
     ]
     headers, bars = [noun, "before", "after", "change"], shown["after"].to_list()
@@ -86,24 +90,22 @@ def _before_and_after(
 def charts(result: Result, layout: Layout) -> Iterator[Chart]:
     goals = result.tables["goals"]
     headline = "win" if result.info["question"] in ("fight", "adventure") else "success"
-    for section, noun in _SECTIONS.items():
+    for section, noun in SECTIONS.items():
         if section in result.tables:
             table, scale = result.tables[section], Scale(headline)
             shown = _ends(table, MOST_IN_A_CHART)
-            dots = [_moved_dot(row, row[noun], scale) for row in shown.to_dicts()]
+            dots = [_moved_dot(row, _label(row, noun), scale) for row in shown.to_dicts()]
             own = goals.filter(pl.col("figure").is_in([f"{section}.win", f"{section}.success"]))
             title = f"The {section}, before (hollow) and after the change"
             note = extremes_note(len(shown), len(table), section)
             yield Chart(section, title, Bars(dots, scale, dots=True, bounds=_bounds(own)), note)
-    for goal in goals.to_dicts():
-        if not section_of(name := goal["figure"]):
-            scale = scale_of(name)
-            dots = [
-                scale.point(goal, "before_least", "before"),
-                scale.point(goal, "value", "after"),
-            ]
-            bars = Bars(dots, scale, dots=True, bounds=_bounds(goals.filter(figure=name)))
-            yield Chart(name, f"{scale.title}, before and after the change", bars)
+    for (name,), own in goals.partition_by("figure", as_dict=True).items():
+        if not section_of(name):
+            scale, rows = scale_of(name), own.with_columns(after="value", before="before_least")
+            rows = _ends(rows.drop_nulls(["before", "after"]), MOST_IN_A_CHART)
+            dots = [_moved_dot(row, row.get("case", name), scale) for row in rows.to_dicts()]
+            title = f"{scale.title}, before (hollow) and after the change"
+            yield Chart(name, title, Bars(dots, scale, dots=True, bounds=_bounds(own)))
 
 
 def _moved_dot(row: dict[str, Any], label: str, scale: Scale) -> Point:
@@ -113,4 +115,4 @@ def _moved_dot(row: dict[str, Any], label: str, scale: Scale) -> Point:
 
 def _bounds(goals: pl.DataFrame) -> list[float]:
     ends = pl.concat([goals["low"], goals["high"]])
-    return ends.filter(ends.is_finite()).to_list()
+    return ends.filter(ends.is_finite()).unique(maintain_order=True).to_list()

@@ -5,14 +5,12 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from sim.analysis.figures import is_share, shown
+from sim.analysis.figures import is_share, section_of, shown
 from sim.analysis.goals import span_text
-from sim.execution.variant_goals import section_of
 from sim.report.blocks import Block, Layout, Table, Words
 from sim.report.charts import Chart
 from sim.report.numbers import interval_text
 from sim.report.views import tune
-from sim.scenario.syntax.scalars import Span
 from sim.store.result import Result
 from sim.studies.several import swept_text
 
@@ -39,16 +37,14 @@ def ranges(result: Result, goals: pl.DataFrame) -> Iterator[Range]:
     cells = {(row.get("file"), row.get("cell")): row for row in result.summary.to_dicts()}
     for goal in goals.iter_rows(named=True):
         name, cell = goal["figure"], cells[goal.get("file"), goal["cell"]]
-        like = "win" if section_of(name) else name  # All figures of builds and parties are shares.
-        found = _signed_share(goal["value"]) if goal["value"] < 0 and is_share(like) else None
-        found = found or shown(like, goal["value"])
-        if goal["verdict"] == "undecided":
-            found += f" ({interval_text(goal, 'value', is_share(like))})"
+        found = "unknown" if goal["value"] is None else shown(name, goal["value"])
+        if goal["verdict"] == "undecided" and goal["value"] is not None:
+            found += f" ({interval_text(goal, 'value', is_share(name))})"
         yield Range(
             verdict=goal["verdict"],
             figure=name,
             found=found,
-            expected=span_text(like, Span(goal["low"], goal["high"])),
+            expected=span_text(name, goal["low"], goal["high"]),
             trials=_trials(name, cell),
             cell=swept_text(cell, axes),
             file=goal.get("file", ""),
@@ -80,10 +76,6 @@ def charts(result: Result, layout: Layout) -> Iterator[Chart]:
         goals = result.tables["goals"]
         own = goals.filter(pl.Series(not section_of(name) for name in goals["figure"]))
         yield from tune.charts(Result(result.tables | {"goals": own}, result.info), layout)
-
-
-def _signed_share(share: float) -> str:
-    return f"-{shown('win', -share)}"
 
 
 def _trials(figure: str, cell: dict[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""`sim compare`: the builds, their matchups, and what each specialty is worth."""
+"""`sim compare`: the builds, their matchups, and what each specialty or characteristic is worth."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ import polars as pl
 
 from sim.analysis.figures import headline
 from sim.report.blocks import Block, Layout, Table, Words
-from sim.report.charts import Bars, Chart, HeatMap, Scale
+from sim.report.charts import MOST_LINES, Bars, Chart, HeatMap, Lines, Scale
 from sim.report.numbers import change_text, extremes, extremes_note, figure_text, largest
 from sim.report.views.ranked import MOST_IN_A_CHART, ends, left_out, tiered_dots
 from sim.store.result import Result
@@ -51,7 +51,7 @@ def _by_hero(result: Result) -> dict[str, Result]:
 def _hero_tables(result: Result, most_rows: int) -> Iterator[Block]:
     figure, matchups = headline(result.summary.columns).name, result.tables["matchups"]
     shown, opponents = ends(result.summary, figure, most_rows), len(matchups) // len(result.summary)
-    yield _ranking(shown, figure, result.info["baseline"][figure], with_worst=opponents > 1)
+    yield _ranking(result, shown, figure, with_worst=opponents > 1 and figure == "win")
     yield from left_out(len(shown), len(result.summary), "builds")
     if opponents > _MOST_OPPONENTS:
         yield from _opponents(matchups, figure, most_rows)
@@ -60,6 +60,8 @@ def _hero_tables(result: Result, most_rows: int) -> Iterator[Block]:
         yield _matrix(matchups, figure, f"{figure} against each opponent")
     if "specialties" in result.tables:
         yield from _specialties(result)
+    if "characteristics" in result.tables:
+        yield _characteristics(result.tables["characteristics"])
     if "round_robin" in result.tables:
         best = result.summary["build"].head(_MOST_DUELLISTS).to_list()
         among = pl.col("build").is_in(best) & pl.col("opponent").is_in(best)
@@ -69,18 +71,22 @@ def _hero_tables(result: Result, most_rows: int) -> Iterator[Block]:
             yield Words(text, aside=True)
 
 
-def _ranking(summary: pl.DataFrame, figure: str, baseline: float, with_worst: bool) -> Table:
-    rows = []
+def _ranking(result: Result, summary: pl.DataFrame, figure: str, with_worst: bool) -> Table:
+    """A persona's builds are told by a column for each characteristic, and a hero's by name."""
+    points = result.tables.get("characteristics")
+    names, rows = ["build"] if points is None else points["characteristic"].to_list(), []
     for build in summary.iter_rows(named=True):
-        unused = f" ({build['verdict']})" if "exercised" in (build.get("verdict") or "") else ""
-        row = [str(build["rank"]), str(build["tier"]), build["build"] + unused]
+        row = [str(build[key]) for key in ("rank", "tier", *names)]
+        row[-1] += f" ({build['verdict']})" if "exercised" in (build.get("verdict") or "") else ""
         row += [figure_text(build, figure), change_text(build, "gain")]
         if with_worst:
             row.append(f"{percent(build['worst'])} v {build['worst_opponent']}")
         rows.append(row)
-    headers = ["rank", "tier", "build", figure, "gain", *(["worst"] if with_worst else [])]
-    caption = f"Builds, with their gain in points over no specialty ({percent(baseline)})"
-    return Table(caption, headers, rows, (2, 5), summary[figure].to_list())
+    headers = ["rank", "tier", *names, figure, "gain", *(["worst"] if with_worst else [])]
+    words = [k for k, name in enumerate(headers) if name in ("build", "worst")]
+    over, baseline = result.info.get("as_written", "no specialty"), result.info["baseline"][figure]
+    caption = f"Builds, with their gain in points over {over} ({percent(baseline)})"
+    return Table(caption, headers, rows, words, summary[figure].to_list())
 
 
 def _matrix(table: pl.DataFrame, figure: str, caption: str) -> Table:
@@ -92,7 +98,7 @@ def _matrix(table: pl.DataFrame, figure: str, caption: str) -> Table:
 
 
 def _opponents(matchups: pl.DataFrame, figure: str, most: int) -> Iterator[Block]:
-    """Too many for a column each: a row each, with the builds that do worst and best."""
+    """Where opponents are too many for a column each: a row each, with its worst and best build."""
     share, build = pl.col(figure), pl.col("build")
     spans = matchups.group_by("opponent", maintain_order=True).agg(
         low=share.min(),
@@ -141,6 +147,22 @@ def _specialties(result: Result) -> Iterator[Block]:
         yield Table(caption, ["pair", "synergy"], rows)
 
 
+def _characteristics(table: pl.DataFrame) -> Table:
+    rows = [
+        [
+            r["characteristic"],
+            str(r["least"]),
+            str(r["best"]),
+            change_text(r, "worth"),
+            r["verdict"] or "",
+        ]
+        for r in table.to_dicts()
+    ]
+    caption = "Characteristics: the best build with more than the least, against the best without"
+    headers = ["characteristic", "least", "in the best", "worth", "verdict"]
+    return Table(caption, headers, rows, (0, 4))
+
+
 def charts(result: Result, layout: Layout) -> Iterator[Chart]:
     for number, (hero, own) in enumerate(_by_hero(result).items(), 1):
         for chart in _hero_charts(own):
@@ -164,6 +186,8 @@ def _hero_charts(result: Result) -> Iterator[Chart]:
         yield _grid("matchups", "Each build against each opponent", matchups, sides, figure, scale)
     if "specialties" in tables:
         yield from _specialty_charts(tables["specialties"], tables["synergies"])
+    if "characteristics" in tables:
+        yield _best_by_value(summary, tables["characteristics"], scale)
     if "round_robin" in tables:
         title = "How often each build (down) beats each other (across)"
         duels = tables["round_robin"]
@@ -187,6 +211,17 @@ def _grid(
         notes.append(extremes_note(len(names), len(spans), _PLURALS[side]))
     rows = [scale.point(r, figure, r[across], group=plain(r[down])) for r in kept.to_dicts()]
     return Chart(name, title, HeatMap(rows, scale), " ".join(filter(None, notes)))
+
+
+def _best_by_value(summary: pl.DataFrame, characteristics: pl.DataFrame, scale: Scale) -> Chart:
+    by_worth = characteristics.sort("worth", descending=True, nulls_last=True, maintain_order=True)
+    names, points = by_worth["characteristic"].to_list(), []
+    for name in names[:MOST_LINES]:
+        best = {build[name]: build for build in summary.reverse().to_dicts()}
+        points += [scale.point(best[n], "success", n, group=plain(name)) for n in sorted(best)]
+    note = f"These are the {MOST_LINES} that are worth most." if len(names) > MOST_LINES else ""
+    lines = Lines(points, "points in it", scale, "characteristic")
+    return Chart("characteristics", "The best build with so many points in each", lines, note)
 
 
 def _specialty_charts(worths: pl.DataFrame, synergies: pl.DataFrame) -> Iterator[Chart]:

@@ -18,7 +18,7 @@ def ends(table: pl.DataFrame, column: str, most: int) -> pl.DataFrame:
 
 
 def left_out(shown: int, total: int, noun: str, table: str = "summary") -> Iterator[Block]:
-    """The aside that owns up to `ends`."""
+    """A note that says how many rows `ends` left out, if any."""
     if shown < total:
         text = f"Of {total:,} {noun}, the {shown:,} best and worst are shown."
         yield Words(f"{text} The table `{table}` has all.", aside=True)

@@ -2,60 +2,97 @@
 
 from collections.abc import Iterator
 from itertools import groupby
+from typing import Any
 
 import polars as pl
 
 from sim.report.blocks import Block, Layout, Table, Words
 from sim.report.charts import Bars, Chart, HeatMap, Scale
-from sim.report.numbers import evenly, figure_text
+from sim.report.numbers import evenly, figure_label, figure_text, figures_in
 from sim.report.views.ranked import ends
 from sim.store.result import Result
-from sim.wording import plain
+from sim.studies.ratings.rating import goal_text
+from sim.wording import percent, plain
 
 _MOST_GROUPS = 12  # in the table
 _MOST_ROWS, _MOST_DOTS = 120, 40  # of charts
 
 
 def tables(result: Result, layout: Layout) -> Iterator[Block]:
-    costs, budgets, mixed = (result.tables[name] for name in ("costs", "budgets", "mixed"))
-    yield from _counts(result, layout.most_rows)
-    rows = [
-        [f"{cost:,}", ", ".join(monster for monster, _ in same)]
-        for cost, same in groupby(costs.select("monster", "cost").rows(), key=lambda row: row[1])
-    ]
-    yield Table("What each monster costs", ["cost", "monsters"], rows, (1,))
-    rows = [[str(size), f"{budget:,}", party] for size, budget, party in budgets.rows()]
-    yield Table("The budget of a fair fight", ["heroes", "budget", "party"], rows, (2,))
-    if len(mixed):
-        shown = ends(mixed, "win", _MOST_GROUPS)
-        rows = [[str(g["size"]), g["group"], figure_text(g, "win")] for g in shown.to_dicts()]
-        which = (
-            "The hardest and easiest mixed groups" if len(shown) < len(mixed) else "Mixed groups"
-        )
-        caption = f"{which} at that budget, sampled {mixed['trials'][0]:,} times each"
-        yield Table(caption, ["heroes", "group", "win"], rows, (1,), shown["win"].to_list())
-
-
-def _counts(result: Result, most_rows: int) -> Iterator[Block]:
-    costs, sizes = result.tables["costs"], result.tables["budgets"]["size"]
-    counts, shown = (
-        result.summary.partition_by("monster", as_dict=True),
-        _some(costs, "cost", most_rows),
-    )
-    rows = []
-    for monster, verdict in shown.select("monster", "verdict").rows():
-        own = counts[monster,].select("most", "at_limit").rows()
-        cells = [f"{most}+" if at_limit else str(most) for most, at_limit in own]
-        rows.append([monster, *cells, verdict or ""])
-    headers = ["monster", *map(str, sizes), "note" if any(row[-1] for row in rows) else ""]
-    caption = f"The most that so many heroes beat {100 * result.info['goal']:g}% of the time"
-    yield Table(caption, headers, rows, (0, len(sizes) + 1))
+    costs, mixed, grades = result.tables["costs"], result.tables["mixed"], _grades(result)
+    shown = _some(costs, "cost", layout.most_rows)
+    for grade, bounds in grades.items():
+        yield _counts(_of_grade(result.summary, grade), shown, grade, goal_text(bounds))
     if len(shown) < len(costs):
         yield Words(f"{_note(len(shown), len(costs))} --format markdown has all.", aside=True)
+    by_cost = groupby(
+        costs.to_dicts(), lambda row: f"{row['cost']:,}" if row["cost"] else row["verdict"]
+    )
+    rows = [[cost, ", ".join(row["monster"] for row in same)] for cost, same in by_cost]
+    yield Table("What each monster costs", ["cost", "monsters"], rows, (1,))
+    budgets = [_of_grade(result.tables["budgets"], grade) for grade in grades]
+    rows = [
+        [
+            str(size),
+            *(f"{own['budget'][k]:,}" if own["budget"][k] else "" for own in budgets),
+            party,
+        ]
+        for k, (size, party) in enumerate(budgets[0].select("size", "party").rows())
+    ]
+    yield Table("The budget of a fight", ["heroes", *grades, "party"], rows, (len(grades) + 1,))
+    if len(mixed):
+        yield _mixed(mixed, with_grades=len(grades) > 1)
+
+
+def _grades(result: Result) -> dict[str, dict[str, float]]:
+    """A saved result may have no grades, but only a goal for `win`."""
+    return result.info.get("grades") or {"fair": {"win": result.info["goal"]}}
+
+
+def _of_grade(table: pl.DataFrame, grade: str) -> pl.DataFrame:
+    return table.filter(grade=grade) if "grade" in table else table
+
+
+def _counts(summary: pl.DataFrame, monsters: pl.DataFrame, grade: str, goal: str) -> Table:
+    counts, sizes = summary.partition_by("monster", as_dict=True), summary["size"].unique().sort()
+    rows = [
+        [monster, *map(_count_text, counts[monster,].to_dicts()), verdict or ""]
+        for monster, verdict in monsters.select("monster", "verdict").rows()
+    ]
+    headers = ["monster", *map(str, sizes), "note" if any(row[-1] for row in rows) else ""]
+    caption = f"{grade.capitalize()}, {goal}: the most for so many heroes"
+    if "any_hero_falls" in summary:
+        caption += " (and how often a hero falls)"
+    return Table(caption, headers, rows, (0, len(sizes) + 1))
+
+
+def _count_text(row: dict[str, Any]) -> str:
+    if row["at_limit"]:
+        return "no limit found"
+    falls = row.get("any_hero_falls")
+    return str(row["most"]) + ("" if falls is None else f" ({_whole_percent(falls)})")
+
+
+def _whole_percent(share: float) -> str:
+    return "<1%" if share < 0.01 else ">99%" if share > 0.99 else percent(share, 0)
+
+
+def _mixed(mixed: pl.DataFrame, with_grades: bool) -> Table:
+    shown = ends(mixed, "win", _MOST_GROUPS)
+    words = ["group", "grade"] if with_grades else ["group"]
+    shares = [name for name in figures_in(mixed) if name in ("win", "any_hero_falls")]
+    rows = [
+        [str(g["size"]), *(g[name] for name in words), *(figure_text(g, name) for name in shares)]
+        for g in shown.to_dicts()
+    ]
+    which = "The hardest and easiest mixed groups" if len(shown) < len(mixed) else "Mixed groups"
+    caption = f"{which} that fill a budget, sampled {mixed['trials'][0]:,} times each"
+    headers = ["heroes", *words, *map(figure_label, shares)]
+    return Table(caption, headers, rows, range(1, len(words) + 1), shown["win"].to_list())
 
 
 def _some(table: pl.DataFrame, sorted_by: str, most: int) -> pl.DataFrame:
-    values = table[sorted_by].to_numpy()
+    values = table[sorted_by].fill_null(strategy="max").to_numpy()
     return table[evenly(values, values, most)]
 
 
@@ -69,20 +106,25 @@ def charts(result: Result, layout: Layout) -> Iterator[Chart]:
     scale, note = Scale("cost", share=False), _note(len(shown), len(costs))
     points = [
         scale.point(row, "cost", row["monster"], group=row["verdict"] or "as the rule says")
-        for row in shown.to_dicts()
+        for row in shown.drop_nulls("cost").to_dicts()
     ]
-    yield Chart("costs", "What each monster costs", Bars(points, scale), note)
+    if points:
+        yield Chart("costs", "What each monster costs", Bars(points, scale), note)
     if len(mixed):
         groups, scale = _some(mixed, "win", _MOST_DOTS), Scale("win")
         points = [scale.point(g, "win", f"{g['size']} v {g['group']}") for g in groups.to_dicts()]
-        dots = Bars(points, scale, dots=True, bounds=[result.info["goal"]])
+        bounds = [goal["win"] for goal in _grades(result).values() if "win" in goal]
+        dots = Bars(points, scale, dots=True, bounds=bounds)
         title = "Mixed groups at the budget of so many heroes, which the fit never saw"
         yield Chart("mixed", title, dots, _note(len(groups), len(mixed), "groups"))
-    counts, scale = result.summary.partition_by("monster", as_dict=True), Scale("most", share=False)
-    points = [
-        scale.point(row, "most", row["size"], group=plain(monster))
-        for monster in shown["monster"]
-        for row in counts[monster,].to_dicts()
-    ]
-    heat_map = HeatMap(points, scale, across="heroes")
-    yield Chart("counts", "The most that make a fair fight", heat_map, note)
+    scale = Scale("most", share=False)
+    for number, grade in enumerate(_grades(result), 1):
+        counts = _of_grade(result.summary, grade).partition_by("monster", as_dict=True)
+        points = [
+            scale.point(row, "most", row["size"], group=plain(monster))
+            for monster in shown["monster"]
+            for row in counts[monster,].filter(~pl.col("at_limit")).to_dicts()
+        ]
+        name, title = f"counts-{number}" if number > 1 else "counts", f"The most that are {grade}"
+        if points:
+            yield Chart(name, title, HeatMap(points, scale, across="heroes"), note)

@@ -68,7 +68,7 @@ def _nearest_misses(axes: Axes, goals: pl.DataFrame, layout: Layout) -> Iterator
 
 
 def _tuned_axis(axes: Axes, layout: Layout) -> int:
-    """The number that the designer would turn: by choice the columns, or else the longest."""
+    """The axis that the designer would turn: a number, in the columns, or else the longest."""
     down, across = axes.chosen(layout)
     return max(
         range(len(axes.sizes)),

@@ -2,18 +2,16 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
-from itertools import combinations, groupby
+from itertools import combinations, groupby, permutations
 from typing import TYPE_CHECKING, NamedTuple
 
-from sim.engine.oracle.plan import Adventure, CombatantPlan, Fight, Step, Task, side_of
+from sim.engine.oracle.plan import Adventure, CombatantPlan, Effect, Fight, Step, Task, side_of
 from sim.errors import Problem, ScenarioError, quoted
 from sim.scenario.loading.resolving import inherit
-from sim.scenario.planning.combatants import specialties_of
 from sim.scenario.planning.describe import side_text
 from sim.scenario.planning.lint import idle
-from sim.scenario.planning.orders import MOST_RIVALS, orders_that_differ, rivals_in
 from sim.scenario.planning.planner import Planner
 from sim.scenario.schema.definitions import Combatant, Specialties
 from sim.scenario.schema.studies import Builds
@@ -24,7 +22,12 @@ from sim.scenario.syntax.names import match
 if TYPE_CHECKING:
     from sim.scenario.cells import Cell, Cells
 
-TOO_LATE = "it acts only once the fight is decided"
+MOST_RIVALS = 6  # specialties of one build whose order could matter, which makes 720 orders
+# The keys of an effect that are known to do the same wherever it comes in its owner's list.
+_ANY_ORDER = {
+    *("source", "when", "task", "to", "only", "uses", "per_adventure", "bonus_dice", "armor"),
+    *("reroll", "ignore_wounds", "cannot_act", "threat", "prefer", "per_turn"),
+}
 _NO_BUILDS = "there are no builds to compare; add builds: {for: varl, pick: 2, from: fighter}"
 
 
@@ -51,7 +54,7 @@ class Lineup:
     """
 
     def __init__(self, cells: "Cells", cell: "Cell | None" = None, name: str | None = None) -> None:
-        """`name` is that of a hero in `builds.for`: the first, unless given."""
+        """`name` is that of a hero in `builds.for`, by default the first."""
         self.scenario, plan = cell or cells.first
         assert isinstance(plan, Adventure | Task), "a persona's builds make a PersonaLineup"
         if self.scenario.builds is None:
@@ -73,9 +76,9 @@ class Lineup:
 
     @cached_property
     def yardsticks(self) -> list[Build]:
-        """What builds are measured by: the hero with no specialty, each alone, and each pair.
+        """What builds are measured by: the hero with no specialty, with each, and with each pair.
 
-        Named builds inherit the hero's specialties, so there the last is the hero as written.
+        Named builds inherit the hero's specialties, so then the last is the hero as written.
         """
         picks = [picked for size in range(3) for picked in combinations(self.specialties, size)]
         picks = [picked for picked in picks if not self._forbidden(picked)]
@@ -95,36 +98,65 @@ class Lineup:
         heroes = side_of(build.plan if self._is_the_hero(who) else who for who in self.plan.heroes)
         return [self.plan._replace(heroes=heroes, steps=steps) for steps in self.opponents.values()]
 
-    def orders(self, build: Build) -> list[Build]:
-        """The build; and under `order: best`, each other order of it that could matter."""
+    def other_orders(self, build: Build) -> list[Build]:
+        """Under `order: best`, the build in each other order of specialties that could matter."""
         if self.asked.order == "listed":
-            return [build]
-        rivals = rivals_in(build.sheet.specialties, build.plan, self.scenario.specialties)
+            return []
+        rivals = self.rivals(build)
         if (count := len({name for pair in rivals for name in pair})) > MOST_RIVALS:
             cause = f"in {quoted(build.name)}, the order of {count} specialties could matter"
             raise self._error(f"{cause}, which is over the limit of {MOST_RIVALS}", "order")
-        orders = orders_that_differ(build.sheet.specialties, rivals)
-        sheets = (build.sheet.model_copy(update={"specialties": order}) for order in orders[1:])
-        return [build, *(self._build(build.name, sheet, ("builds",)) for sheet in sheets)]
+        return [
+            self._build(
+                build.name if self.asked.named else " + ".join(order),
+                build.sheet.model_copy(update={"specialties": order}),
+                ("builds",),
+            )
+            for order in _orders_that_differ(build.sheet.specialties, rivals)[1:]
+        ]
 
-    def order_could_matter(self, build: Build) -> bool:
-        return bool(rivals_in(build.sheet.specialties, build.plan, self.scenario.specialties))
+    def rivals(self, build: Build) -> list[tuple[str, str]]:
+        """The pairs of the build's specialties for which it could matter which comes first."""
+        names, definitions = build.sheet.specialties, self.scenario.specialties
+        effects = {name: [e for e in build.plan.effects if e.source == name] for name in names}
+        calls = {name for name in names if any(group.companion for group in definitions[name])}
+        return [
+            (one, other)
+            for one, other in combinations(names, 2)
+            if (build.plan.companions and {one, other} <= calls)
+            or any(_compete(a, b) for a in effects[one] for b in effects[other])
+        ]
 
     def duel(self, build: Build, other: Build) -> Adventure:
-        """One against the other, each with its companions."""
+        """One build against the other, each with its companions."""
         assert isinstance(self.plan, Adventure)
-        fight = Fight(side_of([other.plan]), volleys=self.plan.fights[0].volleys)
+        rivals = tuple(who._replace(is_rival=True) for who in side_of([other.plan]))
+        fight = Fight(rivals, volleys=self.plan.fights[0].volleys)
         # A hero's powers may name the party's counters.
         return Adventure(self.plan.rulings, side_of([build.plan]), (fight,), self.plan.counters)
 
     def idle(self, build: Build) -> dict[str, str]:
-        """The build's specialties and traits that act against no opponent, and why."""
+        """The build's specialties that act against no opponent, each with the reason."""
         reasons = idle(build.sheet, build.plan, self.scenario, self.plans(build))
-        if self.kind == "fight":
-            for name in specialties_of(build.sheet):
-                if all(group.trigger == "after_fight" for group in self.scenario.specialties[name]):
-                    reasons[name] = TOO_LATE
-        return reasons
+        return {name: why for name, why in reasons.items() if name in build.sheet.specialties}
+
+    def acting_last(self, build: Build) -> list[str]:
+        """In a lone fight, the build's specialties that act only after it."""
+        return [
+            name
+            for name in build.sheet.specialties
+            if self.kind == "fight"
+            and all(group.trigger == "after_fight" for group in self.scenario.specialties[name])
+        ]
+
+    def switched_off(self, plan: Adventure, specialty: str) -> Adventure:
+        """The plan with one specialty of the hero never active. All else meets the same dice."""
+
+        def without(who: CombatantPlan) -> CombatantPlan:
+            effects = (e._replace(when=0) if e.source == specialty else e for e in who.effects)
+            return who._replace(effects=tuple(effects)) if self._is_the_hero(who) else who
+
+        return plan._replace(heroes=tuple(map(without, plan.heroes)))
 
     def check_size(self, builds: int, what: str, *within: str) -> None:
         opponents = len(self.opponents)
@@ -139,12 +171,12 @@ class Lineup:
         return who.name == self.name and not who.is_companion
 
     def _forbidden(self, specialties: Iterable[str]) -> list[str] | None:
-        """The first list in `never` that they complete. Traits count towards it."""
+        """The first list in `never` that these specialties and the hero's traits complete."""
         held = {*specialties, *self.hero.traits}
         return next((names for names in self.asked.never if held.issuperset(names)), None)
 
     def _opponents(self) -> dict[str, tuple[Step, ...]]:
-        """The steps of each matchup, by name."""
+        """The steps that are played against each opponent, by its name."""
         if self.asked.against and self.kind != "fight":
             raise self._error("only a fight can have its foes replaced", "against")
         if self.kind != "fight" or not isinstance(self.plan, Adventure):
@@ -160,7 +192,7 @@ class Lineup:
         return dict(zip(_side_labels(sides), steps, strict=True))
 
     def _specialties(self) -> list[str]:
-        """Those to pick from. The hero has its traits in any case, so they are no pick."""
+        """The specialties to pick from. The hero's traits are left out, as it has them anyway."""
         names = [name for name in self._offered() if name not in self.hero.traits]
         if len(self.asked.heroes) > 1 and self.hero.character_class is not None:
             names = [n for n in names if n in self.scenario.classes[self.hero.character_class]]
@@ -230,6 +262,44 @@ class Lineup:
 
     def _error(self, cause: str, *within: str) -> ScenarioError:
         return ScenarioError(problem_in(self.scenario.tree, (), ("builds", *within), cause))
+
+
+def _compete(one: Effect, other: Effect) -> bool:
+    """Whether it could matter which of two effects comes first. In doubt, it could."""
+    if (one.task is None) != (other.task is None):
+        return False
+    ours, theirs = _claims(one), _claims(other)
+    if one.wild is not None and one.wild == other.wild and one.uses is other.uses is None:
+        ours.discard("wilds")  # Whichever takes a wild, it comes to the same.
+    return bool(ours & theirs) or "anything" in ours | theirs
+
+
+def _claims(effect: Effect) -> set[Hashable]:
+    """What an effect needs that goes by the order of its owner's effects."""
+    claims: set[Hashable] = {("face", number) for number, _ in effect.faces}
+    claims |= {"wilds"} if effect.takes_wilds else set()
+    claims |= {"powers"} if effect.power else set()
+    unknown = keys_set(effect) - _ANY_ORDER - {"faces", "wild", "power"}
+    return claims | {"anything"} if unknown else claims
+
+
+def keys_set(part: Effect | CombatantPlan) -> set[str]:
+    """The fields that differ from their defaults."""
+    defaults = part._field_defaults
+    return {key for key, value in part._asdict().items() if value != defaults.get(key, ...)}
+
+
+def _orders_that_differ(
+    specialties: Sequence[str], rivals: Sequence[tuple[str, str]]
+) -> list[list[str]]:
+    """One order for each way that the rivals can stand to each other. The listed one is first."""
+    places = [k for k, name in enumerate(specialties) if any(name in pair for pair in rivals)]
+    found: dict[tuple[bool, ...], list[str]] = {}
+    for moved in permutations(specialties[k] for k in places):
+        at = dict(zip(places, moved, strict=True))
+        order = [at.get(k, name) for k, name in enumerate(specialties)]
+        found.setdefault(tuple(order.index(a) < order.index(b) for a, b in rivals), order)
+    return list(found.values())
 
 
 def _side_labels(sides: Sequence[tuple[CombatantPlan, ...]]) -> list[str]:

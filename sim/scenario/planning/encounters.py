@@ -1,12 +1,13 @@
 """The fights that `sim ratings` tries: a party of some size, against some monsters."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from itertools import cycle, islice
 from typing import TYPE_CHECKING
 
-from sim.engine.ir.formula import Formula, Name, Operation, evaluate, names_in
+from sim.engine.ir.formula import names_in
 from sim.engine.oracle.plan import Adventure, CombatantPlan, Fight, Tactic, side_of
 from sim.errors import Problem, ScenarioError
+from sim.scenario.planning.builds import keys_set
 from sim.scenario.planning.planner import Planner
 from sim.scenario.planning.variants import check_plans, planned, with_party
 from sim.scenario.schema import questions
@@ -19,18 +20,20 @@ if TYPE_CHECKING:
 
 _NO_RATINGS = "there are no monsters to rate; add ratings: {monsters: [goblin, orc], win: 75%}"
 
-# What these names are as a fight begins, given how many are on its owner's side and on the other.
-_HEAD_COUNTS: dict[Name, Callable[[int, int], int]] = {
-    Name("allies"): lambda us, them: us - 1,
-    Name("fallen_allies"): lambda us, them: 0,
-    Name("enemies"): lambda us, them: them,
-    Name("outnumbered"): lambda us, them: int(them > us),
-    Name("attackers"): lambda us, them: -(-them // us),
+# With only these keys, a combatant does the same to a crowd as to a few. Any other key may not.
+_STEADY_COMBATANT = {
+    *("name", "rating", "wounds", "armor", "toughness", "wields", "tags", "effects"),
+    *("back_rank", "target", "companions", "is_companion"),
 }
+_STEADY_EFFECT = {
+    *("source", "when", "task", "bonus_dice", "armor", "wild", "per_turn", "faces", "reroll"),
+    "ignore_wounds",
+}
+_STEADY_NAMES = {"attacking", "first_turn", "tagged"}
 
 
 class Encounters:
-    """In an adventure, one fight takes the place of all the steps."""
+    """The plans of those fights. In an adventure, one fight takes the place of all the steps."""
 
     def __init__(self, cells: "Cells", cell: "Cell") -> None:
         self.scenario, plan = cell
@@ -59,26 +62,21 @@ class Encounters:
         """Raises ScenarioError if it can't be played."""
         fight = self._fight._replace(foes=side_of(self._monsters[name] for name in monsters))
         plan = with_party(self._plan._replace(steps=(fight,)), self.party(size))
-        check_plans(self._planner(), [plan], ("ratings",))
+        check_plans(self._planner(), [plan], "ratings")
         return plan
 
     def room_for(self, monster: str) -> int:
-        """How many fit on a side."""
+        """How many of it fit on a side, with their companions."""
         return limits.COMBATANTS // len(side_of([self._monsters[monster]]))
 
-    def turning_points(self, size: int, monster: str, below: int) -> list[int]:
-        """The counts at which one more monster changes a rule, such as `when: enemies >= 3`.
+    def more_is_harder(self, monster: str) -> bool:
+        """Whether one more of it can only add attacks and dice, so that a search may skip counts.
 
-        There more may be easier, so a search must not leap over them.
+        Any rule that could notice how many there are may make a larger group easier.
         """
-        heroes, foes = side_of(self.party(size)), side_of([self._monsters[monster]])
-        ours, theirs = _head_count_formulas(heroes), _head_count_formulas(foes)
-
-        def values(count: int) -> list[int]:
-            sizes = len(heroes), count * len(foes)
-            return [*_at_the_start(ours, *sizes), *_at_the_start(theirs, *reversed(sizes))]
-
-        return [count for count in range(1, below) if values(count) != values(count + 1)]
+        everyone = side_of([*self._heroes, self._monsters[monster]])
+        flees = any(tactic.flee_at for tactic in self._fight.tactics)
+        return not (flees or self._plan.powers) and all(map(_is_steady, everyone))
 
     def _planner(self) -> Planner:
         return Planner(self.scenario, self._memo, [])
@@ -87,24 +85,10 @@ class Encounters:
         return ScenarioError(problem_in(self.scenario.tree, (), ("ratings",), cause))
 
 
-def _head_count_formulas(side: Sequence[CombatantPlan]) -> list[Formula]:
-    effects = [effect for who in side for effect in who.effects]
-    effects += [effect for who in side for status in who.statuses for effect in status.effects]
-    formulas = [f for e in effects for f in (e.when, e.only, e.bonus_dice, e.armor)]
-    for power in (effect.power for effect in effects if effect.power):
-        formulas += [power.up_to or 0, power.roll or 0, *dict(power.amounts).values()]
-    return [part for formula in dict.fromkeys(formulas) for part in _about_head_counts(formula)]
-
-
-def _about_head_counts(formula: Formula) -> Iterator[Formula]:
-    """Its largest parts that depend on head counts alone."""
-    names = set(names_in(formula))
-    if names and names <= _HEAD_COUNTS.keys():
-        yield formula
-    elif isinstance(formula, Operation):
-        for operand in formula.operands:
-            yield from _about_head_counts(operand)
-
-
-def _at_the_start(formulas: Iterable[Formula], us: int, them: int) -> list[int]:
-    return [evaluate(formula, lambda name: _HEAD_COUNTS[name](us, them)) for formula in formulas]
+def _is_steady(who: CombatantPlan) -> bool:
+    formulas = (part for e in who.effects for part in (e.when, e.bonus_dice, e.armor))
+    return (
+        keys_set(who) <= _STEADY_COMBATANT
+        and all(keys_set(effect) <= _STEADY_EFFECT for effect in who.effects)
+        and all(name.word in _STEADY_NAMES for formula in formulas for name in names_in(formula))
+    )

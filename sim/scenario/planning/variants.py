@@ -1,4 +1,4 @@
-"""A cell's builds, or its parties, as named plans that meet the same dice."""
+"""Variants: a cell's builds or its parties, as named plans against the same opponents."""
 
 import math
 from collections import Counter
@@ -11,85 +11,106 @@ from sim.engine.plans import Plan
 from sim.errors import Problem, ScenarioError
 from sim.scenario.planning.builds import Build, Lineup, distinct_labels, lineups_of
 from sim.scenario.planning.combatants import specialties_of
-from sim.scenario.planning.personae import PersonaLineup
+from sim.scenario.planning.personae import PersonaBuild, PersonaLineup
 from sim.scenario.planning.planner import Planner
-from sim.scenario.schema.validation import Steps, problem_in
+from sim.scenario.schema.validation import problem_in
 from sim.scenario.syntax import limits
 
 if TYPE_CHECKING:
     from sim.scenario.cells import Cell, Cells
 
-SECTIONS = ("builds", "parties")
+SECTIONS = {"builds": "build", "parties": "party"}  # each with the word for one of its variants
 _NO_PARTIES = "there are no parties to compare; add parties: {size: 4, from: [Varl, Odo, Wren]}"
 
 
 class Variant(NamedTuple):
-    """A build or a party. Its score is the mean over its opponents, in the best of its orders."""
+    """A build, a party or a question. Its score is the mean over its opponents."""
 
     name: str
-    orders: tuple[tuple[Plan, ...], ...]  # for each, a plan for each opponent
+    plans: tuple[Plan, ...]  # one for each opponent
     parts: tuple[str, ...] = ()  # a build's specialties and traits, or a party's members
-    hero: str | None = None  # whose build it is
+    build: Build | None = None  # if it is a hero's
+    reordered: tuple["Variant", ...] = ()  # under `order: best`, the build in its other orders
 
     @property
-    def plans(self) -> tuple[Plan, ...]:
-        """In the listed order, which is the only one but under `order: best`."""
-        return self.orders[0]
+    def hero(self) -> str | None:
+        return self.build.plan.name if self.build else None
+
+    @property
+    def all_plans(self) -> list[Plan]:
+        return [plan for order in (self, *self.reordered) for plan in order.plans]
 
 
 class Variants(NamedTuple):
-    """All of one section."""
+    """The variants of one section. `as_played` makes them ready to play."""
 
-    section: str
+    section: str | None  # None for the file's own question
     each: list[Variant]
     opponents: list[str]
-    figure: str  # win or success
     planner: Planner
+    where: str = ""  # the end of an error about them, which names their cell or setting
+
+    @property
+    def figure(self) -> str:
+        """What builds and parties are ranked by."""
+        return "win" if self.planner.scenario.kind in ("fight", "adventure") else "success"
 
     @property
     def labels(self) -> list[str]:
-        """Distinct names. Where several heroes have builds, each begins with its hero's."""
+        """Distinct names. Where several heroes have builds, each begins with its hero's name."""
         if len({variant.hero for variant in self.each}) > 1:
             return [f"{variant.hero}: {variant.name}" for variant in self.each]
         return [variant.name for variant in self.each]
 
     def check(self, variant: Variant) -> None:
         """Raises ScenarioError if it can't be played. This traces plans that have powers."""
-        check_plans(self.planner, (p for plans in variant.orders for p in plans), (self.section,))
+        try:
+            check_plans(self.planner, variant.all_plans, self.section or self.planner.scenario.kind)
+        except ScenarioError as error:
+            raise ending_with(error, self.where) from None
 
 
-def variants_of(cells: "Cells", cell: "Cell", section: str) -> Variants:
-    """The cell's `builds` or `parties`. Each must still pass `Variants.check` before it plays."""
-    planner = Planner(cell.scenario, cells.memo, [])
-    if section == "parties":
-        return Variants(
-            section, _parties(cell, planner), [f"the {cell.scenario.kind}"], "win", planner
-        )
-    if not isinstance(cell.plan, Adventure | Task):
-        personae = PersonaLineup(cell.scenario)
-        each = [Variant(b.name, (tuple(personae.plans(b)),)) for b in personae.builds]
-        return Variants(section, each, list(personae.opponents), "success", planner)
-    lineups = lineups_of(cells, cell)
-    figure = "success" if isinstance(cell.plan, Task) else "win"
-    return Variants(section, variants_in(lineups), list(lineups[0].opponents), figure, planner)
+def ending_with(error: ScenarioError, where: str) -> ScenarioError:
+    return ScenarioError(*(each._replace(cause=each.cause + where) for each in error.problems))
 
 
-def variants_in(lineups: Sequence[Lineup]) -> list[Variant]:
+def variants_of(cells: "Cells", cell: "Cell", section: str | None) -> Variants:
+    """The cell's `builds` or `parties`. Without a section, its question is the only variant."""
+    planner, kind = Planner(cell.scenario, cells.memo, []), cell.scenario.kind
+    if section != "builds":
+        each = _parties(cell, planner) if section else [Variant("", (cell.plan,))]
+        return Variants(section, each, [f"the {kind}"], planner)
+    if isinstance(cell.plan, Adventure | Task):
+        return builds_of(lineups_of(cells, cell))
+    personae = PersonaLineup(cell.scenario)
+    each = [persona_variant(personae, build) for build in personae.builds]
+    return Variants(section, each, list(personae.opponents), planner)
+
+
+def builds_of(lineups: Sequence[Lineup]) -> Variants:
     """Raises ScenarioError if their orders make too many."""
-    each = [variant_of(lineup, build) for lineup in lineups for build in lineup.builds]
-    if (matchups := sum(len(v.orders) * len(v.plans) for v in each)) > limits.MATCHUPS:
+    each = [hero_variant(lineup, build) for lineup in lineups for build in lineup.builds]
+    if (matchups := sum(len(variant.all_plans) for variant in each)) > limits.MATCHUPS:
         cause = f"with all orders, {matchups:,} matchups is over the limit of {limits.MATCHUPS:,}"
         raise ScenarioError(problem_in(lineups[0].scenario.tree, (), ("builds", "order"), cause))
-    return each
+    return Variants("builds", each, list(lineups[0].opponents), lineups[0].planner)
 
 
-def variant_of(lineup: Lineup, build: Build) -> Variant:
-    orders = tuple(tuple(lineup.plans(ordered)) for ordered in lineup.orders(build))
-    return Variant(build.name, orders, tuple(specialties_of(build.sheet)), lineup.name)
+def hero_variant(lineup: Lineup, build: Build) -> Variant:
+    listed, *others = (
+        Variant(each.name, tuple(lineup.plans(each)), tuple(specialties_of(each.sheet)), each)
+        for each in (build, *lineup.other_orders(build))
+    )
+    return listed._replace(reordered=tuple(others))
 
 
-def check_plans(planner: Planner, plans: Iterable[Plan], at: Steps) -> None:
+def persona_variant(lineup: PersonaLineup, build: PersonaBuild) -> Variant:
+    return Variant(build.name, tuple(lineup.plans(build)))
+
+
+def check_plans(planner: Planner, plans: Iterable[Plan], section: str) -> None:
     """Raises ScenarioError if a plan that a study has put together can't be played."""
+    at = (section,)
     for plan in plans:
         if isinstance(plan, Adventure):
             for side in (plan.heroes, *(fight.foes for fight in plan.fights)):
@@ -147,6 +168,6 @@ def _parties(cell: "Cell", planner: Planner) -> list[Variant]:
     choose = combinations_with_replacement if asked.repeats else combinations
     parties = list(choose(asked.members, size))
     return [
-        Variant(name, ((with_party(plan, (heroes[member] for member in party)),),), party)
+        Variant(name, (with_party(plan, (heroes[member] for member in party)),), party)
         for name, party in zip(distinct_labels(map(group_text, parties)), parties, strict=True)
     ]

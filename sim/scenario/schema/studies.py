@@ -1,6 +1,8 @@
 """The sections that tell a study what to try, and what must hold."""
 
-from typing import Annotated, Any
+import math
+import re
+from typing import Annotated, Any, ClassVar
 
 from pydantic import (
     AfterValidator,
@@ -9,6 +11,7 @@ from pydantic import (
     WithJsonSchema,
     WrapValidator,
     field_validator,
+    model_validator,
 )
 
 from sim.errors import quoted
@@ -184,6 +187,55 @@ _NUMBER_OR_TEXT = {"type": ["number", "string"]}
 _SIZES_SCHEMA = {"anyOf": [_NUMBER_OR_TEXT, {"type": "array", "items": _NUMBER_OR_TEXT}]}
 
 
+def _limit(end: str) -> Any:
+    """A share that a fight must reach, or not pass. It may be written as a range with one end."""
+
+    def read(value: Any, _: object) -> float:
+        if not isinstance(value, str) or not re.search(r"\.\.|[<>]", value):
+            return _chance(value, _)
+        low, high = scalars.span(value)
+        wanted, other = (low, high) if end == "least" else (high, low)
+        if math.isfinite(other):
+            raise ValueError(f"give only the {end} that it may be, such as 50%")
+        return _chance(float(wanted), _)
+
+    return Reads(read, _NUMBER_OR_TEXT)
+
+
+AtLeast = Annotated[float, _limit("least")]
+AtMost = Annotated[float, _limit("most")]
+
+
+class Fairness(Section):
+    """The shares that a fight must keep to. All that are given must hold."""
+
+    at_least: ClassVar[tuple[str, ...]] = ("win", "unhurt")
+
+    win: AtLeast | None = Field(None, description="The heroes win at least so often.")
+    unhurt: AtLeast | None = Field(None, description="They win unhurt at least so often.")
+    any_hero_falls: AtMost | None = Field(None, description="A hero falls at most so often.")
+    loss: AtMost | None = Field(None, description="They lose at most so often.")
+    both_fall: AtMost | None = Field(None, description="Both sides fall at most so often.")
+    retreat: AtMost | None = Field(None, description="They retreat at most so often.")
+    unfinished: AtMost | None = Field(None, description="Turns run out at most so often.")
+
+    @property
+    def spans(self) -> dict[str, scalars.Span]:
+        return {
+            name: scalars.Span(
+                *((share, math.inf) if name in self.at_least else (-math.inf, share))
+            )
+            for name, share in self.by_key().items()
+            if share is not None
+        }
+
+    @model_validator(mode="after")
+    def _names_a_share(self) -> "Fairness":
+        if not self.spans:
+            raise ValueError("name a share, as in {any_hero_falls: 25%}")
+        return self
+
+
 class Ratings(Section):
     """What `sim ratings` tries."""
 
@@ -191,6 +243,26 @@ class Ratings(Section):
     sizes: Annotated[list[int], Reads(_sizes, _SIZES_SCHEMA)] = Field(
         [2, 3, 4, 5, 6], description="The sizes of party, such as 2..6."
     )
-    win: Annotated[float, Reads(_chance, _NUMBER_OR_TEXT)] = Field(
-        0.75, description="How often the heroes should win a fair fight."
+    win: AtLeast | None = Field(
+        None, description="How often the heroes should win a fair fight; 75% by default."
     )
+    goal: Fairness | None = Field(
+        None, description="In place of win: what is fair, such as {any_hero_falls: 25%}."
+    )
+    grades: Named[Fairness] = Field(
+        {}, description="In place of win: several goals by name, such as easy, fair and deadly."
+    )
+
+    @property
+    def goals(self) -> dict[str, dict[str, scalars.Span]]:
+        """The ranges of each grade. A lone goal is the grade `fair`."""
+        if self.grades:
+            return {name: grade.spans for name, grade in self.grades.items()}
+        by_win = {"win": scalars.Span(self.win or 0.75, math.inf)}
+        return {"fair": self.goal.spans if self.goal else by_win}
+
+    @model_validator(mode="after")
+    def _has_one_kind_of_goal(self) -> "Ratings":
+        if sum(map(bool, (self.win, self.goal, self.grades))) > 1:
+            raise ValueError("give only one of win, goal and grades")
+        return self

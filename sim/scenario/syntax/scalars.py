@@ -108,6 +108,10 @@ def whole_range(value: object) -> range | None:
     return range(first, last + (1 if step > 0 else -1), step)
 
 
+class Percentage(float):
+    """A range's end that was written with %. A bare 1 may have meant 1%, but 100% is clear."""
+
+
 class Span(NamedTuple):
     """The values that a figure should lie between. Either end may be open."""
 
@@ -121,10 +125,12 @@ def span(value: object) -> Span:
     ends = [end.strip() for end in re.split(r"\.{2,3}", text)]
     if len(ends) != 2 or not any(ends) or not isinstance(value, str):
         raise ValueError(f"expected a range such as 70%..95% or 3..5, not {described(value)}")
-    low = real(ends[0]) if ends[0] else -math.inf
     if ends[1].endswith("%") and ends[0] and not ends[0].endswith("%"):
-        low /= 100
-    high = real(ends[1]) if ends[1] else math.inf
+        ends[0] += "%"
+    low, high = (
+        (Percentage if end.endswith("%") else float)(real(end)) if end else open_end
+        for end, open_end in zip(ends, (-math.inf, math.inf), strict=True)
+    )
     if low > high:
         raise ValueError(f"the range {quoted(value)} is empty; write it from low to high")
     return Span(low, high)

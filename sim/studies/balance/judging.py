@@ -1,71 +1,55 @@
-"""Hold many settings to the goals, loading few of them and playing each distinct plan once.
+"""Hold many settings to the goals, while loading few of them and playing each distinct plan once.
 
-A build depends on few of the knobs. Whenever a setting is loaded, the knobs that could affect each
-of its builds are noted, and every setting that agrees on those has the same build.
+A build depends on few of the knobs. Whenever a setting is loaded, the planner tells which knobs it
+read for each build, and every setting that agrees on those knobs has the same build.
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from sim.analysis.figures import is_share
+from sim.analysis.figures import section_of
+from sim.analysis.goals import Goal
 from sim.analysis.intervals import Estimate
-from sim.analysis.readings import Reading
 from sim.engine.runtime.arrays import Array
 from sim.errors import ScenarioError
-from sim.execution.jobs import Driver
-from sim.execution.progress import Meter, tracked
-from sim.execution.scoreboard import Scoreboard
-from sim.execution.variant_goals import Goal, section_of
-from sim.scenario.cells import Cell, Cells
-from sim.scenario.planning.planner import Planner
-from sim.scenario.planning.variants import Variant, Variants, variants_of
+from sim.execution.progress import Meter
+from sim.execution.scoreboard import Judge, Panel, Scoreboard
+from sim.scenario.loading.paths import Change
+from sim.scenario.planning.variants import Variant, Variants, ending_with
 from sim.scenario.syntax.scalars import Span
-from sim.studies.balance.settings import Settings
+from sim.studies.balance.knobs import Settings
+from sim.studies.gate import Topic, read_goals, sections_in, topic_of
 
 _MOST_SCORES = 1 << 19  # looked at in one go
 
 
-class Panel(NamedTuple):
-    """What some goals are about: the builds, the parties, or a figure of the file's question."""
+class Demand(NamedTuple):
+    """The goals about one topic, in one case."""
 
-    name: str  # of the section or the figure
-    variants: Variants  # as the file has them
-    goals: list[Goal]
-    columns: slice  # of its variants, among those of all panels
+    case: list[Change]
+    topic: Topic  # as the file has it
+    columns: slice  # of its variants, among those of all demands
 
-    @property
-    def is_section(self) -> bool:
-        return self.name == self.variants.section
-
-    def spread(self, scores: Estimate) -> Array:
-        """For each setting, the best less the worst; of several heroes' builds, the widest."""
-        return np.asarray(Reading.of("spread", self.variants).estimate(scores).value.max(axis=1))
-
-    def own(self, scores: Estimate) -> Estimate:
-        return Estimate(*(part[:, self.columns] for part in scores))
+    def spreads(self, scores: Estimate) -> Array:
+        """For each setting, the best less the worst. Of several heroes, it is the widest."""
+        goal = Goal.about(self.topic.variants, "builds.spread", Span(0, 1))
+        return np.asarray(goal.estimate(scores).value.max(axis=1))
 
 
-def panels_of(settings: Settings, goals: Mapping[str, Span]) -> list[Panel]:
-    """Builds come first, then parties, then the question's figures."""
-    by_name, panels, first = defaultdict(list), [], 0
-    for goal in sorted(goals, key=lambda goal: (section_of(goal) is None, section_of(goal))):
-        by_name[section_of(goal) or goal].append(goal)
-    for name, own in by_name.items():
-        variants = _variants(settings.cells, settings.as_written, name)
-        columns = slice(first, first := first + len(variants.each))
-        panels.append(Panel(name, variants, [Goal.of(g, goals[g], variants) for g in own], columns))
-    return panels
-
-
-def _variants(cells: Cells, cell: Cell, name: str) -> Variants:
-    if section_of(f"{name}."):
-        return variants_of(cells, cell, name)
-    planner, question = Planner(cell.scenario, cells.memo, []), Variant("", ((cell.plan,),))
-    return Variants(cell.scenario.kind, [question], [], name, planner)
+def demands_of(settings: Settings, given: Mapping[str, Span]) -> list[Demand]:
+    """In each case, builds come first, then parties, and then the question's figures."""
+    demands, first = [], 0
+    for case in settings.cases:
+        cell = settings.cell(settings.unchanged, case)
+        spans = read_goals(cell, given)
+        for name in [*sections_in(spans), *(name for name in spans if not section_of(name))]:
+            topic = topic_of(settings.cells, cell, name, spans)
+            columns = slice(first, first := first + len(topic.variants.each))
+            demands.append(Demand(case, topic, columns))
+    return demands
 
 
 def knobs_that_affect(variant: Variant, variants: Variants, settings: Settings) -> tuple[int, ...]:
@@ -74,60 +58,51 @@ def knobs_that_affect(variant: Variant, variants: Variants, settings: Settings) 
     return tuple(k for k, knob in knobs if any(read.touches(path.steps) for path in knob.paths))
 
 
-def plans_to_judge(settings: Settings, panels: list[Panel], most_settings: int) -> int:
+def plans_to_judge(settings: Settings, demands: list[Demand], most_settings: int) -> int:
     """About how many distinct plans so many settings have. They share the chance of an error."""
     total = 0
-    for variants in (panel.variants for panel in panels):
+    for variants in (demand.topic.variants for demand in demands):
         for variant in variants.each:
             knobs = knobs_that_affect(variant, variants, settings)
             forms = min(math.prod(settings.sizes[knob] for knob in knobs), most_settings)
-            total += forms * len(variant.orders) * len(variant.plans)
+            total += forms * len(variant.plans)
     return total
 
 
-class Standing(NamedTuple):
-    """How some settings stand with the goals. Each array has an item for each setting."""
+class Misses(NamedTuple):
+    """How far some settings lie from the goals. Each array has an item for each setting."""
 
-    verdict: Array
-    miss: Array  # how far outside its goals it lies, summed over them; NaN until all has played
-    least_miss: Array  # that the intervals allow
-    spread: Array
-    unevenness: Array  # a smoother measure than `miss`, for a local search to follow
-    wanted: Array  # by setting and variant: whether more trials could settle a verdict
+    total: Array  # summed over the goals; not a number until all has played
+    least: Array  # the least total that the intervals allow
+    spread: Array  # of the builds, or else of the parties
+    unevenness: Array  # a smoother measure than `total`, for a local search to follow
 
 
-class Judge:
-    """Scores settings on one scoreboard."""
+class Scorer:
+    """Enters settings on one scoreboard."""
 
     def __init__(
-        self,
-        settings: Settings,
-        panels: list[Panel],
-        board: Scoreboard,
-        driver: Driver,
-        infer: bool,
+        self, settings: Settings, demands: list[Demand], board: Scoreboard, infer: bool
     ) -> None:
         """Unless it may `infer` one setting's plans from another's, it loads each in full."""
-        self.settings, self.panels, self.board = settings, panels, board
-        self._driver, self._infer, self.stage = driver, infer, "Searching"
-        self._width = panels[-1].columns.stop
+        self.settings, self.demands, self.board, self._infer = settings, demands, board, infer
+        self._width = demands[-1].columns.stop
         # For each variant: by the knobs that affect it and then by their positions, its entry.
         self._known: list[dict[tuple[int, ...], dict[tuple[int, ...], int]]] = [
             {} for _ in range(self._width)
         ]
-        self._unchecked: dict[int, tuple[Variants, Variant, Array]] = {}
 
     def batches(self, settings: Array) -> Iterator[Array]:
         """The settings, in parts that are small enough to judge at once."""
         size = max(_MOST_SCORES // self._width, 1)
         return (settings[first : first + size] for first in range(0, len(settings), size))
 
-    def entries(self, settings: Array) -> Array:
-        """By setting and variant."""
-        found = np.full((len(settings), self._width), -1)
-        meter = Meter(self.stage, len(settings))
+    def judge(self, settings: Array, stage: str) -> Judge:
+        """A judge of these settings, with a panel for each demand. Nothing is played yet."""
+        entries = np.full((len(settings), self._width), -1)
+        meter = Meter(stage, len(settings))
         for column in range(self._width):
-            while len(missing := np.flatnonzero(found[:, column] < 0)):
+            while len(missing := np.flatnonzero(entries[:, column] < 0)):
                 setting = settings[missing[0]]
                 if (known := self._look_up(column, setting)) is None:
                     meter.done = missing[0]
@@ -136,57 +111,24 @@ class Judge:
                     continue
                 knobs, entry = known
                 agree = (settings[np.ix_(missing, knobs)] == setting[knobs]).all(axis=1)
-                found[missing[agree], column] = entry
-        return found
+                entries[missing[agree], column] = entry
+        owners = np.arange(len(settings))
+        panels = [Panel(d.topic.goals, entries[:, d.columns], owners) for d in self.demands]
+        return Judge(self.board, panels, len(settings))
 
-    def play(self, entries: Array, trials: int) -> None:
-        """A plan is traced, and so found sound, only when it is first wanted."""
-        distinct = np.unique(entries).tolist()
-        new = [self._unchecked.pop(entry) for entry in distinct if entry in self._unchecked]
-        for variants, variant, setting in tracked(new, len(new), self.stage):
-            try:
-                variants.check(variant)
-            except ScenarioError as error:
-                raise self.settings.named_in(error, setting) from None
-        self.board.play(self._driver, distinct, trials, self.stage)
-
-    def settle(self, entries: Array, most_trials: int, enough: float = math.inf) -> Standing:
-        """Play what is in doubt, at least once, until nothing is or `enough` settings pass."""
-        standing = self.standing(entries)
-        for trials in (trials for trials in self.board.checkpoints if trials <= most_trials):
-            if not standing.wanted.any():
-                break
-            self.play(entries[standing.wanted], trials)
-            standing = self.standing(entries)
-            if (standing.verdict == "pass").sum() >= enough:
-                break
-        return standing
-
-    def standing(self, entries: Array) -> Standing:
-        scores, count = self.board.scores(entries), len(entries)
-        failed, doubted = np.zeros((2, count), np.bool_)
-        miss, least_miss, unevenness = np.zeros((3, count))
-        wanted = np.zeros(entries.shape, np.bool_)
-        for panel in self.panels:
-            own = panel.own(scores)
-            unevenness += own.value.std(axis=1)
+    def misses(self, judge: Judge) -> Misses:
+        total, least, spread, unevenness = np.zeros((4, judge.owners))
+        for demand, panel in zip(self.demands, judge.panels, strict=True):
+            scores, _ = self.board.scores(panel.entries)
+            unevenness += scores.value.std(axis=1)
+            if demand.topic.name == self.demands[0].topic.name:
+                spread = np.maximum(spread, demand.spreads(scores))
             for goal in panel.goals:
-                estimate, verdict = goal.judge(own)
-                failed |= (verdict == "fail").any(axis=1)
-                doubted |= (verdict == "undecided").any(axis=1)
-                wanted[:, panel.columns] |= goal.reading.deciding(own, verdict == "undecided")
-                beyond = _beyond(goal, estimate.value, estimate.value)
-                miss, unevenness = miss + beyond.max(axis=1), unevenness + beyond.mean(axis=1)
-                least_miss += _beyond(goal, estimate.low, estimate.high).max(axis=1)
-        first = self.panels[0]
-        return Standing(
-            verdict=np.select([failed, doubted], ["fail", "undecided"], "pass"),
-            miss=miss.round(9),
-            least_miss=least_miss.round(9),
-            spread=first.spread(first.own(scores)).round(12),
-            unevenness=(miss + unevenness).round(9),
-            wanted=wanted & ~failed[:, None],
-        )
+                value, low, high = goal.estimate(scores)
+                total += (beyond := goal.miss(value, value)).max(axis=1)
+                unevenness += beyond.mean(axis=1)
+                least += goal.miss(low, high).max(axis=1)
+        return Misses(*np.round([total, least, spread, total + unevenness], 9))
 
     def _look_up(self, column: int, setting: Array) -> tuple[Array, int] | None:
         for knobs, entries in self._known[column].items():
@@ -195,36 +137,31 @@ class Judge:
         return None
 
     def _load(self, setting: Array) -> None:
-        cell, every_knob = self.settings.cell(setting), tuple(range(len(setting)))
-        for panel in self.panels:
-            variants = self._variants_in(panel, cell, setting)
-            checker = variants._replace(each=[])  # which keeps no other variant in memory
-            for column, variant in enumerate(variants.each, panel.columns.start):
+        for demand in self.demands:
+            variants, figure, _ = self._topic_in(setting, demand)
+            for column, variant in enumerate(variants.each, demand.columns.start):
                 if self._look_up(column, setting) is None:
-                    knobs = knobs_that_affect(variant, variants, self.settings)
-                    knobs = knobs if self._infer else every_knob
-                    entry = self.board.enter(variant, variants.figure)
+                    knobs = tuple(range(len(setting)))
+                    if self._infer:
+                        knobs = knobs_that_affect(variant, variants, self.settings)
+                    entries = self._known[column].setdefault(knobs, {})
                     positions = tuple(setting[knob] for knob in knobs)
-                    self._known[column].setdefault(knobs, {})[positions] = entry
-                    if not self.board.trials(entry):
-                        self._unchecked[entry] = checker, variant, setting
+                    entries[positions] = self.board.enter(variants, variant, figure)
 
-    def _variants_in(self, panel: Panel, cell: Cell, setting: Array) -> Variants:
+    def _topic_in(self, setting: Array, demand: Demand) -> Topic:
+        """The demand's topic, as this setting has it."""
+        name, as_written = demand.topic.name, demand.topic.variants
+        cell, where = (
+            self.settings.cell(setting, demand.case),
+            self.settings.where(setting, demand.case),
+        )
         try:
-            variants = _variants(self.settings.cells, cell, panel.name)
-            if variants.labels != panel.variants.labels:
-                raise ScenarioError(f"`balance` needs the same {panel.name} in every setting")
-            if cell.scenario.kind != self.settings.as_written.scenario.kind:
+            if cell.scenario.kind != as_written.planner.scenario.kind:
                 raise ScenarioError("`balance` needs the same kind of question in every setting")
+            read_goals(cell, {goal.name: goal.span for goal in demand.topic.goals})
+            topic = topic_of(self.settings.cells, cell, name, {})
+            if topic.variants.labels != as_written.labels:
+                raise ScenarioError(f"`balance` needs the same {name} in every setting")
         except ScenarioError as error:
-            raise self.settings.named_in(error, setting) from None
-        return variants
-
-
-def _beyond(goal: Goal, low: Array, high: Array) -> Array:
-    """How far outside the goal these intervals lie: in shares, or else relative to its bounds."""
-    with np.errstate(invalid="ignore"):  # An unknown mean meets an open end: infinity less itself.
-        beyond = np.maximum(np.fmax(goal.span.low - high, low - goal.span.high), 0)
-    if section_of(goal.name) or is_share(goal.name):
-        return np.asarray(beyond)
-    return np.asarray(beyond / max([1, *(abs(end) for end in goal.span if math.isfinite(end))]))
+            raise ending_with(error, where) from None
+        return topic._replace(variants=topic.variants._replace(where=where))

@@ -2,7 +2,6 @@
 
 import math
 from collections import deque
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +14,7 @@ from sim.engine.oracle.plan import Task
 from sim.engine.runtime.arrays import Array
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver
-from sim.execution.sampler import Sampler
-from sim.execution.unfinished import unfinished_warnings
+from sim.execution.sampler import Sampler, unfinished_warnings
 from sim.scenario.planning.builds import Build, Lineup
 from sim.scenario.syntax import limits
 
@@ -30,7 +28,7 @@ class RoundRobin(NamedTuple):
 
 
 def check_round_robin(lineups: list[Lineup]) -> None:
-    """Refuse one that can't be played, before anything else is."""
+    """Refuse a round robin that can't be played, before any time is spent on the builds."""
     if isinstance(lineups[0].plan, Task):
         raise ScenarioError("--round-robin: builds can't be set against each other in a task")
     if (duels := sum(math.comb(len(each.builds), 2) for each in lineups)) > limits.MATCHUPS:
@@ -39,7 +37,7 @@ def check_round_robin(lineups: list[Lineup]) -> None:
 
 
 def play_round_robin(
-    lineup: Lineup, builds: list[Build], margin: float, driver: Driver
+    driver: Driver, lineup: Lineup, builds: list[Build], margin: float
 ) -> RoundRobin:
     """Set each of one hero's builds against each."""
     trials = driver.options.fixed_trials
@@ -61,19 +59,16 @@ def play_round_robin(
 
 
 def _duels(lineup: Lineup, builds: list[Build], driver: Driver) -> tuple[Array, Array]:
-    """At [a, b], how often a beats b; and the share of each duel that is unfinished."""
-    # Only a first strike makes it matter which build plays the hero. Then each has a turn at it.
-    seats_matter, count = lineup.plan.rulings.first_strike is not None, len(builds)
-    pairs = [(a, b) for a, b in product(range(count), repeat=2) if seats_matter or a <= b]
-    duels = [lineup.duel(builds[a], builds[b]) for a, b in pairs]
+    """At [a, b], how often a beats b; and the share of each duel that is unfinished.
+
+    Each pair meets twice, so that each build has a turn in the heroes' place.
+    """
+    duels = [lineup.duel(one, other) for one in builds for other in builds]
     sampler = Sampler(duels, driver.options, lambda _: "a duel")
     sampler.sample_until(driver, [driver.options.fixed_trials])
-    won, lost, unfinished = sampler.means(*(FIGURES[f] for f in ("win", "loss", "unfinished")))
-    wins, games = np.zeros((count, count)), np.zeros((count, count))
-    for (a, b), as_hero, as_foe in zip(pairs, won, lost, strict=True):
-        for at, share in (((a, b), as_hero), ((b, a), as_foe)):
-            wins[at], games[at] = wins[at] + share, games[at] + 1
-    return wins / games, unfinished
+    shares = sampler.means(*(FIGURES[name] for name in ("win", "loss", "unfinished")))
+    won, lost, unfinished = shares.reshape(3, len(builds), len(builds))
+    return (won + lost.T) / 2, unfinished
 
 
 def cycles(beats: Array) -> list[list[int]]:

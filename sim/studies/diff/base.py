@@ -16,6 +16,7 @@ from sim.scenario.loading import axes
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import ScenarioFile
 from sim.store.result import Result
+from sim.studies.check import validate_file
 from sim.studies.diff import matchups
 from sim.studies.diff.findings import lone_findings, matchup_findings
 from sim.studies.diff.git import open_revision
@@ -31,7 +32,6 @@ from sim.studies.diff.scenario import (
 )
 from sim.studies.several import by_file, leading_with, no_scenarios, several
 from sim.studies.sweep import Sweep
-from sim.studies.validation import validate_file
 from sim.wording import counted, listing
 
 _FILES = dict.fromkeys(("file", "status", "old_file", "note"), pl.String)

@@ -12,9 +12,8 @@ from sim.errors import ScenarioError
 from sim.execution.contrast import contrast
 from sim.execution.jobs import Driver
 from sim.execution.options import Options
-from sim.execution.sampler import Sampler
+from sim.execution.sampler import DEFAULT_PRECISION, Sampler
 from sim.execution.session import method_columns
-from sim.execution.sharpness import DEFAULT_PRECISION
 from sim.scenario.cells import Cells
 from sim.scenario.planning.describe import side_text
 from sim.scenario.settings import SettingChange, changed_settings

@@ -12,9 +12,8 @@ from sim.analysis.paired import Scores
 from sim.engine.plans import Plan
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver
-from sim.execution.paired import Scored, best_orders, score
+from sim.execution.pairing import Scored, all_as_played, score
 from sim.execution.session import method_columns
-from sim.execution.variant_goals import checked
 from sim.scenario.cells import Cells
 from sim.scenario.planning.variants import Variants, variants_of
 from sim.scenario.syntax.names import fold
@@ -44,9 +43,10 @@ class Section:
 
     def __init__(self, name: str, old: Cells, new: Cells) -> None:
         self.name, self.kind = name, KINDS[name]
-        self.versions = [
-            checked(variants_of(cells, cells.varied([]), name)) for cells in (old, new)
-        ]
+        self.versions = [variants_of(cells, cells.varied([]), name) for cells in (old, new)]
+        for version in self.versions:
+            for variant in version.each:
+                version.check(variant)
         self.old, self.new = self.versions
         self._pairs, _, _ = match_places(*_identities(self.old, self.new))
         self._opponents, _, _ = match_places(self.old.opponents, self.new.opponents)
@@ -110,7 +110,7 @@ class Section:
                 return scored.mean, against
         # Means over other opponents can't be scored together, so they count as independent.
         old, new = self._score(driver, olds).mean, self._score(driver, news).mean
-        variances = np.diag(np.concatenate([np.diag(old.covariance), np.diag(new.covariance)]))
+        variances = np.diag(np.concatenate([old.variances, new.variances]))
         return Scores(np.concatenate([old.means, new.means]), variances, new.trials), against
 
     def _rows(self, scores: Scores, among: int) -> list[Row]:
@@ -200,5 +200,4 @@ def _identities(old: Variants, new: Variants) -> list[Sequence[Hashable]]:
 
 
 def _in_best_orders(driver: Driver, variants: Variants) -> list[Plans]:
-    best = best_orders(driver, variants.each, FIGURES[variants.figure])
-    return [variant.orders[order] for variant, order in zip(variants.each, best, strict=True)]
+    return [variant.plans for variant in all_as_played(driver, variants).each]

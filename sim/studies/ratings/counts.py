@@ -1,48 +1,61 @@
-"""How many of one monster a party can take on, found by a search that plays few counts.
+"""How many of one monster a party can take on.
 
-Each count is a new shape of fight, which costs more to trace than to play. So the search starts
-from what a smaller party managed, and most often needs only the answer and the count after it.
+Each count is a new shape of fight, which costs more to trace than to play. Where more monsters can
+only be harder, the search starts from what a smaller party managed, and most often needs only the
+answer and the count after it. Anywhere else it plays every count from 1.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from sim.analysis import intervals
+from sim.analysis.figures import FIGURES
+from sim.analysis.goals import Goal
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver
 from sim.execution.progress import tracked
-from sim.execution.scoreboard import Scoreboard
-from sim.execution.sharpness import FIRST_GLANCE, most_trials, with_trials
+from sim.execution.sampler import Sampler, for_close_calls
+from sim.execution.scoreboard import FIRST_GLANCE, Judge, Panel, Scoreboard
 from sim.scenario.planning.encounters import Encounters
+from sim.scenario.syntax.scalars import Span
 
-_PROBES = 16  # that one search may be expected to make, at most
-_SCHEMA = {
-    "monster": pl.String,
-    "size": pl.Int64,
-    "most": pl.Int64,
-    **dict.fromkeys(("win", "win_lo", "win_hi", "next_win", "even_at"), pl.Float64),
-    "at_limit": pl.Boolean,
-    "method": pl.String,
-    "trials": pl.Int64,
-}
+_PROBES = 16  # counts that one search is expected to play, at most
+_ONLY_WORSEN = {"win", "unhurt", "any_hero_falls"}  # as a fight gets harder
+_MANY_UNFINISHED = 0.01
+
+
+def shares_shown(goals: Mapping[str, Mapping[str, Span]]) -> list[str]:
+    """The shares that the tables have: those that the goals name, and two in any case."""
+    return list(dict.fromkeys(["win", "any_hero_falls", *(n for g in goals.values() for n in g)]))
+
+
+def ease(shares: Mapping[str, Any], goal: Mapping[str, Span], prefix: str = "") -> float:
+    """By how much a fight is easier than its goal asks. Below 0, it misses the goal."""
+    found = ((shares[prefix + name], span) for name, span in goal.items())
+    return float(min(min(share - span.low, span.high - share) for share, span in found))
 
 
 class _Search:
-    """For one monster and one size of party."""
+    """For one monster, one grade and one size of party."""
 
-    def __init__(self, encounters: Encounters, monster: str, size: int, guess: float) -> None:
-        self.encounters, self.monster, self.size, self.guess = encounters, monster, size, guess
-        self.entries: dict[int, int] = {}  # on the scoreboard, by count
+    def __init__(
+        self, encounters: Encounters, monster: str, grade: str, size: int, guess: float
+    ) -> None:
+        self.monster, self.grade, self.size, self.guess = monster, grade, size, guess
+        self.goal = encounters.asked.goals[grade]
+        self.may_skip = self.goal.keys() <= _ONLY_WORSEN and encounters.more_is_harder(monster)
+        self.plans: dict[int, int] = {}  # the sampler's numbers, by count
         self.fair: dict[int, bool] = {}  # by count
+        self.out_of_turns = set[int]()  # the counts that could have gone either way with more turns
         self.too_many = encounters.room_for(monster) + 1  # to be played at all
 
     @property
     def ceiling(self) -> int:
-        """The least count that is known not to do."""
+        """The least count that is known not to be fair, or can't be played."""
         return min([self.too_many, *(count for count, fair in self.fair.items() if not fair)])
 
     @property
@@ -53,10 +66,11 @@ class _Search:
         """None once the search is over. To `gallop` is to take longer and longer steps."""
         most, ceiling = self.most, self.ceiling
         if ceiling == most + 1:
-            points = self.encounters.turning_points(self.size, self.monster, below=most)
-            return next((count for count in points if count not in self.fair), None)
+            return None
         step = 2 ** (len(self.fair) - 1) if gallop and self.fair else 1
-        if not self.fair:
+        if not self.may_skip:
+            count = most + 1
+        elif not self.fair:
             count = int(self.guess)
         elif all(self.fair.values()):
             count = most + step if most + step < ceiling else (most + ceiling + 1) // 2
@@ -66,45 +80,63 @@ class _Search:
             count = (most + ceiling) // 2
         return min(max(count, most + 1), ceiling - 1)
 
+    def note(self, count: int, shares: Mapping[str, float]) -> None:
+        """A fight that ran out of turns might have added to any share but `unfinished`."""
+        cut = shares["unfinished"] * (shares["unfinished"] > _MANY_UNFINISHED)
+        higher = {name: share + cut * (name != "unfinished") for name, share in shares.items()}
+        holds = [
+            {ease(each, {name: span}) >= -intervals.rounding_error(1) for each in (shares, higher)}
+            for name, span in self.goal.items()
+        ]
+        self.fair[count] = all(map(all, holds))
+        if not self.fair[count] and all(map(any, holds)):
+            self.out_of_turns.add(count)
+
 
 class CountFinder:
-    """Runs the searches of one size of party side by side."""
+    """Runs the searches for one size of party side by side."""
 
     def __init__(self, encounters: Encounters, driver: Driver) -> None:
-        self._encounters, self._driver, self._goal = encounters, driver, encounters.asked.win
-        asked, options = encounters.asked, driver.options
-        among = _PROBES * len(asked.monsters) * len(asked.sizes)
-        self.board = Scoreboard(with_trials(options, most_trials(options)), among, FIRST_GLANCE)
+        self._encounters, self._driver, asked = encounters, driver, encounters.asked
+        self._shown, self._names = shares_shown(asked.goals), dict[int, str]()
+        self._sampler = Sampler([], driver.options, self._names.__getitem__)
+        searches = len(asked.monsters) * len(asked.sizes) * sum(map(len, asked.goals.values()))
+        options = for_close_calls(driver.options)
+        self.board = Scoreboard(options, _PROBES * searches, FIRST_GLANCE, self._sampler)
 
     def table(self) -> pl.DataFrame:
-        """A row for each monster and size."""
-        asked, rows = self._encounters.asked, list[dict[str, Any]]()
-        per_hero = dict.fromkeys(asked.monsters, 0.0)
+        """A row for each monster, grade and size, in that order."""
+        encounters, asked = self._encounters, self._encounters.asked
+        rows = {(m, grade): list[dict[str, Any]]() for m in asked.monsters for grade in asked.goals}
         for size in asked.sizes:
-            searches = [_Search(self._encounters, m, size, size * per_hero[m]) for m in per_hero]
+            searches = []
+            for key, smaller in rows.items():
+                per_hero = smaller[-1]["even_at"] / smaller[-1]["size"] if smaller else 0
+                searches.append(_Search(encounters, *key, size, size * per_hero))
             self._run(searches, f"Parties of {size}")
-            found = list(map(self._row, searches))
-            per_hero = {row["monster"]: row["even_at"] / size for row in found}
-            rows += found
-        listed = {monster: place for place, monster in enumerate(asked.monsters)}
-        return pl.DataFrame(sorted(rows, key=lambda row: listed[row["monster"]]), _SCHEMA)
+            for search in searches:
+                rows[search.monster, search.grade].append(self._row(search))
+        table = pl.DataFrame(
+            [row for own in rows.values() for row in own], infer_schema_length=None
+        )
+        table = table.with_columns(pl.col("trials").cast(pl.Int64))
+        return table.with_columns(pl.col(pl.Null).cast(pl.Float64))
 
     def _run(self, searches: Sequence[_Search], stage: str) -> None:
         options, going = self._driver.options, searches
         while going:
-            probes = [(s, self._enter_next(s)) for s in tracked(going, len(going), stage)]
-            entries = {(s, count): s.entries[count] for s, count in probes if count is not None}
-            fair = self._are_fair(np.array(list(entries.values()), np.int64), stage)
-            for (search, count), verdict in zip(entries, fair, strict=True):
-                search.fair[count] = verdict
-            going = [search for search, _ in entries]
-        answers = [search.entries[search.most] for search in searches if search.most]
-        self.board.play(self._driver, answers, 1 if options.exact else options.fixed_trials, stage)
+            counts = [(s, self._plan_next(s)) for s in tracked(going, len(going), stage)]
+            probes = {search: count for search, count in counts if count is not None}
+            if going := list(probes):
+                self._settle(probes, stage)
+        answers = [search.plans[search.most] for search in searches if search.most]
+        self._driver.play(
+            self._sampler, 1 if options.exact else options.fixed_trials, answers, stage
+        )
 
-    def _enter_next(self, search: _Search) -> int | None:
-        """A count that is too large for the engine ends the search there. The solver has so
-        little room that it gets no leaps.
-        """
+    def _plan_next(self, search: _Search) -> int | None:
+        """The next count to play. One that is too large for the engine ends the search there."""
+        # The solver can take only small fights, so an exact search never gallops.
         while count := search.next_count(gallop=not self._driver.options.exact):
             try:
                 plan = self._encounters.plan(search.size, [search.monster] * count)
@@ -113,52 +145,60 @@ class CountFinder:
                     raise
                 search.too_many = count
                 continue
-            name = f"a party of {search.size} against {search.monster} x{count}"
-            search.entries[count] = self.board.enter_plan(plan, name)
+            number = search.plans[count] = self._sampler.number(plan)
+            self._names[number] = f"a party of {search.size} against {search.monster} x{count}"
             return count
         return None
 
-    def _are_fair(self, entries: Any, stage: str) -> list[bool]:
-        """Whether `win` reaches the goal. A call that stays too close goes by the estimate."""
-        doubtful = entries
-        for trials in self.board.checkpoints:
-            self.board.play(self._driver, doubtful.tolist(), trials, stage)
-            scores = self.board.scores(doubtful)
-            doubtful = doubtful[(scores.low < self._goal) & (scores.high >= self._goal)]
-        wins = self.board.scores(entries).value
-        return list((wins >= self._goal - intervals.rounding_error(1)).tolist())
+    def _settle(self, probes: Mapping[_Search, int], stage: str) -> None:
+        """Play each count until its verdict is clear. One that stays close goes by the estimate."""
+        panels = []
+        for owner, (search, count) in enumerate(probes.items()):
+            for name, span in search.goal.items():
+                entry = self.board.enter_plans([search.plans[count]], FIGURES[name])
+                panels.append(Panel([Goal(name, span)], np.array([[entry]]), np.array([owner])))
+        Judge(self.board, panels, len(probes)).settle(self._driver, stage)
+        for search, count in probes.items():
+            search.note(count, self._shares(search.plans[count]))
+
+    def _shares(self, plan: int) -> dict[str, float]:
+        (table,) = self._sampler.tables([plan])
+        return {n: float(table.moments(FIGURES[n])[0][0]) for n in (*self._shown, "unfinished")}
 
     def _row(self, search: _Search) -> dict[str, Any]:
         most, options = search.most, self._driver.options
-        win, next_win = (
-            float(self.board.scores([search.entries[count]]).value[0])
-            if count in search.entries
-            else None
+        here, there = (
+            self._shares(search.plans[count]) if count in search.plans else {}
             for count in (most, most + 1)
         )
-        trials = None if options.exact else self.board.trials(search.entries[max(most, 1)])
-        estimate = intervals.certain(win)
-        if trials and win is not None:
-            estimate = intervals.Estimate(*map(float, intervals.of_share(win, trials)))
-        return {
-            "monster": search.monster,
-            "size": search.size,
-            "most": most,
-            **estimate.columns("win"),
-            "next_win": next_win,
-            "even_at": most + _part_of_one_more(win, next_win, self._goal),
-            "at_limit": next_win is None,
+        trials = None if options.exact else int(self._sampler.done[search.plans[max(most, 1)]])
+        row: dict[str, Any] = {"monster": search.monster, "size": search.size, "most": most}
+        for name in self._shown:
+            estimate = intervals.certain(here.get(name))
+            if trials and here:
+                estimate = intervals.Estimate(*map(float, intervals.of_share(here[name], trials)))
+            row |= estimate.columns(name) | {f"next_{name}": there.get(name)}
+        at_limit = not there or most + 1 in search.out_of_turns
+        return row | {
+            "even_at": most + (0.0 if at_limit else _part_of_one_more(here, there, search.goal)),
+            "at_limit": at_limit,
             "method": options.record()["method"],
             "trials": trials,
+            "grade": search.grade,
         }
 
 
-def _part_of_one_more(win: float | None, next_win: float | None, goal: float) -> float:
-    """Where between two counts `win` would meet the goal. Log odds fall more evenly than odds."""
-    if next_win is None:
-        return 0.0
-    here, wanted, there = (_log_odds(share) for share in (win or 1, goal, next_win))
-    return min(max((here - wanted) / (here - there), 0.01), 0.99) if here > there else 0.5
+def _part_of_one_more(
+    here: Mapping[str, float], there: Mapping[str, float], goal: Mapping[str, Span]
+) -> float:
+    """Where between two counts the goal would first be missed. Log odds change the most evenly."""
+    parts = []
+    for name, (low, high) in goal.items():
+        if not low <= there[name] <= high:
+            bound, with_none = (low, 1) if there[name] < low else (high, 0)
+            start, wanted, end = map(_log_odds, (here.get(name, with_none), bound, there[name]))
+            parts.append((start - wanted) / (start - end) if start != end else 0.5)
+    return min(max(min(parts, default=1), 0.01), 0.99)
 
 
 def _log_odds(share: float) -> float:

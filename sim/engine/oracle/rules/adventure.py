@@ -133,7 +133,10 @@ class Expedition:
     def _fight(self, fight: Fight, number: int, played: Value) -> None:
         skipped = unless(self.state.goes_on, played)
         self._camp("before_fight", number, played)
-        state = self._drawn_up(fight, number)._replace(skipped=skipped)
+        is_a_duel = any(foe.is_rival for foe in fight.foes)
+        foes = self._enter(fight.foes, FOES)
+        foes = self._rivals_camp(foes, number, played) if is_a_duel else foes
+        state = self._drawn_up(fight, foes, number)._replace(skipped=skipped)
         state, ending = self.stage.fight(state, unless(state.goes_on, skipped), fight, self.game)
         played = unless(state.goes_on, state.skipped)
         self.state = state._replace(
@@ -143,11 +146,22 @@ class Expedition:
             skipped=0,
             foe_dice_left=where(played, dice_left(state.foes), state.foe_dice_left),
         )
-        self._camp("after_fight", number, played & self.state.goes_on)
+        if not is_a_duel:  # Only its winner could fire them.
+            self._camp("after_fight", number, played & self.state.goes_on)
 
-    def _drawn_up(self, fight: Fight, number: int) -> State:
+    def _rivals_camp(self, rivals: list[Fighter], number: int, played: Value) -> list[Fighter]:
+        """The rivals, once they have fired their `before_fight` powers with nobody else about."""
+        heroes, statuses = self.state.heroes, self.game.statuses.values()
+        self.state = self.state._replace(heroes=(), foes=rivals)
+        groups = (group for rival in rivals for group in groups_of(rival, statuses))
+        powers = [group for group in groups if group.effect.trigger == "before_fight"]
+        self._one_at_a_time(powers, played, Occasion("before_fight", number))
+        self.state = self.state._replace(heroes=heroes)
+        return list(self.state.foes)
+
+    def _drawn_up(self, fight: Fight, entered: list[Fighter], number: int) -> State:
         """Both sides as the fight begins."""
-        state = self.state._replace(foes=self._enter(fight.foes, FOES)).with_each(_refreshed)
+        state = self.state._replace(foes=entered).with_each(_refreshed)
         heroes, foes = state.sides
         if fight.tactics[HEROES].shuffled:
             heroes = shuffled(heroes, self._is_a_lone_fight(), number, self.stage.dice)

@@ -79,7 +79,7 @@ class Scope:
         if name.word == PARTY_COUNTER:
             return self.state.counters.get(name.argument, 0)
         if name.word in OF_THE_FIGHT:
-            return self._of_the_fight(name.word)
+            return self._of_the_fight(name.word, about.owner)
         subject = about.it if name.subject == "it" else about.owner
         assert subject is not None
         if name.subject != "target":
@@ -88,15 +88,17 @@ class Scope:
         values = [self._of(enemy, name, subject) for enemy in self.state.sides[1 - side]]
         return self.aims[side].of_target(position, values)
 
-    def _of_the_fight(self, word: str) -> Value:
+    def _of_the_fight(self, word: str, owner: Key | None) -> Value:
+        is_rival = owner is not None and self.state.fighter(owner).plan.is_rival
+        side = int(word.startswith("foe") != is_rival)  # To a rival, the heroes are its own side.
         match word:
             case "turn":
                 return self.clock.turn
             case "first_turn":
                 return self.clock.first
             case "heroes" | "foes":
-                return self.standing(int(word == "foes"))
-        return dice_left(self.state.heroes if word == "hero_dice" else self.state.foes)
+                return self.standing(side)
+        return dice_left(self.state.sides[side])
 
     def _of(self, who: Fighter, name: Name, owner: Key | None) -> Value:
         """The names that are always known, but for `attacks_me`."""

@@ -1,4 +1,4 @@
-"""Score many variants against the same opponents, on the same dice."""
+"""Make variants ready to play, and score them against the same opponents on the same dice."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -13,15 +13,15 @@ from sim.engine.runtime.arrays import Array
 from sim.execution.jobs import Driver
 from sim.execution.options import Options
 from sim.execution.progress import Meter, tracked
-from sim.execution.sampler import Sampler
+from sim.execution.sampler import Sampler, unfinished_warnings, with_trials
 from sim.execution.totals import Totals
-from sim.execution.unfinished import unfinished_warnings
 from sim.execution.work import Flagging
-from sim.scenario.planning.variants import Variant
+from sim.scenario.planning.variants import Variant, Variants
 
 # Trials are played a block at a time, with a bit kept for each trial of each plan.
 _BLOCK_BITS = 1 << 28
 _BLOCK_TRIALS = (1 << 12, 1 << 22)  # the least and the most
+_CHOOSING_TRIALS = 100_000  # for each order of a build
 _UNFINISHED = FIGURES["unfinished"]
 
 
@@ -34,15 +34,8 @@ class Scored(NamedTuple):
     warnings: list[str]
 
     def each(self) -> Iterator[Scores]:
-        """Against each opponent in turn. They are large, so each is made only when it is wanted."""
+        """The scores against each opponent. They are large, so each is made when it is wanted."""
         return map(self.against, tracked(range(self.opponents), self.opponents, "Ranking"))
-
-    def part(self, ranked: Array, others: Array) -> "Scored":
-        """Of these variants alone, numbered afresh."""
-        return self._replace(
-            mean=self.mean.chosen(np.concatenate([ranked, others])),
-            against=lambda opponent: self.against(opponent).chosen(ranked),
-        )
 
 
 def score(
@@ -116,19 +109,28 @@ def _blocks(
         )
 
 
-def best_orders(driver: Driver, variants: Sequence[Variant], figure: Figure) -> list[int]:
-    """For each variant, the number of its best order.
+def as_played(driver: Driver, written: Sequence[tuple[Variants, Variant]]) -> list[Variant]:
+    """Variants as they will be played, each given with its section. Every study goes through this.
 
-    They are picked on other dice than the study's own, so that the pick flatters no variant.
+    Raises ScenarioError if one can't be played. Whatever has to be chosen for a variant is chosen
+    on other dice than any study reports, so that the choice flatters none.
     """
-    rivals = [order for variant in variants if len(variant.orders) > 1 for order in variant.orders]
-    if not rivals:
-        return [0] * len(variants)
+    for variants, variant in tracked(written, len(written), "Planning"):
+        variants.check(variant)
+    return [_in_best_order(driver, v, FIGURES[variants.figure]) for variants, v in written]
+
+
+def all_as_played(driver: Driver, variants: Variants) -> Variants:
+    return variants._replace(each=as_played(driver, [(variants, v) for v in variants.each]))
+
+
+def _in_best_order(driver: Driver, variant: Variant, figure: Figure) -> Variant:
+    """The listed order stays unless another is shown to be better."""
+    if not variant.reordered:
+        return variant
     options = driver.options.with_fresh_dice()
-    sampler = Sampler([plan for order in rivals for plan in order], options, lambda _: "a build")
-    sampler.sample_until(driver, [options.fixed_trials])
-    means = iter(sampler.means(figure).reshape(len(rivals), -1).mean(axis=1).round(12))
-    return [
-        int(np.argmax([next(means) for _ in variant.orders])) if len(variant.orders) > 1 else 0
-        for variant in variants
-    ]
+    options = with_trials(options, min(options.trials, _CHOOSING_TRIALS))
+    orders = [variant._replace(reordered=()), *variant.reordered]
+    scores = score(driver, [order.plans for order in orders], figure, options=options).mean
+    best = int(scores.means.round(12).argmax())
+    return orders[best if scores.leads(best, 0).low > 0 else 0]

@@ -8,20 +8,17 @@ import polars as pl
 
 from sim.analysis.figures import SUCCESS
 from sim.analysis.intervals import Estimate
-from sim.analysis.paired import Scores
-from sim.engine.runtime.arrays import Array
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver
 from sim.execution.options import Options
-from sim.execution.paired import score
-from sim.execution.progress import tracked
+from sim.execution.pairing import all_as_played, score
 from sim.execution.session import StudyOutput, carry_out, method_columns
 from sim.scenario.cells import Cells
 from sim.scenario.planning.personae import PersonaLineup
+from sim.scenario.planning.variants import persona_variant, variants_of
 from sim.store.result import Result
-from sim.studies.compare.specialties import NOT_EXERCISED
-from sim.studies.compare.tables import Comparison
 from sim.studies.kannagara.findings import sides_findings
+from sim.studies.standings import NOT_EXERCISED, Standings, lopsided_warnings, tier_text
 from sim.wording import counted, listing, percent, points
 
 NOT_WORTH_A_POINT = "not worth a point"
@@ -37,25 +34,22 @@ def compare_personae(cells: Cells, options: Options, margin: float, round_robin:
     """Rank every way to share out the points. Differences within `margin` don't count."""
     if round_robin:
         raise ScenarioError("--round-robin: a persona's builds can't be set against each other")
-    lineup = PersonaLineup(cells.first.scenario)
-    played = [*lineup.builds, lineup.as_written]
-    variants = [lineup.plans(build) for build in tracked(played, len(played), "Planning builds")]
+    lineup, written = PersonaLineup(cells.first.scenario), variants_of(cells, cells.first, "builds")
+    written.each.append(persona_variant(lineup, lineup.as_written))
 
     def work(driver: Driver) -> StudyOutput:
-        builds = lineup.builds
-        scored = score(driver, variants, SUCCESS, ranked=len(builds))
-        compared = Comparison(
-            [b.name for b in builds], list(lineup.opponents), scored, SUCCESS.name
-        )
-        values = {name: [build.values[name] for build in builds] for name in lineup.ranges}
+        played = all_as_played(driver, written).each
+        scored = score(driver, [variant.plans for variant in played], SUCCESS, len(played) - 1)
+        standings = Standings(written._replace(each=played[:-1]), scored)
+        values = {name: [build.values[name] for build in lineup.builds] for name in lineup.ranges}
         tables = {
-            "summary": compared.summary(margin, values).with_columns(**method_columns(options)),
-            "matchups": compared.matchups(),
-            "characteristics": _characteristics(lineup, scored.mean, compared.order, margin),
+            "summary": standings.summary(margin, values).with_columns(**method_columns(options)),
+            "matchups": standings.matchups(),
+            "characteristics": _characteristics(lineup, standings, margin),
         }
-        baseline = compared.baseline
-        findings = [*_findings(lineup, tables, baseline), *sides_findings(variants[-1])]
-        warnings = [*cells.notes, *_lopsided_warnings(lineup, compared.by_opponent, margin)]
+        baseline = standings.baseline
+        findings = [*_findings(lineup, tables, baseline), *sides_findings(played[-1].plans)]
+        warnings = [*cells.notes, *lopsided_warnings(written, standings.by_opponent)]
         details = {"baseline": {SUCCESS.name: baseline}, "as_written": lineup.as_written.name}
         return StudyOutput(tables, findings, warnings, details)
 
@@ -63,14 +57,13 @@ def compare_personae(cells: Cells, options: Options, margin: float, round_robin:
     return carry_out("compare", cells, options, work, settings)
 
 
-def _characteristics(
-    lineup: PersonaLineup, mean: Scores, order: list[int], margin: float
-) -> pl.DataFrame:
-    """`worth` is the best build that has more than the least of it, less the best that hasn't.
+def _characteristics(lineup: PersonaLineup, standings: Standings, margin: float) -> pl.DataFrame:
+    """A characteristic's `worth` is the lead of the best build that has more than the least of it.
 
-    Those builds are picked by their results, so the error rate is shared among all pairs.
+    That is over the best build that has the least. Both are picked by their results, so the chance
+    of an error is shared among all pairs.
     """
-    leads, rows = mean.leads(among=math.comb(len(order), 2)), []
+    order, rows = standings.order, []
     for name in lineup.ranges:
         values = [lineup.builds[build].values[name] for build in order]
         least = min(values)
@@ -78,10 +71,8 @@ def _characteristics(
         more = [build for build, value in zip(order, values, strict=True) if value > least]
         worth, verdict = [None] * 3, None
         if more:
-            worth = [
-                leads.value[more[0], without],
-                *(end[more, without].max() for end in leads[1:]),
-            ]
+            leads = standings.scores.leads(np.array(more), without, math.comb(len(order), 2))
+            worth = [leads.value[0], leads.low.max(), leads.high.max()]
             verdict = _verdict(Estimate(*worth), margin)
         if not lineup.is_exercised(name):
             verdict = NOT_EXERCISED
@@ -99,11 +90,10 @@ def _findings(
     lineup: PersonaLineup, tables: dict[str, pl.DataFrame], baseline: float
 ) -> Iterator[str]:
     summary, spend = tables["summary"], counted(lineup.asked.spend, "point")
-    best, sharing = summary.row(0, named=True), int((summary["tier"] == 1).sum()) - 1
-    company = f"it shares its tier with {counted(sharing, 'other')}"
+    best = summary.row(0, named=True)
     yield (
         f"The best of {counted(len(summary), 'way')} to spend {spend} is {best['build']}, with "
-        f"success {percent(best['success'])}; {company if sharing else 'it is alone in its tier'}. "
+        f"success {percent(best['success'])}; {tier_text(summary)}. "
         f"{lineup.asked.who} as written ({lineup.as_written.name}) has {percent(baseline)}."
     )
     for row in tables["characteristics"].filter(verdict=NOT_WORTH_A_POINT).iter_rows(named=True):
@@ -114,11 +104,3 @@ def _findings(
         )
     if idle := tables["characteristics"].filter(verdict=NOT_EXERCISED)["characteristic"].to_list():
         yield f"Not worth a point here, as no roll or formula names it: {listing(idle, 20)}."
-
-
-def _lopsided_warnings(lineup: PersonaLineup, by_opponent: Array, margin: float) -> Iterator[str]:
-    opponents = np.array(list(lineup.opponents))
-    if len(hard := opponents[by_opponent.max(axis=1) <= margin]):
-        yield f"Too hard to tell builds apart, as hardly any succeeds: {listing(hard)}."
-    if len(easy := opponents[by_opponent.min(axis=1) >= 1 - margin]):
-        yield f"Too easy to tell builds apart, as hardly any fails: {listing(easy)}."

@@ -1,0 +1,142 @@
+"""One hero's part of a comparison: its builds, ranked, and what its specialties are worth."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any, cast
+
+import numpy as np
+import polars as pl
+
+from sim.analysis.figures import FIGURES
+from sim.analysis.intervals import Estimate
+from sim.engine.oracle.plan import Adventure
+from sim.engine.plans import Plan
+from sim.execution.jobs import Driver
+from sim.execution.pairing import all_as_played, score
+from sim.execution.progress import tracked
+from sim.scenario.planning.builds import Build, Lineup
+from sim.scenario.planning.lint import ELSEWHERE
+from sim.scenario.planning.variants import Variant, builds_of, hero_variant
+from sim.studies.standings import NOT_EXERCISED, Standings
+
+DOMINATED, PARTLY_EXERCISED = "dominated", "partly exercised"
+TOO_LATE = "it acts only once the fight is decided"
+
+
+class HeroBuilds:
+    """Making it plays the hero's builds and yardsticks, which are numbered in that order."""
+
+    def __init__(self, driver: Driver, lineup: Lineup, margin: float) -> None:
+        self.lineup, self._margin, count = lineup, margin, len(lineup.builds)
+        written = builds_of([lineup])
+        yardsticks = [hero_variant(lineup, build) for build in lineup.yardsticks]
+        played = all_as_played(driver, written._replace(each=written.each + yardsticks)).each
+        self._all = [cast(Build, variant.build) for variant in played]
+        self.builds = self._all[:count]
+        switched_off = dict(self._without_late_specialties(played))
+        plans = [*(variant.plans for variant in played), *switched_off.values()]
+        scored = score(driver, plans, FIGURES[written.figure], ranked=count)
+        self._scores = scored.mean
+        self.standings = Standings(written._replace(each=played[:count]), scored)
+        # For each build and yardstick, the specialties that do nothing here, with the reasons.
+        self.idle = [lineup.idle(build) for build in tracked(self._all, len(played), "Ranking")]
+        for twin, (number, name) in enumerate(switched_off, len(played)):
+            if scored.mean.leads(number, twin).value == 0:
+                self.idle[number][name] = TOO_LATE
+        self._yardsticks = {
+            frozenset(build.sheet.specialties): number
+            for number, build in enumerate(self._all[count:], count)
+        }
+        self.tables = {"summary": self._summary(), "matchups": self.standings.matchups()}
+        if lineup.specialties:
+            self.tables |= {"specialties": self._worths(), "synergies": self._synergies()}
+
+    @property
+    def inherited(self) -> float | None:
+        """The score of the hero as written, if its builds are named and inherit its specialties."""
+        inherits = self.lineup.asked.named and self.lineup.hero.specialties
+        return float(self._scores.means[len(self._all) - 1]) if inherits else None
+
+    def _without_late_specialties(
+        self, played: list[Variant]
+    ) -> Iterator[tuple[tuple[int, str], list[Plan]]]:
+        """Only playing can tell whether a specialty that acts after the fight changes who wins."""
+        for number, (variant, build) in enumerate(zip(played, self._all, strict=True)):
+            for name in self.lineup.acting_last(build):
+                fights = cast(tuple[Adventure, ...], variant.plans)
+                yield (number, name), [self.lineup.switched_off(plan, name) for plan in fights]
+
+    def _summary(self) -> pl.DataFrame:
+        picks = pl.Series([b.sheet.specialties for b in self.builds], dtype=pl.List(pl.String))
+        summary = self.standings.summary(self._margin, {"specialties": picks})
+        unused = pl.Series(map(self._not_exercised, self.standings.order), dtype=pl.String)
+        verdict, better = pl.col("verdict"), pl.col("dominated_by")
+        return summary.with_columns(verdict=unused).with_columns(
+            dominated_by=pl.when(verdict.is_null()).then(better),
+            verdict=verdict.fill_null(pl.when(better.is_not_null()).then(pl.lit(DOMINATED))),
+        )
+
+    def _not_exercised(self, number: int) -> str | None:
+        """A build is not called dominated in a question that never calls for what it has."""
+        build, idle, hero = self.builds[number], self.idle[number], self.lineup.hero
+        if idle and len(idle) == len(build.sheet.specialties):
+            only_gear = build.sheet.model_copy(update={"specialties": hero.specialties})
+            if only_gear.by_key() == hero.by_key():
+                return NOT_EXERCISED
+        for_tasks = {effect.source for effect in build.plan.effects if effect.task}
+        if any(why in (ELSEWHERE, TOO_LATE) or name in for_tasks for name, why in idle.items()):
+            return PARTLY_EXERCISED
+        return None
+
+    def _worths(self) -> pl.DataFrame:
+        """A row a specialty, best first: its worth alone, and what a ban costs the best build."""
+        order, rows = self.standings.order, []
+        for name in self.lineup.specialties:
+            without = [build for build in order if name not in self.builds[build].sheet.specialties]
+            worth = self._scores.contrast({self._at(name): 1, self._at(): -1})
+            ban = Estimate(None, None, None)
+            if without:
+                ban = Estimate(*map(float, self._scores.leads(order[0], without[0])))
+            reason = self._why_idle(name)
+            verdict = NOT_EXERCISED if reason else self._verdict(name, without)
+            rows.append((name, *worth, *ban, verdict, reason))
+        schema = {"specialty": pl.String, **_numbers("worth"), **_numbers("ban_loss")}
+        table = pl.DataFrame(
+            rows, schema | {"verdict": pl.String, "reason": pl.String}, orient="row"
+        )
+        return table.sort("worth", descending=True, maintain_order=True)
+
+    def _why_idle(self, name: str) -> str | None:
+        """The reason, if the specialty does nothing alone and nothing beside any other."""
+        whys = [self.idle[k].get(name) for picked, k in self._yardsticks.items() if name in picked]
+        return whys[0] if all(whys) else None
+
+    def _verdict(self, name: str, without: list[int]) -> str | None:
+        specialties, best, margin = self.lineup.specialties, self.standings.order[0], self._margin
+        among = len(specialties) * (len(specialties) + len(self.builds) ** 2)
+        if without and (self._scores.leads(best, np.array(without), among).low > margin).all():
+            return "compulsory"
+        holding = [picked for picked in self._yardsticks if name in picked]  # alone, then in pairs
+        ones, others = np.array([(self._at(*p), self._at(*p - {name})) for p in holding]).T
+        most = self._scores.leads(ones, others, among).high
+        if most.max() > margin:
+            return None
+        return "harmful" if most[0] < -margin else "useless"
+
+    def _synergies(self) -> pl.DataFrame:
+        """What each pair that `never` allows is worth beyond the sum of its two."""
+        rows = []
+        for one, other in combinations(self.lineup.specialties, 2):
+            if frozenset((one, other)) in self._yardsticks:
+                weights = {self._at(one, other): 1, self._at(one): -1, self._at(other): -1}
+                rows.append((one, other, *self._scores.contrast(weights | {self._at(): 1})))
+        names = {"specialty": pl.String, "other": pl.String}
+        return pl.DataFrame(rows, names | _numbers("synergy"), orient="row")
+
+    def _at(self, *picked: str) -> int:
+        """The number of the yardstick that has just these specialties."""
+        return self._yardsticks[frozenset(picked)]
+
+
+def _numbers(name: str) -> dict[str, Any]:
+    return Estimate(pl.Float64, pl.Float64, pl.Float64).columns(name)

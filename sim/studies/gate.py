@@ -1,0 +1,210 @@
+"""What `check`, `tune` and `balance` share: the goals of a file, and how cells are held to them.
+
+All three keep one rule: a pass means that every goal was judged, in every cell, and shown to hold.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from sim.analysis.figures import FIGURES, Figure, goal_figures, is_share, section_of
+from sim.analysis.goals import FAIL, UNDECIDED, Goal, verdict_of
+from sim.engine.oracle.plan import Adventure
+from sim.errors import Problem, ScenarioError
+from sim.execution.jobs import Driver
+from sim.execution.options import option
+from sim.execution.scoreboard import Judge, Panel, Scoreboard, doublings
+from sim.scenario.cells import Cell, Cells
+from sim.scenario.loading.axes import split_assignment
+from sim.scenario.planning.variants import SECTIONS, Variants, variants_of
+from sim.scenario.schema.validation import problem_in
+from sim.scenario.syntax import scalars
+from sim.scenario.syntax.names import match
+from sim.scenario.syntax.scalars import Percentage, Span
+from sim.studies.sweep import Sweep
+
+GivenGoals: TypeAlias = str | Sequence[str] | Mapping[str, Any] | None
+
+
+def read_given_goals(goal: GivenGoals) -> dict[str, Span]:
+    """The ranges of --goal, by name."""
+    if not isinstance(goal, Mapping):
+        given = [goal] if isinstance(goal, str) else goal or []
+        pairs = [split_assignment(text, "--goal") for text in given]
+        if len(goal := dict(pairs)) < len(pairs):
+            raise ScenarioError("--goal: a figure has two goals; give one range for each")
+    texts = {
+        n: "..".join(map(str, v)) if isinstance(v, tuple | list) else v for n, v in goal.items()
+    }
+    return {str(name): option("goal", scalars.span, text) for name, text in texts.items()}
+
+
+def goals_record(goals: Mapping[str, Span]) -> dict[str, Any]:
+    """The given goals as a run's record keeps them. JSON has no infinity."""
+    ends = {name: [None if math.isinf(end) else end for end in s] for name, s in goals.items()}
+    return {"goals": ends}
+
+
+def read_goals(cell: Cell, given: Mapping[str, Span] | None) -> dict[str, Span]:
+    """The `given` goals, or else the cell's `expect`, by their proper names."""
+    goals, problems = {}, list[Problem]()
+    for typed, span in (given or cell.scenario.expect).items():
+        try:
+            name = _proper_name(typed, cell)
+            _check_span(name, span)
+            if name in goals:
+                raise ValueError(f"{name} has two ranges; give it one")
+            goals[name] = span
+        except ValueError as error:
+            at = ("expect", *typed.split(".", 1))
+            in_file = problem_in(cell.scenario.tree, (), at, str(error))
+            problems.append(Problem(str(error), f"--goal {typed}") if given else in_file)
+    if problems:
+        raise ScenarioError(*problems)
+    return goals
+
+
+def _proper_name(typed: str, cell: Cell) -> str:
+    """Raises ValueError unless the cell has such a figure."""
+    first, dot, rest = typed.partition(".")
+    if not (section := match(first, SECTIONS)):
+        names = [*goal_figures(cell.plan), *(f"{name}.{rest}" for name in SECTIONS if dot)]
+        return scalars.choice(typed, tuple(names), "figure")
+    if not dot:
+        raise ValueError(f"say what of the {section}, as in {section}.win")
+    if getattr(cell.scenario, section) is None:
+        raise ValueError(f"the file has no `{section}` to hold to this")
+    choices = ["win", "spread"]
+    if section == "parties":
+        choices.append("worth")
+    elif not isinstance(cell.plan, Adventure):
+        choices.append("success")
+    return f"{section}.{scalars.choice(rest, tuple(choices), 'figure')}"
+
+
+def _check_span(name: str, span: Span) -> None:
+    """Raises ValueError if the range may not mean what it would be taken to mean."""
+    bare = [abs(end) for end in span if math.isfinite(end) and not isinstance(end, Percentage)]
+    if not is_share(name):
+        if any(isinstance(end, Percentage) for end in span):
+            raise ValueError(f"{name} is not a share: write its range without %, such as 2..4")
+    elif any(end > 1 for end in bare):
+        raise ValueError(f"{name} is a share: write its range in percent, such as 70%..95%")
+    elif 1 in bare and not 0.01 < span.low < 1:  # In 0.7..1, the 1 can only be 100%.
+        raise ValueError(f"{name} is a share, so 1 could mean 1% or 100%; write the one you mean")
+
+
+class Topic(NamedTuple):
+    """Some goals, and what they are about: the builds, the parties, or the file's question."""
+
+    variants: Variants
+    figure: Figure  # that each variant is scored by
+    goals: list[Goal]
+
+    @property
+    def name(self) -> str:
+        """That of the section, or else of the question's figure."""
+        return self.variants.section or self.figure.name
+
+
+def topic_of(cells: Cells, cell: Cell, name: str, spans: Mapping[str, Span]) -> Topic:
+    """The topic of a section or of a figure, with those of the goals that are about it."""
+    variants = variants_of(cells, cell, name if name in SECTIONS else None)
+    figure = FIGURES[variants.figure] if variants.section else goal_figures(cell.plan)[name]
+    own = (goal for goal in spans if (section_of(goal) or goal) == name)
+    return Topic(variants, figure, [Goal.about(variants, goal, spans[goal]) for goal in own])
+
+
+def sections_in(spans: Mapping[str, Span]) -> list[str]:
+    return [section for section in SECTIONS if section in map(section_of, spans)]
+
+
+class Gate:
+    """The cells of a sweep, each with its goals. Making it validates both."""
+
+    def __init__(
+        self,
+        cells: Cells,
+        given: Mapping[str, Span] | None = None,
+        each: Callable[[int, Cell], None] | None = None,
+    ) -> None:
+        """The `given` goals hold for every cell. Without any, each cell has its own `expect`.
+
+        `each` is called with every cell and its number.
+        """
+        self._cells, self._given, self._each = cells, given, each
+        self.goals: list[list[str]] = []  # the names, by cell
+        # Cells that hold a figure of their question to the same range are judged together.
+        self._figures: dict[tuple[Figure, Span], list[int]] = defaultdict(list)
+        self._sections: list[tuple[int, Topic]] = []
+        self.sweep = Sweep(cells, self._collect)
+        self.warnings: list[str] = []  # about the builds and parties, once they have played
+
+    def play(self, driver: Driver, stop_at_a_failure: bool) -> dict[str, pl.DataFrame]:
+        """The sweep's tables with a verdict for each cell, and `goals` with one for each range."""
+        # The figures of the question and those of the sections share the chance of an error.
+        families = bool(self._figures) + bool(self._sections)
+        sampler = self.sweep.play(driver, doublings(driver.options)[:1])
+        among = families * sum(map(len, self._figures.values()))
+        board = Scoreboard(driver.options, among, sampler=sampler)
+        parts = self._judged(driver, board, self._figure_panels(board), stop_at_a_failure)
+        tables = self.sweep.tables(sampler)
+        if self._sections:
+            variants = (variant for _, topic in self._sections for variant in topic.variants.each)
+            plans = {plan for variant in variants for plan in variant.all_plans}
+            board = Scoreboard(driver.options, families * len(plans))
+            parts += self._judged(driver, board, self._section_panels(board), stop_at_a_failure)
+            self.warnings = board.warnings()
+        goals = pl.concat(parts).sort("cell", maintain_order=True)
+        summary = tables["summary"]
+        failed, in_doubt = (
+            np.isin(summary["cell"], goals.filter(verdict=verdict)["cell"])
+            for verdict in (FAIL, UNDECIDED)
+        )
+        return tables | {
+            "summary": summary.with_columns(verdict=verdict_of(failed, in_doubt)),
+            "goals": goals if self._sections else goals.drop("subject", "outside"),
+        }
+
+    def _collect(self, cell: Cell) -> None:
+        number, spans = len(self.goals), read_goals(cell, self._given)
+        self.goals.append(list(spans))
+        for name, span in spans.items():
+            if not section_of(name):
+                self._figures[goal_figures(cell.plan)[name], span].append(number)
+        for section in sections_in(spans):
+            self._sections.append((number, topic_of(self._cells, cell, section, spans)))
+        if self._each:
+            self._each(number, cell)
+
+    def _figure_panels(self, board: Scoreboard) -> list[Panel]:
+        panels = []
+        for (figure, span), cells in self._figures.items():
+            entries = np.array([[board.enter_plans([cell], figure)] for cell in cells])
+            panels.append(Panel([Goal(figure.name, span)], entries, np.array(cells)))
+        return panels
+
+    def _section_panels(self, board: Scoreboard) -> list[Panel]:
+        panels = []
+        for cell, (variants, figure, goals) in self._sections:
+            entries = [board.enter(variants, variant, figure) for variant in variants.each]
+            panels.append(Panel(goals, np.array([entries]), np.array([cell])))
+        return panels
+
+    def _judged(
+        self, driver: Driver, board: Scoreboard, panels: list[Panel], stop_at_a_failure: bool
+    ) -> list[pl.DataFrame]:
+        """A table for each goal of each panel."""
+        judge = Judge(board, panels, len(self.goals), stop_at_a_failure)
+        if panels:
+            judge.play_all(driver, board.checkpoints[0])
+            judge.settle(driver)
+        return [
+            goal.table(judged).insert_column(0, pl.Series("cell", panel.owners))
+            for panel in panels
+            for goal, judged in zip(panel.goals, judge.judgements(panel), strict=True)
+        ]

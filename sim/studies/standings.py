@@ -1,0 +1,116 @@
+"""The ranking that `compare` and `parties` share: its columns, its sentence and its warnings."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from sim.analysis import ranking
+from sim.analysis.intervals import Estimate
+from sim.analysis.paired import Scores
+from sim.engine.runtime.arrays import Array
+from sim.execution.options import Number, option
+from sim.execution.pairing import Scored
+from sim.scenario.planning.variants import Variants
+from sim.scenario.syntax import scalars
+from sim.wording import counted, percent
+
+NOT_EXERCISED = "not exercised"
+_LOPSIDED = 0.05
+_ALWAYS = 1 - 1e-6  # A higher chance has no digits left to show.
+_NAMED = 5  # opponents in one warning
+
+
+def read_margin(margin: Number) -> float:
+    def read(value: object) -> float:
+        if not 0 <= (share := scalars.real(value)) < 1:
+            raise ValueError(f"must be from 0 to under 100%, such as 1% for one point, not {value}")
+        return share
+
+    return option("margin", read, margin)
+
+
+def rank_columns(scores: Scores, figure: str, margin: float) -> dict[str, Array]:
+    """The figure with its interval, `rank` and `tier`."""
+    places = {"rank": ranking.ranks(scores), "tier": ranking.tiers(scores, margin)}
+    return scores.estimate().columns(figure) | places
+
+
+def tier_text(summary: pl.DataFrame) -> str:
+    """How far ahead the best is."""
+    if sharing := len(summary.filter(tier=1)) - 1:
+        return f"it shares its tier with {counted(sharing, 'other')}"
+    return "it is alone in its tier"
+
+
+class Standings:
+    """Builds, ranked. `scored` has them first, and then the variant that `gain` is over."""
+
+    def __init__(self, builds: Variants, scored: Scored) -> None:
+        self.builds, self.scored, self.count = builds, scored, len(builds.each)
+        self.names = [build.name for build in builds.each]
+        self.scores = scored.mean.chosen(np.arange(self.count))
+        self.order = ranking.best_first(self.scores)
+        self.baseline = float(scored.mean.means[self.count])
+        # By opponent, part of the estimate, and build.
+        self._estimates = np.array([scores.estimate() for scores in scored.each()])
+        self.by_opponent = self._estimates[:, 0]
+
+    def summary(self, margin: float, described: Mapping[str, Any]) -> pl.DataFrame:
+        """A row a build, best first. `described` has the columns that say what each is."""
+        opponents, names = self.builds.opponents, self.names
+        betters = ranking.dominators(self.order, self.scored.each(), len(opponents), margin)
+        columns = {
+            "build": names,
+            **described,
+            **rank_columns(self.scores, self.builds.figure, margin),
+            **self.scored.mean.leads(np.arange(self.count), self.count).columns("gain"),
+            "worst": self.by_opponent.min(axis=0),
+            "worst_opponent": [opponents[k] for k in self.by_opponent.argmin(axis=0)],
+            "dominated_by": [None if k is None else names[k] for k in betters],
+        }
+        return pl.DataFrame(columns, schema_overrides={"dominated_by": pl.String})[self.order]
+
+    def matchups(self) -> pl.DataFrame:
+        opponents = self.builds.opponents
+        by_build = self._estimates[:, :, self.order].transpose(1, 2, 0).reshape(3, -1)
+        columns = {
+            "build": [self.names[build] for build in self.order for _ in opponents],
+            "opponent": opponents * self.count,
+            **Estimate(*by_build).columns(self.builds.figure),
+        }
+        return pl.DataFrame(columns)
+
+
+def lopsided_warnings(variants: Variants, by_opponent: Array) -> Iterator[str]:
+    """One warning for the opponents that nearly all variants beat, and one for those that none do.
+
+    `by_opponent` has a row for each opponent, with the chance of each variant.
+    """
+    chances = np.sort(by_opponent, axis=1)
+    middle, best = chances[:, (chances.shape[1] - 1) // 2], chances[:, -1]
+    are_foes = variants.section == "builds" and variants.planner.scenario.kind == "fight"
+    weak, strong = ("weak", "strong") if are_foes else ("easy", "hard")
+    if (chosen := middle >= 1 - _LOPSIDED).any():
+        who, them = _opponents_text(variants.opponents, chosen)
+        least = middle[chosen].min()
+        often = "every time" if least > _ALWAYS else f"{percent(least)} of the time or more"
+        yield f"{who} too {weak} to separate {variants.section}: most beat {them} {often}."
+    if (chosen := best <= _LOPSIDED).any():
+        who, them = _opponents_text(variants.opponents, chosen)
+        often = f"{percent(best[chosen].max())} of the time"
+        if chosen.sum() > 1 and best[chosen].any():
+            often += " at most"
+        yield f"{who} too {strong} to separate {variants.section}: the best beats {them} {often}."
+
+
+def _opponents_text(opponents: Sequence[str], chosen: Array) -> tuple[str, str]:
+    """The chosen opponents as a subject with its verb, and as a pronoun."""
+    names = list(compress(opponents, chosen))
+    if len(names) == 1:
+        return f"{names[0]} is", "it"
+    # An opponent's own name may hold commas and "and".
+    some = "; ".join(names if len(names) <= _NAMED else [*names[:_NAMED], "..."])
+    return f"{len(names):,} of {len(chosen):,} opponents ({some}) are", "each"
