@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, assert_never, cast
 
-from sim.engine.kannagara.action.plan import Action
-from sim.engine.kannagara.plan import PoolQuestion
+from sim.engine.kannagara.action.steps import Action
+from sim.engine.kannagara.pool import PoolQuestion
 from sim.engine.measures import MEASURES, Measure, MeasureInfo, Outcome, counter
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.plans import Plan

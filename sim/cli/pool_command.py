@@ -14,8 +14,8 @@ _RUN = STUDIES["run"]
 _RUN_OPTIONS = [option.name for option in _RUN.options if option.name != "detail"]
 _NUMBERS = ("roll", "keep", "sides", "difficulty", "chance", "rolls", "kegare", "helpers")
 _VERSUS = re.compile(r"(?<!\S)(?:vs\.?|v|versus)(?!\S)", re.IGNORECASE)
-_STARTS_A_ROLL = re.compile(r"\(|[0-9]*d[0-9%f]|[0-9]+k[0-9]|[0-9]+\*", re.IGNORECASE)
-_ENDS_A_ROLL = re.compile(r".*[dk].*[^-+*×(]", re.IGNORECASE)
+_STARTS_A_ROLL = re.compile(r"(min|max|)\(|[0-9]*d[0-9%f(]|[0-9]+k[0-9]|[0-9]+\*", re.IGNORECASE)
+_ENDS_A_ROLL = re.compile(r".*[dk].*[^-+*×(,]", re.IGNORECASE)
 
 
 @click.command(

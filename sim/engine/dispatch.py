@@ -6,12 +6,12 @@ from typing import assert_never, cast
 
 import numpy as np
 
-from sim.engine.kannagara import sampler as pools
-from sim.engine.kannagara.action import sampler as actions
-from sim.engine.kannagara.action.plan import Action
-from sim.engine.kannagara.action.solver import solve as solve_action
-from sim.engine.kannagara.plan import PoolQuestion
-from sim.engine.kannagara.solver import solve as solve_pool
+from sim.engine.kannagara.action import playing as actions
+from sim.engine.kannagara.action.outcomes import solve as solve_action
+from sim.engine.kannagara.action.steps import Action
+from sim.engine.kannagara.pool import PoolQuestion
+from sim.engine.kannagara.pools import rolling as pools
+from sim.engine.kannagara.pools.totals import solve as solve_pool
 from sim.engine.oracle import sampler as oracle
 from sim.engine.oracle.compile.merging import with_merged_specialties
 from sim.engine.oracle.compile.shape import shape_keys

@@ -2,8 +2,8 @@
 
 from typing import TypeAlias
 
-from sim.engine.kannagara.action.plan import Action
-from sim.engine.kannagara.plan import PoolQuestion
+from sim.engine.kannagara.action.steps import Action
+from sim.engine.kannagara.pool import PoolQuestion
 from sim.engine.oracle.plan import Adventure, Task
 
 Plan: TypeAlias = PoolQuestion | Action | Task | Adventure

@@ -9,8 +9,8 @@ import numpy as np
 from sim.analysis.figures import Figure
 from sim.analysis.moves import FigurePair, paired_tally
 from sim.engine import dispatch
-from sim.engine.kannagara.action.plan import Action
-from sim.engine.kannagara.plan import PoolQuestion
+from sim.engine.kannagara.action.steps import Action
+from sim.engine.kannagara.pool import PoolQuestion
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.plans import Plan
 from sim.engine.runtime.arrays import Array

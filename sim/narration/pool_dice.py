@@ -7,8 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sim.engine.kannagara import rules
-from sim.engine.kannagara.plan import Pool
+from sim.engine.kannagara.pool import Pool, explodes
 from sim.engine.kannagara.throwing import FIRST_THROW, REROLL, Address, face_at
 from sim.narration import typed_dice
 from sim.narration.typed_dice import Die
@@ -65,6 +64,8 @@ class PoolDice:
 
 
 def kept_values(pool: Pool, dice: Sequence[Die]) -> list[int]:
+    if pool.counts_each_throw:
+        return sorted((face for die in dice for face in (die.face, *die.extra)), reverse=True)
     values = sorted((die.face + sum(die.extra) for die in dice), reverse=not pool.lowest)
     return values[: pool.keep]
 
@@ -74,7 +75,7 @@ def total_of(pool: Pool, dice: Sequence[Die]) -> int:
     kept = kept_values(pool, dice)
     if pool.counted is None:
         return sum(kept)
-    bound, at_most = pool.counted
+    bound, at_most, _ = pool.counted
     return sum(value <= bound if at_most else value >= bound for value in kept)
 
 
@@ -91,7 +92,7 @@ def _seeded(pool: Pool, at: Address, number: int) -> Die:
     again = face_at(at, REROLL, number, pool.sides) if first in pool.reroll else None
     die = Die(first + pool.shift, again)
     face = die.face
-    while len(die.extra) < pool.explosions and rules.explodes(face, pool.sides):
+    while len(die.extra) < pool.explosions and explodes(face, pool.sides):
         face = face_at(at, REROLL + len(die.extra) + 1, number, pool.sides)
         die = die._replace(extra=(*die.extra, face))
     return die
@@ -109,7 +110,7 @@ def _check_faces(dice: list[Die], pool: Pool, where: str) -> None:
 
 
 def _check_explosions(die: Die, pool: Pool, where: str) -> None:
-    bursts = [pool.explode and rules.explodes(face, pool.sides) for face in (die.face, *die.extra)]
+    bursts = [pool.explode and explodes(face, pool.sides) for face in (die.face, *die.extra)]
     if bursts != [True] * len(die.extra) + [False]:
         how = f"a {pool.sides} explodes, as in {pool.sides}+1" if pool.explode else "none explodes"
         raise typed_dice.refusal(f"{where}: {die} can't be rolled; {how}")

@@ -8,16 +8,15 @@ import numpy as np
 
 from sim.analysis.figures import SUCCESS, figures_of
 from sim.engine import ENGINE_VERSION, dispatch
-from sim.engine.kannagara.action.plan import Action
-from sim.engine.kannagara.plan import PoolQuestion
+from sim.engine.kannagara.action.steps import Action
+from sim.engine.kannagara.pool import PoolQuestion
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.plans import Plan
 from sim.engine.runtime.halt import new_halt
 from sim.errors import NotFoundError, ScenarioError
 from sim.execution.options import Number, option, read_seed
-from sim.narration.actions import replay_action
 from sim.narration.fights import Narrator
-from sim.narration.pools import replay_pool
+from sim.narration.pool_stories import replay_rolls
 from sim.narration.result import Replay
 from sim.narration.typed_dice import parse_dice
 from sim.scenario.cells import Cell, Cells
@@ -79,10 +78,8 @@ def tell(cell: Cell, seed: int, trial: int, dice: str | None = None) -> Replay:
     """One trial of a cell, or what the typed `dice` would do in it."""
     given, plan = None if dice is None else parse_dice(dice), cell.plan
     match plan:
-        case PoolQuestion():
-            story = replay_pool(plan, seed, trial, given)
-        case Action():
-            story = replay_action(plan, seed, trial, given)
+        case PoolQuestion() | Action():
+            story = replay_rolls(plan, seed, trial, given)
         case Task() | Adventure():
             story = Narrator(plan, seed, trial, given, cell.scenario.kind == "adventure").tell()
         case _:

@@ -23,8 +23,8 @@ from sim.scenario.planning.encounters import Encounters
 from sim.scenario.planning.variants import SECTIONS, ending_with, variants_of
 from sim.store.result import Result
 from sim.studies.gate import Gate
-from sim.studies.kannagara.findings import sides_findings
 from sim.studies.order import order_findings
+from sim.studies.pool_findings import sides_findings
 from sim.studies.several import PathLike, by_file, given_paths, leading_with, scenarios_in, several
 from sim.wording import counted, listing
 

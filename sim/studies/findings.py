@@ -18,7 +18,7 @@ from sim.engine.oracle.plan import Adventure, Task
 from sim.scenario.cells import Cell, Cells
 from sim.scenario.planning.describe import hurt_text, side_text
 from sim.scenario.syntax.yaml_tree import written
-from sim.studies.kannagara.findings import kannagara_findings
+from sim.studies.pool_findings import kannagara_findings
 from sim.studies.sweep import axis_sizes
 from sim.wording import counted, how_often, listing
 

@@ -23,7 +23,7 @@ from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
 from sim.store.result import Result
 from sim.studies.findings import run_findings
-from sim.studies.kannagara.findings import sides_findings
+from sim.studies.pool_findings import sides_findings
 from sim.studies.sweep import FIGHTING, Sweep
 
 _SPIRAL_TRIALS, _SPIRAL_POINTS = 100_000, 12

@@ -20,8 +20,8 @@ from sim.execution.sampler import Sampler, Unsettled, unfinished_warnings
 from sim.scenario.cell_plans import plan_cells
 from sim.scenario.cells import Cell, Cells
 from sim.scenario.planning.pool_words import kannagara_warnings
-from sim.studies.kannagara.difficulties import with_difficulties
 from sim.studies.order import order_findings
+from sim.studies.pool_findings import with_difficulties
 from sim.wording import counted
 
 FIGHTING = ("fight", "adventure")  # the questions whose plan is an Adventure

@@ -14,7 +14,7 @@ from sim.scenario.loading.includes import Source
 from sim.store.result import Result
 from sim.studies.findings import settings_text
 from sim.studies.gate import Gate, GivenGoals, goals_record, read_given_goals
-from sim.studies.kannagara.findings import sides_findings
+from sim.studies.pool_findings import sides_findings
 from sim.wording import counted, listing
 
 

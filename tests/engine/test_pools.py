@@ -7,7 +7,7 @@ import sim
 from sim.engine import dispatch
 from sim.engine.measures import Measure
 from sim.engine.runtime.halt import new_halt
-from sim.narration.pools import replay_pool
+from sim.narration.pool_stories import replay_rolls
 from sim.scenario.cells import Cells
 from tests.support import assert_mean, assert_share, exact, refusal, row
 
@@ -63,7 +63,7 @@ def test_the_kernels_add_up_what_a_player_would(pool):
     """A replay rolls each die by plain arithmetic, and sorts them."""
     plan, trials = Cells({"pool": pool}).first.plan, range(1000, 1060)
     sampled = dispatch.sample(plan, 3, trials, new_halt(), [Measure.TOTAL]).rows[Measure.TOTAL]
-    assert sampled.tolist() == [replay_pool(plan, 3, t, None).measures["total"] for t in trials]
+    assert sampled.tolist() == [replay_rolls(plan, 3, t, None).measures["total"] for t in trials]
 
 
 def test_versus_inherits_nothing():

@@ -170,6 +170,42 @@ def test_division_rounds_down_at_every_width(formula, size):
     assert set(seen) == {value(formula, "Aiko", {}, total=face) for face in range(1, 7)}
 
 
+@pytest.mark.parametrize(
+    "dice",
+    ["1d20", "5d6kl1-4dF+2", "3*max(1d8!,1d6!)", "4d10!cs>=8-9d6ro1kl4cs<=2", "2k3", "2d200"],
+)
+def test_a_step_rolls_any_notation_as_a_pool_does(dice):
+    step = {"dice": dice, "modifier": "lore", "set": {"x": "total - 3"}}
+    scenario, truth = (
+        action(step, success="x >= 4"),
+        exact({"pool": {"dice": dice, "difficulty": 4}}),
+    )
+    solved, sampled = exact(scenario), row(scenario, trials=TRIALS)
+    assert (solved["x_mean"], solved["success"]) == pytest.approx((truth["mean"], truth["success"]))
+    assert_mean(sampled["x_mean"], truth["mean"], truth["sd"], TRIALS)
+    plan = Cells(scenario).first.plan
+    rows = dispatch.sample(plan, 0, range(4), new_halt(), [counter(0)]).rows[counter(0)]
+    assert rows.tolist() == [sim.replay(scenario, trial=k).measures["x"] for k in range(4)]
+
+
+def test_a_step_may_only_set_counters():
+    roll = {"dice": "1d6", "set": {"x": "total"}}
+    scenario = action(roll, {"when": "x > 3", "repeat": 2, "set": {"x": "x + lore"}})
+    assert exact(scenario)["x_mean"] == pytest.approx(6.5)
+    sampled = row(scenario, trials=TRIALS)
+    assert_share(sampled["success"], 1 / 2, TRIALS)
+    assert sampled["rolls_mean"] == 1
+    assert sim.replay(scenario, dice="4").measures == {"success": True, "rolls": 1, "x": 10}
+    assert row(action({"set": {"x": 12}}), trials=10)["success"] == 1
+
+
+def test_a_seed_gives_an_action_the_dice_that_it_always_has():
+    """If this fails, raise ENGINE_VERSION and write the new counts here."""
+    found = row(DWINDLING, trials=10_000)
+    counts = [round(10_000 * found[name]) for name in ("success", "rolls_mean", "x_mean", "y_mean")]
+    assert counts == [5562, 15678, 100725, 15317]
+
+
 def test_the_rolls_of_an_action_are_independent():
     twice = action(*[{"repeat": 2, "roll": 1, "keep": 1, "set": {"x": "x * 6 + total - 1"}}] * 2)
     counts = sim.run(twice, trials=1296 * 100).distributions.filter(measure="x")["count"]
@@ -213,6 +249,9 @@ ROLL = {"roll": 2, "keep": 1}
         (action(ROLL | {"keep": "lore"}, counters={"x": 0, "lore": 1}), "both a counter and"),
         (action(ROLL, counters={"x": 0, "y": "x"}), "but not counters"),
         (action({"roll": 2}), "both roll and keep"),
+        (action(ROLL | {"dice": "1d6"}), "takes the place of keep and roll"),
+        (action({"set": {"x": "total"}}), "known only in a roll's `set`"),
+        (action({"set": {"x": 1}, "modifier": 2}), "rolls no dice has no modifier"),
         (action({"steps": [ROLL], "set": {"x": 1}}), "a list of steps has no set"),
         (action(ROLL | {"roll": 0, "keep": 501}), "could roll 1,002 dice"),
         (action(ROLL | {"reroll": 7}), "cannot reroll a 7"),

@@ -1,11 +1,12 @@
 """Dice notation: what it comes to, against icepool, and what is refused."""
 
 import random
+import re
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from icepool import Die, d
+from icepool import Die, d, highest, lowest
 
 import sim
 from sim.scenario.syntax.notation import parse_notation
@@ -27,6 +28,13 @@ def random_pool(rng):
         tests = {"": [face], "<=": range(1, face + 1), ">=": range(face, sides + 1)}
         test = rng.choice(list(tests))
         text, die = f"{text}ro{test}{face}", die.map(dict.fromkeys(tests[test], die))
+    if sides in (4, 6) and rng.random() < 0.3:  # Each explosion adds a die, which is counted too.
+        bound, test = rng.randint(0, sides + 1), rng.choice(["<=", ">="])
+        extra = Die([0])
+        for face in [d(sides)] * 24 + [die]:
+            passes = {v: int(v <= bound if test == "<=" else v >= bound) for v in face.outcomes()}
+            extra = face.map(passes | {sides: passes[sides] + extra})
+        return f"{text}!cs{test}{bound}", dice @ extra
     if sides == 10 and rng.random() < 0.4:
         text, die = f"{text}!!", die.map({10: 10 + d(10).explode(depth=11)})
     pool, count = die.pool(dice), rng.randint(1, dice)
@@ -57,6 +65,8 @@ def random_sum(rng, depth=0):
                 (f"{number} * ({text})", truth * number),
                 (f"{text}+{other}", truth + theirs),
                 (f"{text} - ({other})", truth - theirs),
+                (f"max({text}, {other})", highest(truth, theirs)),
+                (f"-2*min({other},{number},{text})", -2 * lowest(theirs, number, truth)),
             ]
         )
     return text, truth
@@ -104,8 +114,13 @@ def test_spellings(typed, plain):
         ("5d10>=8", ["'5d10cs>=8'", "5d10 with difficulty 8"]),
         ("5d10>7", ["'5d10cs>=8' or '5d10cs>=7'", "difficulty 8"]),
         ("5d10cs>7", ["'5d10cs>=8' or '5d10cs>=7'"]),
-        ("5d10!cs>=8", ["'!!'"]),
-        ("4d6!kh3", ["'!kh3' (character 4)", "'!!'"]),
+        ("4d6!kh3", ["'!kh3' (character 4)", "'4d6!!kh3'"]),
+        ("d66", ["'d(66)'", "'(10*1d6+1d6)'"]),
+        ("2d666+1", ["'2d(666)+1'", "'(100*2d6+10*2d6+2d6)+1'"]),
+        ("1d4+2d6>=8", ["'1d4+2d6cs>=8'", "1d4+2d6 with difficulty 8"]),
+        ("4d6r1kh3+2", ["4d6ro1kh3+2"]),
+        ("3d10k5", ["cannot keep 5 of 3", "3k5 with sides 10"]),
+        ("max(1d6)", ["at least two"]),
         ("3d6!>5", ["only on its top face"]),
         ("4d6kh3ro1", ["in the order"]),
         ("2d6+3>=8", ["difficulty"]),
@@ -114,8 +129,8 @@ def test_spellings(typed, plain):
         ("1d6*1d6", ["only by a whole number"]),
         ("1d6x10", ["write * to multiply"]),
         ("2d6/2", ["can't be divided"]),
-        ("4d6-L", ["4d6dl1"]),
-        ("d20 adv", ["2d20kh1"]),
+        ("3d8-L+2", ["3d8dl1+2"]),
+        ("d20 adv", ["kh1"]),
         ("(1d6+2", ["a ) is missing"]),
         ("2d6+", ["at its end"]),
         ("7k4!!", ["--explode"]),
@@ -132,7 +147,60 @@ def test_a_refusal_points_and_offers(text, offers):
     assert [offer for offer in offers if offer not in message] == [], message
 
 
-PIECES = [*"0123456789dkF%!+-*() <>=r", "kh", "dl", "ro", "cs", "!!", ">=", "d6", "99999999999"]
+@pytest.mark.parametrize(
+    ("text", "difficulty", "success"),
+    [("5d10!cs>=8", 3, 0.2253), ("max(1d8!,1d6!)", 4, 0.8125), ("d(66)", 34, 0.5)],
+)
+def test_rolls_of_other_games(text, difficulty, success):
+    found = exact({"pool": {"dice": text, "difficulty": difficulty}})
+    assert found["success"] == pytest.approx(success, abs=5e-5)
+
+
+def spellings_offered(text):
+    """Every roll that the refusal of this text tells the user to write."""
+    with pytest.raises(ValueError) as refused:
+        parse_notation(text)
+    advice = str(refused.value).split(": ", 1)[1].split("write it like")[0]
+    return [
+        word.strip("',;") for word in advice.split() if re.search(r"[0-9]?d[0-9(]|[0-9]k", word)
+    ]
+
+
+# A part that is refused, and everything that it may fairly be taken to mean.
+DOUBTFUL = {
+    "4d6r1": ["4d6ro1"],
+    "4d8ro<3kh2": ["4d8ro<=2kh2", "4d8ro<=3kh2"],
+    "7d6r>4!cs>=5": ["7d6ro>=5!cs>=5", "7d6ro>=4!cs>=5"],
+    "5d10!>=8": [],
+    "6d10kh4>=8": ["6d10kh4cs>=8"],
+    "5d10ro1cs<4": ["5d10ro1cs<=3", "5d10ro1cs<=4"],
+    "5d12!dl1": ["5d12!!dl1"],
+    "3d8-l": ["3d8dl1"],
+    "5d8b3": ["5d8kh3"],
+    "5w8": ["5d8"],
+    "d66": ["d(66)", "(10*1d6+1d6)"],
+    "4d6rr1": [],
+    "5d10cs=8": [],
+    "3d8!>5": [],
+    "1d12adv": [],
+}
+
+
+@pytest.mark.parametrize("part", DOUBTFUL)
+def test_advice_keeps_all_that_was_typed(part):
+    for around in ("{}", "1d4+{}", "{}+3", "2*({}-1)+3k2", "max(1d4,{})"):
+        text, fair = around.format(part), {around.format(each) for each in DOUBTFUL[part]}
+        offered = set(spellings_offered(text))
+        # A test at the very end may also be a test of the total.
+        assert fair <= offered <= fair | {text.removesuffix(">=8")}, text
+        for spelling in fair:
+            parse_notation(spelling)
+    for unknown in ("-=1", "f1", "[fire]", "/2"):
+        assert spellings_offered(part + unknown) == []
+
+
+PIECES = [*"0123456789dkF%!+-*() <>=r", "kh", "dl", "ro", "cs", "!!", ">=", "d6", "max(", ","]
+PIECES += ["99999999999"]
 
 
 @pytest.mark.slow

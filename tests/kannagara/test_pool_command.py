@@ -75,12 +75,27 @@ def test_a_chance_that_is_met_exactly():
     assert "is 11." in findings({"dice": "3d6", "chance": "50%"})
 
 
+def test_a_sampled_chance_names_every_difficulty_that_it_could_be():
+    result = sim.run({"pool": {"dice": "3d6", "chance": "50%"}}, trials=10_000)
+    assert "is 10 or 11" in " ".join(result.findings)
+
+
+def test_a_contest_beside_several_rolls_says_that_one_roll_counts():
+    assert "Its first roll beats" in findings({"dice": "2d6", "rolls": 3, "versus": "3d6"})
+
+
+def test_the_higher_of_two_rolls_is_one_pool_among_others(cli):
+    found = summary(cli, "max(1d2,", "1d2)", "1d4", "min(1d2,1d2)", *EXACT)
+    assert found["mean"].to_list() == pytest.approx([1.75, 2.5, 1.25])
+
+
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
         ({"chance": 70}, "such as 70%"),
         ({"chance": "70%", "difficulty": 9}, "give only one"),
         ({"chance": "70%", "rolls": 2, "dice": "4dF"}, "may be below 0"),
+        ({"chance": "100%", "dice": "1d6-1d6!"}, "no least total"),
     ],
 )
 def test_refusals(keys, cause):
@@ -125,7 +140,8 @@ def test_a_sweep_names_its_dice_and_warns_once():
         ({"dice": "2d6", "rolls": 3, "difficulty": 37}, "the most is 36"),
         ({"dice": "5d10!!cs>=12", "difficulty": 6}, "the most is 5"),
         ({"dice": "1d6!!", "difficulty": 900}, None),
-        ({"dice": "d66"}, "10*1d6+1d6"),
+        ({"dice": "2d10!cs>=8", "difficulty": 90}, None),
+        ({"roll": 1, "keep": 1, "sides": 66}, None),
     ],
 )
 def test_warnings(pool, warning):

@@ -1,22 +1,39 @@
-"""How kernels add up the dice that are kept, a lane a trial.
+"""How kernels add up the dice that are kept, with one trial in each lane.
 
-A few dice are sorted in the processor's registers. More are not sorted: `rules` explains the bar.
+A few dice are sorted in the processor's registers. More dice are not sorted at all. Call the worst
+die that is kept the *bar*: the total is `keep` times the bar, plus what each die shows above it.
 """
 
 from typing import Any
 
-from sim.engine.kannagara import rules
-from sim.engine.kannagara.throwing import FEW_DICE, RUN, Buffers, PoolNumbers
+from sim.engine.kannagara.pool import throws_that_count, upside_down
+from sim.engine.kannagara.throwing import FEW_DICE, NOT_COUNTED, RUN, Buffers, PoolNumbers
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.jit import helper, inline, register_bytes, variable
 from sim.engine.runtime.simd import Vector, copy_lanes, filled, least, load, most, store
 
 _LANES = register_bytes()
+inline(throws_that_count)  # Their module does without Numba, so they are marked here.
+inline(upside_down)
+
+
+@helper
+def score_dice(pool: PoolNumbers, values: Array) -> None:
+    """In a pool that counts its dice, replace what each die shows by its score."""
+    above = values.dtype.type(pool.counted_above)
+    for die in range(0 if pool.counted_above == NOT_COUNTED else pool.dice):
+        row = values[die]
+        if pool.counts_each_throw:
+            for i in range(RUN):
+                row[i] = throws_that_count(variable(row[i]), pool.sides, above, pool.counts_at_most)
+        else:
+            for i in range(RUN):
+                row[i] = row[i] > above
 
 
 @helper
 def keep_dice(pool: PoolNumbers, buffers: Buffers, out: Array) -> None:
-    """What `rules.pool_total` needs, from the scores in `buffers.values`, which it may change."""
+    """Add up the scores in `buffers.values` for `Pool.total`. This may overwrite the scores."""
     if pool.dice <= FEW_DICE:
         keep_few_dice(pool, buffers, out)
     else:
@@ -46,7 +63,7 @@ def keep_few_dice(pool: PoolNumbers, buffers: Buffers, out: Array) -> None:
 
 @inline
 def _sorted(a: Vector, b: Vector) -> tuple[Vector, Vector]:
-    """Highest first."""
+    """The two in order, with the higher first."""
     return most(a, b), least(a, b)
 
 
@@ -61,16 +78,16 @@ def _sorted_four(values: Array, die: int, i: int) -> tuple[Vector, Vector, Vecto
 
 @helper
 def _turn_over(pool: PoolNumbers, values: Array) -> None:
-    """If the lowest are kept."""
+    """Turn the scores upside down, if the lowest are kept."""
     for die in range(pool.dice if pool.lowest else 0):
         row = values[die]
         for i in range(RUN):
-            row[i] = rules.upside_down(row[i], pool.top_score)
+            row[i] = upside_down(row[i], pool.top_score)
 
 
 @helper
 def _find_bar(values: Array, pool: PoolNumbers, bar: Array, reach: Array) -> None:
-    """Bit by bit, the highest value that `keep` dice reach."""
+    """Find the highest value that `keep` dice reach, one bit at a time."""
     narrow = values.dtype.type
     bit, keep = 1, narrow(pool.keep)
     while 2 * bit <= pool.top_score:
@@ -98,7 +115,7 @@ def _try_bit(values: Array, step: Any, keep: Any, bar: Array, reach: Array) -> N
 @helper
 def _add_kept(values: Array, keep: int, bar: Array, out: Array) -> None:
     for i in range(len(out)):
-        out[i] = rules.kept_total(out.dtype.type(keep), bar[i], 0)
+        out[i] = out.dtype.type(keep) * bar[i]
     for die in range(0, len(values), 4):
         a, b, c, d = values[die], values[die + 1], values[die + 2], values[die + 3]
         for i in range(len(out)):

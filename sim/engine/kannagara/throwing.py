@@ -13,8 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from sim.engine.kannagara import rules
-from sim.engine.kannagara.plan import Pool
+from sim.engine.kannagara.pool import Pool, explodes
 from sim.engine.runtime import generator
 from sim.engine.runtime.arrays import Array, kept_by_thread, rounded_up, scratch
 from sim.engine.runtime.generator import Block, u64
@@ -33,7 +32,8 @@ _LOW = u64(0xFFFFFFFF)
 _LANES = np.arange(QUARTER, dtype=np.uint32)
 _BLOCKS = register_bytes() // 4  # at a time: two registers for each word
 _NARROW_BLOCKS = 2 * _BLOCKS
-inline(rounded_up)  # Its module does without Numba, so it is marked here.
+inline(rounded_up)  # The modules of these two do without Numba, so they are marked here.
+inline(explodes)
 
 
 class Address(NamedTuple):
@@ -57,6 +57,8 @@ class PoolNumbers(NamedTuple):
     top_score: int
     counted_above: int  # or NOT_COUNTED
     lowest: bool
+    counts_each_throw: bool
+    counts_at_most: bool
 
 
 class Buffers(NamedTuple):
@@ -97,10 +99,9 @@ def dtype_for(pool: Pool) -> type[np.integer[Any]]:
 def numbers_of(pool: Pool) -> tuple[PoolNumbers, Array]:
     """The pool's numbers, and the faces that it rerolls."""
     above = min(max(pool.counted.highest_below, 0), pool.top) if pool.counted else NOT_COUNTED
-    numbers = PoolNumbers(
-        pool.dice, pool.keep, pool.sides, pool.explosions, pool.top_score, above, pool.lowest
-    )
-    return numbers, np.flatnonzero(rules.rerolled_faces(pool))
+    sizes = pool.dice, pool.keep, pool.sides, pool.explosions, pool.top_score, above
+    flags = pool.lowest, pool.counts_each_throw, bool(pool.counted and pool.counted.at_most)
+    return PoolNumbers(*sizes, *flags), np.array(sorted(pool.reroll), np.int64)
 
 
 @inline
@@ -192,7 +193,7 @@ def _any_explode(latest: Array, sides: int) -> bool:
     for die in range(len(latest)):
         row = latest[die]
         for i in range(RUN):
-            found |= rules.explodes(row[i], top_face)
+            found |= explodes(row[i], top_face)
     return found
 
 
@@ -211,7 +212,7 @@ def _explode(values: Array, pool: PoolNumbers, buffers: Buffers, at: Address, ha
             value, last = values[die], latest[die]
             generator.read_die(buffers.fractions, pool.sides, die, faces)
             for i in range(RUN):
-                last[i] = faces[i] & narrow(-narrow(rules.explodes(last[i], narrow(pool.sides))))
+                last[i] = faces[i] & narrow(-narrow(explodes(last[i], narrow(pool.sides))))
                 value[i] += last[i]
 
 
@@ -238,7 +239,7 @@ def throw_run(
             _explode(values, pool, buffers, at, handful)
 
 
-NUMBERS_TYPE = types.NamedTuple((*[types.int64] * 6, types.boolean), PoolNumbers)
+NUMBERS_TYPE = types.NamedTuple((*[types.int64] * 6, *[types.boolean] * 3), PoolNumbers)
 ADDRESS_TYPE = types.NamedTuple(
     (types.uint64, types.uint64, *[types.int64] * 3, types.boolean), Address
 )

@@ -4,10 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from sim.engine.ir.formula import Formula, Name, substitute
-from sim.engine.kannagara.action import rules
-from sim.engine.kannagara.action.bounds import OverLimitError, with_bounds
-from sim.engine.kannagara.action.plan import TOTAL, Action, Condition, Roll, Step
-from sim.engine.kannagara.plan import Pool
+from sim.engine.kannagara.action.steps import TOTAL, Action, Condition, Roll, Step, value
+from sim.engine.kannagara.action.tracing import Limits, OverLimitError, with_bounds
+from sim.engine.kannagara.pool import DiceSum, Pool
 from sim.errors import quoted, suggestion
 from sim.scenario.schema import kannagara as schema
 from sim.scenario.schema.formulas import tree
@@ -15,14 +14,14 @@ from sim.scenario.schema.validation import Steps
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.formulas import name_text
 from sim.scenario.syntax.names import match
-from sim.scenario.syntax.notation import check_die
+from sim.scenario.syntax.notation import checked, parse_notation
 
 # Results have columns of these names, or of these with _mean.
 _TAKEN = (TOTAL, "rolls", "success", "outcome", "cell", "trial")
 
 
 class ActionPlanner:
-    """`complain` is told the path and cause of each problem."""
+    """Plans an action, and tells `complain` the path and cause of each problem."""
 
     def __init__(
         self,
@@ -31,11 +30,11 @@ class ActionPlanner:
         complain: Callable[[Steps, str], None],
     ) -> None:
         self.action, self.personae, self._report = action, personae, complain
-        self._sound, self._rolls_listed = True, 0
+        self._sound, self._pools_listed = True, 0
         self._paths: dict[int, Steps] = {}  # of each planned step, by its id
 
     def plan(self) -> Action | None:
-        """None if it has a problem, or if one of its personae has."""
+        """The plan, or None if the action or one of its personae has a problem."""
         action, at = self.action, ("action",)
         start = tuple(self._start(name, (*at, "counters", name)) for name in action.counters)
         steps = self._steps(action.steps, action.persona, at)
@@ -47,7 +46,7 @@ class ActionPlanner:
             return None
         plan = Action(tuple(action.counters), start, steps, success)
         try:
-            return with_bounds(plan, limits.POOL_DICE, limits.TOTAL)
+            return with_bounds(plan, Limits(limits.POOL_DICE, limits.TOTAL))
         except OverLimitError as error:
             self._complain(self._paths.get(id(error.step), (*at, "success")), str(error))
             return None
@@ -63,7 +62,7 @@ class ActionPlanner:
             )
         formula = self._formula(self.action.counters[counter], self.action.persona, at)
         try:
-            start: int = rules.value(formula, {})
+            start: int = value(formula, {})
         except KeyError:
             self._complain(at, "a counter's start may name characteristics, but not counters")
             return 0
@@ -88,26 +87,28 @@ class ActionPlanner:
         return planned
 
     def _roll(self, step: schema.ActionStep, persona: str | None, at: Steps) -> Roll:
-        roll, keep, modifier = (
-            self._formula(getattr(step, key), persona, (*at, key))
-            for key in ("roll", "keep", "modifier")
-        )
-        die = Pool(1, 1, sides=step.sides, reroll=frozenset(step.reroll), explode=step.explode)
+        dice, size = DiceSum(()), list[Formula]()
+        if step.dice is not None:
+            dice = parse_notation(step.dice).roll
+        elif step.roll is not None:
+            dice = DiceSum((Pool(1, 1),))
+            size = [self._formula(getattr(step, k), persona, (*at, k)) for k in ("roll", "keep")]
+        modifier = self._formula(step.modifier, persona, (*at, "modifier"))
         try:
-            check_die(die)
+            dice = with_keys(dice, step)
         except ValueError as error:
-            self._complain((*at, "reroll"), str(error))
+            self._complain((*at, "reroll" if step.reroll else "dice"), str(error))
         sets = tuple(
             (
                 self._counter(name, (*at, "set", name)),
-                self._formula(formula, persona, (*at, "set", name), knows_total=True),
+                self._formula(formula, persona, (*at, "set", name), knows_total=bool(dice.terms)),
             )
             for name, formula in step.sets.items()
         )
-        self._rolls_listed += 1
-        if self._rolls_listed == limits.ACTION_ROLLS + 1:
+        number, self._pools_listed = self._pools_listed, self._pools_listed + len(dice.pools)
+        if number <= limits.ACTION_ROLLS < self._pools_listed:
             self._complain(at, f"an action's rolls are over the limit of {limits.ACTION_ROLLS:,}")
-        return Roll(self._rolls_listed - 1, roll, keep, modifier, die, sets, persona)
+        return Roll(number, dice, tuple(size), modifier, sets, persona)
 
     def _counter(self, name: str, at: Steps) -> str:
         if (counter := match(name, self.action.counters)) is None:
@@ -157,6 +158,21 @@ class ActionPlanner:
             lack = f"{persona} has none" if persona else "no `persona` is named here"
             return f"{text} is a characteristic of {owners[0]}, but {lack}"
         return f"unknown name {text}{suggestion(name_text(name), known)}"
+
+
+def with_keys(dice: DiceSum, keys: schema.Dice) -> DiceSum:
+    """The dice, with the `sides`, `explode` and `reroll` given beside them. Raises ValueError."""
+
+    def changed(pool: Pool) -> Pool:
+        if keys.reroll and pool.reroll:
+            raise ValueError(
+                "both reroll and the notation's ro say what is rerolled; give only one"
+            )
+        if keys.is_kannagara:
+            pool = pool._replace(sides=keys.sides, explode=keys.explode)
+        return pool._replace(reroll=pool.reroll or frozenset(keys.reroll))
+
+    return checked(dice.with_pools(changed))
 
 
 def _most_rolls(steps: Sequence[Step]) -> int:

@@ -2,19 +2,20 @@
 
 from collections.abc import Callable, Mapping
 
-from sim.engine.kannagara.action.plan import Action
-from sim.engine.kannagara.plan import DiceSum, Kegare, Pool, PoolQuestion, kannagara
+from sim.engine.kannagara.action.steps import Action
+from sim.engine.kannagara.pool import DiceSum, Kegare, PoolQuestion, kannagara
 from sim.errors import quoted
 from sim.scenario.loading.reads import copy_of, part_of
-from sim.scenario.planning.actions import ActionPlanner
+from sim.scenario.planning.actions import ActionPlanner, with_keys
+from sim.scenario.planning.pool_words import is_endless
 from sim.scenario.schema import kannagara as schema
 from sim.scenario.schema.validation import Steps
 from sim.scenario.syntax import scalars
-from sim.scenario.syntax.notation import checked, parse_notation
+from sim.scenario.syntax.notation import parse_notation
 
 
 class KannagaraPlanner:
-    """`complain` is told the path and cause of each problem."""
+    """Plans a pool or an action, and tells `complain` the path and cause of each problem."""
 
     def __init__(
         self, personae: Mapping[str, Mapping[str, int]], complain: Callable[[Steps, str], None]
@@ -22,7 +23,7 @@ class KannagaraPlanner:
         self.personae, self._complain = personae, complain
 
     def plan(self, question: schema.Pool | schema.Action) -> PoolQuestion | Action | None:
-        """None only after a complaint."""
+        """The question's plan. It is None only after a complaint."""
         if isinstance(question, schema.Action):
             return ActionPlanner(question, self.personae, self._complain).plan()
         with part_of(question):
@@ -31,6 +32,9 @@ class KannagaraPlanner:
             if (ours := self._roll(question, ("pool",))) is None:
                 return None
             chance = None if question.chance is None else scalars.real(question.chance)
+            if chance == 1 and is_endless(ours, downwards=True):
+                cause = "exploding dice that are taken away have no least total; ask for under 100%"
+                self._complain(("pool", "chance"), cause)
             if chance and question.rolls > 1 and ours.span[0] < 0:
                 cause = "this can't be found for rolls that add up if a total may be below 0"
                 self._complain(("pool", "chance"), f"{cause}; sweep pool.difficulty instead")
@@ -40,12 +44,12 @@ class KannagaraPlanner:
 
     def _roll(self, roll: schema.Roll, at: Steps) -> DiceSum | None:
         if roll.dice is not None:
-            pools, modifier = parse_notation(roll.dice).roll
+            dice = parse_notation(roll.dice).roll
         else:
             rolled, kept = (self._characteristic(roll, key, at) for key in ("roll", "keep"))
-            pools, modifier = (kannagara(rolled, kept),), roll.modifier
+            dice = DiceSum((kannagara(rolled, kept),), roll.modifier)
         try:
-            return checked(DiceSum(tuple(_with_keys(pool, roll) for pool in pools), modifier))
+            return with_keys(dice, roll)
         except ValueError as error:
             self._complain(at, str(error))
             return None
@@ -68,7 +72,7 @@ class KannagaraPlanner:
             return None
         pool = roll.pools[0]
         obstacles = {
-            "a sum of several pools": len(roll.pools) > 1,
+            "a sum of several pools": roll.lone_pool is None,
             "multiplied dice": pool.times != 1,
             "counted dice": pool.counted is not None,
             "dF dice": pool.fudge,
@@ -85,12 +89,3 @@ class KannagaraPlanner:
             )
             self._complain(("pool", key), cause)
         return Kegare(question.kegare or 0, question.helpers or 0)
-
-
-def _with_keys(pool: Pool, roll: schema.Roll) -> Pool:
-    """The pool, with what the keys beside its numbers or its notation say of each die."""
-    if roll.reroll and pool.reroll:
-        raise ValueError("both reroll and the notation's ro say what is rerolled; give only one")
-    if roll.is_kannagara:
-        pool = pool._replace(sides=roll.sides, explode=roll.explode)
-    return pool._replace(reroll=pool.reroll or frozenset(roll.reroll))

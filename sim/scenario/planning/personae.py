@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from sim.engine.kannagara.action.plan import Action
-from sim.engine.kannagara.plan import PoolQuestion
+from sim.engine.kannagara.action.steps import Action
+from sim.engine.kannagara.pool import PoolQuestion
 from sim.errors import Problem, ScenarioError, quoted, suggestion
 from sim.scenario.loading.resolving import Scenario
 from sim.scenario.planning.kannagara import KannagaraPlanner

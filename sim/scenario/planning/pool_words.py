@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from sim.engine.kannagara.action.plan import Action, rolls_in
-from sim.engine.kannagara.plan import DiceSum, Pool, PoolQuestion
+from sim.engine.kannagara.action.steps import Action, rolls_in
+from sim.engine.kannagara.pool import DiceSum, Pool, PoolQuestion
 from sim.engine.plans import Plan
 from sim.wording import listing
-
-_D66 = "d66 is one die of 66 sides here. For two d6 read as tens and units, write '10*1d6+1d6'."
 
 
 def pool_text(pool: Pool) -> str:
@@ -18,7 +16,7 @@ def pool_text(pool: Pool) -> str:
     if pool.reroll:
         parts.append(f"reroll {listing(map(str, sorted(pool.reroll)))}")
     if pool.explode:
-        parts.append("exploding")
+        parts.append("each top face adding a die" if pool.counts_each_throw else "exploding")
     if pool.counted:
         parts.append(
             f"counting {pool.counted.bound} or {'less' if pool.counted.at_most else 'more'}"
@@ -29,21 +27,36 @@ def pool_text(pool: Pool) -> str:
 def roll_text(roll: DiceSum) -> str:
     """A whole roll, such as "(4d6, highest 3) + 1d4 - 2"."""
     texts = [pool_text(pool) for pool in roll.pools]
-    if len(texts) == 1 and roll.pools[0].times == 1 and not roll.modifier:
+    if roll.lone_pool and roll.lone_pool.times == 1 and not roll.modifier:
         return texts[0]
-    return sum_text(roll, [f"({text})" if "," in text else text for text in texts])
+    return sum_text(roll, (f"({text})" if "," in text else text for text in texts))
 
 
-def sum_text(roll: DiceSum, terms: Sequence[str]) -> str:
-    """The roll's sum, with these words in place of its pools."""
-    parts = [
-        (pool.times, term if abs(pool.times) == 1 else f"{abs(pool.times)} * {term}")
-        for pool, term in zip(roll.pools, terms, strict=True)
-    ]
-    if roll.modifier:
+def sum_text(roll: DiceSum, words: Iterator[str]) -> str:
+    """The roll's sum, with the next of these words in place of each pool."""
+    parts = []
+    for term in roll.terms:
+        if isinstance(term, Pool):
+            text = next(words)
+        else:
+            text = f"{term.operator}({', '.join(sum_text(each, words) for each in term.rolls)})"
+        parts.append((term.times, text if abs(term.times) == 1 else f"{abs(term.times)} * {text}"))
+    if roll.modifier or not parts:
         parts.append((roll.modifier, str(abs(roll.modifier))))
     text = " ".join(f"{'-' if sign < 0 else '+'} {part}" for sign, part in parts)
     return text[2:] if text.startswith("+") else f"-{text[2:]}"
+
+
+def is_endless(roll: DiceSum, downwards: bool = False) -> bool:
+    """Whether exploding dice leave the roll without a greatest total, or without a least."""
+
+    def further(pool: Pool) -> tuple[int, int]:
+        """The pool's span, with the end that its explosions decide twice as far out."""
+        (least, most), by = pool.span, 2 if pool.explode and pool.scores()[-1] > 1 else 1
+        return (least * by, most) if pool.times < 0 else (least, most * by)
+
+    end = 0 if downwards else 1
+    return roll.span_given(map(further, roll.pools))[end] != roll.span[end]
 
 
 def dice_used(plans: Sequence[Plan]) -> list[str]:
@@ -55,12 +68,10 @@ def dice_used(plans: Sequence[Plan]) -> list[str]:
 
 
 def kannagara_warnings(plans: Sequence[Plan]) -> list[str]:
-    """For the plans of all cells together, so that a table of difficulties gets one warning."""
+    """Warn of cells that can't succeed. A whole table of difficulties gets one warning."""
     if not _is_kannagara(plans):
         return []
     warnings = []
-    if "d66" in dice_used(plans):
-        warnings.append(_D66)
     hopeless = [why for plan in plans if (why := _why_hopeless(plan))]
     if len(plans) == 1:
         warnings += [why[0].upper() + why[1:] for why in hopeless]
@@ -84,7 +95,7 @@ def _pools_of(plan: Plan) -> Iterator[Pool]:
         yield from plan.pool.pools
         yield from plan.versus.pools if plan.versus else ()
     elif isinstance(plan, Action):
-        yield from (roll.die for roll in rolls_in(plan.steps))
+        yield from (pool for roll in rolls_in(plan.steps) for pool in roll.dice.pools)
 
 
 def _why_hopeless(plan: Plan) -> str | None:
@@ -92,10 +103,8 @@ def _why_hopeless(plan: Plan) -> str | None:
         return f"no dice can make `{plan.success.text}` hold, so this action never succeeds."
     if not isinstance(plan, PoolQuestion) or plan.difficulty is None:
         return None
-    if any(p.explode and p.keep and p.times > 0 and not p.counted for p in plan.pool.pools):
-        return None
     most = max(plan.pool.span[1], plan.pool.span[1] * plan.rolls)
-    if most >= plan.difficulty:
+    if most >= plan.difficulty or is_endless(plan.pool):
         return None
     rolls = f"{plan.rolls} rolls of " if plan.rolls > 1 else ""
     what = f"{rolls}{roll_text(plan.pool)}"

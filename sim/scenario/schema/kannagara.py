@@ -36,11 +36,31 @@ Points = Annotated[int, whole(0, limits.KEGARE)]
 Amount = Annotated[int | str, number_or_formula(-limits.TOTAL, limits.TOTAL, is_dice=False)]
 DiceAmount = Annotated[int | str, number_or_formula(-limits.TOTAL, limits.POOL_DICE)]
 
-_SIDES, _REROLL = "Of each die.", "Faces that are rolled once more."
-_EXPLODE = "A die on its top face is rolled again and added to."
+
+class Dice(Section):
+    """The keys that a pool and a step of an action share."""
+
+    sides: Sides = Field(6, description="Of each die.")
+    reroll: Faces = Field([], description="Faces that are rolled once more.")
+    explode: Flag = Field(False, description="A die on its top face is rolled again and added to.")
+    dice: Annotated[str, Reads(_notation, {"type": "string"})] | None = Field(
+        None, description="Notation such as 4d6kh3 or 2d6+1d4+3, in place of roll and keep."
+    )
+
+    @property
+    def is_kannagara(self) -> bool:
+        """Whether it is given by numbers to roll and to keep, and not in the usual notation."""
+        return self.dice is None or parse_notation(self.dice).is_kannagara
+
+    def _refuse_beside_notation(self, *keys: str) -> None:
+        replaced = {*keys, *(() if self.is_kannagara else ("sides", "explode"))}
+        if self.dice is not None and (clash := sorted(self.model_fields_set & replaced)):
+            raise ValueError(
+                f"dice notation takes the place of {' and '.join(clash)}; give only one"
+            )
 
 
-class Roll(Section):
+class Roll(Dice):
     """One roll of a pool."""
 
     shorthand = "dice"
@@ -49,29 +69,13 @@ class Roll(Section):
     )
     roll: PoolNumber | None = Field(None, description="A number, or a characteristic.")
     keep: PoolNumber | None = Field(None, description="A number, or a characteristic.")
-    sides: Sides = Field(6, description=_SIDES)
-    reroll: Faces = Field([], description=_REROLL)
-    explode: Flag = Field(False, description=_EXPLODE)
     modifier: Annotated[int, whole(-limits.MODIFIER, limits.MODIFIER)] = Field(
         0, description="Added to the total."
     )
-    dice: Annotated[str, Reads(_notation, {"type": "string"})] | None = Field(
-        None, description="Notation such as 4d6kh3 or 2d6+1d4+3, in place of roll and keep."
-    )
-
-    @property
-    def is_kannagara(self) -> bool:
-        """Whether it is said by numbers to roll and to keep, and not in the usual notation."""
-        return self.dice is None or parse_notation(self.dice).is_kannagara
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
-        said = {"roll", "keep", "modifier"} | (set() if self.is_kannagara else {"sides", "explode"})
-        clash = sorted(self.model_fields_set & said)
-        if self.dice is not None and clash:
-            raise ValueError(
-                f"dice notation takes the place of {' and '.join(clash)}; give only one"
-            )
+        self._refuse_beside_notation("roll", "keep", "modifier")
         if self.dice is None and None in (self.roll, self.keep):
             raise ValueError("a pool needs both roll and keep, or else dice")
         return self
@@ -106,8 +110,8 @@ class Pool(Roll):
         return self
 
 
-class ActionStep(Section):
-    """A roll, or a list of steps."""
+class ActionStep(Dice):
+    """A roll, a change to the counters, or a list of steps."""
 
     name: Name | None = Field(None, description="What a replay calls it.")
     persona: PersonaName | None = Field(
@@ -120,9 +124,6 @@ class ActionStep(Section):
     steps: Many["ActionStep"] | None = Field(None, description="In place of a roll: in order.")
     roll: DiceAmount | None = Field(None, description="A formula. Below 0 counts as 0.")
     keep: DiceAmount | None = Field(None, description="A formula. Below 0 counts as 0.")
-    sides: Sides = Field(6, description=_SIDES)
-    reroll: Faces = Field([], description=_REROLL)
-    explode: Flag = Field(False, description=_EXPLODE)
     modifier: Amount = Field(0, description="A formula that is added to the total.")
     sets: Named[Amount] = Field(
         {}, alias="set", description="Counters, and formulas for them that also know `total`."
@@ -130,18 +131,22 @@ class ActionStep(Section):
 
     @model_validator(mode="after")
     def _roll_or_steps(self) -> Self:
-        if self.steps is None:
-            if None in (self.roll, self.keep):
-                raise ValueError("a step needs both roll and keep, or else steps of its own")
-        elif stray := self.roll_keys_given():
-            raise ValueError(f"a list of steps has no {stray[0]}; put it on one of its rolls")
-        elif not self.steps:
-            raise ValueError("a list of steps needs at least one")
+        self._refuse_beside_notation("roll", "keep")
+        given = self.roll_keys_given()
+        if self.steps is not None:
+            if given:
+                raise ValueError(f"a list of steps has no {given[0]}; put it on one of its rolls")
+            if not self.steps:
+                raise ValueError("a list of steps needs at least one")
+        elif not given or (self.roll is None) != (self.keep is None):
+            raise ValueError("a step needs both roll and keep, or else dice, set or steps")
+        elif self.roll is None and self.dice is None and given != ["set"]:
+            raise ValueError(f"a step that rolls no dice has no {given[0]}; give roll and keep")
         return self
 
     def roll_keys_given(self) -> list[str]:
-        """Those of its keys that only a roll can use, and that are not at their defaults."""
-        keys = ("roll", "keep", "sides", "reroll", "explode", "modifier", "sets")
+        """Those of its keys that a list of steps can't use, and that are not at their defaults."""
+        keys = ("roll", "keep", "dice", "sides", "reroll", "explode", "modifier", "sets")
         model = type(self).model_fields
         return [model[key].alias or key for key in keys if getattr(self, key) != model[key].default]
 

@@ -17,7 +17,7 @@ from sim.scenario.cells import Cells
 from sim.scenario.planning.personae import PersonaLineup
 from sim.scenario.planning.variants import persona_variant, variants_of
 from sim.store.result import Result
-from sim.studies.kannagara.findings import sides_findings
+from sim.studies.pool_findings import sides_findings
 from sim.studies.standings import NOT_EXERCISED, Standings, lopsided_warnings, tier_text
 from sim.wording import counted, listing, percent, points
 

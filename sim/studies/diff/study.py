@@ -18,8 +18,8 @@ from sim.studies.diff.base import diff_with_revision
 from sim.studies.diff.output import limit_setting, one_scenario
 from sim.studies.diff.saved import diff_saved
 from sim.studies.diff.scenario import Versions, with_usual_trials
-from sim.studies.kannagara.findings import sides_findings
 from sim.studies.order import order_findings
+from sim.studies.pool_findings import sides_findings
 from sim.studies.several import PathLike, given_paths
 from sim.studies.sweep import Sweep
 

@@ -5,17 +5,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from sim.engine.kannagara import rules, throwing
+from sim.engine.kannagara import throwing
 from sim.engine.kannagara.keeping import keep_dice
-from sim.engine.kannagara.plan import PoolQuestion
+from sim.engine.kannagara.pool import DICE_HELPED, PoolQuestion, highest_low_face, upside_down
 from sim.engine.kannagara.throwing import RUN, Address, Buffers, PoolNumbers
 from sim.engine.runtime import generator
 from sim.engine.runtime.arrays import Array, kept_by_thread, scratch
 from sim.engine.runtime.halt import stop_if_halted
-from sim.engine.runtime.jit import array, helper, kernel_for_each
+from sim.engine.runtime.jit import array, helper, inline, kernel_for_each
 
 _GOING, _NEW, _LOWEST = 2, 3, 4  # Rows of `Buffers.spare` that `keep_dice` leaves alone.
 _KEPT, _SPENT = 0, 1  # Rows of the kernel's result.
+inline(highest_low_face)
 
 
 class _Stakes(NamedTuple):
@@ -37,7 +38,7 @@ def roll_with_kegare(
 ) -> tuple[Array, Array]:
     """The final total and the points spent, for each trial from `at.trial` on."""
     assert question.kegare is not None and question.difficulty is not None
-    (pool,), modifier = question.pool
+    (pool,), modifier = question.pool.pools, question.pool.modifier
     stakes = _Stakes(*question.kegare, question.difficulty - modifier)
     (start, skipped), dtype = throwing.start_of_run(at), throwing.dtype_for(pool)
     out = np.zeros((2, -(-(skipped + trials) // RUN) * RUN), dtype)
@@ -70,7 +71,7 @@ def _throw_low_dice(
         row = faces[die]
         for i in range(RUN):
             old, thrown = row[i], new[i]
-            row[i] = thrown if (going[i] != 0) & rules.is_low(old, pool.sides) else old
+            row[i] = thrown if (going[i] != 0) & (old <= highest_low_face(pool.sides)) else old
 
 
 @helper
@@ -106,7 +107,7 @@ def _add_up(pool: PoolNumbers, buffers: Buffers, hands: _Hands) -> None:
     if pool.keep:
         keep_dice(pool, buffers, kept)
     for i in range(RUN if pool.lowest else 0):
-        kept[i] = rules.upside_down(kept[i], pool.keep * pool.top_score)
+        kept[i] = upside_down(kept[i], pool.keep * pool.top_score)
 
 
 @helper
@@ -116,7 +117,7 @@ def _spend(hands: _Hands, needed: int, sides: int, spare: Array, is_helper: bool
     _find_lowest(hands.faces, sides, lowest)
     anyone = False
     for i in range(RUN):
-        spends = (kept[i] < needed) & (is_helper | rules.is_low(lowest[i], sides))
+        spends = (kept[i] < needed) & (is_helper | (lowest[i] <= highest_low_face(sides)))
         going[i] = spends
         spent[i] += spends
         anyone |= spends
@@ -141,7 +142,7 @@ def _play_run(
     for _ in range(stakes.helpers):
         if not _spend(hands, stakes.needed, pool.sides, spare, True):
             break
-        for _ in range(rules.DICE_HELPED):
+        for _ in range(DICE_HELPED):
             _turn_lowest_die(faces, pool.sides, spare)
         _add_up(pool, buffers, hands)
 

@@ -11,12 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.engine.kannagara import rules, tallies
-from sim.engine.kannagara.plan import Pool, PoolQuestion
+from sim.engine.kannagara.pool import DICE_HELPED, Pool, PoolQuestion, highest_low_face
 from sim.engine.measures import Measure
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.halt import Budget
-from sim.engine.runtime.tally import Tally, from_histogram
+from sim.engine.runtime.tally import Tally, from_histogram, weighed
 
 
 class _Hands(NamedTuple):
@@ -32,8 +31,8 @@ class _HeldDice:
 
     def __init__(self, pool: Pool) -> None:
         self.pool, faces = pool, range(1, pool.sides + 1)
-        self.low = [face for face in faces if rules.is_low(face, pool.sides)]
-        self.high = [face for face in faces if not rules.is_low(face, pool.sides)]
+        self.low = [face for face in faces if face <= highest_low_face(pool.sides)]
+        self.high = [face for face in faces if face not in self.low]
         self.by_size = [_sets(self.high, size) for size in range(pool.dice + 1)]
         self.sets = [tuple(held) for sets in self.by_size for held in sets.tolist()]
         self.loose = np.array([pool.dice - len(held) for held in self.sets])
@@ -70,7 +69,7 @@ class _HeldDice:
 def solve_with_kegare(question: PoolQuestion, budget: Budget) -> Tally:
     """The final total, its success, and the points spent."""
     assert question.kegare is not None and question.difficulty is not None
-    (pool,), modifier = question.pool
+    (pool,), modifier = question.pool.pools, question.pool.modifier
     (points, helpers), needed = question.kegare, question.difficulty - modifier
     _pay(pool, points, helpers, budget)
     held = _HeldDice(pool)
@@ -87,8 +86,8 @@ def solve_with_kegare(question: PoolQuestion, budget: Budget) -> Tally:
         throwing = np.bincount(hands.held, chances * goes_on, len(throwing))
     return np.concatenate(
         [
-            tallies.weigh(Measure.TOTAL, kept + modifier, ends),
-            tallies.weigh(Measure.SUCCESS, kept >= needed, ends),
+            weighed(Measure.TOTAL, kept + modifier, ends),
+            weighed(Measure.SUCCESS, kept >= needed, ends),
             from_histogram(Measure.KEGARE, spent),
         ]
     )
@@ -129,7 +128,7 @@ def _after_helpers(faces: Array, pool: Pool, needed: int, helpers: int) -> tuple
     """For each hand: what its kept dice come to in the end, and how many helpers that took."""
     kept, helped = _kept(faces, pool), np.zeros(len(faces), np.int64)
     for _ in range(helpers):
-        turned = np.full_like(faces[:, : rules.DICE_HELPED], pool.sides)
-        faces, short = np.hstack([faces[:, rules.DICE_HELPED :], turned]), kept < needed
+        turned = np.full_like(faces[:, :DICE_HELPED], pool.sides)
+        faces, short = np.hstack([faces[:, DICE_HELPED:], turned]), kept < needed
         kept, helped = np.where(short, _kept(faces, pool), kept), helped + short
     return kept, helped

@@ -1,7 +1,8 @@
-"""Solve a pool. A distribution here is an array of chances, indexed by value.
+"""Solve a pool question exactly.
 
-For each possible bar, j < keep dice lie above it and at least keep - j on it. What those j show
-above the bar is a j-fold convolution, summed over j by Horner's rule.
+The dice are never listed. Call the worst die that is kept the *bar*. For each possible bar, j dice
+lie above it, where j < keep, and at least keep - j lie on it. What those j show above the bar is a
+j-fold convolution, and we sum over j by Horner's rule.
 """
 
 import math
@@ -9,17 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.engine.kannagara import rules
-from sim.engine.kannagara.kegare_solver import solve_with_kegare
-from sim.engine.kannagara.plan import DiceSum, Pool, PoolQuestion
-from sim.engine.kannagara.tallies import weigh
+from sim.engine.kannagara.pool import DiceSum, Pool, PoolQuestion, contest, explodes, meets
+from sim.engine.kannagara.pools.kegare_solver import solve_with_kegare
 from sim.engine.measures import Measure
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.halt import Budget
-from sim.engine.runtime.tally import Tally, from_histogram
+from sim.engine.runtime.tally import Tally, from_histogram, weighed
 
+WIDEST_HISTOGRAM = 1 << 16  # Values that lie further apart than this are tallied by sorting.
 NEGLIGIBLE = 1e-20  # With exploding dice, a bar less likely than this is skipped.
-_PAIR_WORK = 400  # Above its time, so that the budget bounds its memory too.
+_PAIR_WORK = 400  # More than a pair of totals takes, so that the budget bounds memory too.
 
 
 class Totals(NamedTuple):
@@ -33,51 +33,83 @@ def solve(question: PoolQuestion, budget: Budget) -> Tally:
     """The exact tally of every measure of the question."""
     if question.may_spend:
         return solve_with_kegare(question, budget)
-    one = _roll_totals(question.pool, budget)
+    one = roll_totals(question.pool, budget)
     parts = [weigh(Measure.TOTAL, *one)]
     if question.kegare is not None:
         parts.append(from_histogram(Measure.KEGARE, np.ones(1)))
     if question.versus is not None:
-        theirs = _roll_totals(question.versus, budget)
-        lead = _sum(one, Totals(-theirs.values[::-1], theirs.chances[::-1]), budget)
-        parts.append(weigh(Measure.OUTCOME, rules.contest(lead.values, np.array(0)), lead.chances))
+        theirs = roll_totals(question.versus, budget)
+        lead = _sum(one, _times(theirs, -1), budget)
+        parts.append(weigh(Measure.OUTCOME, contest(lead.values, np.array(0)), lead.chances))
     final = one
     if question.rolls > 1:
-        final, rolls = _larger_action(one, question, budget)
+        final, rolls = _several_rolls(one, question, budget)
         parts += [weigh(Measure.ACTION_TOTAL, *final), weigh(Measure.ROLLS, *rolls)]
     if question.difficulty is not None:
-        success = rules.meets(final.values, question.difficulty)
+        success = meets(final.values, question.difficulty)
         parts.append(weigh(Measure.SUCCESS, success, final.chances))
     return np.concatenate(parts)
 
 
+def weigh(measure: int, values: Array, chances: Array) -> Tally:
+    """The tally of values that each have a chance. The values may lie far apart."""
+    if int(values.max()) - int(values.min()) <= WIDEST_HISTOGRAM:
+        return weighed(measure, values, chances)
+    distinct, which = np.unique(values, return_inverse=True)
+    sums = np.bincount(which, chances)
+    return np.column_stack([np.full(len(sums), measure), distinct, sums])[sums > 0]
+
+
 def pool_totals(pool: Pool, budget: Budget) -> Totals:
     """The distribution of one pool's total."""
-    die = _one_die(pool)
-    if pool.counted:
-        above = np.arange(len(die)) > pool.counted.highest_below
-        die = np.array([die[~above].sum(), die[above].sum()])
-    if pool.lowest:
-        die = die[rules.upside_down(np.arange(len(die)), pool.top_score)]
-    kept = _highest(die, pool, budget) if pool.keep else np.ones(1)
+    scores = np.bincount(pool.scores(), _one_die(pool), pool.top_score + 1)
+    kept = _highest(scores[:: -1 if pool.lowest else 1], pool, budget) if pool.keep else np.ones(1)
     possible = np.flatnonzero(kept)
-    values = rules.pool_total(possible, pool)
-    ascending = np.argsort(values)
-    return Totals(values[ascending], kept[possible[ascending]])
+    return _in_order(pool.total(possible), kept[possible])
 
 
-def _roll_totals(roll: DiceSum, budget: Budget) -> Totals:
-    totals, *others = (pool_totals(pool, budget) for pool in roll.pools)
-    for other in others:
-        totals = _sum(totals, other, budget)
-    return Totals(totals.values + roll.modifier, totals.chances)
+def roll_totals(roll: DiceSum, budget: Budget) -> Totals:
+    """The distribution of a whole roll's total."""
+
+    def highest(a: Totals | int, b: Totals | int) -> Totals:
+        return _highest_of_two(_as_totals(a), _as_totals(b), budget)
+
+    arithmetic = {
+        "+": lambda a, b: _sum(_as_totals(a), _as_totals(b), budget),
+        "*": _times,
+        "max": highest,
+        "min": lambda a, b: _times(highest(_times(a, -1), _times(b, -1)), -1),
+    }
+    return _as_totals(roll.total((pool_totals(pool, budget) for pool in roll.pools), arithmetic))
 
 
-def _larger_action(one: Totals, question: PoolQuestion, budget: Budget) -> tuple[Totals, Totals]:
-    """The sum when the action stops, and the rolls that it took."""
+def _as_totals(totals: Totals | int) -> Totals:
+    return totals if isinstance(totals, Totals) else Totals(np.array([totals]), np.ones(1))
+
+
+def _in_order(values: Array, chances: Array) -> Totals:
+    distinct, which = np.unique(values, return_inverse=True)
+    return Totals(distinct, np.bincount(which, chances))
+
+
+def _times(totals: Totals | int, factor: int) -> Totals:
+    values, chances = _as_totals(totals)
+    return _in_order(values * factor, chances)
+
+
+def _highest_of_two(one: Totals, other: Totals, budget: Budget) -> Totals:
+    budget.spend(_PAIR_WORK * (len(one.values) + len(other.values)))
+    not_above = np.append(0, other.chances.cumsum())[other.values.searchsorted(one.values, "right")]
+    below = np.append(0, one.chances.cumsum())[one.values.searchsorted(other.values, "left")]
+    chances = np.append(one.chances * not_above, other.chances * below)
+    return _in_order(np.append(one.values, other.values)[chances > 0], chances[chances > 0])
+
+
+def _several_rolls(one: Totals, question: PoolQuestion, budget: Budget) -> tuple[Totals, Totals]:
+    """For rolls that add up: their sum when they stop, and how many they were."""
     so_far, stops = one, []
     for roll in range(1, question.rolls + 1):
-        done = rules.meets(so_far.values, question.difficulty) | (roll == question.rolls)
+        done = meets(so_far.values, question.difficulty) | (roll == question.rolls)
         stops.append(Totals(so_far.values[done], so_far.chances[done]))
         if not so_far.chances[~done].any():
             break
@@ -87,15 +119,17 @@ def _larger_action(one: Totals, question: PoolQuestion, budget: Budget) -> tuple
 
 
 def _sum(one: Totals, other: Totals, budget: Budget) -> Totals:
-    """By convolution or, where multiplied dice leave wide gaps, pair by pair."""
+    """Add two rolls by convolution, or pair by pair where multiplied dice leave wide gaps."""
+    if len(other.values) == 1:
+        return Totals(one.values + other.values[0], one.chances * other.chances[0])
     pairs = len(one.values) * len(other.values)
     if _width(one) * _width(other) // 4 + 20 * (_width(one) + _width(other)) <= _PAIR_WORK * pairs:
         chances = _convolve(_spread(one), _spread(other), budget)
         possible = np.flatnonzero(chances)
         return Totals(possible + one.values[0] + other.values[0], chances[possible])
     budget.spend(_PAIR_WORK * pairs)
-    values, which = np.unique(np.add.outer(one.values, other.values).ravel(), return_inverse=True)
-    return Totals(values, np.bincount(which, np.outer(one.chances, other.chances).ravel()))
+    values, chances = np.add.outer(one.values, other.values), np.outer(one.chances, other.chances)
+    return _in_order(values.ravel(), chances.ravel())
 
 
 def _width(totals: Totals) -> int:
@@ -112,18 +146,20 @@ def _convolve(one: Array, other: Array, budget: Budget) -> Array:
 
 
 def _one_die(pool: Pool) -> Array:
+    """The chance that a die comes to each value from 0 up."""
     faces = np.arange(pool.sides + 1)
-    fair, again = (faces > 0) / pool.sides, rules.rerolled_faces(pool)
+    fair, again = (faces > 0) / pool.sides, np.isin(faces, list(pool.reroll))
     throw = fair * ~again + fair * fair[again].sum()
     die, reached, banked = np.zeros(pool.top + 1), 1.0, 0
     for nth in range(pool.explosions + 1):
-        more = rules.explodes(faces, pool.sides) & (nth < pool.explosions)
+        more = explodes(faces, pool.sides) & (nth < pool.explosions)
         die[banked + faces] += reached * throw * ~more
         reached, banked, throw = reached * throw[more].sum(), banked + pool.sides, fair
     return die
 
 
 def _highest(die: Array, pool: Pool, budget: Budget) -> Array:
+    """The chance of each sum of the highest scores, from the chance of each score of one die."""
     kept = np.zeros(pool.keep * pool.top_score + 1)
     log_factorials = np.array([math.lgamma(n + 1) for n in range(pool.dice + 1)])
     for bar in np.flatnonzero(die).tolist():
@@ -137,7 +173,7 @@ def _highest(die: Array, pool: Pool, budget: Budget) -> Array:
         for weight in weights[-2::-1]:
             above = _convolve(above, higher / (shares[2] or 1), budget)
             above[0] += weight
-        kept[rules.kept_total(pool.keep, bar, np.arange(len(above)))] += above
+        kept[pool.keep * bar + np.arange(len(above))] += above
     return kept
 
 

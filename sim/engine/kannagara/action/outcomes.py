@@ -8,11 +8,9 @@ import numpy as np
 
 from sim.engine import measures
 from sim.engine.ir.formula import Formula, names_in
-from sim.engine.kannagara.action import rules
-from sim.engine.kannagara.action.plan import Action, Condition, Roll, Step
-from sim.engine.kannagara.plan import Pool
-from sim.engine.kannagara.solver import NEGLIGIBLE, Totals, pool_totals
-from sim.engine.kannagara.tallies import weigh
+from sim.engine.kannagara.action.steps import Action, Condition, Roll, Step, play, value
+from sim.engine.kannagara.pool import DiceSum
+from sim.engine.kannagara.pools.totals import NEGLIGIBLE, Totals, roll_totals, weigh
 from sim.engine.measures import Measure
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.halt import Budget, TooLargeError
@@ -33,7 +31,7 @@ class _States(NamedTuple):
 def solve(action: Action, budget: Budget) -> Tally:
     """The exact tally of its success, its rolls and each counter."""
     player = _Solver(action, budget)
-    rules.play(action.steps, player)
+    play(action.steps, player)
     (*counters, rolls), chances = player.states
     return np.concatenate(
         [
@@ -45,13 +43,13 @@ def solve(action: Action, budget: Budget) -> Tally:
 
 
 class _Solver:
-    """A `rules.Player` of every outcome at once."""
+    """A `Player` of every outcome at once."""
 
     def __init__(self, action: Action, budget: Budget) -> None:
         self.names, self.budget = action.counters, budget
         self.states = _States(np.array([*action.start, 0], np.int64)[:, None], np.ones(1))
         self.aside: list[_States] = []
-        self._totals: dict[Pool, Totals] = {}
+        self._totals: dict[DiceSum, Totals] = {}
 
     @contextmanager
     def within_step(self) -> Iterator[None]:
@@ -70,11 +68,11 @@ class _Solver:
 
     def roll(self, roll: Roll, nth: int, step: Step) -> None:
         self._forget_what_is_replaced(roll)
-        numbers = np.maximum([self.values(roll.roll), self.values(roll.keep)], 0)
+        numbers = np.maximum(list(map(self.values, roll.size or [0])), 0)
         _, firsts, which = np.unique(_codes(numbers), return_index=True, return_inverse=True)
         parts, size = [], 0
         for k, first in enumerate(firsts):
-            totals = self._totals_of(roll.pool(*numbers[:, first].tolist()))
+            totals = self._totals_of(roll.sized(numbers[: len(roll.size), first].tolist()))
             states = self.states.only(which == k)
             size += states.rows.size * len(totals.values)
             if size > _MOST_NUMBERS:
@@ -84,14 +82,14 @@ class _Solver:
         self.states = self._merged(parts)
 
     def values(self, formula: Formula) -> Array:
-        """What it comes to in each state that is in play."""
+        """What a formula comes to in each state that is in play."""
         self.budget.spend(_CALL_WORK + 10 * self.states.rows.size)
         counters = dict(zip(self.names, self.states.rows, strict=False))
-        return np.broadcast_to(rules.value(formula, counters), self.states.chances.shape)
+        return np.broadcast_to(value(formula, counters), self.states.chances.shape)
 
     def _forget_what_is_replaced(self, roll: Roll) -> None:
-        """States that differ only in counters which the roll sets, and doesn't read, are one."""
-        formulas = [roll.roll, roll.keep, roll.modifier, *(formula for _, formula in roll.sets)]
+        """Merge the states that differ only in counters which the roll sets without reading."""
+        formulas = [*roll.size, roll.modifier, *(formula for _, formula in roll.sets)]
         read = {name.word for formula in formulas for name in names_in(formula)}
         if replaced := [self.names.index(name) for name, _ in roll.sets if name not in read]:
             rows = self.states.rows.copy()
@@ -99,24 +97,25 @@ class _Solver:
             self.states = self._merged([_States(rows, self.states.chances)])
 
     def _outcomes(self, roll: Roll, states: _States, totals: Totals) -> _States:
-        """Each state with each total."""
+        """The states that follow from each of these states and each total."""
         before = dict(zip(self.names, states.rows[:, :, None], strict=False))
-        after = before | rules.new_counters(roll, before, totals.values)
+        after = before | roll.new_counters(before, totals.values)
         chances = np.outer(states.chances, totals.chances)
-        rows = [*after.values(), states.rows[-1, :, None] + 1]
+        rows = [*after.values(), states.rows[-1, :, None] + bool(roll.dice.terms)]
         outcomes = np.stack([np.broadcast_to(row, chances.shape) for row in rows])
         found = _States(outcomes.reshape(len(rows), -1), chances.ravel())
         # Exploding dice have endless unlikely totals. The likeliest state always stays.
         cutoff = min(NEGLIGIBLE, chances.max())
-        return found.only(found.chances >= cutoff) if roll.die.explode else found
+        explodes = any(pool.explode for pool in roll.dice.pools)
+        return found.only(found.chances >= cutoff) if explodes else found
 
-    def _totals_of(self, pool: Pool) -> Totals:
-        if pool not in self._totals:
-            self._totals[pool] = pool_totals(pool, self.budget)
-        return self._totals[pool]
+    def _totals_of(self, dice: DiceSum) -> Totals:
+        if dice not in self._totals:
+            self._totals[dice] = roll_totals(dice, self.budget)
+        return self._totals[dice]
 
     def _merged(self, parts: Sequence[_States]) -> _States:
-        """Equal states become one, with the sum of their chances."""
+        """Merge equal states into one, which has the sum of their chances."""
         rows = np.hstack([part.rows for part in parts])
         self.budget.spend(_CALL_WORK + (60 + 15 * len(rows)) * rows.shape[1])
         distinct, which = np.unique(_codes(rows), return_inverse=True)

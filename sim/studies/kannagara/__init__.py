@@ -1,1 +1,0 @@
-"""What the studies say about Kannagara."""

@@ -1,0 +1,210 @@
+"""What a study says about a pool or an action, and the difficulty that answers a `chance`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from sim.analysis import intervals
+from sim.analysis.figures import FIGURES, SUCCESS, Figure
+from sim.analysis.tables import TallyTable
+from sim.engine.kannagara.action.steps import Action
+from sim.engine.kannagara.pool import DiceSum, PoolQuestion, kannagara
+from sim.engine.kannagara.pools.totals import Totals, pool_totals, solve
+from sim.engine.measures import Measure
+from sim.engine.plans import Plan
+from sim.engine.runtime.arrays import Array
+from sim.engine.runtime.halt import Budget, TooLargeError, new_halt
+from sim.engine.runtime.tally import Tally
+from sim.scenario.cells import Cell
+from sim.scenario.planning.pool_words import dice_used, roll_text
+from sim.scenario.schema import kannagara as schema
+from sim.wording import counted, how_often, listing, percent
+
+_COLUMNS = dict.fromkeys(("difficulty", "difficulty_lo", "difficulty_hi"), pl.Int64)
+_MOST_WORK = 100_000_000  # Nobody asked about one more die, so that mustn't keep them waiting.
+_MARGIN = 0.001  # Far out in the tails, either die may lead by a hair.
+
+
+def kannagara_findings(row: Mapping[str, Any], cell: Cell) -> list[str]:
+    """The findings of one cell, from its row of the summary."""
+    plan, question = cell.plan, cell.scenario.question
+    if isinstance(plan, Action):
+        return _action_findings(row, plan)
+    assert isinstance(plan, PoolQuestion) and isinstance(question, schema.Pool)
+    advice = _one_more_die(plan) if question.is_kannagara else []
+    return [*_pool_findings(row, plan), *advice]
+
+
+def _pool_findings(row: Mapping[str, Any], question: PoolQuestion) -> list[str]:
+    """What the roll comes to, and how it does against its difficulty or its rival."""
+    findings = [f"{roll_text(question.pool)}: {_totals(row, question)}."]
+    if question.difficulty is not None:
+        subject = "it succeeds" if question.rolls == 1 else f"up to {question.rolls} rolls succeed"
+        often = how_often(row["success"], row["trials"])
+        findings.append(f"At difficulty {question.difficulty}, {subject} {often}.")
+    if question.chance is not None:
+        often = f"at least {percent(question.chance)} of the time"
+        low, high = row["difficulty_lo"], row["difficulty_hi"]
+        found = (
+            low if low == high else f"{low} or {high}" if high == low + 1 else f"{low} to {high}"
+        )
+        findings.append(f"The highest difficulty that is met {often} is {found}.")
+    if question.kegare and question.may_spend:
+        points, helpers = question.kegare
+        means = [f"{counted(points, 'point')} of kegare"] if points else []
+        means += [counted(helpers, "helper")] if helpers else []
+        findings.append(f"With {listing(means)}, it spends {row['kegare_mean']:.2f} on average.")
+    if question.versus is not None:
+        often = how_often(row["win"], row["trials"])
+        subject = "It" if question.rolls == 1 else "Its first roll"
+        findings.append(f"{subject} beats {roll_text(question.versus)} {often}.")
+    return findings
+
+
+def _action_findings(row: Mapping[str, Any], action: Action) -> list[str]:
+    """How often it succeeds, and where its counters end."""
+    dice = listing(dice_used([action])) or "dice"
+    findings = [
+        f"The action succeeds {how_often(row['success'], row['trials'])}, "
+        f"in {row['rolls_mean']:.2f} rolls of {dice} on average."
+    ]
+    if action.counters:
+        ends = listing(f"{name} at {row[f'{name}_mean']:.2f}" for name in action.counters)
+        findings.append(f"On average it ends with {ends}.")
+    return findings
+
+
+def sides_findings(plans: Sequence[Plan]) -> list[str]:
+    """Name the dice, since players of other games would take 6k3 to mean d10."""
+    dice = dice_used(plans)
+    return [f"The dice are {listing(dice)}."] if dice else []
+
+
+def _totals(row: Mapping[str, Any], question: PoolQuestion) -> str:
+    mean = round(row["mean"], 2) + 0.0  # Never -0.00.
+    if question.rolls > 1:
+        whole = f"{row['action_total_mean']:.2f} on average, in {row['rolls_mean']:.2f} rolls"
+        return (
+            f"the action's total is {whole}. One roll's mean is {mean:.2f}, with sd {row['sd']:.2f}"
+        )
+    total = "final total" if question.may_spend else "total"
+    return f"the mean {total} is {mean:.2f}, with sd {row['sd']:.2f}"
+
+
+def with_difficulties(
+    summary: pl.DataFrame, plans: Sequence[Plan], tallies: Iterable[TallyTable]
+) -> pl.DataFrame:
+    """The summary, with `difficulty` and its interval if any cell has a `chance`."""
+    asked = {
+        cell: plan
+        for cell, plan in enumerate(plans)
+        if isinstance(plan, PoolQuestion) and plan.chance is not None
+    }
+    if not asked:
+        return summary
+    rows: list[tuple[int | None, ...]] = []
+    for table in tallies:
+        cells, measures, values, weights = (
+            table.lines[name].to_numpy() for name in ("cell", "measure", "value", "weight")
+        )
+        starts = np.searchsorted(cells, table.cells)
+        for cell, start, stop in zip(table.cells, starts, [*starts[1:], len(cells)], strict=True):
+            if (plan := asked.get(cell)) is None:
+                rows.append((None, None, None))
+                continue
+            measure = Measure.ACTION_TOTAL if plan.rolls > 1 else Measure.TOTAL
+            lines = start + np.flatnonzero(measures[start:stop] == measure)
+            rows.append(_difficulty(plan, values[lines], weights[lines], table.trials is None))
+    return summary.hstack(pl.DataFrame(rows, _COLUMNS, orient="row"))
+
+
+def _difficulty(plan: PoolQuestion, totals: Array, weights: Array, exact: bool) -> tuple[int, ...]:
+    """The estimate, the highest that is surely met so often, and the highest that may be."""
+    assert plan.chance is not None
+    least, most = (end * plan.rolls for end in plan.pool.span)
+    if plan.chance == 1:  # No sample can show that a total never comes up, but the dice do.
+        return least, least, least
+    met = weights[::-1].cumsum()[::-1] / weights.sum()
+    # The greatest total that could come up ends the list, though no trial may have met it.
+    totals, met = np.append(totals, most), np.append(met, 0)
+    shares = intervals.certain(met) if exact else intervals.of_share(met, weights.sum())
+    enough = plan.chance - intervals.rounding_error(plan.chance)  # Half of all 3d6 meet 11.
+    return tuple(int(totals[share >= enough].max(initial=least)) for share in shares)
+
+
+def _one_more_die(question: PoolQuestion) -> list[str]:
+    """Weigh one more die to roll against one more to keep, exactly, if that is quick."""
+    pool, modifier = question.pool.lone_pool, question.pool.modifier
+    if pool is None or pool.times != 1:
+        return []
+    roll, keep = 2 * pool.keep - pool.dice if pool.lowest else pool.dice, pool.keep
+    options = [
+        option._replace(sides=pool.sides, reroll=pool.reroll, explode=pool.explode)
+        for option in (kannagara(roll + 1, keep), kannagara(roll, keep + 1))
+    ]
+    budget = Budget(new_halt())
+    budget.left = _MOST_WORK
+    try:
+        now, rolling, keeping = (pool_totals(each, budget) for each in (pool, *options))
+        outcomes = _outcomes(question, [DiceSum((each,), modifier) for each in options], budget)
+    except TooLargeError:
+        return []
+    gains = [f"{_mean(each) - _mean(now):.2f}" for each in (rolling, keeping)]
+    mean = "the mean before any kegare" if question.may_spend else "a roll's mean"
+    findings = [
+        f"One more die to roll ({roll + 1}k{keep}) adds {gains[0]} to {mean}, "
+        f"and one more to keep ({roll}k{keep + 1}) adds {gains[1]}.{outcomes}"
+    ]
+    if question.rolls == 1 and not question.may_spend:
+        findings.append(_which_is_better(rolling, keeping, modifier))
+    return findings
+
+
+def _outcomes(question: PoolQuestion, options: list[DiceSum], budget: Budget) -> str:
+    """A sentence on how each option does in the question itself, if that has an outcome."""
+    if question.difficulty is not None:
+        figure, verb = SUCCESS, f"At difficulty {question.difficulty} they succeed"
+    elif question.versus is not None:
+        figure, verb = FIGURES["win"], "They win"
+    else:
+        return ""
+    tallies = [solve(question._replace(pool=option), budget) for option in options]
+    return f" {verb} {' and '.join(percent(_share(t, figure)) for t in tallies)} of the time."
+
+
+def _share(tally: Tally, figure: Figure) -> float:
+    _, values, chances = tally[tally[:, 0] == figure.measure].T
+    return float(chances[figure.of(values)].sum() / chances.sum())
+
+
+def _which_is_better(rolling: Totals, keeping: Totals, modifier: int) -> str:
+    size = int(max(rolling.values[-1], keeping.values[-1])) + 1
+    lead = _at_least(rolling, size) - _at_least(keeping, size)
+    parts = []
+    for die, ahead in (("roll", lead > _MARGIN), ("keep", lead < -_MARGIN)):
+        if len(difficulties := np.flatnonzero(ahead) + modifier):
+            noun = "difficulty" if len(difficulties) == 1 else "difficulties"
+            parts.append(f"the die to {die} is better at {noun} {_runs(difficulties)}")
+    elsewhere = f"Elsewhere they differ by {100 * _MARGIN:g} points or less."
+    if not parts:
+        return f"At no difficulty do they differ by more than {100 * _MARGIN:g} points."
+    return f"{', and '.join(parts).capitalize()}. {elsewhere}"
+
+
+def _mean(totals: Totals) -> float:
+    return float(totals.values @ totals.chances)
+
+
+def _at_least(totals: Totals, size: int) -> Array:
+    """The chance to meet each difficulty from 0 up."""
+    return np.bincount(totals.values, totals.chances, size)[::-1].cumsum()[::-1]
+
+
+def _runs(numbers: Array) -> str:
+    """Such as "3 to 5 and 9"."""
+    groups = groupby(enumerate(numbers.tolist()), lambda pair: pair[1] - pair[0])
+    runs = [[number for _, number in group] for _, group in groups]
+    return listing(str(run[0]) if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs)
