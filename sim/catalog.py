@@ -211,14 +211,14 @@ _STUDIES = (
     Study(
         "diff",
         "See what a change to a game did.\n\nOLD and NEW are two scenarios, or two result folders.",
-        function="sim.studies.diff.study:diff",
+        function="sim.studies.diff.command:diff",
         view="sim.report.views.diff",
         options=(
             Option("base", "Compare these files and folders with this git revision.", "REV"),
-            Option("fail_over", "Exit 1 if a share really moved by more, such as 5%.", "SHARE"),
+            Option("fail_over", "Exit 1 if a matchup moved by more, such as 5%.", "SHARE"),
             *(_SET, _SWEEP, *_FIXED_TRIALS, *_COMPUTING, *_SAVING),
         ),
-        tables=("summary", "settings", "unmatched", "matchups", "builds", "parties", "files"),
+        tables=("summary", "settings", "unmatched", "matchups", "files", "builds", "parties", "ratings"),
         details=("paths",),
         examples=(
             "diff old.yaml new.yaml",

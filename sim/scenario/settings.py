@@ -23,10 +23,17 @@ _CHANGE_NO_FIGURE = ("name", "labels", "expect")
 _ORDER_IS_NO_SETTING = [("specialties",), ("combatants",)]
 
 
+class ChangedPath(str):
+    """The path of a setting that changed, as users write it."""
+
+    steps: Steps
+    is_swept: bool  # in either version
+
+
 class SettingChange(NamedTuple):
     """A setting as each version writes it, or None in the version that lacks it."""
 
-    path: str
+    path: ChangedPath
     old: str | None
     new: str | None
 
@@ -97,14 +104,16 @@ class _Comparison:
     def _changes(self, old: Any, new: Any, at: Steps) -> Iterator[SettingChange]:
         key = steps_key(at)
         self._not_met.pop(key, None)
+        path = ChangedPath(path_text(at))
+        path.steps, path.is_swept = at, any(key in sweep for sweep in self._sweeps)
         old, new = self._sweeps[0].get(key, old), self._sweeps[1].get(key, new)
         before, after = _parts(old, only_given=new is None), _parts(new, only_given=old is None)
         if before is None or after is None or not (before or after):
             if _key(old) != _key(new):
-                yield SettingChange(path_text(at), _text(old), _text(new))
+                yield SettingChange(path, _text(old), _text(new))
             return
         if at not in _ORDER_IS_NO_SETTING and _reordered(old, new):
-            yield SettingChange(path_text(at), _order_text(old), _order_text(new))
+            yield SettingChange(path, _order_text(old), _order_text(new))
             if is_side(old):
                 return
         if [*(before | after)] == [0] and at[-1] != "steps":

@@ -3,6 +3,7 @@
 import os
 import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,12 +11,15 @@ import yaml
 
 import sim
 from tests.support import ROOT, SIM, write
+from tests.workbooks import WRITERS
 
 BESTIARY = "name,dice\nhero,3\nrat,1\norc,%d\n"
 INCLUDE = "include: ../monsters.csv\n"
 DUELS = INCLUDE + "fight: {heroes: hero, foes: rat}\nsweep: {fight.foes: [rat, orc]}\n"
 DOOR = "name: A door\npool: {dice: 2d6, difficulty: 7}\n"
 DIFF = ("diff", "--base", "main", "balance", "--method", "exact")
+GATE = (*DIFF, "--fail-over", "5%")
+REVERSE = "import sys; sys.stdout.buffer.write(sys.stdin.buffer.read()[::-1])"
 
 
 def git(*arguments):
@@ -122,6 +126,126 @@ def test_a_broken_old_version_is_told_and_a_broken_new_one_refused(cli):
     assert ran.status == 0
     assert "Not compared" in ran.out
     assert "balance/door.yaml was not compared with main" in ran.err
+
+
+def behind_a_filter():
+    """Git keeps the bestiary backwards, and turns it round again in the work tree."""
+    for direction in ("clean", "smudge"):
+        command = shlex.join([Path(sys.executable).as_posix(), "-Sc", REVERSE])
+        git("config", f"filter.reverse.{direction}", command)
+    write(".gitattributes", "*.csv filter=reverse\n")
+    git("add", "--renormalize", ".")
+    commit()
+
+
+def test_an_include_behind_a_filter(cli):
+    behind_a_filter()
+    write("monsters.csv", BESTIARY % 6)
+    ran = cli(*GATE)
+    assert (ran.status, "orc.dice went from 3 to 6" in ran.out) == (1, True)
+    git("config", "filter.reverse.smudge", "false")
+    ran = cli(*GATE)
+    assert (ran.status, "monsters.csv" in ran.err) == (3, True)
+
+
+def test_a_large_file_that_was_never_fetched(cli):
+    write("monsters.csv", f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\n")
+    commit()
+    write("monsters.csv", BESTIARY % 6)
+    ran = cli(*GATE)
+    assert (ran.status, "git lfs" in ran.err) == (3, True)
+
+
+def test_an_include_that_git_tracks_in_another_letter_case(cli):
+    git("mv", "monsters.csv", "Monsters.CSV")
+    commit()
+    Path("Monsters.CSV").unlink()
+    write("monsters.csv", BESTIARY % 6)
+    assert "orc.dice went from 3 to 6" in cli(*GATE).out
+
+
+def test_an_ignored_include_is_read_as_it_is_now(cli):
+    git("rm", "--cached", "monsters.csv")
+    write(".gitignore", "*.csv\n")
+    commit()
+    write("balance/duels.yaml", DUELS + "combatants: {orc: {dice: 6}}\n")
+    ran = cli(*GATE)
+    assert (ran.status, "orc.dice went from 3 to 6" in ran.out) == (1, True)
+    assert "monsters.csv" in ran.err
+
+
+@pytest.mark.parametrize("depth", [[], ["--depth", "1"]], ids=["whole", "shallow"])
+def test_a_submodule(cli, tmp_path_factory, monkeypatch, depth):
+    library = tmp_path_factory.mktemp("library")
+
+    def release(dice):
+        with monkeypatch.context() as inside:
+            inside.chdir(library)
+            git("init", "-b", "main")
+            write("monsters.csv", BESTIARY % dice)
+            write("own.yaml", "include: monsters.csv\nfight: {heroes: hero, foes: orc}")
+            commit()
+
+    release(3)
+    git("clone", library.as_uri(), "balance/library")
+    write("balance/duels.yaml", DUELS.replace("../", "library/"))
+    commit()
+    release(6)
+    Path("balance/library").rename(tmp_path_factory.mktemp("gone") / "library")
+    git("clone", *depth, library.as_uri(), "balance/library")
+    ran = cli(*GATE)
+    assert (ran.status, "2 of 4 matchups moved" in ran.out) == ((3, False) if depth else (1, True))
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+def test_a_workbook(cli, kind):
+    def save(dice):
+        rows = [["Who", "HP"], ["hero", 3], ["rat", 1], ["orc", dice]]
+        write(f"m.{kind}", WRITERS[kind]({"Beasts": rows}))
+
+    include = f"include: {{file: ../m.{kind}, columns: {{name: Who, dice: HP}}}}\n"
+    write("balance/duels.yaml", DUELS.replace(INCLUDE, include))
+    save(3)
+    commit()
+    save(6)
+    assert "because orc.dice went from 3 to 6." in cli(*GATE).out
+
+
+def test_a_branch_is_not_blamed_for_what_main_did_since(cli):
+    git("branch", "readme")
+    write("monsters.csv", BESTIARY % 6)
+    commit()
+    git("switch", "readme")
+    write("README.md", "A game")
+    commit()
+    assert cli(*GATE).status == 0
+    write("monsters.csv", BESTIARY % 6)
+    assert cli(*GATE).status == 1
+    git("checkout", "--orphan", "unrelated")
+    commit()
+    assert "no commit in common" in cli(*GATE).err
+
+
+@pytest.mark.parametrize(
+    "now",
+    [
+        INCLUDE + "fight: {heroes: hero, foes: rat}\nsweep: {fight.foes: [{orc: 2}]}",
+        "pool: {dice: 2d6, difficulty: 7}",
+    ],
+    ids=["other cells", "another question"],
+)
+def test_a_scenario_that_could_not_be_compared_is_no_pass(cli, now):
+    write("balance/duels.yaml", now)
+    ran = cli(*GATE)
+    assert (ran.status, "balance/duels.yaml" in ran.out.splitlines()[1]) == (1, True)
+    assert cli(*DIFF).status == 0
+
+
+def test_an_option_that_only_the_new_version_takes_is_no_pass(cli):
+    write("monsters.csv", BESTIARY % 6 + "troll,6\n")
+    write("balance/door.yaml", "include: duels.yaml\n")
+    ran = cli(*GATE, "--set", "fight.heroes=troll")
+    assert ran.status == 1
 
 
 @pytest.mark.parametrize(

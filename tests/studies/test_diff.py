@@ -1,4 +1,6 @@
+import contextlib
 import math
+import random
 
 import polars as pl
 import pytest
@@ -6,6 +8,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import sim
+from sim.scenario.cells import Cells
+from sim.scenario.loading.paths import find_path, steps_key
+from sim.studies.diff.versions import Versions
+from sim.studies.sweep import Sweep
+from tests.dungeons import dungeon
 from tests.support import HERO, assert_covers, exact, fight, refusal, row
 
 OLD, NEW = fight(HERO, HERO), fight(HERO | {"armor": "chain"}, HERO, rules={"max_turns": 90})
@@ -59,13 +66,83 @@ def test_cells_are_paired_by_their_values():
     assert result.findings[-1].startswith("Newly swept: fight.foes.foe=4 (win ")
 
 
-def test_a_version_with_one_more_axis_meets_the_same_cell_along_it():
-    old = {"pool": POOL, "sweep": {"pool.modifier": [-1, 1]}}
+def test_a_version_with_one_more_axis_meets_the_other_at_its_written_value():
+    old = {"pool": POOL | {"difficulty": 9}, "sweep": {"pool.modifier": [-1, 1]}}
     new = {"pool": POOL, "sweep": {"pool.difficulty": [8, 9], "Pool.Modifier": ["+1", 2]}}
     tables = sim.diff(old, new, method="exact").tables
-    assert tables["summary"].filter(figure="mean")[:, 1:3].rows() == [(8, 1), (9, 1)]
+    assert tables["summary"].filter(figure="mean")[:, 1:3].rows() == [(9, 1)]
     assert not tables["summary"]["real"].any()
-    assert tables["unmatched"][:, :3].rows() == [("old", None, -1), ("new", 8, 2), ("new", 9, 2)]
+    lone = [("old", None, -1), ("new", 8, 1), ("new", 8, 2), ("new", 9, 2)]
+    assert tables["unmatched"][:, :3].rows() == lone
+
+
+@pytest.mark.parametrize("dice", ["2..4", "5..6"], ids=["with the old value", "without it"])
+def test_a_new_sweep_neither_fails_the_gate_nor_hides_a_move(dice):
+    def met(old, new):
+        return sim.diff(old, new, method="exact", fail_over="5%").info["met"]
+
+    sweep = {"sweep": {"combatants.foe.dice": dice}}
+    assert met(fight(), fight() | sweep) and met(fight() | sweep, fight())
+    assert not met(fight(), fight(HERO | {"dice": 1}) | sweep)
+
+
+def test_comparing_nothing_is_no_pass():
+    def version(hero, dice):
+        return {
+            "combatants": {hero: HERO, "orc": {"dice": dice}},
+            "fight": {"heroes": hero, "foes": "orc"},
+            "sweep": {f"fight.heroes.{hero}": "1..2"},
+        }
+
+    old, new = version("Varl", 3), version("Varla", 6)
+    result = sim.diff(old, new, method="exact", fail_over="5%")
+    assert not result.info["met"] and "could not be judged" in result.findings[0]
+    assert sim.diff(old, new, method="exact").info["met"]
+
+
+@pytest.mark.parametrize(("new", "met"), [("2d6+1", False), ("2d6", True), ("1d13", True)])
+def test_a_matchup_without_a_share_is_judged_by_its_mean(new, met):
+    result = sim.diff({"pool": "2d6"}, {"pool": new}, method="exact", fail_over="10%")
+    assert result.info["met"] == met
+
+
+def test_because_names_a_trait_and_not_a_bystander():
+    def version(toughness, rat):
+        scenario = fight(foe={"dice": 3, "traits": "hide"})
+        scenario["combatants"]["rat"] = {"dice": rat}
+        return scenario | {"specialties": {"hide": {"toughness": toughness}}}
+
+    result = sim.diff(version(4, 1), version(1, 2), method="exact", fail_over="5%")
+    assert result.findings[0].endswith(", because hide.toughness went from 4 to 1.")
+
+
+def numbers_in(node, path=()):
+    """The path of each whole number in a scenario, with that number."""
+    if isinstance(node, dict | list):
+        for step, part in node.items() if isinstance(node, dict) else enumerate(node, 1):
+            yield from numbers_in(part, (*path, str(step)))
+    elif type(node) is int:
+        yield ".".join(path), node
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_because_names_every_setting_whose_reversal_changes_the_plan(seed):
+    scenario = dungeon(seed, most_a_side=2, most_groups=2, steps=2)
+    numbers, changes = list(numbers_in(scenario)), {}
+    for path, number in random.Random(seed).sample(numbers, min(len(numbers), 10)):
+        with contextlib.suppress(sim.ScenarioError):
+            Cells(scenario, changes | {path: number + 1})
+            changes[path] = number + 1
+    old, new = Cells(scenario), Cells(scenario, changes)
+    named = Versions(Sweep(old), Sweep(new)).causes_in_cells([0])
+    named_steps = [steps_key(change.path.steps) for change in named]
+    mattered = 0
+    for path in changes:
+        others = {other: number for other, number in changes.items() if other != path}
+        if Cells(scenario, others).first.plan != new.first.plan:
+            steps, mattered = find_path(path, new.tree).key, mattered + 1
+            assert any(own[: len(steps)] == steps[: len(own)] for own in named_steps), path
+    assert mattered
 
 
 POOL_AXES = {

@@ -108,7 +108,7 @@ def test_parties():
         (builds(), builds(**{"for": "foe"}), "The builds were not compared: "),
         (builds(), builds(against=[{"foe": 2}]), "The opponents of the builds changed"),
         (builds(), builds() | {"sweep": {"fight.foes.foe": "1..2"}}, "without the sweep"),
-        (fight(), fight(ratings={"monsters": ["foe"]}), "The ratings were not compared"),
+        (fight(), fight(ratings={"monsters": ["foe"]}), "Only the new version has ratings"),
     ],
 )
 def test_no_section_is_passed_over_in_silence(old, new, said):
@@ -176,6 +176,31 @@ def test_saved_ratings_differ_in_their_counts_alone():
         sim.ratings(fight(foe={"dice": dice}, ratings=asked), trials=500, out=str(dice))
     counts = [sim.open_result(folder).summary["most"].item() for folder in "12"]
     assert sim.diff("1", "2").summary.select("figure", "old", "new").rows() == [("most", *counts)]
+
+
+def rated(dice):
+    scenario = fight(heroes=2, ratings={"monsters": ["rat"], "sizes": 2})
+    scenario["combatants"]["rat"] = {"dice": dice}
+    return scenario
+
+
+def test_a_fair_count_that_falls_fails_the_gate():
+    for dice in (1, 3):
+        sim.ratings(rated(dice), trials=500, out=str(dice))
+    assert not sim.diff("1", "3", fail_over=0).info["met"]
+    assert sim.diff("1", "1", fail_over=0).info["met"]
+
+
+def test_the_gate_judges_the_ratings_of_a_scenario():
+    result = sim.diff(rated(1), rated(3), trials=500, fail_over="5%")
+    assert not result.info["met"] and "because rat.dice went from 1 to 3" in result.findings[0]
+    counts = [sim.ratings(rated(dice), trials=500).summary["most"].item() for dice in (1, 3)]
+    assert result.tables["ratings"].select("old", "new").rows() == [tuple(counts)]
+
+
+@pytest.mark.parametrize("new", [builds(pick=1), builds(**{"for": "foe"})], ids=["others", "wrong"])
+def test_builds_that_could_not_be_compared_are_no_pass(new):
+    assert not sim.diff(builds(), new, trials=100, fail_over="5%").info["met"]
 
 
 @pytest.mark.slow

@@ -11,9 +11,8 @@ from sim.report.charts import Bars, Chart, Scale
 from sim.report.numbers import change_text, largest
 from sim.scenario.syntax.yaml_tree import written
 from sim.store.result import SEVERAL, Result
-from sim.studies.diff.findings import figure_shown, points_text
-from sim.studies.diff.matchups import by_opponent, leading_figure, unmatched_figure
-from sim.studies.diff.sections import KINDS
+from sim.studies.diff.matchups import SECTIONS, by_opponent, leading_figure, unmatched_figure
+from sim.studies.diff.sentences import figure_shown, limit_text
 from sim.studies.findings import axis_name
 from sim.wording import listing
 
@@ -30,7 +29,7 @@ def tables(result: Result, layout: Layout) -> Iterator[Block]:
     yield from _figures(result, most)
     if len(unmatched := result.tables.get("unmatched", pl.DataFrame())):
         yield from _unmatched(unmatched, result.info["paths"], _axis_names(result), most)
-    for section, kind in KINDS.items():
+    for section, kind in SECTIONS.items():
         if section in result.tables:
             rows = result.tables["matchups"].filter(kind=kind)
             means = result.tables[section].rename({kind: "matchup"})
@@ -46,7 +45,7 @@ def _pull_request(result: Result, most: int) -> Iterator[Block]:
     if limit is None:
         yield from _moved("Moved", rows.filter("real"), "matchup", most)
     else:
-        caption = f"Moved by over {points_text(limit)}"
+        caption = f"Moved by over {limit_text(limit, rows)}"
         yield from _moved(caption, rows.filter("over"), "matchup", most)
     yield from _lone(rows, "matchup", most)
     yield from _files(result.tables["files"])
@@ -182,7 +181,7 @@ def charts(result: Result, layout: Layout) -> Iterator[Chart]:
         return
     if (result.summary["change"] != 0).any():
         yield from _figure_chart(result.summary, result.info["paths"], _axis_names(result))
-    for section, kind in KINDS.items():
+    for section, kind in SECTIONS.items():
         if section in result.tables:
             means = result.tables[section].rename({kind: "matchup"})
             yield from _matchup_chart(section, section, means)
@@ -207,7 +206,7 @@ def _matchup_chart(name: str, what: str, matchups: pl.DataFrame) -> Iterator[Cha
         labels = [f"{label} ({figure})" for label, figure in zip(labels, figures, strict=True)]
     if labels:
         title = f"Changes in {listing(dict.fromkeys(figures))}, of the {what}"
-        yield Chart(name, title, _bars(moves, labels, share=True), note)
+        yield Chart(name, title, _bars(moves, labels, is_share(figures[0])), note)
 
 
 def _moved_most(moves: pl.DataFrame, what: str) -> tuple[pl.DataFrame, str]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from sim.errors import Place, Problem, ScenarioError, quoted, suggestion
+from sim.errors import FaultError, Place, Problem, ScenarioError, quoted, suggestion
 from sim.scenario.loading.headings import key_and_part
 from sim.scenario.loading.spreadsheet import TABLE_SUFFIXES, Table
 from sim.scenario.schema.definitions import BUILT_IN, Combatant, Rules
@@ -141,6 +141,8 @@ class _Reader:
             raise ScenarioError(Problem(cause, "include", included_at))
         try:
             data = self._read_bytes(path)
+        except FaultError:  # The file is not to blame, so it must not pass for invalid.
+            raise
         except (OSError, ValueError) as error:
             raise _unreadable(path, error, included_at) from None
         check_size(data, path)

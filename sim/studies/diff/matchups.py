@@ -1,71 +1,235 @@
-"""The table `matchups`: a row for each cell, party, and build against an opponent."""
+"""Join the matchups of two versions by their keys, and judge how far each moved.
 
-from collections.abc import Sequence
+A matchup is a cell, a party, a build against one opponent, or a row of a saved summary. Whatever
+the input, it ends as a `Comparison` for each kind of matchup, and `judge` gives the verdict.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import polars as pl
 
 from sim.analysis.figures import FIGURES, is_share
 from sim.analysis.intervals import TOLERANCE
+from sim.scenario.cells import Cells
+from sim.scenario.settings import SettingChange, value_at
 from sim.studies.several import swept_text
+from sim.studies.sweep import swept_columns
+from sim.wording import counted
 
-CHANGE = ("change", "change_lo", "change_hi")
-MOVE_SCHEMA = {
+# Each section that is compared, with the word for one of its matchups.
+SECTIONS = {"builds": "build", "parties": "party", "ratings": "rating"}
+MOVE = {
     "figure": pl.String(),
-    **dict.fromkeys(("old", "new", *CHANGE), pl.Float64()),
+    **dict.fromkeys(("old", "new", "change", "change_lo", "change_hi"), pl.Float64()),
     "real": pl.Boolean(),
 }
-SCHEMA = {"kind": pl.String(), "matchup": pl.String(), **MOVE_SCHEMA, "over": pl.Boolean()}
+NO_MOVES = pl.DataFrame(schema={"cell": pl.Int64(), **MOVE})
+NO_MATCHUPS = pl.DataFrame(
+    schema={"kind": pl.String(), "matchup": pl.String(), **MOVE, "over": pl.Boolean()}
+)
 _LEADING = ("most", "difficulty", "win", "success", "mean")
 
 
-class Naming(NamedTuple):
-    """What to call the cells of a scenario."""
+class Joined(NamedTuple):
+    """The matchups of two versions, by their numbers."""
 
-    axes: dict[str, str]  # each swept path's label, or else the path
-    unswept: str  # the one cell of a scenario that has no sweep
-
-    def of(self, rows: pl.DataFrame) -> list[str]:
-        return [swept_text(row, self.axes) or self.unswept for row in rows.iter_rows(named=True)]
+    pairs: list[tuple[int, int]]  # an old one and a new one with the same key
+    went: list[int]  # old ones with no partner
+    came: list[int]  # new ones with no partner
 
 
-def leading_figure(names: Sequence[str]) -> str:
-    """The one that a designer asks about first."""
-    return next((name for name in _LEADING if name in names), names[0])
+def join(old_keys: Sequence[Hashable], new_keys: Sequence[Hashable]) -> Joined:
+    numbers = defaultdict(list)
+    for number, key in enumerate(old_keys):
+        numbers[key].append(number)
+    pairs = [(old, new) for new, key in enumerate(new_keys) for old in numbers.get(key, ())]
+    went = set(range(len(old_keys))) - {old for old, _ in pairs}
+    came = set(range(len(new_keys))) - {new for _, new in pairs}
+    return Joined(pairs, sorted(went), sorted(came))
 
 
-def is_over(fail_over: float | None) -> pl.Expr:
-    """Whether a row of moves is of a share that really moved by more than this."""
-    if fail_over is None:
-        return pl.lit(False)
+class Comparison(NamedTuple):
+    """One kind of matchup, in two versions of one scenario."""
+
+    kind: str
+    names: list[str]  # of the pairs
+    moves: pl.DataFrame  # a row for each figure of each pair, whose number is in `cell`
+    lone: pl.DataFrame  # the matchups of one version only: `matchup`, `figure`, and `old` or `new`
+    tables: dict[str, pl.DataFrame]
+    # The changed settings that these pairs depend on. Saved figures can't say.
+    causes: Callable[[list[int]], list[SettingChange]] = lambda pairs: []
+    warnings: Sequence[str] = ()
+
+
+class Rows(NamedTuple):
+    """Joined matchups that are described by columns, such as the swept paths of cells."""
+
+    joined: Joined
+    paired: dict[str, pl.Series]  # each column's value in each pair
+    old: dict[str, pl.Series]  # each column's value in each matchup of that version
+    new: dict[str, pl.Series]
+
+    @classmethod
+    def of(cls, joined: Joined, old: dict[str, pl.Series], new: dict[str, pl.Series]) -> "Rows":
+        olds, news = ([pair[side] for pair in joined.pairs] for side in (0, 1))
+        paired = {
+            name: new[name].gather(news) if name in new else old[name].gather(olds)
+            for name in new | old
+        }
+        return cls(joined, paired, old, new)
+
+    def compared(
+        self,
+        moves: pl.DataFrame,
+        went: pl.DataFrame,
+        came: pl.DataFrame,
+        labels: Mapping[str, str],
+        only_name: str,
+    ) -> Comparison:
+        """`went` and `came` have one figure, with its interval, of the matchups with no partner.
+
+        A matchup is named by its columns, under their `labels`, or `only_name` if there are none.
+        """
+        numbers = pl.Series("cell", range(len(self.joined.pairs)), pl.Int64)
+        cells = pl.DataFrame([numbers, *self.paired.values()])
+        summary = cells.join(moves, on="cell", maintain_order="left_right")
+        sides = [
+            pl.DataFrame([_repeated(version, len(lone)), *(c.gather(lone) for c in own), *figure])
+            for version, lone, own, figure in (
+                ("old", self.joined.went, self.old.values(), went),
+                ("new", self.joined.came, self.new.values(), came),
+            )
+        ]
+        both = pl.concat(sides, how="diagonal_relaxed")
+        unmatched = pl.DataFrame(both[name] for name in ("version", *self.paired, *came.columns))
+
+        def names(rows: pl.DataFrame) -> list[str]:
+            axes = {column: labels.get(column, column) for column in self.paired}
+            return [swept_text(row, axes) or only_name for row in rows.iter_rows(named=True)]
+
+        figure = came.columns[0]
+        lone = unmatched.select(
+            pl.Series("matchup", names(unmatched), pl.String),
+            figure=pl.lit(figure),
+            **{version: pl.when(version=version).then(figure) for version in ("old", "new")},
+        )
+        tables = {"summary": summary, "unmatched": unmatched}
+        return Comparison("cell", names(cells), moves, lone, tables)
+
+
+def _repeated(version: str, count: int) -> pl.Series:
+    return pl.Series("version", [version] * count, pl.String)
+
+
+def join_cells(old: Cells, new: Cells) -> Rows:
+    """Cells are paired where all the paths that either version sweeps have equal settings."""
+    names = {path.key: path.text for cells in (old, new) for path, _ in cells.columns}
+    old_values, new_values = (
+        {
+            names[path.key]: values.alias(names[path.key])  # The two may spell a path differently.
+            for (path, _), values in zip(cells.columns, swept_columns(cells), strict=True)
+        }
+        for cells in (old, new)
+    )
+    joined = join(list(_cell_keys(old, new)), list(_cell_keys(new, old)))
+    return Rows.of(joined, old_values, new_values)
+
+
+def _cell_keys(cells: Cells, other: Cells) -> Iterator[Hashable]:
+    """A sweep may list a value twice. Then the second of one version meets the other's second."""
+    paths = [column.path.key for column in cells.columns]
+    unswept = [column.path for column in other.columns if column.path.key not in paths]
+    written = [(path.key, value_at(cells.first.scenario, path)) for path in unswept]
+    axes = [list(zip(*map(cells.value_keys, axis), strict=True)) for axis in cells.axes]
+    seen = Counter[Hashable]()
+    for combination in product(*axes):
+        values = (value for axis in combination for value in axis)
+        settings = frozenset([*zip(paths, values, strict=True), *written])
+        seen[settings] += 1
+        yield settings, seen[settings]
+
+
+class Verdict(NamedTuple):
+    """How one scenario changed."""
+
+    tables: dict[str, pl.DataFrame]
+    paths: list[str]  # the columns that describe a row of the summary
+    causes: list[SettingChange]  # of the moves that matter
+    unjudged: list[str]  # what both versions have, but could not be compared
+    notes: list[str]
+    warnings: list[str]
+
+
+def judge(
+    comparisons: Sequence[Comparison], changes: Sequence[SettingChange], limit: float | None
+) -> Verdict:
+    """The first comparison is that of the cells. `limit` is --fail-over."""
+    judged = [(each, _judged(each, limit)) for each in comparisons]
+    rows = [
+        part.with_columns(kind=pl.lit(each.kind))
+        for each, moved in judged
+        for part in (moved.drop("cell"), each.lone)
+        if len(part)
+    ]
+    matchups = pl.concat([NO_MATCHUPS, *rows], how="diagonal_relaxed").select(NO_MATCHUPS.columns)
+    matters = "over" if matchups["over"].any() else "real"
+    causes = {
+        cause
+        for each, moved in judged
+        if moved[matters].any()
+        for cause in each.causes(moved.filter(matters)["cell"].to_list())
+    }
+    tables = {name: table for each in comparisons for name, table in each.tables.items()}
+    tables["matchups"] = matchups.with_columns(pl.col("real", "over").fill_null(False))
+    texts = [[str(path), old, new] for path, old, new in changes]
+    schema = dict.fromkeys(SettingChange._fields, pl.String)
+    tables["settings"] = pl.DataFrame(texts, schema, orient="row")
+    columns = tables["summary"].columns
+    return Verdict(
+        tables,
+        paths=columns[1 : columns.index("figure")],
+        causes=[change for change in changes if change in causes],
+        unjudged=[why for each, moved in judged for why in _unjudged(each, len(moved))],
+        notes=[],
+        warnings=[warning for each in comparisons for warning in each.warnings],
+    )
+
+
+def _judged(comparison: Comparison, limit: float | None) -> pl.DataFrame:
+    """A row for each pair: its leading figure, unless only another went over or really moved.
+
+    A share is held to the limit in points. A pair that has no share, such as a pool without a
+    difficulty or a fair count, is held to that part of its leading figure's old value.
+    """
+    moves, change = comparison.moves.select(NO_MOVES.columns), pl.col("change").abs()
     share = pl.col("figure").is_in(list(filter(is_share, FIGURES)))
-    return pl.col("real") & share & (pl.col("change").abs() > fail_over + TOLERANCE)
-
-
-def of_cells(summary: pl.DataFrame, naming: Naming, fail_over: float | None) -> pl.DataFrame:
-    """Each cell's leading figure, unless only another went over the limit, or really moved."""
-    if summary.is_empty():
-        return pl.DataFrame(schema=SCHEMA)
-    leading = leading_figure(summary["figure"].unique(maintain_order=True).to_list())
-    share = pl.col("figure").is_in(list(filter(is_share, FIGURES)))
-    ranking = ["over", "real", pl.col("figure") == leading, share, pl.col("change").abs()]
-    ranked = summary.with_columns(over=is_over(fail_over))
-    ranked = ranked.sort(ranking, descending=True, maintain_order=True)
+    leading = pl.col("figure") == leading_figure(moves["figure"].unique(maintain_order=True))
+    over = pl.lit(False)
+    if limit is not None:
+        stands_in = leading & ~share.any().over("cell")
+        allowed = pl.when(share).then(limit).when(stands_in).then(limit * pl.col("old").abs())
+        over = pl.col("real") & (change > allowed + TOLERANCE).fill_null(False)
+    ranked = moves.with_columns(over=over).sort(
+        "over", "real", leading, share, change, descending=True, maintain_order=True
+    )
     rows = ranked.unique("cell", keep="first").sort("cell")
-    return _labelled(rows, "cell", naming.of(rows))
+    return rows.with_columns(pl.Series("matchup", comparison.names, pl.String).gather(rows["cell"]))
 
 
-def of_unmatched(unmatched: pl.DataFrame, naming: Naming) -> pl.DataFrame:
-    """The cells that only one version has. The other's figure is null."""
-    figure = unmatched_figure(unmatched, list(naming.axes))
-    versions = {v: pl.when(version=v).then(pl.col(figure)) for v in ("old", "new")}
-    rows = unmatched.select(figure=pl.lit(figure), **versions) if len(unmatched) else pl.DataFrame()
-    return _labelled(rows, "cell", naming.of(unmatched))
+def _unjudged(comparison: Comparison, judged: int) -> Iterator[str]:
+    lone = comparison.lone
+    if missing := len(comparison.names) - judged:
+        yield f"no figure of {counted(missing, 'matchup')} is in both versions"
+    elif not judged and len(lone) and lone["old"].count() and lone["new"].count():
+        yield f"the two versions have no {comparison.kind} in common"
 
 
-def of_variants(moves: pl.DataFrame, kind: str, fail_over: float | None) -> pl.DataFrame:
-    """The moves of builds or parties, whose column `kind` names them."""
-    return _labelled(moves.with_columns(over=is_over(fail_over)), kind, moves[kind].to_list())
+def leading_figure(names: Sequence[str] | pl.Series) -> str:
+    """The one that a designer asks about first."""
+    return next((name for name in (*_LEADING, *names) if name in names), "")
 
 
 def by_opponent(matchups: pl.DataFrame, means: pl.DataFrame) -> bool:
@@ -76,12 +240,3 @@ def by_opponent(matchups: pl.DataFrame, means: pl.DataFrame) -> bool:
 def unmatched_figure(unmatched: pl.DataFrame, paths: Sequence[str]) -> str:
     """The figure that the table `unmatched` gives."""
     return next(name for name in unmatched.columns if name not in ("version", *paths))
-
-
-def _labelled(rows: pl.DataFrame, kind: str, labels: list[str]) -> pl.DataFrame:
-    empty = pl.DataFrame(schema=SCHEMA)
-    if rows.is_empty():
-        return empty
-    rows = rows.with_columns(kind=pl.lit(kind), matchup=pl.Series(labels))
-    rows = pl.concat([empty, rows.select(n for n in SCHEMA if n in rows)], how="diagonal_relaxed")
-    return rows.with_columns(pl.col("real", "over").fill_null(False))
