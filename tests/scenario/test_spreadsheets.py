@@ -217,6 +217,7 @@ def test_subheadings_and_totals_are_left_out_of_the_whole_file_and_named():
         ("name,dice,Dice\norc,3,4", "1:3", "the columns 'dice' and 'Dice' are the same"),
         ("name,dcie\norc,3", "1:1", "no column is headed 'dice'"),
         ("monster,dice\norc,3", "1:1", "no column is headed 'name'"),
+        ("Name,Hit Points\norc,7 (2d6)", "1:1", "{name: Name, dice: Hit Points}"),
         ("orc,3\nrat,1", "1:1", "this table has no header"),
         ("name,dice,armor\norc,3,1\nname,armor,dice\nrat,2,1", "3:1", "a second header"),
         ('name,dice,tags\nrat,1,"a\nb"\norc,3,"big\nelf,2', "3:3", 'a " in this cell'),

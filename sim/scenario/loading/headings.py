@@ -158,7 +158,8 @@ def _guessed(sheet: Sheet, row: int, columns: Mapping[str, str]) -> Header | Non
     # Wounds are hit points in many games, so that column is never assumed to be our `wounds`.
     named = {n: each for n, each in _named_after_keys(cells).items() if each.key != "wounds"}
     keyed = _mapped(cells, columns)
-    choices = {"name": [n for n in sorted(values) if n not in numeric], "dice": numeric}
+    others = [n for n in sorted(values) if n not in numeric]
+    choices = {"name": others, "dice": numeric or others}
     for key, words in _OTHER_WORDS.items():
         if any(each.key == key for each in keyed.values()) or (columns and key == "armor"):
             continue
