@@ -218,7 +218,16 @@ _STUDIES = (
             Option("fail_over", "Exit 1 if a matchup moved by more, such as 5%.", "SHARE"),
             *(_SET, _SWEEP, *_FIXED_TRIALS, *_COMPUTING, *_SAVING),
         ),
-        tables=("summary", "settings", "unmatched", "matchups", "files", "builds", "parties", "ratings"),
+        tables=(
+            "summary",
+            "settings",
+            "unmatched",
+            "matchups",
+            "files",
+            "builds",
+            "parties",
+            "ratings",
+        ),
         details=("paths",),
         examples=(
             "diff old.yaml new.yaml",

@@ -203,6 +203,11 @@ def test_builds_that_could_not_be_compared_are_no_pass(new):
     assert not sim.diff(builds(), new, trials=100, fail_over="5%").info["met"]
 
 
+def test_the_change_that_mends_invalid_builds_passes():
+    result = sim.diff(builds(**{"for": "foe"}), builds(), trials=100, fail_over="5%")
+    assert result.info["met"] and "The old builds are invalid" in result.findings[-1]
+
+
 @pytest.mark.slow
 def test_other_seeds_in_saved_results_are_noise():
     sweep = {"combatants.hero.dice": "2..9", "combatants.foe.dice": "2..9"}

@@ -5,7 +5,7 @@ the input, it ends as a `Comparison` for each kind of matchup, and `judge` gives
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ import polars as pl
 from sim.analysis.figures import FIGURES, is_share
 from sim.analysis.intervals import TOLERANCE
 from sim.scenario.cells import Cells
+from sim.scenario.loading.reads import SettingsRead
 from sim.scenario.settings import SettingChange, value_at
 from sim.studies.several import swept_text
 from sim.studies.sweep import swept_columns
@@ -225,6 +226,19 @@ def _unjudged(comparison: Comparison, judged: int) -> Iterator[str]:
         yield f"no figure of {counted(missing, 'matchup')} is in both versions"
     elif not judged and len(lone) and lone["old"].count() and lone["new"].count():
         yield f"the two versions have no {comparison.kind} in common"
+
+
+def causes_among(
+    changes: list[SettingChange], reads: Iterable[SettingsRead], section: str | None = None
+) -> list[SettingChange]:
+    """The changes to settings that were read. A swept one is equal in each pair, so is no cause."""
+    others = SECTIONS.keys() - {section}
+    candidates = [c for c in changes if not c.path.is_swept and c.path.steps[0] not in others]
+    untouched = candidates
+    for read in reads:
+        if not (untouched := [each for each in untouched if not read.touches(each.path.steps)]):
+            break
+    return [change for change in candidates if change not in untouched]
 
 
 def leading_figure(names: Sequence[str] | pl.Series) -> str:

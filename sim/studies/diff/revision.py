@@ -149,7 +149,9 @@ def open_revision(name: str, paths: list[Path]) -> Revision:
         advice = f"{_FETCH_FIRST}, and write a branch as origin/main"
         raise ScenarioError(f"--base: git knows no revision {quoted(name)}. {advice}.") from None
     try:
-        return Revision(root, _git(root, "merge-base", tip.decode().strip(), "HEAD").decode().strip())
+        return Revision(
+            root, _git(root, "merge-base", tip.decode().strip(), "HEAD").decode().strip()
+        )
     except FaultError:
         cause = f"{quoted(name)} and the present branch have no commit in common"
         raise ScenarioError(f"--base: {cause}. {_FETCH_FIRST}.") from None
@@ -198,7 +200,9 @@ def file_versions(
     gone += [  # A scenario may have been moved here from any folder of the repository.
         as_it_was(file)
         for file in revision.files_within(revision.root, in_submodules=False)
-        if file not in held and may_be_scenario(file.relative_to(revision.root)) and not file.exists()
+        if file not in held
+        and may_be_scenario(file.relative_to(revision.root))
+        and not file.exists()
     ]
     renamed = _renames(gone, [new for file, new in now.items() if file not in then])
     kept = {new: then.get(file) or renamed.get(new) for file, new in now.items()}

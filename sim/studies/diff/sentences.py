@@ -148,7 +148,9 @@ def _section_moved(verdict: Verdict, section: str) -> Iterator[str]:
 def _came_and_went(matchups: pl.DataFrame, noun: str) -> Iterator[str]:
     lone = matchups.filter(pl.col("change").is_null())
     counts = (("new", lone["new"].count()), ("gone", lone["old"].count()))
-    if said := [f"{counted(n, noun)} {'is' if n == 1 else 'are'} {word}" for word, n in counts if n]:
+    if said := [
+        f"{counted(n, noun)} {'is' if n == 1 else 'are'} {word}" for word, n in counts if n
+    ]:
         yield f"{listing(said)}."
 
 
