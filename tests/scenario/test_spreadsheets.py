@@ -113,6 +113,12 @@ def test_one_line_names_the_columns_that_are_only_notes():
     ]
 
 
+def test_values_under_blank_headings_at_the_end_are_notes():
+    cells = Cells(including("name|dice||\norc|3|big|old\n"))
+    assert cells.first.scenario.combatants["orc"].notes == {"column 3": "big", "column 4": "old"}
+    assert "'column 3' and 'column 4'" in cells.notes[0]
+
+
 def test_with_columns_no_other_column_is_a_key():
     text = "Creature,HP,AC,Wounds,Class\norc,4,2,1,Soldier\n"
     scenario = against("orc", text, columns={"name": "creature", "dice": "HP", "Armour": "AC"})
