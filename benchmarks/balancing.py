@@ -1,5 +1,6 @@
 """Whole balancing commands at their defaults: their seconds, and their peak memory."""
 
+import json
 import subprocess
 import sys
 import tempfile
@@ -24,6 +25,17 @@ SIX_PATHS = {
     "specialties.heavy_weapon.bonus_dice": "0..3",
 }
 SPREAD = 0.40  # Few settings meet it, so most of the search is needed.
+_KNACKS = {
+    f"knack {k}": {"bonus_dice": k % 4, "armor": k // 4 % 3, "toughness": k // 12}
+    for k in range(60)
+}
+MANY_BUILDS = {  # Each two of 60 specialties make 1,770 builds.
+    "specialties": _KNACKS,
+    "combatants": {"hero": {"dice": 3}, "ogre": {"dice": 9, "armor": 2}},
+    "fight": {"heroes": "hero", "foes": "ogre"},
+    "builds": {"for": "hero", "pick": 2, "from": list(_KNACKS)},
+}
+_MANY_FILE = "many-builds.json"
 _HEROES = ["Varl", "Sable", "Odo", "Wren", "Mira"]
 _TRIALS, _SLACK = 100_000, 0.015  # of a plain run that checks a figure: five standard errors
 
@@ -31,6 +43,9 @@ _TRIALS, _SLACK = 100_000, 0.015  # of a plain run that checks a figure: five st
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+
+
+_USUAL = Cost(60, 1000)
 
 
 def _win(file: Path, changes: dict[str, Any]) -> float:
@@ -63,23 +78,31 @@ def _check_balance(result: sim.Result) -> None:
     assert wins[0] - wins[-1] <= SPREAD
 
 
+def _check_many_builds(result: sim.Result) -> None:
+    assert len(result.summary) == 1770
+    best = result.summary.row(0, named=True)
+    alone = sim.run(MANY_BUILDS, set={"combatants.hero.specialties": best["specialties"]}, seed=1)
+    assert abs(best["win"] - alone.summary["win"][0]) < _SLACK
+
+
 def _cost(arguments: list[str], check: Callable[[sim.Result], None]) -> Cost:
     sim.run(SCENARIOS / "goblin-warrens.yaml", trials=10)  # Compiling is timed elsewhere.
     with tempfile.TemporaryDirectory() as folder:
+        Path(folder, _MANY_FILE).write_text(json.dumps(MANY_BUILDS))
         command = [sys.executable, "-c", WITH_PEAK, *arguments, "--out", f"{folder}/out"]
         seconds, done = timed(
-            lambda: subprocess.run(command, check=True, capture_output=True, text=True)
+            lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True)
         )
         check(sim.open_result(f"{folder}/out"))
     return Cost(seconds, int(done.stderr.split()[-1]) / 1024)
 
 
 def _races_of(
-    workload: str, arguments: list[str], check: Callable[[sim.Result], None]
+    workload: str, arguments: list[str], check: Callable[[sim.Result], None], most: Cost = _USUAL
 ) -> Iterator[Race]:
     """One run gives both figures."""
     name, cost = f"sim {arguments[0]}", cache(lambda: _cost(arguments, check))
-    seconds, megabytes = Target(high=60, absolute=True), Target(high=1000, absolute=True)
+    seconds, megabytes = (Target(high=limit, absolute=True) for limit in most)
     yield Race(workload, "s", {name: lambda: cost().seconds}, {name: seconds}, 1, warm_up=False)
     contenders, targets = {name: lambda: cost().megabytes}, {name: megabytes}
     yield Race(f"{workload}, peak memory", "MB", contenders, targets, 1, warm_up=False)
@@ -93,3 +116,5 @@ def races() -> Iterator[Race]:
     sweeps = [f"--sweep={path}={values}" for path, values in SIX_PATHS.items()]
     arguments = ["balance", str(BUILDS), f"--goal=builds.spread=..{SPREAD}", *sweeps]
     yield from _races_of("balance over 6 paths of 4 values", arguments, _check_balance)
+    arguments = ["compare", _MANY_FILE, "--trials=100000"]
+    yield from _races_of("1,770 builds", arguments, _check_many_builds, Cost(60, 700))

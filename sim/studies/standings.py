@@ -58,6 +58,12 @@ class Standings:
         self._estimates = np.array([scores.estimate() for scores in scored.each()])
         self.by_opponent = self._estimates[:, 0]
 
+    @property
+    def has_room(self) -> bool:
+        """Whether a gain could show. Where all nearly always win, or lose, nothing is useless."""
+        means = self.scored.mean.means
+        return bool(means.max() > _LOPSIDED and means.min() < 1 - _LOPSIDED)
+
     def summary(self, margin: float, described: Mapping[str, Any]) -> pl.DataFrame:
         """A row a build, best first. `described` has the columns that say what each is."""
         opponents, names = self.builds.opponents, self.names

@@ -323,3 +323,10 @@ def test_a_power_that_acts_after_the_fight_is_judged_if_it_changes_the_outcome()
     tables = sim.compare(scenario, method="exact").tables
     assert tables["specialties"].filter(specialty="collapse")["verdict"].item() == "harmful"
     assert tables["summary"].filter(build="collapse")["verdict"].item() == "dominated"
+
+
+@pytest.mark.parametrize("foe", [{"dice": 1}, {"dice": 40, "armor": 5}])
+def test_no_specialty_is_called_useless_in_a_fight_that_none_could_change(foe):
+    scenario = lineup(1, ["mighty", "brutal"])
+    scenario["combatants"] = {"hero": {"dice": 5, "armor": 2}, "foe": foe}
+    assert sim.compare(scenario, trials=5000).tables["specialties"]["verdict"].is_null().all()

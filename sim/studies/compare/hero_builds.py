@@ -119,7 +119,7 @@ class HeroBuilds:
         holding = [picked for picked in self._yardsticks if name in picked]  # alone, then in pairs
         ones, others = np.array([(self._at(*p), self._at(*p - {name})) for p in holding]).T
         most = self._scores.leads(ones, others, among).high
-        if most.max() > margin:
+        if most.max() > margin or not self.standings.has_room:
             return None
         return "harmful" if most[0] < -margin else "useless"
 

@@ -73,7 +73,7 @@ def _characteristics(lineup: PersonaLineup, standings: Standings, margin: float)
         if more:
             leads = standings.scores.leads(np.array(more), without, math.comb(len(order), 2))
             worth = [leads.value[0], leads.low.max(), leads.high.max()]
-            verdict = _verdict(Estimate(*worth), margin)
+            verdict = _verdict(Estimate(*worth), margin) if standings.has_room else "undecided"
         if not lineup.is_exercised(name):
             verdict = NOT_EXERCISED
         rows.append((name, least, values[0], *worth, verdict))

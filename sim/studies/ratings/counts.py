@@ -26,6 +26,10 @@ from sim.scenario.syntax.scalars import Span
 _PROBES = 16  # counts that one search is expected to play, at most
 _ONLY_WORSEN = {"win", "unhurt", "any_hero_falls"}  # as a fight gets harder
 _MANY_UNFINISHED = 0.01
+_MOST_SCANNED, _MOST_A_HERO = (
+    50,
+    15,
+)  # Playing every count up to the limit of a side could take hours.
 
 
 def shares_shown(goals: Mapping[str, Mapping[str, Span]]) -> list[str]:
@@ -52,6 +56,8 @@ class _Search:
         self.fair: dict[int, bool] = {}  # by count
         self.out_of_turns = set[int]()  # the counts that could have gone either way with more turns
         self.too_many = encounters.room_for(monster) + 1  # to be played at all
+        if not self.may_skip:
+            self.too_many = min(self.too_many, max(_MOST_SCANNED, _MOST_A_HERO * size) + 1)
 
     @property
     def ceiling(self) -> int:

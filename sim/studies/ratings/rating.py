@@ -177,7 +177,7 @@ def _falls_text(summary: pl.DataFrame, grade: str) -> str:
     against = group_text([worst["monster"]] * worst["most"])
     return (
         f"In the largest {grade} fights a hero falls {_extent(fights['any_hero_falls'])} of the "
-        f"time, most often when {counted(worst['size'], 'meets', 'meet')} {against}."
+        f"time, most often when {counted(worst['size'], 'hero meets', 'heroes meet')} {against}."
     )
 
 
