@@ -7,7 +7,7 @@ from benchmarks import builds
 from sim.scenario.cells import Cells
 from sim.scenario.planning.builds import Lineup
 from sim.scenario.syntax import limits
-from sim.studies.compare.round_robin import cycles
+from sim.studies.compare.hero_builds import cycles
 from tests.support import GOBLIN, HERO, VARL, assert_covers, assert_share, exact, fight, refusal
 
 SPECIALTIES = {

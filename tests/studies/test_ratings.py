@@ -8,8 +8,7 @@ import pytest
 import sim
 from sim.scenario.planning.encounters import Encounters
 from sim.scenario.syntax.scalars import Span
-from sim.studies.ratings.costs import fit_rule
-from sim.studies.ratings.mixed_groups import TOUGHER, judged_costs
+from sim.studies.ratings.costs import TOUGHER, fit_rule, judged_costs
 from tests.support import GOBLIN, HERO, assert_share, exact, refusal, write
 
 MONSTERS = {"rat": {"dice": 1}, "goblin": GOBLIN, "ogre": {"dice": 6}}

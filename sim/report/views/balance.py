@@ -14,7 +14,7 @@ from sim.report.views.ranked import MOST_IN_A_CHART
 from sim.scenario.planning.variants import SECTIONS
 from sim.scenario.syntax.yaml_tree import written
 from sim.store.result import Result
-from sim.studies.balance.remedies import goal_value, short_name
+from sim.studies.balance.balancing import goal_value, short_name
 from sim.wording import counted, percent, points
 
 

@@ -18,9 +18,15 @@ from sim.scenario.planning.builds import Lineup, lineups_of
 from sim.scenario.planning.lint import ELSEWHERE
 from sim.scenario.planning.variants import builds_of
 from sim.store.result import Result
-from sim.studies.compare.hero_builds import DOMINATED, PARTLY_EXERCISED, TOO_LATE, HeroBuilds
+from sim.studies.compare.hero_builds import (
+    DOMINATED,
+    PARTLY_EXERCISED,
+    TOO_LATE,
+    HeroBuilds,
+    check_round_robin,
+    play_round_robin,
+)
 from sim.studies.compare.persona_builds import compare_personae
-from sim.studies.compare.round_robin import check_round_robin, play_round_robin
 from sim.studies.order import order_findings
 from sim.studies.standings import NOT_EXERCISED, lopsided_warnings, read_margin, tier_text
 from sim.wording import counted, listing, percent, points

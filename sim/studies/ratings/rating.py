@@ -17,9 +17,8 @@ from sim.scenario.schema.studies import Ratings
 from sim.scenario.syntax.scalars import Span
 from sim.store.result import Result
 from sim.studies.order import order_findings
-from sim.studies.ratings.costs import fit_rule
+from sim.studies.ratings.costs import fit_rule, judged_costs, play_mixed_groups
 from sim.studies.ratings.counts import CountFinder, ease
-from sim.studies.ratings.mixed_groups import judged_costs, play_mixed_groups
 from sim.wording import counted, listing, percent
 
 NO_LIMIT = "no limit found"
