@@ -14,7 +14,7 @@ from typing import Any, cast
 from sim.catalog import STUDIES, Study
 from sim.engine.oracle.plan import Adventure
 from sim.errors import ScenarioError
-from sim.execution.options import SHARED_KEYWORDS, read_options
+from sim.execution.options import SHARED_KEYWORDS, read_options, with_level
 from sim.execution.progress import watched
 from sim.report.blocks import PAGE, Layout
 from sim.store import outputs
@@ -23,6 +23,9 @@ from sim.studies.run import death_spiral
 from sim.studies.sweep import FIGHTING
 
 log = logging.getLogger(__name__)
+_PLAY = inspect.Parameter(
+    "play", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=str | None
+)
 
 
 class Result(stored.Result):
@@ -59,6 +62,8 @@ def ask(study: Study, *scenarios: Any, **given: Any) -> Result:
     """Put a study to a scenario. It prints and logs nothing: the result holds its warnings."""
     shared = {name: given.pop(name) for name in SHARED_KEYWORDS if name in given}
     options = read_options(study, **shared)
+    if (play := given.pop("play", None)) is not None:
+        given["set"] = with_level(given.get("set"), play)
     with watched(options.progress, options.cancel):
         return Result(**vars(resolve_name(study.function)(options, *scenarios, **given)))
 
@@ -70,7 +75,7 @@ def public_function(name: str) -> Callable[..., Result]:
     function = resolve_name(study.function)
     own = inspect.signature(partial(function, None)).parameters
     offered = {*(option.name for option in study.options), "progress", "cancel"}
-    shared = (keyword for keyword in SHARED_KEYWORDS.values() if keyword.name in offered)
+    shared = (keyword for keyword in (_PLAY, *SHARED_KEYWORDS.values()) if keyword.name in offered)
     signature = inspect.Signature([*own.values(), *shared], return_annotation=Result)
 
     def call(*arguments: Any, **keywords: Any) -> Result:

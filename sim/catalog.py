@@ -47,6 +47,12 @@ class Study(NamedTuple):
 
 
 _SET = Option("set", "Change one setting.", "PATH=VALUE", repeats=True)
+_PLAY = Option(
+    "play",
+    "How well the heroes play.",
+    "[careless|as_written|best]",
+    "the file's play, or best for builds, or as_written",
+)
 _SWEEP = Option("sweep", "Vary a setting: 1..5 or a,b,c.", "PATH=VALUES", repeats=True)
 _MARGIN = Option("margin", "Differences smaller than this count as none.", "SHARE", "1%")
 
@@ -92,7 +98,7 @@ _STUDIES = (
         view="sim.report.views.run",
         options=(
             Option("detail", "Also count what each combatant and each specialty did."),
-            *(_SET, _SWEEP, *_FIXED_TRIALS, *_COMPUTING),
+            *(_SET, _PLAY, _SWEEP, *_FIXED_TRIALS, *_COMPUTING),
             Option("save_trials", "Also save a row for each trial."),
             *_SAVING,
         ),
@@ -109,7 +115,7 @@ _STUDIES = (
         "Find which open rules and tactics matter.",
         function="sim.studies.rulings:rulings",
         view="sim.report.views.rulings",
-        options=(_SET, *_FIXED_TRIALS, *_COMPUTING, *_SAVING),
+        options=(_SET, _PLAY, *_FIXED_TRIALS, *_COMPUTING, *_SAVING),
         tables=("summary",),
         row_keys=("path", "value"),
         details=("baseline",),
@@ -123,7 +129,7 @@ _STUDIES = (
         view="sim.report.views.tune",
         options=(
             Option("goal", "Such as win=70%..85%.", "FIGURE=RANGE", "the file's expect", True),
-            *(_SET, _SWEEP, *_CAPPED_TRIALS, *_COMPUTING, *_SAVING),
+            *(_SET, _PLAY, _SWEEP, *_CAPPED_TRIALS, *_COMPUTING, *_SAVING),
         ),
         tables=(*_SWEEP_TABLES, "goals"),
         row_keys=("cell",),
@@ -141,7 +147,7 @@ _STUDIES = (
         options=(
             _MARGIN,
             Option("round_robin", "Also set the builds against each other."),
-            *(_SET, *_FIXED_TRIALS, *_COMPUTING, *_SAVING),
+            *(_SET, _PLAY, *_FIXED_TRIALS, *_COMPUTING, *_SAVING),
         ),
         tables=(
             "summary",
@@ -164,7 +170,7 @@ _STUDIES = (
         "Rank parties, and say what each hero is worth.",
         function="sim.studies.parties:parties",
         view="sim.report.views.parties",
-        options=(_MARGIN, *_REFINED_TRIALS, _SET, *_COMPUTING, *_SAVING),
+        options=(_MARGIN, *_REFINED_TRIALS, _SET, _PLAY, *_COMPUTING, *_SAVING),
         tables=("summary", "members"),
         row_keys=("party",),
         details=("margin",),
@@ -177,7 +183,7 @@ _STUDIES = (
         "Find what makes a fair fight, and give each monster a cost.",
         function="sim.studies.ratings.rating:ratings",
         view="sim.report.views.ratings",
-        options=(*_REFINED_TRIALS, _SET, *_COMPUTING, *_SAVING),
+        options=(*_REFINED_TRIALS, _SET, _PLAY, *_COMPUTING, *_SAVING),
         tables=("summary", "costs", "budgets", "mixed"),
         row_keys=("monster", "size", "grade"),
         details=("goal",),
@@ -197,7 +203,7 @@ _STUDIES = (
             Option(
                 "goal", "Such as builds.spread=..15%.", "FIGURE=RANGE", "the file's expect", True
             ),
-            *(_SET, _SWEEP, *_REFINED_TRIALS, *_COMPUTING, *_SAVING),
+            *(_SET, _PLAY, _SWEEP, *_REFINED_TRIALS, *_COMPUTING, *_SAVING),
         ),
         tables=("summary", "goals", "builds", "parties"),
         details=("goals", "met", "yaml", "as_written", "settings", "plans"),
@@ -216,7 +222,7 @@ _STUDIES = (
         options=(
             Option("base", "Compare these files and folders with this git revision.", "REV"),
             Option("fail_over", "Exit 1 if a matchup moved by more, such as 5%.", "SHARE"),
-            *(_SET, _SWEEP, *_FIXED_TRIALS, *_COMPUTING, *_SAVING),
+            *(_SET, _PLAY, _SWEEP, *_FIXED_TRIALS, *_COMPUTING, *_SAVING),
         ),
         tables=(
             "summary",
@@ -240,7 +246,7 @@ _STUDIES = (
         "Validate scenarios, and hold them to their `expect` ranges.",
         function="sim.studies.check:check",
         view="sim.report.views.check",
-        options=(_SET, _SWEEP, *_CAPPED_TRIALS, *_COMPUTING),
+        options=(_SET, _PLAY, _SWEEP, *_CAPPED_TRIALS, *_COMPUTING),
         tables=(*_SWEEP_TABLES, "goals", "files"),
         default_trials=_CAP,
         examples=("check scenarios/", "check balance/ --junit balance.xml"),

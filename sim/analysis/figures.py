@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, assert_never, cast
 
 from sim.engine.kannagara.action.steps import Action
 from sim.engine.kannagara.pool import PoolQuestion
-from sim.engine.measures import MEASURES, Measure, MeasureInfo, Outcome, counter
+from sim.engine.measures import DEGREE, MEASURES, Measure, MeasureInfo, Outcome, counter
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.plans import Plan
 from sim.errors import ScenarioError
@@ -28,7 +28,7 @@ class Figure(NamedTuple):
 
     @property
     def is_outcome(self) -> bool:
-        return self.measure in (Measure.OUTCOME, Measure.SUCCESS)
+        return self.measure in (Measure.OUTCOME, Measure.SUCCESS, DEGREE)
 
     def of(self, values: Any) -> Any:
         """What each trial adds to this figure, for an array or a Polars expression."""
@@ -76,8 +76,10 @@ def section_of(name: str) -> str | None:
 
 
 def is_share(name: str) -> bool:
-    """Whether it is a share, or a difference of shares."""
-    return FIGURES[name].is_share if name in FIGURES else section_of(name) is not None
+    """Whether it is a share, or a difference of shares. A degree of success may have any name."""
+    if name in FIGURES:
+        return FIGURES[name].is_share
+    return not name.endswith("_mean") and name not in (SD.name, "most")
 
 
 def shown(name: str, value: float) -> str:
@@ -128,13 +130,22 @@ def _pool_figures(plans: Sequence[PoolQuestion]) -> list[Figure]:
         figures += _LARGER_ACTION
     if any(plan.kegare is not None for plan in plans):
         figures.append(_KEGARE)
-    return figures
+    return figures + _degrees(plans)
+
+
+def _degrees(plans: Sequence[PoolQuestion | Action]) -> list[Figure]:
+    names, *others = {tuple(name for name, _ in plan.degrees) for plan in plans}
+    if others:
+        raise ScenarioError("every cell of a sweep must list the same degrees, in the same order")
+    return [Figure(name, DEGREE, k, measure_name="degree") for k, name in enumerate(names, 1)]
 
 
 def _action_figures(plans: Sequence[Action]) -> list[Figure]:
     if len({plan.counters for plan in plans}) > 1:
         raise ScenarioError("every cell of a sweep must list the same counters, in the same order")
-    return [SUCCESS, _ROLLS, *(counter_mean(*each) for each in enumerate(plans[0].counters))]
+    kegare = [_KEGARE] if any(plan.kegare is not None for plan in plans) else []
+    counters = (counter_mean(*each) for each in enumerate(plans[0].counters))
+    return [SUCCESS, *_degrees(plans), _ROLLS, *kegare, *counters]
 
 
 def measures_of(plans: Sequence[Plan], kind: str) -> list[int]:

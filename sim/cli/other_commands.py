@@ -34,7 +34,7 @@ from sim.wording import counted, plain, shell_word
     help="Play these faces. ; separates turns, / separates combatants, and 1>5 is a reroll.",
 )
 @click.option("--seed", metavar="N", help="Another seed gives other dice.  [default: 0]")
-@with_flags(*flags_of(STUDIES["run"], "set", "sweep"), FORMAT)
+@with_flags(*flags_of(STUDIES["run"], "set", "play", "sweep"), FORMAT)
 def replay(source: Path, format: str, **options: Any) -> None:
     """Narrate one trial, turn by turn."""
     with output.progress_bar():

@@ -42,6 +42,7 @@ _ENDS_A_ROLL = re.compile(r".*[dk].*[^-+*×(,]", re.IGNORECASE)
 @click.option("--rolls", metavar="N", help="Add up this many rolls, or until they succeed.")
 @click.option("--kegare", metavar="N", help="Points to spend on a total that falls short.")
 @click.option("--helpers", metavar="N", help="Helpers who step in after that.")
+@click.option("--degrees", metavar="NAME=N,...", help="Degrees of success, as in fair=12,fine=18.")
 @with_flags(*flags_of(_RUN, *_RUN_OPTIONS), FORMAT, CSV, *LAYOUT)
 def pool(dice: tuple[str, ...], explode: bool, reroll: str | None, **options: Any) -> None:
     """Roll a pool, compare several, or oppose two, without a file.
@@ -59,6 +60,8 @@ def pool(dice: tuple[str, ...], explode: bool, reroll: str | None, **options: An
         question["explode"] = True
     if reroll is not None:
         question["reroll"] = _faces(reroll)
+    if (degrees := options.pop("degrees")) is not None:
+        question["degrees"] = _degrees(degrees)
     axes: list[Any] = [{"pool.dice": ours}] if len(ours) > 1 else []
     if ours:
         question["dice"] = ours[0]
@@ -94,6 +97,13 @@ def _rolls(words: Sequence[str]) -> list[str]:
         else:
             rolls[-1] += f" {word}"
     return rolls
+
+
+def _degrees(text: str) -> dict[str, str]:
+    pairs = [[side.strip() for side in re.split("[=:]", part)] for part in text.split(",")]
+    if any(len(pair) != 2 for pair in pairs) or len(dict(pairs)) < len(pairs):
+        raise click.UsageError("give each degree once, with its total, as in fair=12,fine=18")
+    return dict(pairs)
 
 
 def _faces(text: str) -> list[Any]:

@@ -71,3 +71,6 @@ FIRST_COUNTER = 1 << 20
 def counter(number: int) -> int:
     """The measure of one of an action's counters, as it stands at the end."""
     return FIRST_COUNTER + number
+
+
+DEGREE = FIRST_COUNTER - 1  # the degree of success that a pool or an action reached, or 0 for none

@@ -14,6 +14,8 @@ from sim.analysis.intervals import Z95
 from sim.catalog import Study
 from sim.errors import Place, Problem, ScenarioError
 from sim.execution.progress import Progress
+from sim.scenario.loading.axes import Assignments, given
+from sim.scenario.schema.studies import LEVELS
 from sim.scenario.syntax import limits, scalars
 
 R = TypeVar("R")
@@ -78,6 +80,14 @@ def option(name: str, read: Callable[..., R], value: object, *arguments: object)
 
 def read_seed(seed: Number) -> int:
     return option("seed", scalars.whole, seed, 0, 2**64 - 1)
+
+
+def with_level(set: Assignments, play: str | None) -> Assignments:
+    """The option `play` is short for a last `set`, so records and replays need know only that."""
+    if play is None:
+        return set
+    level = option("play", scalars.choice, play, LEVELS, "level")
+    return [*given(set, "--set"), {"play.heroes": level}]
 
 
 def read_options(

@@ -33,10 +33,10 @@ class PoolDice:
             return [[_seeded(pool, at, die) for die in range(pool.dice)] for pool, at in pools]
         return self._next_typed([pool for pool, _ in pools], "the pool")
 
-    def throw_again(self, pool: Pool, dice: Sequence[int], throw: int) -> list[Die]:
-        """New faces for these dice of the trial's first pool."""
+    def throw_again(self, pool: Pool, at: Address, dice: Sequence[int], throw: int) -> list[Die]:
+        """New faces for these dice of a pool."""
         if self._typed is None:
-            return [Die(face_at(self.start, throw, die, pool.sides)) for die in dice]
+            return [Die(face_at(at, throw, die, pool.sides)) for die in dice]
         return self._next_typed([pool._replace(dice=len(dice))], "the point of kegare")[0]
 
     def check_all_used(self) -> None:

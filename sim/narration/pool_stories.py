@@ -1,21 +1,27 @@
 """Replay a pool question or an action, roll by roll."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 
 from sim.engine.ir.formula import names_in
+from sim.engine.kannagara.action.spending import strategy_for
+from sim.engine.kannagara.action.states import occasion_of, telling_rows
 from sim.engine.kannagara.action.steps import Action, Condition, Roll, Step, play, value
 from sim.engine.kannagara.pool import (
     DICE_HELPED,
+    Choices,
     DiceSum,
     PoolQuestion,
+    Stakes,
     contest,
-    highest_low_face,
     meets,
 )
-from sim.engine.kannagara.throwing import KEGARE
-from sim.engine.measures import Outcome
+from sim.engine.kannagara.pools.kegare_rolling import choices_for
+from sim.engine.kannagara.pools.kegare_solver import dice_to_throw
+from sim.engine.kannagara.throwing import KEGARE, Address
+from sim.engine.measures import DEGREE, Outcome
 from sim.narration.pool_dice import (
     DiceRanOutError,
     PoolDice,
@@ -75,6 +81,60 @@ class _Narrator:
         self.say(f"  {keep_text(pool, dice)}{added}: the total is {total}.")
         return total
 
+    def spend(
+        self,
+        roll: DiceSum,
+        dice: list[Die],
+        stakes: Stakes,
+        chosen: tuple[Choices, int],
+        at: Address,
+    ) -> tuple[int, int]:
+        """Tell how kegare and helpers are spent, and return the total and the points spent.
+
+        `chosen` is the choices, and the row of them that applies.
+        """
+        (pool,), dice, spent = roll.pools, list(dice), 0
+
+        def lowest(count: int) -> list[int]:
+            return sorted(range(len(dice)), key=lambda k: dice[k].face)[:count]
+
+        def change(which: list[int], new: list[Die], deed: str) -> None:
+            old = faces_text([dice[k] for k in which])
+            for k, die in zip(which, new, strict=True):
+                dice[k] = die
+            self.say(f"{deed.format(old)}: the dice now show {faces_text(dice)}")
+            self.keep(roll, dice)
+
+        while spent < stakes.points and total_of(pool, dice) < stakes.needed:
+            faces = [die.face for die in dice]
+            if not (count := dice_to_throw(pool, faces, *chosen, stakes.points - spent)):
+                self.say("Keep the kegare: no dice are chosen.")
+                break
+            which = sorted(lowest(count))
+            try:
+                thrown = self.dice.throw_again(pool, at, which, KEGARE + spent)
+            except DiceRanOutError:  # Say which dice are to be typed next.
+                old = faces_text([dice[k] for k in which])
+                self.say(f"Spend a point of kegare, and roll {old} again.")
+                raise
+            change(which, thrown, "Spend a point of kegare, and roll {} again")
+            spent += 1
+        for _ in range(stakes.helpers):
+            if total_of(pool, dice) < stakes.needed:
+                which, deed = (
+                    lowest(DICE_HELPED),
+                    "A helper spends a point, and turns {} to the top",
+                )
+                change(which, [Die(pool.sides)] * len(which), deed)
+                spent += 1
+        return total_of(pool, dice) + roll.modifier, spent
+
+    def tell_degree(self, degrees: Sequence[tuple[str, object]], number: int) -> None:
+        """`number` counts from 1, and is 0 if no degree was reached."""
+        if degrees:
+            self.replay.measures["degree"] = number
+            self.say(f"Degree of success: {degrees[number - 1][0] if number else 'none'}.")
+
 
 class _PoolNarrator(_Narrator):
     def __init__(self, question: PoolQuestion, dice: PoolDice) -> None:
@@ -111,32 +171,12 @@ class _PoolNarrator(_Narrator):
 
     def _spend(self, dice: list[Die], total: int) -> int:
         """The total after kegare and helpers."""
-        assert self.question.kegare is not None
-        roll, (points, helpers), spent = self.question.pool, self.question.kegare, 0
-        pool, dice = roll.pools[0], list(dice)
-        for point in range(points):
-            low = [k for k, die in enumerate(dice) if die.face <= highest_low_face(pool.sides)]
-            if self._meets(total) or not low:
-                break
-            thrown = self.dice.throw_again(pool, low, KEGARE + point)
-            self._change(dice, low, thrown, "Spend a point of kegare, and roll {} again")
-            total, spent = self.keep(roll, dice), spent + 1
-        for _ in range(helpers):
-            if self._meets(total):
-                break
-            lowest = sorted(range(len(dice)), key=lambda k: dice[k].face)[:DICE_HELPED]
-            turned = [Die(pool.sides)] * len(lowest)
-            self._change(dice, lowest, turned, "A helper spends a point, and turns {} to the top")
-            total, spent = self.keep(roll, dice), spent + 1
+        question, spent = self.question, 0
+        if question.may_spend:
+            chosen = choices_for(question), 0
+            total, spent = self.spend(question.pool, dice, question.stakes, chosen, self.dice.start)
         self.replay.measures["kegare"] = spent
         return total
-
-    def _change(self, dice: list[Die], which: list[int], new: list[Die], deed: str) -> None:
-        """`deed` has a place for the old faces."""
-        old = faces_text([dice[k] for k in which])
-        for k, die in zip(which, new, strict=True):
-            dice[k] = die
-        self.say(f"{deed.format(old)}: the dice now show {faces_text(dice)}")
 
     def _meets(self, total: int) -> bool:
         return bool(meets(np.array(total), self.question.difficulty))
@@ -151,6 +191,7 @@ class _PoolNarrator(_Narrator):
             verb = "meets" if success else "falls short of"
             self.say(f"{sum(totals)} {verb} difficulty {difficulty}.")
             replay.outcome = replay.outcome or ("success" if success else "failure")
+        self.tell_degree(self.question.degrees, int(self.question.degree_of(np.array(sum(totals)))))
 
 
 class _ActionNarrator(_Narrator):
@@ -158,7 +199,7 @@ class _ActionNarrator(_Narrator):
 
     def __init__(self, action: Action, dice: PoolDice) -> None:
         super().__init__(dice)
-        self.action, self.rolls = action, 0
+        self.action, self.rolls, self.spent = action, 0, 0
         self.counters = dict(zip(action.counters, action.start, strict=True))
 
     def play(self) -> None:
@@ -169,6 +210,9 @@ class _ActionNarrator(_Narrator):
         self.say(f"At the end, {self._verdict(self.action.success)}.")
         self.replay.outcome = "success" if success else "failure"
         self.replay.measures |= {"success": success, "rolls": self.rolls, **self.counters}
+        self.replay.measures |= {"kegare": self.spent} if self.action.kegare else {}
+        degree = value(self.action.results.get(DEGREE, 0), self.counters)
+        self.tell_degree(self.action.degrees, degree)
 
     def within_step(self) -> AbstractContextManager[None]:
         return nullcontext()
@@ -179,14 +223,25 @@ class _ActionNarrator(_Narrator):
         return self._holds(when)
 
     def roll(self, roll: Roll, nth: int, step: Step) -> None:
-        modifier, *size = (value(each, self.counters) for each in (roll.modifier, *roll.size))
-        dice, at, total = roll.sized(size), self.dice.start._replace(roll=nth, in_action=True), 0
+        state = [*self.counters.values(), self.rolls, self.spent]
+        occasion, modifier = (
+            occasion_of(self.action, roll, nth, state),
+            value(roll.modifier, self.counters),
+        )
+        dice, total = occasion.dice, 0
+        at = self.dice.start._replace(pool=roll.number, roll=nth, in_action=True)
         if dice.terms:
             numbered = enumerate(dice.pools, roll.number)
             hands = self.dice.roll([(pool, at._replace(pool=number)) for number, pool in numbered])
             self.rolls += 1
             who = f" by {roll.persona}" if roll.persona else ""
             total = self.add_up(f"Roll {self.rolls}, {step.label}{who}", dice, hands, modifier)
+            if occasion.stakes:
+                telling = telling_rows(self.action, roll, np.array(state)[:, None])
+                choices, (row,) = strategy_for(self.action).choices(occasion, telling)
+                modified = dice._replace(modifier=dice.modifier + modifier)
+                total, spent = self.spend(modified, hands[0], occasion.stakes, (choices, row), at)
+                self.spent += spent
         else:
             self.say(f"Play {step.label}, which rolls no dice.")
         if new := roll.new_counters(self.counters, total - modifier):

@@ -14,7 +14,7 @@ from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.plans import Plan
 from sim.engine.runtime.halt import new_halt
 from sim.errors import NotFoundError, ScenarioError
-from sim.execution.options import Number, option, read_seed
+from sim.execution.options import Number, option, read_seed, with_level
 from sim.narration.fights import Narrator
 from sim.narration.pool_stories import replay_rolls
 from sim.narration.result import Replay
@@ -34,6 +34,7 @@ def replay(
     scenario: Source,
     *,
     set: Assignments = None,
+    play: str | None = None,
     sweep: Assignments = None,
     cell: Number | None = None,
     trial: Number | None = None,
@@ -46,14 +47,16 @@ def replay(
         raise ScenarioError("give only one of --trial, --find and --dice")
     played = []
     if isinstance(scenario, str | os.PathLike) and Path(scenario).is_dir():
-        if set or sweep or seed is not None:
-            raise ScenarioError("a result is replayed as it ran, without --set, --sweep or --seed")
+        if set or play or sweep or seed is not None:
+            raise ScenarioError(
+                "a result is replayed as it ran, without --set, --play, --sweep or --seed"
+            )
         result = open_result(scenario)
         cells, seed = cells_of(result.info), result.info["seed"]
         if result.info["command"] in ("run", "tune"):
             played = result.summary["trials"].to_list()
     else:
-        cells = Cells(scenario, set, sweep)
+        cells = Cells(scenario, with_level(set, play), sweep)
     number = option("cell", scalars.whole, cell or 0, 0, len(cells) - 1)
     chosen, seed, trials = cells[number], read_seed(seed or 0), played[number] if played else None
     if find is not None:

@@ -27,6 +27,8 @@ def resolved(cell: Cell, unused: bool = False) -> dict[str, Any]:
         data["combatants"] = combatants
     else:
         data["personae"] = plain(scenario.personae)
+    if scenario.play.given_keys():
+        data["play"] = plain(scenario.play)
     filled = {key: value for key, value in data.items() if value}
     return filled | {scenario.kind: plain(scenario.question)}
 

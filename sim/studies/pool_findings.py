@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -10,8 +10,10 @@ import polars as pl
 from sim.analysis import intervals
 from sim.analysis.figures import FIGURES, SUCCESS, Figure
 from sim.analysis.tables import TallyTable
+from sim.engine.kannagara.action.spending import strategy_for
 from sim.engine.kannagara.action.steps import Action
 from sim.engine.kannagara.pool import DiceSum, PoolQuestion, kannagara
+from sim.engine.kannagara.pools.kegare_rolling import choices_for
 from sim.engine.kannagara.pools.totals import Totals, pool_totals, solve
 from sim.engine.measures import Measure
 from sim.engine.plans import Plan
@@ -32,10 +34,35 @@ def kannagara_findings(row: Mapping[str, Any], cell: Cell) -> list[str]:
     """The findings of one cell, from its row of the summary."""
     plan, question = cell.plan, cell.scenario.question
     if isinstance(plan, Action):
-        return _action_findings(row, plan)
+        return [*_action_findings(row, plan), *_degree_findings(row, plan), *_way_findings(plan)]
     assert isinstance(plan, PoolQuestion) and isinstance(question, schema.Pool)
     advice = _one_more_die(plan) if question.is_kannagara else []
-    return [*_pool_findings(row, plan), *advice]
+    return [*_pool_findings(row, plan), *_degree_findings(row, plan), *_way_findings(plan), *advice]
+
+
+def _degree_findings(row: Mapping[str, Any], plan: PoolQuestion | Action) -> list[str]:
+    shares = [f"{name} {percent(row[name])}" for name, _ in plan.degrees]
+    none = percent(max(1 - sum(row[name] for name, _ in plan.degrees), 0))
+    return [f"Degrees of success: {', '.join(shares)}, and none {none}."] if shares else []
+
+
+def _way_findings(plan: PoolQuestion | Action) -> list[str]:
+    """Say at which level kegare is spent, and what that means."""
+    if not (plan.kegare and plan.kegare.points):
+        return []
+    if not plan.kegare.at_best:
+        return [
+            "Kegare is spent as written: at every chance, on the dice in the lower half of their "
+            "faces. With --play best it is spent as well as it can be."
+        ]
+    if isinstance(plan, Action) and strategy_for(plan).decisions is not None:
+        return ["Kegare is spent at best: on the rolls and the dice where it adds most to success."]
+    if isinstance(plan, PoolQuestion) and choices_for(plan).table.size:
+        return ["Kegare is spent at best: on the dice that give the best chance of success."]
+    return [
+        "Kegare is spent at best, but there are too many cases to choose each exactly. "
+        "It is spent at every chance, by the best of a few rules of thumb."
+    ]
 
 
 def _pool_findings(row: Mapping[str, Any], question: PoolQuestion) -> list[str]:
@@ -53,7 +80,7 @@ def _pool_findings(row: Mapping[str, Any], question: PoolQuestion) -> list[str]:
         )
         findings.append(f"The highest difficulty that is met {often} is {found}.")
     if question.kegare and question.may_spend:
-        points, helpers = question.kegare
+        points, helpers, _ = question.kegare
         means = [f"{counted(points, 'point')} of kegare"] if points else []
         means += [counted(helpers, "helper")] if helpers else []
         findings.append(f"With {listing(means)}, it spends {row['kegare_mean']:.2f} on average.")
@@ -71,6 +98,9 @@ def _action_findings(row: Mapping[str, Any], action: Action) -> list[str]:
         f"The action succeeds {how_often(row['success'], row['trials'])}, "
         f"in {row['rolls_mean']:.2f} rolls of {dice} on average."
     ]
+    if action.kegare and action.may_spend:
+        stock = counted(action.kegare.points, "point")
+        findings.append(f"With {stock} of kegare, it spends {row['kegare_mean']:.2f} on average.")
     if action.counters:
         ends = listing(f"{name} at {row[f'{name}_mean']:.2f}" for name in action.counters)
         findings.append(f"On average it ends with {ends}.")
@@ -78,9 +108,16 @@ def _action_findings(row: Mapping[str, Any], action: Action) -> list[str]:
 
 
 def sides_findings(plans: Sequence[Plan]) -> list[str]:
-    """Name the dice, since players of other games would take 6k3 to mean d10."""
+    """Name the level of play, and the dice, since other games take 6k3 to mean d10."""
     dice = dice_used(plans)
-    return [f"The dice are {listing(dice)}."] if dice else []
+    if not dice:
+        return []
+    stocks = (plan.kegare for plan in cast(Sequence[PoolQuestion | Action], plans))
+    levels = sorted({"at best" if k.at_best else "as written" for k in stocks if k and k.points})
+    spent = [
+        f"Kegare is spent {' in some cells, and '.join(levels)}{' in others' * (len(levels) - 1)}."
+    ]
+    return [f"The dice are {listing(dice)}.", *(spent if levels else [])]
 
 
 def _totals(row: Mapping[str, Any], question: PoolQuestion) -> str:

@@ -27,7 +27,8 @@ def test_every_split_scores_what_it_does_alone(options):
     assert summary["success"].is_sorted(descending=True)
     for lore, craft, success in summary.select("lore", "craft", "success").rows():
         personae = {"Aiko": {"lore": lore, "craft": craft}}
-        each = [exact({"personae": personae, "pool": POOL | keys})["success"] for keys in AGAINST]
+        alone = [{"personae": personae, "pool": POOL | keys, "play": "best"} for keys in AGAINST]
+        each = [exact(scenario)["success"] for scenario in alone]
         assert_share(success, sum(each) / 2, options.get("trials", 1e18))
 
 

@@ -149,6 +149,7 @@ ATTEMPTS = {
         lambda n: pool(dice="1d6+" + "1".rjust(n - 4)),
     ),
     "Points of kegare, or helpers": ("KEGARE", lambda n: pool(difficulty=9, kegare=n, helpers=n)),
+    "Degrees of success": ("DEGREES", lambda n: pool(degrees={f"d{k}": k for k in range(n)})),
     "A pool's `rolls`": ("ROLLS", lambda n: pool(difficulty=9, rolls=n)),
     "Rolls that an action could make": (
         "ACTION_ROLLS",

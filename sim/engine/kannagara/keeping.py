@@ -6,8 +6,11 @@ die that is kept the *bar*: the total is `keep` times the bar, plus what each di
 
 from typing import Any
 
-from sim.engine.kannagara.pool import throws_that_count, upside_down
-from sim.engine.kannagara.throwing import FEW_DICE, NOT_COUNTED, RUN, Buffers, PoolNumbers
+import numpy as np
+
+from sim.engine.kannagara import throwing
+from sim.engine.kannagara.pool import Pool, throws_that_count, upside_down
+from sim.engine.kannagara.throwing import FEW_DICE, NOT_COUNTED, RUN, Address, Buffers, PoolNumbers
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.jit import helper, inline, register_bytes, variable
 from sim.engine.runtime.simd import Vector, copy_lanes, filled, least, load, most, store
@@ -15,6 +18,19 @@ from sim.engine.runtime.simd import Vector, copy_lanes, filled, least, load, mos
 _LANES = register_bytes()
 inline(throws_that_count)  # Their module does without Numba, so they are marked here.
 inline(upside_down)
+
+
+def lanes_for(pool: Pool, at: Address, trials: Array | int) -> tuple[Address, slice, Buffers]:
+    """Where a kernel starts, which of its lanes are wanted, and its working memory.
+
+    `trials` is how many to play from `at.trial` on or, in an action, the number of each.
+    """
+    buffers = throwing.buffers_for(pool.dice, throwing.dtype_for(pool))
+    if isinstance(trials, int):
+        start, skipped = throwing.start_of_run(at)
+        return start, slice(skipped, skipped + trials), buffers
+    chosen = np.pad(trials.astype(np.uint32), (0, -len(trials) % RUN))
+    return at, slice(0, len(trials)), buffers._replace(chosen=chosen)
 
 
 @helper

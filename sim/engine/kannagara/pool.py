@@ -174,6 +174,38 @@ class Kegare(NamedTuple):
 
     points: int = 0
     helpers: int = 0
+    at_best: bool = False  # whether the points are spent as well as they can be, or as written
+
+
+class Stakes(NamedTuple):
+    """What the kept dice of one roll must come to, and what may be spent on that."""
+
+    needed: int
+    points: int
+    helpers: int = 0
+
+
+class Choices(NamedTuple):
+    """Which dice a point of kegare throws again. If it would throw none, it is not spent."""
+
+    low_face: int  # It throws every die that shows this face or less,
+    least: int  # and at least this many of the lowest dice.
+    # Or else, if this isn't empty, it throws the lowest `table[row, points left - 1, hand]` dice.
+    table: Array = np.zeros((0, 0, 0), np.uint16)
+
+
+class RuleOfThumb(NamedTuple):
+    """A simple way to choose dice, which suits any pool."""
+
+    low_percent: int  # Throw again the dice that show this lower part of the faces,
+    dropped: bool  # and maybe all that are too low to be kept.
+
+    def choices(self, pool: Pool) -> Choices:
+        too_low = 0 if pool.lowest else pool.dice - pool.keep
+        return Choices(pool.sides * self.low_percent // 100, too_low * self.dropped)
+
+
+AS_WRITTEN = RuleOfThumb(50, False)  # The game's author suggests the dice that show 3 or less.
 
 
 class PoolQuestion(NamedTuple):
@@ -185,11 +217,24 @@ class PoolQuestion(NamedTuple):
     versus: DiceSum | None = None
     kegare: Kegare | None = None  # None if the scenario mentions neither kegare nor helpers
     chance: float | None = None  # Find the highest difficulty that is met this often.
+    degrees: tuple[tuple[str, int], ...] = ()  # the name of each, and the total that reaches it
 
     @property
     def may_spend(self) -> bool:
         """Whether there is a point of kegare, or a helper, to fall back on."""
         return self.kegare is not None and bool(self.kegare.points or self.kegare.helpers)
+
+    @property
+    def stakes(self) -> Stakes:
+        """The stakes of a question that `may_spend`."""
+        assert self.kegare is not None and self.difficulty is not None
+        return Stakes(self.difficulty - self.pool.modifier, self.kegare.points, self.kegare.helpers)
+
+    def degree_of(self, totals: Array) -> Array:
+        """The highest degree that each total reaches, counting from 1 as listed; or else 0."""
+        order = np.argsort([least for _, least in self.degrees], kind="stable")
+        reached = np.searchsorted([self.degrees[k][1] for k in order], totals, side="right")
+        return np.asarray(np.append(0, order + 1)[reached])
 
 
 def dice_thrown(roll: Any, keep: Any, arithmetic: Arithmetic = WHOLE_NUMBERS) -> tuple[Any, Any]:
@@ -219,11 +264,6 @@ def throws_that_count(value: Any, sides: int, above: int, at_most: bool) -> Any:
     """How many throws of an exploding die count. All but its last showed the top face."""
     tops = (value - 1) // sides
     return tops * ((sides > above) != at_most) + ((value - tops * sides > above) != at_most)
-
-
-def highest_low_face(sides: int) -> int:
-    """As written, a point of kegare throws again every die that shows this face or less."""
-    return sides // 2
 
 
 def meets(total: Array, difficulty: int | None) -> Array:

@@ -89,8 +89,9 @@ def _measures(result: Result) -> dict[str, str]:
     """The distributions worth showing, with their captions."""
     present = result.distributions["measure"].unique(maintain_order=True).to_list()
     if result.info["question"] == "action":  # Its counters may have any name, even "turns".
-        counters = {name: f"{name}, at the end" for name in present if name != "rolls"}
-        return counters | {"rolls": _CAPTIONS["rolls"]}
+        counters = result.info["scenario"]["action"].get("counters", {})
+        captions = {name: f"{name}, at the end" for name in present if name in counters}
+        return captions | {n: _CAPTIONS[n] for n in present if n in _CAPTIONS and n not in counters}
     if "action_total" in present:  # The difficulty is for that, and not for one roll's total.
         present.remove("total")
     return {measure: caption for measure, caption in _CAPTIONS.items() if measure in present}

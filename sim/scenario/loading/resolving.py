@@ -13,7 +13,7 @@ from sim.scenario.schema.file import FILE_ONLY, NAMED_SECTIONS, QUESTIONS, File
 from sim.scenario.schema.groups import Status
 from sim.scenario.schema.kannagara import Action, Pool
 from sim.scenario.schema.questions import Adventure, Fight, Step, Task
-from sim.scenario.schema.studies import Builds, Parties, Ratings
+from sim.scenario.schema.studies import Builds, Parties, Play, Ratings
 from sim.scenario.schema.validation import Steps, problem_in, validate
 from sim.scenario.syntax.names import fold, match
 from sim.scenario.syntax.scalars import Span
@@ -47,6 +47,7 @@ class Scenario(NamedTuple):
     combatants: dict[str, Combatant]
     personae: dict[str, dict[str, int]]
     question: Pool | Action | Task | Fight | Adventure
+    play: Play
     labels: dict[str, str]
     builds: Builds | None
     parties: Parties | None

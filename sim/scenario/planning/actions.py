@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from sim.engine.ir.formula import Formula, Name, substitute
-from sim.engine.kannagara.action.steps import TOTAL, Action, Condition, Roll, Step, value
+from sim.engine.kannagara.action.steps import TOTAL, Action, Condition, Roll, Step, rolls_in, value
 from sim.engine.kannagara.action.tracing import Limits, OverLimitError, with_bounds
-from sim.engine.kannagara.pool import DiceSum, Pool
+from sim.engine.kannagara.pool import DiceSum, Kegare, Pool
 from sim.errors import quoted, suggestion
 from sim.scenario.schema import kannagara as schema
 from sim.scenario.schema.formulas import tree
@@ -33,18 +33,28 @@ class ActionPlanner:
         self._sound, self._pools_listed = True, 0
         self._paths: dict[int, Steps] = {}  # of each planned step, by its id
 
-    def plan(self) -> Action | None:
+    def plan(self, at_best: bool) -> Action | None:
         """The plan, or None if the action or one of its personae has a problem."""
         action, at = self.action, ("action",)
         start = tuple(self._start(name, (*at, "counters", name)) for name in action.counters)
         steps = self._steps(action.steps, action.persona, at)
         success = self._condition(action.success, action.persona, (*at, "success"))
+        degrees = tuple(
+            (name, self._condition(written, action.persona, (*at, "degrees", name)))
+            for name, written in action.degrees.items()
+        )
+        points = action.kegare
+        kegare = None if points is None else Kegare(points, at_best=at_best and points > 0)
+        if points and self._sound and all(roll.difficulty is None for roll in rolls_in(steps)):
+            self._complain(
+                (*at, "kegare"), "kegare is spent to meet a difficulty, so give a step one"
+            )
         if (rolls := _most_rolls(steps)) > limits.ACTION_ROLLS:
             cause = f"these could make {rolls:,} rolls, which is over the limit of "
             self._complain((*at, "steps"), f"{cause}{limits.ACTION_ROLLS:,}")
         if not self._sound:
             return None
-        plan = Action(tuple(action.counters), start, steps, success)
+        plan = Action(tuple(action.counters), start, steps, success, degrees, kegare)
         try:
             return with_bounds(plan, Limits(limits.POOL_DICE, limits.TOTAL))
         except OverLimitError as error:
@@ -56,7 +66,10 @@ class ActionPlanner:
         self._report(at, cause)
 
     def _start(self, counter: str, at: Steps) -> int:
-        if match(counter, _TAKEN):
+        also_taken = ["kegare"] * (self.action.kegare is not None) + ["degree"] * bool(
+            self.action.degrees
+        )
+        if match(counter, [*_TAKEN, *also_taken]):
             self._complain(
                 at, f"a counter can't be called {quoted(counter)}: results use that name"
             )
@@ -98,6 +111,12 @@ class ActionPlanner:
             dice = with_keys(dice, step)
         except ValueError as error:
             self._complain((*at, "reroll" if step.reroll else "dice"), str(error))
+        difficulty = None
+        if step.difficulty is not None:
+            difficulty = self._formula(step.difficulty, persona, (*at, "difficulty"))
+            if self.action.kegare and (found := obstacles_to_kegare(dice)):
+                cause = f"kegare needs one plain pool, so can't go with {found[0]}"
+                self._complain((*at, "difficulty"), cause)
         sets = tuple(
             (
                 self._counter(name, (*at, "set", name)),
@@ -108,7 +127,7 @@ class ActionPlanner:
         number, self._pools_listed = self._pools_listed, self._pools_listed + len(dice.pools)
         if number <= limits.ACTION_ROLLS < self._pools_listed:
             self._complain(at, f"an action's rolls are over the limit of {limits.ACTION_ROLLS:,}")
-        return Roll(number, dice, tuple(size), modifier, sets, persona)
+        return Roll(number, dice, tuple(size), modifier, sets, persona, difficulty)
 
     def _counter(self, name: str, at: Steps) -> str:
         if (counter := match(name, self.action.counters)) is None:
@@ -173,6 +192,20 @@ def with_keys(dice: DiceSum, keys: schema.Dice) -> DiceSum:
         return pool._replace(reroll=pool.reroll or frozenset(keys.reroll))
 
     return checked(dice.with_pools(changed))
+
+
+def obstacles_to_kegare(dice: DiceSum) -> list[str]:
+    """What keeps a roll from being one pool of plain dice, which is all that kegare is for."""
+    if (pool := dice.lone_pool) is None:
+        return ["a sum of several pools, max or min"]
+    obstacles = {
+        "multiplied dice": pool.times != 1,
+        "counted dice": pool.counted is not None,
+        "dF dice": pool.fudge,
+        "explode": pool.explode,
+        "reroll": bool(pool.reroll),
+    }
+    return [what for what, present in obstacles.items() if present]
 
 
 def _most_rolls(steps: Sequence[Step]) -> int:

@@ -6,9 +6,10 @@ from sim.engine.kannagara.action.steps import Action
 from sim.engine.kannagara.pool import DiceSum, Kegare, PoolQuestion, kannagara
 from sim.errors import quoted
 from sim.scenario.loading.reads import copy_of, part_of
-from sim.scenario.planning.actions import ActionPlanner, with_keys
+from sim.scenario.planning.actions import ActionPlanner, obstacles_to_kegare, with_keys
 from sim.scenario.planning.pool_words import is_endless
 from sim.scenario.schema import kannagara as schema
+from sim.scenario.schema.studies import BEST
 from sim.scenario.schema.validation import Steps
 from sim.scenario.syntax import scalars
 from sim.scenario.syntax.notation import parse_notation
@@ -18,14 +19,18 @@ class KannagaraPlanner:
     """Plans a pool or an action, and tells `complain` the path and cause of each problem."""
 
     def __init__(
-        self, personae: Mapping[str, Mapping[str, int]], complain: Callable[[Steps, str], None]
+        self,
+        personae: Mapping[str, Mapping[str, int]],
+        level: str,
+        complain: Callable[[Steps, str], None],
     ) -> None:
         self.personae, self._complain = personae, complain
+        self.at_best = level == BEST  # As written is at the first chance, so careless is no worse.
 
     def plan(self, question: schema.Pool | schema.Action) -> PoolQuestion | Action | None:
         """The question's plan. It is None only after a complaint."""
         if isinstance(question, schema.Action):
-            return ActionPlanner(question, self.personae, self._complain).plan()
+            return ActionPlanner(question, self.personae, self._complain).plan(self.at_best)
         with part_of(question):
             theirs = self._roll(question.versus, ("pool", "versus")) if question.versus else None
         with part_of(question):
@@ -40,7 +45,9 @@ class KannagaraPlanner:
                 self._complain(("pool", "chance"), f"{cause}; sweep pool.difficulty instead")
             kegare = self._kegare(question, ours)
         difficulty, rolls = copy_of(question, "difficulty"), copy_of(question, "rolls")
-        return PoolQuestion(ours, difficulty, rolls, theirs, kegare, chance)
+        with part_of(question):
+            degrees = tuple(question.degrees.items())
+        return PoolQuestion(ours, difficulty, rolls, theirs, kegare, chance, degrees)
 
     def _roll(self, roll: schema.Roll, at: Steps) -> DiceSum | None:
         if roll.dice is not None:
@@ -70,22 +77,9 @@ class KannagaraPlanner:
     def _kegare(self, question: schema.Pool, roll: DiceSum) -> Kegare | None:
         if question.kegare is None and question.helpers is None:
             return None
-        pool = roll.pools[0]
-        obstacles = {
-            "a sum of several pools": roll.lone_pool is None,
-            "multiplied dice": pool.times != 1,
-            "counted dice": pool.counted is not None,
-            "dF dice": pool.fudge,
-            "explode": pool.explode,
-            "reroll": bool(pool.reroll),
-            "rolls": question.rolls > 1,
-            "versus": question.versus is not None,
-        }
-        found = [what for what, present in obstacles.items() if present]
-        if found and (question.kegare or question.helpers):
-            key = "kegare" if question.kegare else "helpers"
-            cause = (
-                f"kegare and helpers need one roll of one plain pool, so can't go with {found[0]}"
-            )
-            self._complain(("pool", key), cause)
-        return Kegare(question.kegare or 0, question.helpers or 0)
+        points, helpers = question.kegare or 0, question.helpers or 0
+        others = ["rolls"] * (question.rolls > 1) + ["versus"] * (question.versus is not None)
+        if (points or helpers) and (found := [*obstacles_to_kegare(roll), *others]):
+            cause = "kegare and helpers need one roll of one plain pool, so can't go with"
+            self._complain(("pool", "kegare" if points else "helpers"), f"{cause} {found[0]}")
+        return Kegare(points, helpers, at_best=self.at_best and points > 0)

@@ -10,7 +10,7 @@ from sim.errors import Problem, ScenarioError, quoted, suggestion
 from sim.scenario.loading.resolving import Scenario
 from sim.scenario.planning.kannagara import KannagaraPlanner
 from sim.scenario.schema import kannagara as schema
-from sim.scenario.schema.studies import PersonaBuilds
+from sim.scenario.schema.studies import PersonaBuilds, heroes_level
 from sim.scenario.schema.validation import Steps, problem_in, validate
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import match
@@ -78,7 +78,8 @@ class PersonaLineup:
             cause = f"for {build.name}: {cause}"
             problems.append(problem_in(self.scenario.tree, (), replaced or at, cause))
 
-        plan = KannagaraPlanner(personae, complain).plan(opponent.question)
+        level = heroes_level(self.scenario.play, is_build=True)
+        plan = KannagaraPlanner(personae, level, complain).plan(opponent.question)
         if problems or plan is None:
             raise ScenarioError(*problems)
         return plan

@@ -25,6 +25,7 @@ from sim.scenario.planning.kannagara import KannagaraPlanner
 from sim.scenario.schema import kannagara, questions
 from sim.scenario.schema.definitions import Combatant, Rules
 from sim.scenario.schema.powers import Power
+from sim.scenario.schema.studies import AS_WRITTEN, Play, heroes_level
 from sim.scenario.schema.validation import Steps, problem_in
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import fold, match
@@ -179,9 +180,12 @@ class Planner:
         if self.scenario.question is None:
             return None
         question, kind, part = self._asked, self.scenario.kind, self._reads.part
+        play = self._reads.watch(self.scenario.play or Play(), "play")  # None if it is invalid
         if isinstance(question, kannagara.Pool | kannagara.Action):
             personae = self._reads.watch(self.scenario.personae, "personae")
-            return KannagaraPlanner(personae, self._complain).plan(question)
+            return KannagaraPlanner(personae, heroes_level(play), self._complain).plan(question)
+        if {heroes_level(play), play.foes} != {AS_WRITTEN}:
+            self._complain(("play",), f"this {kind} can only be played {AS_WRITTEN}")
         if len(self.scenario.known.status) > limits.STATUSES:
             self._complain(("statuses",), f"over the limit of {limits.STATUSES} statuses")
         is_task, rulings = self.challenge.is_task, self._rulings()

@@ -1,6 +1,7 @@
 """Pools in words, and warnings about Kannagara's questions."""
 
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 from sim.engine.kannagara.action.steps import Action, rolls_in
 from sim.engine.kannagara.pool import DiceSum, Pool, PoolQuestion
@@ -68,10 +69,15 @@ def dice_used(plans: Sequence[Plan]) -> list[str]:
 
 
 def kannagara_warnings(plans: Sequence[Plan]) -> list[str]:
-    """Warn of cells that can't succeed. A whole table of difficulties gets one warning."""
+    """Warn of what can't succeed or has no effect. A table of difficulties gets one warning."""
     if not _is_kannagara(plans):
         return []
     warnings = []
+    if any(map(_has_idle_difficulty, plans)):
+        warnings.append(
+            "A step's `difficulty` only says when to spend the action's `kegare`, and it has none. "
+            "To test a roll, compare `total` in the step's `set`."
+        )
     hopeless = [why for plan in plans if (why := _why_hopeless(plan))]
     if len(plans) == 1:
         warnings += [why[0].upper() + why[1:] for why in hopeless]
@@ -96,6 +102,13 @@ def _pools_of(plan: Plan) -> Iterator[Pool]:
         yield from plan.versus.pools if plan.versus else ()
     elif isinstance(plan, Action):
         yield from (pool for roll in rolls_in(plan.steps) for pool in roll.dice.pools)
+
+
+def _has_idle_difficulty(plan: Plan) -> bool:
+    is_without_kegare = isinstance(plan, Action) and plan.kegare is None
+    return is_without_kegare and any(
+        r.difficulty is not None for r in rolls_in(cast(Action, plan).steps)
+    )
 
 
 def _why_hopeless(plan: Plan) -> str | None:

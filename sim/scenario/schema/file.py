@@ -13,7 +13,7 @@ from sim.scenario.schema.groups import Status
 from sim.scenario.schema.kannagara import Action, Characteristic, Pool
 from sim.scenario.schema.patterns import JsonSchema, any_spelling
 from sim.scenario.schema.questions import Adventure, Fight, Task
-from sim.scenario.schema.studies import Builds, Expect, Parties, Ratings
+from sim.scenario.schema.studies import Builds, Expect, Parties, Play, Ratings
 
 QUESTIONS = ("pool", "task", "fight", "adventure", "action")
 # The sections that define things by name, each with its field of DefinedNames.
@@ -64,6 +64,7 @@ class File(Section):
     task: Task | None = Field(None, description="Ask about an Oracle task.")
     fight: Fight | None = Field(None, description="Ask about an Oracle fight.")
     adventure: Adventure | None = Field(None, description="Ask about fights and rests in a row.")
+    play: Play = Field(default_factory=Play, description="How well the game is played.")
     sweep: Many[dict[str, Any]] = Field([], description="Paths and the values to try for each.")
     labels: dict[str, Name] = Field({}, description="For a swept path, its name in tables.")
     builds: Builds | None = Field(None, description="What `sim compare` tries.")

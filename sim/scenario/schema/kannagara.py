@@ -1,8 +1,9 @@
 """The keys of Kannagara's questions: pool and action."""
 
+import re
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from sim.errors import quoted
 from sim.scenario.schema import fields
@@ -10,6 +11,12 @@ from sim.scenario.schema.fields import Flag, Many, Name, Named, Reads, Section, 
 from sim.scenario.schema.formulas import Condition, number_or_formula
 from sim.scenario.syntax import limits, scalars
 from sim.scenario.syntax.notation import parse_notation
+
+_TAKEN_BY_RESULTS = (
+    *("cell", "method", "trials", "verdict", "mean", "sd", "difficulty", "most", "change", "gain"),
+    *("win", "tie", "loss", "both_fall", "retreat", "unfinished", "unhurt", "any_hero_falls"),
+    *("builds", "parties"),
+)
 
 
 def _notation(value: Any, known: fields.DefinedNames) -> str:
@@ -27,11 +34,24 @@ def _chance(value: Any, known: fields.DefinedNames) -> str:
     return f"{100 * scalars.real(value):.12g}%"
 
 
+def _degrees(degrees: dict[str, Any]) -> dict[str, Any]:
+    """Each degree becomes a column of the summary."""
+    if len(degrees) > limits.DEGREES:
+        raise ValueError(f"{len(degrees):,} degrees is over the limit of {limits.DEGREES}")
+    for name in degrees:
+        if not re.fullmatch(r"\w[\w '-]*", name):
+            raise ValueError(f"a degree can't be called {quoted(name)}: use letters and digits")
+        if name in _TAKEN_BY_RESULTS or name.endswith(("_lo", "_hi", "_mean")):
+            raise ValueError(f"a degree can't be called {quoted(name)}: results use that name")
+    return degrees
+
+
 Characteristic = Annotated[int, whole(0, limits.POOL_DICE)]
 PoolNumber = Annotated[int | str, fields.whole_or_name(0, limits.POOL_DICE, fields.NAME)]
 PersonaName = Annotated[str, fields.defined("persona")]
 Sides = Annotated[int, whole(2, limits.SIDES)]
 Faces = Many[Annotated[int, whole(1, limits.SIDES)]]
+Total = Annotated[int, whole(-limits.TOTAL, limits.TOTAL)]
 Points = Annotated[int, whole(0, limits.KEGARE)]
 Amount = Annotated[int | str, number_or_formula(-limits.TOTAL, limits.TOTAL, is_dice=False)]
 DiceAmount = Annotated[int | str, number_or_formula(-limits.TOTAL, limits.POOL_DICE)]
@@ -84,7 +104,7 @@ class Roll(Dice):
 class Pool(Roll):
     """A Kannagara roll: keep some of the dice, and add them up."""
 
-    difficulty: Annotated[int, whole(-limits.TOTAL, limits.TOTAL)] | None = Field(
+    difficulty: Total | None = Field(
         None, description="Success is a total that meets or beats this."
     )
     chance: Annotated[str, Reads(_chance, {"type": ["string", "number"]})] | None = Field(
@@ -95,10 +115,13 @@ class Pool(Roll):
     )
     versus: Roll | None = Field(None, description="Another pool to roll against.")
     kegare: Points | None = Field(
-        None, description="Points to spend while the total falls short. Each rerolls the low dice."
+        None, description="Points to spend while the total falls short. Each rerolls some dice."
     )
     helpers: Points | None = Field(
         None, description="After that, each helper turns the two lowest dice to their top face."
+    )
+    degrees: Annotated[Named[Total], AfterValidator(_degrees)] = Field(
+        {}, description="Degrees of success, each with the total that reaches it."
     )
 
     @model_validator(mode="after")
@@ -107,6 +130,8 @@ class Pool(Roll):
             raise ValueError("chance finds a difficulty, so give only one of the two")
         if (self.kegare or self.helpers) and self.difficulty is None:
             raise ValueError("kegare and helpers are spent to meet a difficulty, so give one")
+        if self.difficulty is not None and "success" in self.degrees:
+            raise ValueError("a degree can't be called 'success' beside a difficulty; rename it")
         return self
 
 
@@ -125,6 +150,9 @@ class ActionStep(Dice):
     roll: DiceAmount | None = Field(None, description="A formula. Below 0 counts as 0.")
     keep: DiceAmount | None = Field(None, description="A formula. Below 0 counts as 0.")
     modifier: Amount = Field(0, description="A formula that is added to the total.")
+    difficulty: Amount | None = Field(
+        None, description="A formula. The action's kegare may be spent on a total below it."
+    )
     sets: Named[Amount] = Field(
         {}, alias="set", description="Counters, and formulas for them that also know `total`."
     )
@@ -146,7 +174,17 @@ class ActionStep(Dice):
 
     def roll_keys_given(self) -> list[str]:
         """Those of its keys that a list of steps can't use, and that are not at their defaults."""
-        keys = ("roll", "keep", "dice", "sides", "reroll", "explode", "modifier", "sets")
+        keys = (
+            "roll",
+            "keep",
+            "dice",
+            "sides",
+            "reroll",
+            "explode",
+            "modifier",
+            "difficulty",
+            "sets",
+        )
         model = type(self).model_fields
         return [model[key].alias or key for key in keys if getattr(self, key) != model[key].default]
 
@@ -158,9 +196,17 @@ class Action(Section):
     counters: Named[Amount] = Field({}, description="What each counter starts at.")
     steps: Many[ActionStep] = Field(description="In order.")
     success: Condition = Field(description="A formula that is tested after the last step.")
+    degrees: Annotated[Named[Condition], AfterValidator(_degrees)] = Field(
+        {}, description="Degrees of success, each with a formula. The last that holds counts."
+    )
+    kegare: Points | None = Field(
+        None, description="Points that the steps share, to spend towards their difficulties."
+    )
 
     @model_validator(mode="after")
     def _has_a_step(self) -> Self:
         if not self.steps:
             raise ValueError("an action needs at least one step")
+        if "success" in self.degrees:
+            raise ValueError("a degree can't be called 'success' in an action; rename it")
         return self

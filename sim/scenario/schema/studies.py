@@ -120,6 +120,25 @@ Never = Annotated[
 ]
 
 
+LEVELS = CARELESS, AS_WRITTEN, BEST = "careless", "as_written", "best"
+Level = Annotated[str, one_of(*LEVELS)]
+
+
+class Play(Section):
+    """How well the game is played. A level alone is that of the heroes."""
+
+    shorthand = "heroes"
+    heroes: Level | None = Field(
+        None, description="By default, builds are played at best, and all else as_written."
+    )
+    foes: Level = Field(AS_WRITTEN, description="How well the foes play.")
+
+
+def heroes_level(play: Play, is_build: bool = False) -> str:
+    """The level at which the heroes, or a persona, are played."""
+    return play.heroes or (BEST if is_build else AS_WRITTEN)
+
+
 class Builds(Section):
     """What `sim compare` tries."""
 

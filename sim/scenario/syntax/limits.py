@@ -34,6 +34,7 @@ NOTATION_LENGTH = 200
 MODIFIER = 1_000_000  # added to a roll, or multiplying a pool
 ROLL_TOTAL = 10_000_000  # so that the most rolls still add up within 32 bits
 KEGARE = 100  # points, and helpers
+DEGREES = 50  # of success
 ACTION_ROLLS = 10_000  # that an action could make
 
 CELLS = 1_000_000

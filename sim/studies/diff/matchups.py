@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from sim.analysis.figures import FIGURES, is_share
+from sim.analysis.figures import is_share
 from sim.analysis.intervals import TOLERANCE
 from sim.scenario.cells import Cells
 from sim.scenario.loading.reads import SettingsRead
@@ -206,7 +206,7 @@ def _judged(comparison: Comparison, limit: float | None) -> pl.DataFrame:
     difficulty or a fair count, is held to that part of its leading figure's old value.
     """
     moves, change = comparison.moves.select(NO_MOVES.columns), pl.col("change").abs()
-    share = pl.col("figure").is_in(list(filter(is_share, FIGURES)))
+    share = pl.col("figure").is_in(list(filter(is_share, moves["figure"].unique())))
     leading = pl.col("figure") == leading_figure(moves["figure"].unique(maintain_order=True))
     over = pl.lit(False)
     if limit is not None:

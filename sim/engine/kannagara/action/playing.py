@@ -1,6 +1,7 @@
 """Sample an action: a kernel runs its program on as many trials at a time as fit the cache.
 
-The trials that are in play are always the first lanes of the registers.
+The trials that are in play are always the first lanes of the registers. An action that spends
+kegare is left to `spending`, since its choices depend on all of its counters.
 
 The size of a pool may differ from trial to trial. So every lane throws as many dice as any in its
 run needs, and blanks those that it doesn't need. A lane that keeps fewer than the most is given
@@ -20,6 +21,7 @@ from sim.engine.backends.arithmetic import calculate
 from sim.engine.ir import ops
 from sim.engine.kannagara import throwing
 from sim.engine.kannagara.action import tracing
+from sim.engine.kannagara.action.spending import play_trials, strategy_for
 from sim.engine.kannagara.action.steps import Action, rolls_in
 from sim.engine.kannagara.action.tracing import Program, program_for
 from sim.engine.kannagara.keeping import keep_dice, score_dice
@@ -63,26 +65,40 @@ class _Table(NamedTuple):
 
 def most_trials(action: Action) -> int:
     """How many trials to sample at once."""
-    column_bytes = (len(action.counters) + 2) * np.dtype(_dtype_for(program_for(action))).itemsize
+    dtype = np.int64 if action.may_spend else _dtype_for(program_for(action))
+    column_bytes = (len(action.counters) + 2) * np.dtype(dtype).itemsize
     return max(_RESULT_BYTES // column_bytes // RUN, 1) * RUN
 
 
 def sample(action: Action, seed: int, trials: range, halt: Array, record: Sequence[int]) -> Trials:
     """Play some trials. `record` names the measures that are wanted trial by trial."""
-    program, at = program_for(action), Address(np.uint64(seed), np.uint64(trials.start))
+    at = Address(np.uint64(seed), np.uint64(trials.start), in_action=True)
+    counters, offsets = list(map(measures.counter, range(len(action.counters)))), {}
+    if action.may_spend:
+        found = play_trials(action, strategy_for(action), at, len(trials), halt)
+    else:
+        out = _run_program(action, at, len(trials), halt, in_order=bool(record))
+        found = dict(zip([*counters, Measure.ROLLS, *action.results], out, strict=True))
+        found |= {Measure.KEGARE: np.zeros(len(trials), np.uint8)} if action.kegare else {}
+        offsets = dict(zip(counters, action.offsets, strict=True))
+    tallies, rows = [], {}
+    for measure, row in found.items():
+        tallies.append(tally_of(measure, row))
+        tallies[-1][:, 1] += offsets.get(measure, 0)
+        if measure in record:
+            rows[measure] = row.astype(np.int32) + offsets.get(measure, 0)
+    return Trials(np.concatenate(tallies), rows)
+
+
+def _run_program(action: Action, at: Address, trials: int, halt: Array, in_order: bool) -> Array:
+    """The program's first registers, with a column for each trial."""
+    program = program_for(action)
     dtype = _dtype_for(program)
     table = _table_for(program.registers, program.depth, program.most_dice, dtype)
-    out = np.empty((len(action.counters) + 2, len(trials)), dtype)
-    _play[dtype](*_tables_of(action), table, at._replace(in_action=True), bool(record), out, halt)
+    out = np.empty((len(action.counters) + 1 + len(action.results), trials), dtype)
+    _play[dtype](*_tables_of(action), table, at, in_order, out, halt)
     stop_if_halted(halt)
-    codes = [*map(measures.counter, range(len(action.counters))), Measure.ROLLS, Measure.SUCCESS]
-    tallies, rows = [], {}
-    for measure, row, offset in zip(codes, out, (*action.offsets, 0, 0), strict=True):
-        tallies.append(tally_of(measure, row))
-        tallies[-1][:, 1] += offset
-        if measure in record:
-            rows[measure] = row.astype(np.int32) + offset
-    return Trials(np.concatenate(tallies), rows)
+    return out
 
 
 def _dtype_for(program: Program) -> type[np.unsignedinteger[Any]]:

@@ -1,16 +1,17 @@
 """An action, ready to play, and its order of play.
 
 The only names left in its formulas are its counters, and `total`. The order of play is written once
-for every `Player`: the tracer, which stands for many trials, the solver, which follows every
-outcome, and the narrator of one trial.
+for every `Player`: the tracer, whose one trial stands for all, those that play arrays of
+states, and the narrator of one trial.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
-from sim.engine.ir.formula import WHOLE_NUMBERS, Arithmetic, Formula, evaluate
-from sim.engine.kannagara.pool import DiceSum, kannagara
+from sim.engine.ir.formula import WHOLE_NUMBERS, Arithmetic, Formula, Operation, evaluate
+from sim.engine.kannagara.pool import DiceSum, Kegare, kannagara
+from sim.engine.measures import DEGREE, Measure
 
 TOTAL = "total"  # What the formulas of `set` call the roll's total.
 
@@ -31,6 +32,7 @@ class Roll(NamedTuple):
     modifier: Formula
     sets: tuple[tuple[str, Formula], ...]
     persona: str | None
+    difficulty: Formula | None = None  # Kegare may be spent while the total is less than this.
 
     def sized(self, size: Sequence[int]) -> DiceSum:
         """What is rolled when the formulas of `size` come to these numbers. Below 0 counts as 0."""
@@ -67,9 +69,24 @@ class Action(NamedTuple):
     start: tuple[int, ...]  # of each counter
     steps: tuple[Step, ...]
     success: Condition
+    degrees: tuple[tuple[str, Condition], ...] = ()  # The last that holds counts.
+    kegare: Kegare | None = None  # the stock that all the steps share
     # `with_bounds` fills in the rest.
     offsets: tuple[int, ...] = ()  # for each counter: 0, or its lower bound if that is negative
     may_succeed: bool = True  # False if the bounds of the counters rule out success
+
+    @property
+    def may_spend(self) -> bool:
+        """Whether there is a point of kegare to spend."""
+        return self.kegare is not None and self.kegare.points > 0
+
+    @property
+    def results(self) -> dict[int, Formula]:
+        """The measures that are worked out after the last step, each with its formula."""
+        degree: Formula = 0
+        for number, (_, condition) in enumerate(self.degrees, 1):
+            degree = Operation("max", (degree, Operation("*", (_truth(condition), number))))
+        return {Measure.SUCCESS: _truth(self.success), **({DEGREE: degree} if self.degrees else {})}
 
 
 class Player(Protocol):
@@ -103,6 +120,10 @@ def value(
 ) -> Any:
     """What a formula comes to, given the value of each name."""
     return evaluate(formula, lambda name: names[name.word], arithmetic)
+
+
+def _truth(condition: Condition) -> Formula:
+    return Operation("and", (condition.formula, 1))
 
 
 def rolls_in(steps: tuple[Step, ...]) -> Iterator[Roll]:

@@ -5,14 +5,14 @@ its own, whose inputs are the counters with the bounds that they have at that po
 stand the action's own ops, which set trials aside and bring them back. Repeats are written out.
 
 A *register* is a row with one trial in each lane. The first registers hold the counters, each less
-its offset, then the rolls made, and then the success. The others hold the parts of formulas.
+its offset, then the rolls made, and then the results. The others hold the parts of formulas.
 """
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from itertools import zip_longest
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from sim.engine.ir import ops, signed
 from sim.engine.ir.formula import Formula, Name, Operation
@@ -20,6 +20,7 @@ from sim.engine.ir.signed import Number
 from sim.engine.ir.tracer import WIDEST, Tape, Value, highest, operand
 from sim.engine.kannagara.action.steps import Action, Condition, Roll, Step, play, value
 from sim.engine.kannagara.pool import Pool, dice_thrown
+from sim.engine.measures import Measure
 
 # As in `ops`, a line of code is (op, out, a, b, c, ...), and its first operands are registers.
 THROW = 64  # Throw a dice and keep b, the lowest if c. Then: the pool's number, and which repeat.
@@ -29,10 +30,10 @@ KEEP_IF = 67  # Only the trials where a isn't 0 stay in play.
 ENTER, LEAVE = 68, 69  # a step at depth a. Leaving it brings back the trials that were set aside.
 
 _LARGEST_PART = 10**18  # of a formula, so that it fits 64 bits
-_ROLLS, _SUCCESS = "rolls", "success"  # No counter may have these names.
+_ROLLS = "rolls"  # No counter may have this name.
 _MIRRORED = {"<": ">", "<=": ">=", "==": "==", ">=": "<=", ">": "<"}
 
-_Bounds: TypeAlias = dict[str, tuple[int, int]]
+_Bounds: TypeAlias = dict[Any, tuple[int, int]]
 
 
 class Program(NamedTuple):
@@ -61,7 +62,7 @@ def with_bounds(action: Action, limits: Limits) -> Action:
     """The action, with `offsets` and `may_succeed` filled in. Raises OverLimitError."""
     tracer = _Tracer(action, limits)
     offsets = tuple(tracer.offsets[name] for name in action.counters)
-    return action._replace(offsets=offsets, may_succeed=tracer.bounds[_SUCCESS][1] > 0)
+    return action._replace(offsets=offsets, may_succeed=tracer.bounds[Measure.SUCCESS][1] > 0)
 
 
 @lru_cache(maxsize=256)
@@ -82,7 +83,8 @@ class _Tracer:
     def __init__(self, action: Action, limits: Limits) -> None:
         self.limits = limits
         self.step: Step | None = None
-        self.rows = {name: row for row, name in enumerate((*action.counters, _ROLLS, _SUCCESS))}
+        keys: list[Any] = [*action.counters, _ROLLS, *action.results]
+        self.rows = {key: row for row, key in enumerate(keys)}
         self.offsets = dict(zip_longest(self.rows, action.offsets, fillvalue=0))
         self.bounds: _Bounds = {}
         self.aside: list[_Bounds] = []  # the bounds of the trials that the current step set aside
@@ -93,7 +95,7 @@ class _Tracer:
         self._set(Tape(), dict(zip(action.counters, action.start, strict=True)) | {_ROLLS: 0})
         play(action.steps, self)
         self.step, (tape, inputs) = None, self._new_tape()
-        self._set(tape, {_SUCCESS: signed.is_true(self._value(action.success.formula, inputs))})
+        self._set(tape, {code: self._value(each, inputs) for code, each in action.results.items()})
 
     @contextmanager
     def within_step(self) -> Iterator[None]:
@@ -124,6 +126,7 @@ class _Tracer:
 
     def roll(self, roll: Roll, nth: int, step: Step) -> None:
         self.step, (tape, inputs) = step, self._new_tape()
+        self._value(roll.difficulty or 0, self._new_tape()[1])  # This holds it to the limits.
         size = [signed.at_least_zero(self._value(formula, inputs)) for formula in roll.size]
         totals = [
             self._throw(tape, pool, size, number, nth)
@@ -169,7 +172,7 @@ class _Tracer:
         result: Number = signed.ARITHMETIC[symbol](*operands)
         return result
 
-    def _set(self, tape: Tape, numbers: Mapping[str, Number]) -> None:
+    def _set(self, tape: Tape, numbers: Mapping[Any, Number]) -> None:
         """End a tape by setting some registers, all at once."""
         stored = []
         for name, number in numbers.items():

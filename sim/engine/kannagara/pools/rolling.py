@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from sim.engine.kannagara import throwing
-from sim.engine.kannagara.keeping import keep_dice, keep_few_dice, score_dice
+from sim.engine.kannagara.keeping import keep_dice, keep_few_dice, lanes_for, score_dice
 from sim.engine.kannagara.pool import DiceSum, Pool, PoolQuestion, contest, meets
-from sim.engine.kannagara.pools.kegare_rolling import roll_with_kegare
-from sim.engine.kannagara.pools.totals import WIDEST_HISTOGRAM
+from sim.engine.kannagara.pools.kegare_rolling import choices_for, roll_with_kegare
+from sim.engine.kannagara.pools.totals import WIDEST_HISTOGRAM, verdicts
 from sim.engine.kannagara.throwing import FEW_DICE, RUN, Address, Buffers, PoolNumbers
-from sim.engine.measures import Measure
+from sim.engine.measures import DEGREE, Measure
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.halt import stop_if_halted
 from sim.engine.runtime.jit import array, kernel, kernel_for_each
-from sim.engine.runtime.tally import Tally, Trials, counted, weighed
+from sim.engine.runtime.tally import Tally, Trials, counted
 
 
 def most_trials(question: PoolQuestion) -> int:
@@ -62,60 +62,61 @@ def _tally_one_pool(question: PoolQuestion, kept: Array) -> Tally:
     """The commonest question: count first, and apply the rules to the few distinct totals."""
     tally = counted(Measure.TOTAL, kept)
     tally[:, 1] = question.pool.pools[0].total(tally[:, 1]) + question.pool.modifier
-    if question.difficulty is None:
-        return tally
-    success = meets(tally[:, 1], question.difficulty)
-    return np.concatenate([tally, weighed(Measure.SUCCESS, success, tally[:, 2])])
+    return np.concatenate([tally, *verdicts(question, tally[:, 1], tally[:, 2])])
 
 
 def _play(question: PoolQuestion, at: Address, trials: int, halt: Array) -> dict[Any, Array]:
     """Play the trials, and return each measure trial by trial."""
     if question.may_spend:
-        total, spent = roll_with_kegare(question, at, trials, halt)
+        (pool,), choices = question.pool.pools, choices_for(question)
+        kept, spent = roll_with_kegare(pool, question.stakes, choices, 0, at, trials, halt)
+        total = kept + question.pool.modifier
     else:
-        total, spent = _totals(question.pool, at, trials, halt), np.zeros(trials, np.uint8)
-    rows = {Measure.TOTAL: total}
+        total, spent = totals_of(question.pool, at, trials, halt), np.zeros(trials, np.uint8)
+    rows: dict[int, Array] = {Measure.TOTAL: total}
     if question.kegare is not None:
         rows[Measure.KEGARE] = spent
     if question.versus is not None:
-        theirs = _totals(question.versus, at._replace(side=1), trials, halt)
+        theirs = totals_of(question.versus, at._replace(side=1), trials, halt)
         rows[Measure.OUTCOME] = contest(total, theirs)
     so_far, rolls = total, np.ones(trials, np.uint8)
     for roll in range(1, question.rolls):
         going = ~meets(so_far, question.difficulty)
         if not going.any():
             break
-        so_far = so_far + going * _totals(question.pool, at._replace(roll=roll), trials, halt)
+        so_far = so_far + going * totals_of(question.pool, at._replace(roll=roll), trials, halt)
         rolls += going
     if question.rolls > 1:
         rows |= {Measure.ACTION_TOTAL: so_far, Measure.ROLLS: rolls}
     if question.difficulty is not None:
         rows[Measure.SUCCESS] = meets(so_far, question.difficulty).view(np.uint8)
+    if question.degrees:
+        rows[DEGREE] = question.degree_of(so_far)
     return rows
 
 
-def _totals(roll: DiceSum, at: Address, trials: int, halt: Array) -> Array:
+def totals_of(roll: DiceSum, at: Address, trials: Array | int, halt: Array) -> Array:
+    """The roll's total in each trial. `trials` is as `lanes_for` takes it."""
     total: Array = roll.total(
         pool.total(_roll_kept(pool, at._replace(pool=number), trials, halt).astype(np.int32))
-        for number, pool in enumerate(roll.pools)
+        for number, pool in enumerate(roll.pools, at.pool)
     )
     return total
 
 
-def _roll_kept(pool: Pool, at: Address, trials: int, halt: Array) -> Array:
+def _roll_kept(pool: Pool, at: Address, trials: Array | int, halt: Array) -> Array:
     """For each trial, the sum of the highest scores, as `Pool.total` takes it."""
-    (start, skipped), dtype = throwing.start_of_run(at), throwing.dtype_for(pool)
+    (start, wanted, buffers), dtype = lanes_for(pool, at, trials), throwing.dtype_for(pool)
     if not pool.keep:
-        return np.zeros(trials, dtype)
-    out, (numbers, again) = np.empty(skipped + trials, dtype), throwing.numbers_of(pool)
-    buffers = throwing.buffers_for(pool.dice, dtype)
+        return np.zeros(wanted.stop, dtype)[wanted]
+    out, (numbers, again) = np.empty(wanted.stop, dtype), throwing.numbers_of(pool)
     is_plain = not (pool.reroll or pool.explode or pool.counted)
     if is_plain and pool.dice <= FEW_DICE and dtype is np.uint8:
         _roll_few(numbers, buffers, start, out, halt)
     else:
         _roll[dtype](numbers, again, buffers, start, out, halt)
     stop_if_halted(halt)
-    return out[skipped:]
+    return out[wanted]
 
 
 def _signature(dtype: Any, *faces: Any) -> Any:

@@ -6,16 +6,18 @@ j-fold convolution, and we sum over j by Horner's rule.
 """
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from sim.engine.kannagara.pool import DiceSum, Pool, PoolQuestion, contest, explodes, meets
-from sim.engine.kannagara.pools.kegare_solver import solve_with_kegare
-from sim.engine.measures import Measure
+from sim.engine.kannagara.pools.kegare_rolling import choices_for
+from sim.engine.kannagara.pools.kegare_solver import ends_of
+from sim.engine.measures import DEGREE, Measure
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.halt import Budget
-from sim.engine.runtime.tally import Tally, from_histogram, weighed
+from sim.engine.runtime.tally import Tally, weighed
 
 WIDEST_HISTOGRAM = 1 << 16  # Values that lie further apart than this are tallied by sorting.
 NEGLIGIBLE = 1e-20  # With exploding dice, a bar less likely than this is skipped.
@@ -32,11 +34,14 @@ class Totals(NamedTuple):
 def solve(question: PoolQuestion, budget: Budget) -> Tally:
     """The exact tally of every measure of the question."""
     if question.may_spend:
-        return solve_with_kegare(question, budget)
-    one = roll_totals(question.pool, budget)
+        (pool,), choices = question.pool.pools, choices_for(question)
+        kept, spent, chances = ends_of(pool, question.stakes, choices, 0, budget)
+        one = _in_order(kept + question.pool.modifier, chances)
+    else:
+        one, spent, chances = roll_totals(question.pool, budget), np.zeros(1, np.int64), np.ones(1)
     parts = [weigh(Measure.TOTAL, *one)]
     if question.kegare is not None:
-        parts.append(from_histogram(Measure.KEGARE, np.ones(1)))
+        parts.append(weigh(Measure.KEGARE, spent, chances))
     if question.versus is not None:
         theirs = roll_totals(question.versus, budget)
         lead = _sum(one, _times(theirs, -1), budget)
@@ -45,10 +50,15 @@ def solve(question: PoolQuestion, budget: Budget) -> Tally:
     if question.rolls > 1:
         final, rolls = _several_rolls(one, question, budget)
         parts += [weigh(Measure.ACTION_TOTAL, *final), weigh(Measure.ROLLS, *rolls)]
+    return np.concatenate([*parts, *verdicts(question, *final)])
+
+
+def verdicts(question: PoolQuestion, totals: Array, weights: Array) -> Iterator[Tally]:
+    """The tallies of success and of its degree, from final totals that each have a weight."""
     if question.difficulty is not None:
-        success = meets(final.values, question.difficulty)
-        parts.append(weigh(Measure.SUCCESS, success, final.chances))
-    return np.concatenate(parts)
+        yield weighed(Measure.SUCCESS, meets(totals, question.difficulty), weights)
+    if question.degrees:
+        yield weighed(DEGREE, question.degree_of(totals), weights)
 
 
 def weigh(measure: int, values: Array, chances: Array) -> Tally:
