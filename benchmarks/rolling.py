@@ -7,7 +7,6 @@ import numpy as np
 
 import sim
 from benchmarks import workloads
-from benchmarks.floor import generator_alone
 from benchmarks.peers import compiled, loops, vectorized
 from benchmarks.race import CLOSE_ROUNDS, Contender, Race, Target, timed
 from benchmarks.workloads import (
@@ -62,7 +61,6 @@ def peers(workload: Workload) -> dict[str, Contender]:
 def races() -> Iterator[Race]:
     for workload in workloads.SAMPLED:
         contenders = {OURS: workload.sampled(), **peers(workload)}
-        contenders["the generator alone"] = generator_alone(workload)
         targets = {C: Target(low=5)} | ({} if workload is FOUR_V_SIX else {NUMBA: Target(low=10)})
         yield Race(workload.name, "ns a trial", contenders, targets)
     yield Race(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise, repeat
-from typing import assert_never, cast
+from typing import Any, assert_never, cast
 
 import numpy as np
 
@@ -22,14 +22,18 @@ from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.columns import Columns
 from sim.engine.runtime.halt import Budget
 from sim.engine.runtime.stack import Stack
-from sim.engine.runtime.tally import Tally, Trials, merged
+from sim.engine.runtime.tally import SPREAD, Tally, Trials, merged
 
 
 def sample(plan: Plan, seed: int, trials: range, halt: Array, record: Sequence[int] = ()) -> Trials:
     """`record` names the measures wanted trial by trial. Only their memory grows with trials."""
+    if isinstance(plan, Task | Adventure):
+        stack, by_plan = oracle.sample(_as_columns([plan]), seed, trials, halt, record)
+        return Trials(stack.lines, by_plan[0] if record else {})
+    sampler: Any = pools if isinstance(plan, PoolQuestion) else actions
     tallies, rows = list[Tally](), []
-    for batch in _batches(plan, trials):
-        played = _sample_batch(plan, seed, batch, halt, record)
+    for batch in _batches(trials, sampler.most_trials(plan)):
+        played: Trials = sampler.sample(plan, seed, batch, halt, record)
         if len(batch) == len(trials):
             return played
         tallies = [merged(tallies), played.tally] if len(tallies) > 64 else [*tallies, played.tally]
@@ -49,6 +53,11 @@ def batch_keys(plans: Sequence[Plan]) -> Array:
     return np.zeros(len(plans), np.int64)
 
 
+def best_together(plan: object) -> int:
+    """How many plans that are alike with this one can share each throw of the dice."""
+    return SPREAD if isinstance(plan, Task | Adventure) else 1
+
+
 def made_alike(plans: Sequence[Plan], trials: int) -> Sequence[Plan]:
     """Plans with the same tallies, of which more may be alike, if that pays for so many trials."""
     if isinstance(plans[0], Adventure):
@@ -61,15 +70,10 @@ def sample_alike(
 ) -> tuple[Stack, list[Mapping[int, Array]]]:
     """What `sample` gives for each plan: their tallies, and their rows if any are recorded.
 
-    Small ones share their calls to the kernels, since between short calls threads queue for
-    Python's lock.
+    Oracle plans are played together, and are quickest in multiples of `best_together`.
     """
-    first = alike[0]
-    if isinstance(first, Task | Adventure) and next(_batches(first, trials)) == trials:
-        plans, room = _as_columns(alike), oracle.most_trials(first) // len(trials)
-        tables = (plans[start : start + room] for start in range(0, len(plans), room))
-        found = [oracle.sample(some, seed, trials, halt, record) for some in tables]
-        return Stack.below([stack for stack, _ in found]), [r for _, rows in found for r in rows]
+    if isinstance(alike[0], Task | Adventure):
+        return oracle.sample(_as_columns(alike), seed, trials, halt, record)
     played = [sample(plan, seed, trials, halt, record) for plan in alike]
     return Stack.of([one.tally for one in played]), [one.rows for one in played if record]
 
@@ -98,40 +102,13 @@ def solve(plan: Plan, halt: Array) -> Tally:
             assert_never(plan)
 
 
-def _sample_batch(
-    plan: Plan, seed: int, trials: range, halt: Array, record: Sequence[int]
-) -> Trials:
-    match plan:
-        case PoolQuestion():
-            return pools.sample(plan, seed, trials, halt, record)
-        case Action():
-            return actions.sample(plan, seed, trials, halt, record)
-        case Task() | Adventure():
-            tallies, rows = oracle.sample(_as_columns([plan]), seed, trials, halt, record)
-            return Trials(tallies.lines, rows[0] if record else {})
-        case _:
-            assert_never(plan)
-
-
 def _as_columns(plans: Sequence[Plan]) -> oracle.Alike:
     return cast(oracle.Alike, Columns.of(plans))
 
 
-def _most_trials(plan: Plan) -> int:
-    match plan:
-        case PoolQuestion():
-            return pools.most_trials(plan)
-        case Action():
-            return actions.most_trials(plan)
-        case Task() | Adventure():
-            return oracle.most_trials(plan)
-        case _:
-            assert_never(plan)
-
-
-def _batches(plan: Plan, trials: range) -> Iterator[range]:
+def _batches(trials: range, size: int) -> Iterator[range]:
     """No batch crosses a multiple of 2**32, because lanes hold only the low bits of a trial."""
-    size, start = _most_trials(plan), trials.start
+    start = trials.start
     while start < trials.stop:
         stop = min(start + size, trials.stop, (start >> 32) + 1 << 32)
         yield range(start, stop)

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sim.engine.dispatch import best_together
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.columns import firsts, joint
 from sim.errors import ScenarioError
@@ -44,6 +45,7 @@ class _Batch(NamedTuple):
     numbers: Array
     trials: range
     trial_effort: int
+    together: int  # how many units are quicker to play together than apart
 
     @property
     def unit_effort(self) -> int:
@@ -137,7 +139,10 @@ class Driver:
         batches, first_trial = [], totals.first_trial
         for alike in np.split(numbers, np.flatnonzero(np.diff(keys)) + 1):
             span = range(first_trial + int(totals.done[alike[0]]), first_trial + trials)
-            batches.append(_Batch(alike, span, totals.work.effort(totals.units[alike[0]])))
+            unit = totals.units[alike[0]]
+            together = 1 if self._saves_trials or self.options.exact else best_together(unit)
+            together = together if 2 * len(alike) > together else 1
+            batches.append(_Batch(alike, span, totals.work.effort(unit), together))
         return batches
 
     def _play_jobs(self, totals: Totals[Any], batches: list[_Batch], meter: Meter) -> None:
@@ -179,21 +184,24 @@ class Driver:
             yield _Job(totals.work, pieces, effort)
 
     def _parts(self, batch: _Batch, most_trials: int, threads: int) -> Iterator[_Batch]:
-        """Each has as many whole units as fit in a job, or else some trials of one."""
+        """Each has as many whole units as fit in a job, or else some trials of a few."""
         numbers, trials = batch.numbers, batch.trials
         while len(numbers):
             fitting = self._next_effort(threads) // batch.unit_effort
-            if count := min(fitting, most_trials // len(trials)):
+            count = min(fitting, most_trials // len(trials), len(numbers))
+            if count := count if count == len(numbers) else count - count % batch.together:
                 yield batch._replace(numbers=numbers[:count])
                 numbers = numbers[count:]
                 continue
-            left = trials
+            few, left = numbers[: batch.together], trials
             while left:
-                count = min(self._next_effort(threads) // batch.trial_effort, most_trials)
+                count = min(self._next_effort(threads) // batch.trial_effort, most_trials) // len(
+                    few
+                )
                 count = max(count - count % _LEAST_TRIALS, _LEAST_TRIALS)
-                yield _Batch(numbers[:1], left[:count], batch.trial_effort)
+                yield batch._replace(numbers=few, trials=left[:count])
                 left = left[count:]
-            numbers = numbers[1:]
+            numbers = numbers[len(few) :]
 
     def _next_effort(self, threads: int) -> int:
         """Jobs shrink near the end, so that all threads finish together."""

@@ -37,7 +37,7 @@ DAMAGE = {
 def test_the_kernels_stay_in_bounds():
     checking = {"env": os.environ | {"NUMBA_BOUNDSCHECK": "1"}, "cwd": ROOT, "capture_output": True}
     assert b"IndexError" in subprocess.run([sys.executable, "-c", OVERRUN], **checking).stderr
-    tests = [f"tests/engine/test_{name}.py" for name in ("agreement", "sizes", "pools")]
+    tests = [f"tests/engine/test_{name}.py" for name in ("agreement", "sizes", "pools", "backends")]
     quick = ["-q", "-n", "0", "-p", "no:cacheprovider", "-k", "not rule_book"]
     ran = subprocess.run([sys.executable, "-m", "pytest", *quick, *tests], **checking)
     assert ran.returncode == 0, ran.stdout.decode()
@@ -67,20 +67,20 @@ def test_ctrl_c_does_not_wait_for_the_first_compile(here):
         assert b"Traceback" not in first.stderr.read()
     assert first.returncode == 130
     sim.run(DUEL, trials=10)
-    assert list(jit.cache_folder().rglob("run_sampled._run*"))
-    assert not list(here.rglob("run_sampled._run*"))
+    assert list(jit.cache_folder().rglob("sampled._run*"))
+    assert not list(here.rglob("sampled._run*"))
 
 
 def test_an_edit_to_a_callee_or_a_flag_changes_the_cache(here):
     shutil.copytree(ROOT / "sim", "sim")
-    code = "import numpy, sim.engine.backends.sampled as m; print(m._run[numpy.uint8].folder)"
+    code = "import sim.engine.backends.sampled as m; print([*m._KERNELS.values()][0].folder)"
 
     def folder(**flags):
         env = os.environ | {"NUMBA_CACHE_DIR": str(here)} | flags
         return subprocess.check_output([sys.executable, "-c", code], env=env)
 
     folders = [folder(), folder(NUMBA_LOOP_VECTORIZE="0")]
-    for callee in ("dice.py", "vm/arithmetic.py"):
+    for callee in ("runtime/ars.py", "backends/arithmetic.py"):
         with (here / "sim" / "engine" / callee).open("a") as file:
             file.write("# edited\n")
         folders.append(folder())

@@ -1,32 +1,33 @@
+import ctypes
+import re
 from itertools import combinations
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 import pytest
+from llvmlite import ir
 
 import sim
 from sim.engine import dispatch
+from sim.engine.backends import native
 from sim.engine.measures import Measure
-from sim.engine.runtime import generator
+from sim.engine.runtime import ars, generator, jit
 from sim.engine.runtime.halt import new_halt
 from sim.engine.runtime.tally import merged
 from sim.scenario.cells import Cells
 from tests.support import EXAMPLES, assert_same_tables, assert_share, fight, row
 
 # The generator's known-answer vectors, published with Random123: counter, key, block.
+# They are for ten rounds, and the number of rounds is all that differs from our seven.
 VECTORS = [
-    ("0 0 0 0", "0 0", "6627e8d5 e169c58d bc57ac4c 9b00dbd8"),
-    ("ffffffff " * 4, "ffffffff " * 2, "408f276d 41c83b0e a20bc7c6 6d5451fd"),
+    ("0 0 0 0", "0 0 0 0", "8d73ee19 506401ef 13c2dbe4 0cbe9c0d"),
+    ("ffffffff " * 4, "ffffffff ffffffff 0 0", "bb3743b1 9f635551 ecbc87fc a19478a9"),
     (
         "243f6a88 85a308d3 13198a2e 03707344",
-        "a4093822 299f31d0",
-        "d16cfe09 94fdcceb 5001e420 24126ea1",
+        "a4093822 299f31d0 082efa98 ec4e6c89",
+        "a516e7d6 8357ad74 5b59b3ec 8763fff3",
     ),
-]
-NARROW_VECTORS = [
-    ("0 0", "0", "ff1dae59 6cd10df2"),
-    ("ffffffff ffffffff", "ffffffff", "2c3f628b ab4fd7ad"),
-    ("243f6a88 85a308d3", "13198a2e", "dd7ce038 f62a4c12"),
 ]
 SCENARIOS = [
     EXAMPLES / f"{name}.yaml"
@@ -34,24 +35,57 @@ SCENARIOS = [
 ]
 
 
+def halves_of(text):
+    return np.array([int(word, 16) for word in text.split()], "<u4").view("<u8")
+
+
+def generator_for(processor, rounds):
+    """A module with `draw(data)`. That is four counters, which become blocks, and then a key."""
+    long, module = ir.IntType(64), ir.Module()
+    kind = ir.FunctionType(ir.VoidType(), [long.as_pointer()])
+    builder = ir.IRBuilder(ir.Function(module, kind, "draw").append_basic_block())
+    (data,) = builder.function.args
+    key = [builder.load(builder.gep(data, [long(k)])) for k in (8, 9)]
+    counters = builder.bitcast(data, ir.VectorType(long, 8).as_pointer())
+    blocks = ars.emit_blocks(builder, key, builder.load(counters, align=1), processor, rounds)
+    builder.store(builder.bitcast(blocks, ir.VectorType(long, 8)), counters, align=1)
+    builder.ret_void()
+    return llvm.parse_assembly(str(module))
+
+
 @pytest.mark.parametrize("vector", VECTORS)
-def test_philox_gives_the_published_answers(vector):
-    counter, (low, high), block = ([int(word, 16) for word in text.split()] for text in vector)
-    found = generator.philox(tuple(map(np.uint64, counter)), np.uint64(high << 32 | low))
-    assert [int(word) & 0xFFFFFFFF for word in found] == block
+def test_the_generator_gives_the_published_answers(vector):
+    counter, key, block = map(halves_of, vector)
+    assert ars.block(tuple(key), tuple(counter), 10) == int.from_bytes(block.tobytes(), "little")
 
 
-@pytest.mark.parametrize("vector", NARROW_VECTORS)
-def test_narrow_philox_gives_the_published_answers(vector):
-    counter, key, block = ([int(word, 16) for word in text.split()] for text in vector)
-    found = generator.narrow_philox(*map(np.uint64, counter + key))
-    assert [int(word) & 0xFFFFFFFF for word in found] == block
+@pytest.mark.parametrize("without", ["nothing", "avx512", "vaes", "aes|crypto|avx"])
+def test_its_machine_code_gives_them_too_with_fewer_instructions(without):
+    triple, _, features = jit.target()
+    kept = [name for name in features.split(",") if "+" in name and not re.search(without, name)]
+    processor = jit.Target(triple, "", ",".join(kept))
+    engine = llvm.create_mcjit_compiler(generator_for(processor, 10), native.machine_for(processor))
+    engine.finalize_object()
+    draw = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(engine.get_function_address("draw"))
+    for counter, key, block in (map(halves_of, vector) for vector in VECTORS):
+        data = np.concatenate([counter] * 4 + [key])
+        draw(data.ctypes.data)
+        assert data[:8].tolist() == block.tolist() * 4
+
+
+@pytest.mark.parametrize("features", ["+neon,+aes", "+neon"])
+def test_the_generator_compiles_for_arm(features):
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    arm = jit.Target("aarch64-unknown-linux-gnu", "", features)
+    assembly = native.machine_for(arm).emit_assembly(generator_for(arm, ars.ROUNDS))
+    assert assembly.count("aese") == (4 * ars.ROUNDS if arm.has("aes") else 0)
 
 
 @numba.njit
-def faces_in_lanes(words, sides, die):
-    fractions, faces = np.empty(len(words), np.uint16), np.empty(len(words), np.uint16)
-    generator.grab_handfuls(words, sides, fractions)
+def faces_in_lanes(halves, sides, die):
+    fractions, faces = np.empty(halves.shape[1], np.uint16), np.empty(halves.shape[1], np.uint16)
+    generator.grab_handfuls(halves, sides, fractions)
     generator.read_die(fractions, sides, die, faces)
     return faces
 
@@ -67,7 +101,7 @@ def test_faces_read_in_lanes_are_those_of_plain_arithmetic(sides):
     words = np.resize(words, -(-len(words) // generator.FRACTIONS) * generator.FRACTIONS)
     way = words.astype(np.int64) * ways >> 32
     for die in (0, size - 1):
-        faces = faces_in_lanes(words, sides, die)
+        faces = faces_in_lanes(words.view(np.uint16).reshape(-1, 2).T.copy(), sides, die)
         assert (faces == way // sides ** (size - 1 - die) % sides + 1).all()
 
 
@@ -134,4 +168,4 @@ def test_a_seed_gives_the_dice_that_it_always_has():
     counts = [
         round(10_000 * figure) for figure in (pool["mean"], party["win"], party["turns_mean"])
     ]
-    assert (sim.engine.ENGINE_VERSION, counts) == (1, [183997, 7267, 44888])
+    assert (sim.engine.ENGINE_VERSION, counts) == (1, [184134, 7236, 44788])

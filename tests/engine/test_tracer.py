@@ -9,9 +9,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from sim.engine.backends.dice_ops import PADDING, Address
+from sim.engine.backends.dice_ops import Address
 from sim.engine.backends.exact import enumerate_outcomes
-from sim.engine.backends.sampled import TrialTable, run
+from sim.engine.backends.table import Part, Table
 from sim.engine.ir import ops, signed, tracer
 from sim.engine.ir.assembler import assemble
 from sim.engine.ir.formula import WHOLE_NUMBERS, Name, Operation, evaluate
@@ -60,11 +60,11 @@ def columns_for(spans, results):
 
 
 def sampled(program, columns):
-    fields = columns.astype(np.uint8 if program.highest <= 255 else np.uint16, order="C")
-    trials, numbers = np.arange(fields.shape[1] + PADDING, dtype=np.uint32), np.zeros((1, 1), int)
-    table = TrialTable(fields, trials, np.zeros(0, np.int32), numbers, numbers, new_halt())
-    totals = run(program, table, Address(np.uint64(SEED), np.uint64(0), 0, 0), fight=False)
-    return fields, totals[0]
+    (rows, trials), dtype = columns.shape, np.uint8 if program.highest <= 255 else np.uint16
+    table = Table(Part(slice(0, 1), range(trials), 1), rows, dtype, SEED, new_halt(), False)
+    table.fields[:, :trials] = columns
+    totals = table.run(program, np.zeros((1, 1), int))
+    return table.fields[:, :trials].copy(), totals[0]
 
 
 def solved(program, columns):

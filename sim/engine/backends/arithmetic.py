@@ -5,13 +5,13 @@ import numpy as np
 from sim.engine.ir import ops
 from sim.engine.ir.assembler import Program
 from sim.engine.runtime.arrays import Array
-from sim.engine.runtime.jit import helper, inline
-from sim.engine.runtime.simd import Vector, convert, filled, least, load, most, store, where
+from sim.engine.runtime.jit import inline, vector_helper
+from sim.engine.runtime.simd import Vector, convert, least, load, most, store, where
 
 LANES = 128  # of one vector. A step may run on to the next multiple of this, so rows need the room.
 
 
-@helper
+@vector_helper
 def calculate(code: Array, first: int, rows: Array, lanes: int) -> int:
     """Do the steps from line `first` on that are only arithmetic. Returns the line after them."""
     for line in range(first, len(code)):
@@ -78,7 +78,8 @@ def _divided(values: Vector, divisors: Vector) -> Vector:
 
 
 @inline
-def _constant(line: Array, numbers: Array, turn: int) -> int:
+def constant_of(line: Array, numbers: Array, turn: int) -> int:
+    """The value of a line that is the same in all the trials of a cell."""
     value: int = line[2] if line[0] == ops.FILL else numbers[line[2]]
     return min(max(turn - value, 0), line[3]) if line[0] == ops.TURN else value
 
@@ -86,26 +87,4 @@ def _constant(line: Array, numbers: Array, turn: int) -> int:
 def turn_inputs(program: Program, numbers: Array, turns: int) -> list[list[int]]:
     """For each turn from the first, all that the program is told about which turn it is."""
     lines = program.code[program.code[:, 0] == ops.TURN].tolist()
-    return [[_constant(line, numbers, turn) for line in lines] for turn in range(1, turns + 1)]
-
-
-@helper
-def fill_constants(code: Array, numbers: Array, turn: int, rows: Array, lanes: int) -> None:
-    """Run the lines that give the same value in every lane."""
-    for k in range(len(code)):
-        out, value = code[k, 1], filled(_constant(code[k], numbers, turn), rows, LANES)
-        for i in range(0, lanes, LANES):
-            store(rows, (out, i), value)
-
-
-@helper
-def copy(source: Array, out: Array) -> None:
-    for i in range(len(out)):
-        out[i] = source[i]
-
-
-@helper
-def gather(source: Array, chosen: Array, out: Array) -> None:
-    """Safe in place, as long as `chosen` ascends."""
-    for i in range(len(chosen)):
-        out[i] = source[chosen[i]]
+    return [[constant_of(line, numbers, turn) for line in lines] for turn in range(1, turns + 1)]

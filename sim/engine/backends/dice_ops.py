@@ -1,12 +1,15 @@
 """The steps of a program that roll dice, and the addresses of those dice.
 
-A die's address is the seed, trial, fight, turn, *stream* and its number in that stream. A stream
-is one purpose (rolling, rerolling, aiming) of one position on one side, on one *occasion*: 0 for a
-combatant's own roll in a turn, and another number for each roll of a power or a task step.
+A die's address is the seed, the trial, the loop, the turn, a *stream* and its number in that
+stream. A stream is any number below 2**63, and means nothing here. Each stream has a row of dice,
+and one pick that is independent of them.
 
-All of that but the trial is the same in every lane, so wide Philox boils it down, once, to a key
-for narrow Philox, which costs each lane half as much. A narrow block has a word each for two
-neighbouring positions. The hero and the foe at a position take half of the word's dice each.
+Eight streams that differ only in their lowest three bits share the generator's blocks, so rolling
+them one after another is cheap. Two neighbours take half of one word's handful each. A pick is
+made from a whole word, but its low half so seldom matters that it is drawn only when it might.
+
+The lanes of a strip are trials or, if they are *spread*, CELLS cells of each trial. Those meet the
+same dice, so dice are drawn for each trial and not for each lane.
 """
 
 from typing import Any, NamedTuple
@@ -14,157 +17,245 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from sim.engine.backends.arithmetic import LANES
-from sim.engine.runtime import generator
-from sim.engine.runtime.arrays import Array
-from sim.engine.runtime.generator import FRACTIONS, Block, u16, u64
-from sim.engine.runtime.jit import array, helper, inline, register_bytes
+from sim.engine.runtime import ars, generator
+from sim.engine.runtime.arrays import Array, scratch
+from sim.engine.runtime.ars import DRAWN
+from sim.engine.runtime.generator import carries, handful_size, ways_of
+from sim.engine.runtime.jit import array, inline, variable, vector_helper
 from sim.engine.runtime.simd import (
+    Vector,
+    bits,
     convert,
     filled,
     high_product,
     load,
     most,
     most_lane,
+    narrowed,
     store,
-    view,
     where,
 )
+from sim.engine.runtime.tally import SPREAD
 
-ROLLING, REROLLING, AIMING = range(3)
-PURPOSES = 4  # Each side aims with words of its own.
-PADDING = LANES  # spare lanes after those that are live
-# Lanes at a time. Four registers of Philox keep the multiplier busy, and more would spill.
-_BLOCKS = register_bytes() // 2
-_PAIRS = _BLOCKS // 2
+CELLS = SPREAD  # that can share a trial's dice; also the lanes of every vector here
+
+# The blocks of a stream are numbered. Those for its dice count from 2, one for each handful.
+_PICK_HIGH, _PICK_LOW, _FIRST_HANDFUL = 0, 1, 2
+_SLOTS = 64
+_LANE_NUMBERS = np.arange(CELLS, dtype=np.uint8)
 
 
 class Address(NamedTuple):
-    """What all the lanes of one turn share."""
+    """What all the lanes of a strip share."""
 
-    seed: u64
-    trial: u64  # any trial of the run: only the bits above the low 32 count
-    fight: int
-    turn: int
+    seed: np.uint64
+    trial: np.uint64  # below 2**48. Each lane adds an offset of its own.
+    loop: int  # which of a trial's loops this is
+    turn: int  # of that loop
+
+
+class Lanes(NamedTuple):
+    """Which trials the lanes of a strip are playing."""
+
+    at: Address
+    offsets: Array  # of each trial from `at.trial`, and at least CELLS more that mean nothing
+    trials: int
+    spread: int  # lanes for each trial: 1, or CELLS
 
 
 class DiceBuffers(NamedTuple):
-    """Room to roll dice in. `halves` and `held` have a *slot* for each handful and purpose."""
+    """Room to roll dice in. The blocks that were drawn last are kept, each in a *slot*."""
 
-    halves: Array  # four rows a slot: the low and the high half of each word of its latest block
-    held: Array  # which block each slot holds, or -1
-    faces: Array  # a row a die: its face, or 0 in a lane that doesn't roll it
+    halves: Array  # a column for each trial; eight rows for each slot, and eight for low halves
+    held: Array  # for each slot, the number of its block and its first stream; or -1
+    faces: Array  # three rows, for spreading three dice over the cells of their trials
+
+
+def new_buffers(lanes: int) -> DiceBuffers:
+    halves, held = scratch(np.uint16, 8 * _SLOTS + 8, lanes), np.empty((_SLOTS, 2), np.int64)
+    return DiceBuffers(halves, held, scratch(np.int8, 3, CELLS))
+
+
+def buffers_type() -> Any:
+    parts = array(np.uint16, 2), array(np.int64, 2), array(np.int8, 2)
+    return types.NamedTuple(parts, DiceBuffers)
 
 
 def address_type() -> Any:
     return types.NamedTuple((types.uint64, types.uint64, types.int64, types.int64), Address)
 
 
-def buffers_type(dtype: Any) -> Any:
-    return types.NamedTuple((array(np.uint16, 2), array(np.int64), array(dtype, 2)), DiceBuffers)
-
-
 def stream(purpose: int, side: int, position: int, occasion: int) -> int:
-    """Its lowest bit chooses half of a word, the next one the word, and the others the block."""
-    if purpose == AIMING:
-        purpose, side = AIMING + side, 0
+    """A stream from its parts. Those of both sides at four positions in a row share blocks."""
     return occasion << 14 | purpose << 12 | position << 1 | side
 
 
-@helper
-def _key(at: Address, stream: int, handful: int) -> Block:
-    turn, block = u64(at.fight << 16 | at.turn), u64(handful << 16 | stream >> 2 & 0xFFF)
-    trial = at.trial >> u64(32) | u64(stream >> 46 << 15)  # Trials stay below 2 ** 47.
-    return generator.philox((trial, turn, block, u64(stream >> 14)), at.seed)
+@inline
+def _key_and_counter(at: Address, stream: int, block: int) -> tuple[ars.Pair, ars.Pair]:
+    key = at.seed, np.uint64(at.loop << 32 | at.turn)
+    return key, (at.trial | np.uint64(block << 48), np.uint64(stream >> 3))
 
 
 @inline
-def _block(first: Any, trial: Any, key: u64) -> tuple[Any, Any]:
-    # In the second word, the one part that varies by lane meets the fewest multiplications.
-    return generator.narrow_philox(first, trial, key)
+def _share(sides: int) -> int:
+    """How many dice of a word each of its two streams takes. A die has up to 100 sides."""
+    return min(handful_size(sides) // 2, 3)
 
 
-def word_at(at: Address, stream: int, handful: int) -> u64:
-    """One word of the trial `at.trial`, for replays."""
-    first, key, _, _ = _key(at, stream, handful)
-    return u64(_block(first, u64(at.trial), key)[stream >> 1 & 1] & u64(0xFFFFFFFF))
+def _half_at(at: Address, stream: int, block: int) -> int:
+    return ars.block(*_key_and_counter(at, stream, block)) >> 16 * (stream & 7) & 0xFFFF
 
 
 def face_at(at: Address, stream: int, die: int, sides: int) -> int:
-    """One face of the trial `at.trial`, for replays."""
-    half = generator.handful_size(sides) // 2
-    return generator.face_in(
-        word_at(at, stream, die // half), sides, (stream & 1) * half + die % half
+    """One face, from 1, in the trial `at.trial`. Replays use this."""
+    share = _share(sides)
+    low, high = (_half_at(at, s, _FIRST_HANDFUL + die // share) for s in (stream & ~1, stream | 1))
+    return generator.face_in(high << 16 | low, sides, (stream & 1) * share + die % share)
+
+
+def pick_at(at: Address, stream: int, among: int) -> int:
+    """One of 0 to among - 1, in the trial `at.trial`. Replays use this."""
+    return (_half_at(at, stream, _PICK_HIGH) << 16 | _half_at(at, stream, _PICK_LOW)) * among >> 32
+
+
+@inline
+def forget_blocks(buffers: DiceBuffers) -> None:
+    """Call this before rolling for other trials, or at another address."""
+    for slot in range(_SLOTS):
+        buffers.held[slot, 0] = -1
+
+
+@vector_helper
+def _draw(halves: Array, row: int, lanes: Lanes, stream: int, block: int) -> None:
+    key, counter = _key_and_counter(lanes.at, stream, block)
+    for i in range(0, lanes.trials, DRAWN):
+        ars.store_blocks(halves, (row, i), key, counter, load(lanes.offsets, i, DRAWN))
+
+
+@vector_helper
+def _rows_of(buffers: DiceBuffers, lanes: Lanes, stream: int, block: int) -> int:
+    """The first of the eight rows that hold a block. It is drawn unless a slot still has it.
+
+    Each number of block has two slots, since programs often take turns between two sets of streams.
+    """
+    held, slot = buffers.held, 2 * block % _SLOTS
+    if held[slot, 0] >= 0 and (held[slot, 0] != block or held[slot, 1] != stream >> 3):
+        slot += 1
+    if held[slot, 0] != block or held[slot, 1] != stream >> 3:
+        held[slot, 0], held[slot, 1] = block, stream >> 3
+        _draw(buffers.halves, 8 * slot, lanes, stream, block)
+    return 8 * slot
+
+
+@vector_helper
+def largest(rows: Array, row: int, out: int, lanes: Lanes) -> int:
+    """The largest value in a row, which is copied to the row `out` on the way."""
+    live = lanes.trials * lanes.spread
+    found = filled(0, rows, CELLS)
+    for i in range(0, live, CELLS):
+        values = load(rows, (row, i), CELLS)
+        if i + CELLS > live:  # The spare lanes may hold anything.
+            values = where(load(_LANE_NUMBERS, 0, CELLS) < live - i, values, 0)
+        store(rows, (out, i), values)
+        found = most(found, values)
+    value: int = most_lane(found)
+    return value
+
+
+@vector_helper
+def count(
+    roll: Array,
+    one: Array,
+    other: Array,
+    dice: int,
+    rows: Array,
+    lanes: Lanes,
+    buffers: DiceBuffers,
+) -> None:
+    """Run two COUNT lines of a ROLL line in which no lane has more than so many `dice`.
+
+    Reading the dice is most of the work, so it is done for two counts at once.
+    """
+    stream, sides, halves, faces = roll[3], roll[4], buffers.halves, buffers.faces
+    share, block = _share(sides), variable(_FIRST_HANDFUL)
+    ways, skipped = ways_of(sides, handful_size(sides)), ways_of(sides, (stream & 1) * share)
+    for i in range(0, 0 if dice else lanes.trials * lanes.spread, CELLS):
+        store(rows, (one[1], i), filled(0, rows, CELLS))
+        store(rows, (other[1], i), filled(0, rows, CELLS))
+    for first in range(0, dice, share):
+        word = _rows_of(buffers, lanes, stream, block) + (stream & 6)
+        counting = _Counting(
+            roll[1], one[1], one[3], other[1], other[3], first, min(share, dice - first)
+        )
+        for i in range(0, lanes.trials, CELLS):
+            low, high = load(halves, (word, i), CELLS), load(halves, (word + 1, i), CELLS)
+            fraction = (high + carries(low, high, ways)) * skipped
+            a = narrowed(high_product(fraction, sides))
+            b = narrowed(high_product(fraction * sides, sides))
+            c = narrowed(high_product(fraction * (sides * sides), sides))
+            if lanes.spread == 1:
+                _count_three(counting, (a, b, c), rows, i)
+                continue
+            store(faces, (0, 0), a)
+            store(faces, (1, 0), b)
+            store(faces, (2, 0), c)
+            for k in range(lanes.trials):
+                a, b = filled(faces[0, k], faces, CELLS), filled(faces[1, k], faces, CELLS)
+                _count_three(counting, (a, b, filled(faces[2, k], faces, CELLS)), rows, CELLS * k)
+        block += 1
+
+
+class _Counting(NamedTuple):
+    pools: int  # row
+    one: int  # the row of one count,
+    one_face: int  # and the lowest face that it counts
+    other: int
+    other_face: int
+    first: int  # die
+    dice: int  # that count, from that one on: 1, 2 or 3
+
+
+@inline
+def _count_three(of: _Counting, faces: tuple[Vector, Vector, Vector], rows: Array, i: int) -> None:
+    """Add three dice to two counts, in one vector. Their faces count from 0."""
+    pools, one, other = (
+        load(rows, (of.pools, i), CELLS),
+        filled(0, rows, CELLS),
+        filled(0, rows, CELLS),
     )
-
-
-@helper
-def _draw(buffers: DiceBuffers, trials: Array, at: Address, stream: int, handful: int) -> int:
-    """The first of this word's two rows in `halves`. It is drawn unless a neighbour's just was."""
-    slot, halves = handful * PURPOSES + (stream >> 12 & 3), buffers.halves
-    if buffers.held[slot] != stream >> 2:
-        buffers.held[slot], key = stream >> 2, _key(at, stream, handful)
-        first = filled(key[0], u64, _PAIRS)
-        for i in range(0, len(trials) - PADDING, _BLOCKS):
-            pairs = view(load(trials, i, _BLOCKS), u64)
-            even, odd = _block(first, pairs, key[1]), _block(first, pairs >> 32, key[1])
-            one, other = (
-                generator.interleaved(even[0], odd[0]),
-                generator.interleaved(even[1], odd[1]),
-            )
-            store(halves, (4 * slot, i), one)
-            store(halves, (4 * slot + 1, i), one >> 16)
-            store(halves, (4 * slot + 2, i), other)
-            store(halves, (4 * slot + 3, i), other >> 16)
-    return 4 * slot + (stream & 2)
-
-
-@helper
-def roll(line: Array, rows: Array, buffers: DiceBuffers, trials: Array, at: Address) -> int:
-    """Fill `buffers.faces`, and return how many of its rows that took."""
-    pool, stream, sides, live = line[2], line[3], line[4], len(trials) - PADDING
-    halves, faces, largest = buffers.halves, buffers.faces, _largest(rows, pool, live)
-    half = generator.handful_size(sides) // 2
-    ways = generator.ways_of(sides, generator.handful_size(sides))
-    skipped = generator.ways_of(sides, (stream & 1) * half)  # A foe takes the second half.
-    for handful in range(-(-largest // half)):
-        word, first = _draw(buffers, trials, at, stream, handful), handful * half
-        for i in range(0, live, FRACTIONS):
-            low, high = load(halves, (word, i), FRACTIONS), load(halves, (word + 1, i), FRACTIONS)
-            fraction = (high + generator.carries(low, high, ways)) * skipped
-            dice_rolled = load(rows, (pool, i), FRACTIONS)
-            for die in range(first, min(first + half, largest)):
-                face = convert(high_product(fraction, sides), faces) + 1
-                store(faces, (die, i), where(dice_rolled > die, face, 0))
-                fraction = fraction * sides
-    return largest
+    if of.first:
+        one, other = load(rows, (of.one, i), CELLS), load(rows, (of.other, i), CELLS)
+    for die in range(3):
+        step, face = int(die < of.dice), where(pools > of.first + die, faces[die], -1)
+        one = where(face > of.one_face - 2, one + step, one)
+        other = where(face > of.other_face - 2, other + step, other)
+    store(rows, (of.one, i), one)
+    store(rows, (of.other, i), other)
 
 
 @inline
-def _largest(rows: Array, row: int, live: int) -> int:
-    largest = filled(0, rows, LANES)
-    store(rows, (row, live), largest)  # The spare lanes may hold anything until now.
-    for i in range(0, live, LANES):
-        largest = most(largest, load(rows, (row, i), LANES))
-    found: int = most_lane(largest)
-    return found
+def _by_lane(by_trial: Array, row: int, i: int, spread: int) -> Vector:
+    """For the vector of lanes from `i`, the values of their trials."""
+    if spread > 1:
+        return filled(by_trial[row, np.uint64(i) // np.uint64(CELLS)], by_trial, CELLS)
+    return load(by_trial, (row, i), CELLS)
 
 
-@inline
-def count(line: Array, rows: Array, faces: Array, rolled: int, live: int) -> None:
-    out, least_face = line[1], line[3]
-    for i in range(0, live, LANES):
-        found = filled(0, rows, LANES)
-        for die in range(rolled):
-            found = found + convert(load(faces, (die, i), LANES) >= least_face, rows)
-        store(rows, (out, i), found)
-
-
-@helper
-def pick(line: Array, rows: Array, buffers: DiceBuffers, trials: Array, at: Address) -> None:
-    """The same as `generator.below`, by halves."""
-    out, word, halves = line[1], _draw(buffers, trials, at, line[3], 0), buffers.halves
-    for i in range(0, len(trials) - PADDING, FRACTIONS):
-        low, high = load(halves, (word, i), FRACTIONS), load(halves, (word + 1, i), FRACTIONS)
-        among = convert(load(rows, (line[2], i), FRACTIONS), u16)
-        store(rows, (out, i), high_product(high, among) + generator.carries(low, high, among))
+@vector_helper
+def pick(line: Array, rows: Array, lanes: Lanes, buffers: DiceBuffers) -> None:
+    out, stream, halves, spread = line[1], line[3], buffers.halves, lanes.spread
+    if largest(rows, line[2], out, lanes) < 2:
+        for i in range(0, lanes.trials * lanes.spread, CELLS):
+            store(rows, (out, i), filled(0, rows, CELLS))
+        return
+    highs, lows = _rows_of(buffers, lanes, stream, variable(_PICK_HIGH)), len(halves) - 8
+    for i in range(0, lanes.trials * lanes.spread, CELLS):
+        high = _by_lane(halves, highs + (stream & 7), i, spread)
+        among = convert(load(rows, (out, i), CELLS), np.uint16)
+        picked, rest = high_product(high, among), high * among
+        if bits(rest + among < rest):
+            these = Lanes(lanes.at, lanes.offsets[i // spread :], CELLS // spread, spread)
+            _draw(halves, lows, these, stream, variable(_PICK_LOW))
+            low = _by_lane(halves, lows + (stream & 7), variable(0), spread)
+            picked = picked + carries(low, high, among)
+        store(rows, (out, i), picked)

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from sim.engine.backends.arithmetic import LANES, calculate, copy, fill_constants, gather
+from sim.engine.backends.arithmetic import LANES, calculate, constant_of
 from sim.engine.ir import ops
 from sim.engine.ir.assembler import Program, program_type
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.halt import Budget, TooLargeError
 from sim.engine.runtime.jit import array, helper, kernel, maker
+from sim.engine.runtime.simd import filled, store
 
 MOST_BYTES = 256 << 20
 _VALUE_OPERANDS = np.array(ops.VALUE_OPERANDS)
@@ -54,6 +55,28 @@ def enumerate_outcomes(
     if len(found) == 1:
         return found[0]
     return Transitions(*(np.hstack(parts) for parts in zip(*found, strict=True)))
+
+
+@helper
+def _fill_constants(code: Array, numbers: Array, turn: int, rows: Array, lanes: int) -> None:
+    """Run the lines that give the same value in every lane."""
+    for k in range(len(code)):
+        out, value = code[k, 1], filled(constant_of(code[k], numbers, turn), rows, LANES)
+        for i in range(0, lanes, LANES):
+            store(rows, (out, i), value)
+
+
+@helper
+def _copy(source: Array, out: Array) -> None:
+    for i in range(len(out)):
+        out[i] = source[i]
+
+
+@helper
+def _gather(source: Array, chosen: Array, out: Array) -> None:
+    """Safe in place, as long as `chosen` ascends."""
+    for i in range(len(chosen)):
+        out[i] = source[chosen[i]]
 
 
 @helper
@@ -175,8 +198,8 @@ def _fill_binomial(odds: Array, chance: float) -> None:
 
 @helper
 def _reorder(row: Array, chosen: Array, spare: Array) -> None:
-    gather(row, chosen, spare)
-    copy(spare, row[: len(chosen)])
+    _gather(row, chosen, spare)
+    _copy(spare, row[: len(chosen)])
 
 
 @helper
@@ -201,9 +224,9 @@ def _enumerate(
     code, results = program.code[program.constants :], program.stores[:, 0].copy()
     lanes, work = states.shape[1], room
     rows, each = np.empty((program.registers + 1, room + LANES), np.uint16), _new_lane_state(room)
-    fill_constants(program.code[: program.constants], numbers, turn, rows, room)
+    _fill_constants(program.code[: program.constants], numbers, turn, rows, room)
     for k in range(len(program.loads)):
-        copy(states[program.loads[k, 1]], rows[program.loads[k, 0]][:lanes])
+        _copy(states[program.loads[k, 1]], rows[program.loads[k, 0]][:lanes])
     for i in range(lanes):
         each.source[i], each.chance[i] = i, 1
     # Only rows that depend on the dice can differ between the lanes of one source.
@@ -241,11 +264,11 @@ def _enumerate(
     kinds = _merge(rows, results, each, lanes)
     after = np.empty((len(states), kinds), np.uint16)
     source = np.empty(kinds, np.uint32)
-    gather(each.source, each.parent[:kinds], source)
+    _gather(each.source, each.parent[:kinds], source)
     for field in range(len(states)):
-        gather(states[field], source, after[field])
+        _gather(states[field], source, after[field])
     for k in range(len(results)):
-        gather(rows[results[k]], each.parent[:kinds], after[program.stores[k, 1]])
+        _gather(rows[results[k]], each.parent[:kinds], after[program.stores[k, 1]])
     return source, each.sums[:kinds].copy(), after, work + lanes * 40
 
 

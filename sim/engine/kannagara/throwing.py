@@ -2,36 +2,32 @@
 
 A die's address is the seed, the trial, the side, the pool (a term of a sum, or a step of an
 action), which roll of that pool it is, the *throw* (first, reroll, first explosion, second, ...)
-and the die's number. One Philox block holds a word each for four trials, a quarter of a *run* of
-trials apart. An action's trials don't stay in order, so each of them draws a block of its own, from
-narrow Philox, whose key is the rest of the address.
+and the die's number. A word's low and high half come from two of the generator's blocks, each of
+which serves eight trials in a row. An action's trials don't stay in order, so there each trial has
+a block of its own.
 """
 
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numba import types
 
 from sim.engine.kannagara.pool import Pool, explodes
-from sim.engine.runtime import generator
+from sim.engine.runtime import ars, generator
 from sim.engine.runtime.arrays import Array, kept_by_thread, rounded_up, scratch
-from sim.engine.runtime.generator import Block, u64
-from sim.engine.runtime.jit import array, helper, inline, register_bytes
-from sim.engine.runtime.simd import filled, load, store, view
+from sim.engine.runtime.ars import DRAWN
+from sim.engine.runtime.jit import array, helper, inline
+from sim.engine.runtime.simd import load, store
 
 RUN = 1024
-QUARTER = RUN // 4
 FIRST_THROW, REROLL = 0, 1  # The nth explosion is throw REROLL + n.
 KEGARE = 1 << 8  # The throw for the first point spent. Those for later points follow it.
 NOT_COUNTED = -1
 FEW_DICE = 8  # `Buffers.values` always has this many rows at least.
 DTYPES = (np.uint8, np.int32)  # that `dtype_for` chooses from
 EVERY_TRIAL = np.empty(0, np.uint32)
-_LOW = u64(0xFFFFFFFF)
-_LANES = np.arange(QUARTER, dtype=np.uint32)
-_BLOCKS = register_bytes() // 4  # at a time: two registers for each word
-_NARROW_BLOCKS = 2 * _BLOCKS
+u64: TypeAlias = np.uint64
 inline(rounded_up)  # The modules of these two do without Numba, so they are marked here.
 inline(explodes)
 
@@ -64,7 +60,7 @@ class PoolNumbers(NamedTuple):
 class Buffers(NamedTuple):
     """Working memory for one run of trials. Each array has a lane a trial."""
 
-    words: Array
+    halves: Array  # of the words: a row of low ones, a row of high ones, and six spare rows
     fractions: Array
     values: Array  # a row a die, and rows of zeros up to a multiple of four
     spare: Array
@@ -74,14 +70,12 @@ class Buffers(NamedTuple):
 def face_at(at: Address, throw: int, die: int, sides: int) -> int:
     """One face of one trial, for replays."""
     handful, within = divmod(die, generator.handful_size(sides))
+    key, counter = _key_and_counter(at, throw, handful)
     if at.in_action:
-        first, key = _narrow_key(at, throw, handful)
-        return generator.face_in(
-            generator.narrow_philox(first, at.trial & _LOW, key)[0], sides, within
-        )
-    word, lane = divmod(int(at.trial) % RUN, QUARTER)
-    block = generator.philox(_counter(at, at.trial // u64(RUN), u64(lane), throw, handful), at.seed)
-    return generator.face_in(block[word], sides, within)
+        return generator.face_in(ars.block(key, (at.trial, counter[1])), sides, within)
+    blocks = (ars.block(key, (counter[0], counter[1] | u64(half))) for half in (0, 1))
+    low, high = (block >> 16 * (int(at.trial) % 8) & 0xFFFF for block in blocks)
+    return generator.face_in(high << 16 | low, sides, within)
 
 
 def start_of_run(at: Address) -> tuple[Address, int]:
@@ -113,9 +107,9 @@ def rows_for(count: int) -> int:
 @kept_by_thread
 def buffers_for(count: int, dtype: Any) -> Buffers:
     """Room for `count` dice."""
-    words, fractions = scratch(np.uint32, 1, RUN)[0], scratch(np.uint16, 1, RUN)[0]
+    halves, fractions = scratch(np.uint16, 8, RUN), scratch(np.uint16, 1, RUN)[0]
     values, spare = scratch(dtype, rows_for(count), RUN), scratch(dtype, 16, RUN)
-    return Buffers(words, fractions, values, spare, EVERY_TRIAL)
+    return Buffers(halves, fractions, values, spare, EVERY_TRIAL)
 
 
 @inline
@@ -125,51 +119,27 @@ def later(at: Address, trials: int) -> Address:
 
 
 @inline
-def _counter(at: Address, run: u64, lane: Any, throw: int, handful: int) -> Block:
-    ours = u64(1 << 31 | at.side << 30 | at.roll << 16 | throw)  # The top bit is never Oracle's.
-    return ours, lane, run, u64(at.pool << 16 | handful)
+def _key_and_counter(at: Address, throw: int, handful: int) -> tuple[ars.Pair, ars.Pair]:
+    """For the low halves of eight trials. No key of a program's dice has bit 62 set."""
+    ours = u64(1 << 62 | at.in_action << 61 | at.side << 48 | at.pool << 32 | at.roll)
+    return (at.seed, ours), (at.trial >> u64(3), u64(throw << 32 | handful << 1))
 
 
 @helper
 def throw_handful(buffers: Buffers, at: Address, throw: int, handful: int, sides: int) -> None:
     """Fills in `buffers.fractions`, from which `generator.read_die` reads the faces."""
+    halves, chosen = buffers.halves, buffers.chosen
+    key, (first, row) = _key_and_counter(at, throw, handful)
     if at.in_action:
-        _draw_chosen(buffers.words, buffers.chosen, at, throw, handful)
+        counter = at.trial >> u64(32) << u64(32), row
+        for i in range(0, len(chosen), DRAWN):
+            ars.store_blocks(halves, (0, i), key, counter, load(chosen, i, DRAWN))
     else:
-        _draw_run(buffers.words, at, throw, handful)
-    generator.grab_handfuls(buffers.words, sides, buffers.fractions[:RUN])
-
-
-@inline
-def _draw_run(words: Array, at: Address, throw: int, handful: int) -> None:
-    run = at.trial // u64(RUN)
-    for i in range(0, QUARTER, _BLOCKS):
-        pairs = view(load(_LANES, i, _BLOCKS), u64)
-        even = generator.philox(_counter(at, run, pairs, throw, handful), at.seed)
-        odd = generator.philox(_counter(at, run, pairs >> 32, throw, handful), at.seed)
-        store(words, i, generator.interleaved(even[0], odd[0]))
-        store(words, QUARTER + i, generator.interleaved(even[1], odd[1]))
-        store(words, 2 * QUARTER + i, generator.interleaved(even[2], odd[2]))
-        store(words, 3 * QUARTER + i, generator.interleaved(even[3], odd[3]))
-
-
-@inline
-def _narrow_key(at: Address, throw: int, handful: int) -> tuple[u64, u64]:
-    """The first word of a narrow counter, and its key. No pool has the lane QUARTER."""
-    counter = _counter(at, at.trial >> u64(32), u64(QUARTER), throw, handful)
-    first, key, _, _ = generator.philox(counter, at.seed)
-    return first, key
-
-
-@inline
-def _draw_chosen(words: Array, chosen: Array, at: Address, throw: int, handful: int) -> None:
-    word, key = _narrow_key(at, throw, handful)
-    first = filled(word, u64, _BLOCKS)
-    for i in range(0, len(chosen), _NARROW_BLOCKS):
-        pairs = view(load(chosen, i, _NARROW_BLOCKS), u64)
-        even = generator.narrow_philox(first, pairs, key)
-        odd = generator.narrow_philox(first, pairs >> 32, key)
-        store(words, i, generator.interleaved(even[0], odd[0]))
+        for i in range(0, RUN, DRAWN):
+            trials = first + u64(i >> 3)
+            store(halves, (0, i), ars.blocks_in_order(key, (trials, row)))
+            store(halves, (1, i), ars.blocks_in_order(key, (trials, row | u64(1))))
+    generator.grab_handfuls(halves, sides, buffers.fractions[:RUN])
 
 
 @helper
@@ -225,7 +195,7 @@ def throw_run(
     `again` has the faces to reroll. With None, rerolls and explosions aren't even compiled.
     """
     chosen = whole.chosen[first : first + RUN]
-    buffers = Buffers(whole.words, whole.fractions, whole.values, whole.spare, chosen)
+    buffers = Buffers(whole.halves, whole.fractions, whole.values, whole.spare, chosen)
     at, size = later(start, 0 if start.in_action else first), generator.handful_size(pool.sides)
     for handful in range(-(-pool.dice // size)):
         values = buffers.values[handful * size : min((handful + 1) * size, pool.dice)]
@@ -247,5 +217,5 @@ ADDRESS_TYPE = types.NamedTuple(
 
 def buffers_type(dtype: Any) -> Any:
     """The Numba type of `Buffers`."""
-    words, rows = array(np.uint32), array(dtype, 2)
-    return types.NamedTuple((words, array(np.uint16), rows, rows, words), Buffers)
+    parts = array(np.uint16, 2), array(np.uint16), *[array(dtype, 2)] * 2, array(np.uint32)
+    return types.NamedTuple(parts, Buffers)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol, TypeAlias, cast
 
-from sim.engine.backends.dice_ops import Address, face_at, word_at
+from sim.engine.backends.dice_ops import Address, face_at, pick_at
 from sim.engine.ir.tracer import Value
 from sim.engine.oracle.compile.dice import stream_number
 from sim.engine.oracle.plan import CombatantPlan, Fight
@@ -11,7 +11,6 @@ from sim.engine.oracle.rules.adventure import Entrant, Event
 from sim.engine.oracle.rules.dice import Dice, Stream
 from sim.engine.oracle.rules.state import Clock, Game, State
 from sim.engine.oracle.rules.turn import Turn, ending, goes_on
-from sim.engine.runtime import generator
 
 
 class Faces(Protocol):
@@ -35,7 +34,7 @@ class KnownDice(Dice):
         return [sum(face in run for face in faces) for run in runs]
 
     def _pick(self, stream: Stream, among: Value) -> Value:
-        return int(generator.below(word_at(self.at, stream_number(stream), 0), among))
+        return pick_at(self.at, stream_number(stream), cast(int, among))
 
     def _seeded(self, stream: Stream, die: int) -> int:
         return face_at(self.at, stream_number(stream), die, self.sides)
@@ -86,4 +85,4 @@ class Replayer:
         return state, ending(state, fight)
 
     def _dice_at(self, fight: int, turn: int) -> KnownDice:
-        return KnownDice(self._trial._replace(fight=fight, turn=turn), self._sides, self._faces)
+        return KnownDice(self._trial._replace(loop=fight, turn=turn), self._sides, self._faces)

@@ -1,13 +1,12 @@
-"""Sample a task or an adventure: run its programs over a table of trials."""
+"""Sample a task or an adventure: run its programs over tables of trials."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 import numpy as np
 
-from sim.engine.backends.dice_ops import PADDING, Address
-from sim.engine.backends.sampled import TrialTable, run
-from sim.engine.measures import FIRST_COMBATANT, Measure
+from sim.engine.backends.table import Table, parts
+from sim.engine.measures import Measure
 from sim.engine.oracle.compile.numbers import cell_numbers
 from sim.engine.oracle.compile.programs import Programs, Segment, programs_for
 from sim.engine.oracle.compile.shape import shape_of
@@ -15,114 +14,56 @@ from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.columns import Columns
 from sim.engine.runtime.stack import Stack, summed
-from sim.engine.runtime.tally import count_rows
 
 Alike: TypeAlias = Columns[Adventure] | Columns[Task]
-
-TABLE_BYTES = 8 << 20
-_COUNTING = np.arange(TABLE_BYTES // 16, dtype=np.uint32)  # Adding to it is quicker than counting.
-
-
-def most_trials(plan: Adventure | Task) -> int:
-    """How many trials to sample at once, so that the table stays in the processor's caches."""
-    return max(TABLE_BYTES // (16 + 2 * len(plan.combatants)) // 4096, 1) * 4096
 
 
 def sample(
     alike: Alike, seed: int, trials: range, halt: Array, record: Sequence[int]
 ) -> tuple[Stack, list[Mapping[int, Array]]]:
     """The same trials of some plans of one shape: their tallies, and any rows that are wanted."""
-    shape = shape_of(alike[0])
+    shape, cells = shape_of(alike[0]), len(alike)
     programs = programs_for(shape, exact=False)
-    batch = _Batch(alike, programs, _table(shape, len(alike), programs, trials, halt, record))
-    start = Address(np.uint64(seed), np.uint64(trials.start), 0, 0)
-    if isinstance(shape, Adventure):
-        batch.play_fights(start)
-    batch.close(start)
-    lines = np.concatenate(batch.lines)
-    tallies = Stack.by_owner(lines[:, 0], lines[:, 1:], len(alike))
-    if isinstance(shape, Adventure) and shape.detail:  # A count may be in several programs.
-        tallies = summed([tallies])
-    cells = range(len(alike)) if record else ()
-    return tallies, [batch.rows(cell, trials, record) for cell in cells]
+    numbers = [cell_numbers(alike, fight) for fight in range(len(programs.fights) + 1)]
+    keeps_turns = len(programs.fights) != 1 or Measure.TURNS in record
+    fields: dict[int, int | None] = {measure: row for row, measure in programs.counted.tolist()}
+    fields[Measure.TURNS] = None
+    kinds = {measure: np.int32 if fields[measure] is None else programs.dtype for measure in record}
+    rows = {measure: np.empty((cells, len(trials)), kind) for measure, kind in kinds.items()}
+    tallies: list[list[Stack]] = []  # for each set of cells, those of its tables
+    column_bytes = programs.rows * np.dtype(programs.dtype).itemsize
+    for part in parts(cells, trials, column_bytes):
+        some, span = part.cells, part.trials
+        table = Table(part, programs.rows, programs.dtype, seed, halt, keeps_turns)
+        found = list(_play(table, programs, [each[some] for each in numbers]))
+        if isinstance(shape, Adventure):
+            found.append((table.count_turns if keeps_turns else table.count_lengths)(Measure.TURNS))
+        lines = np.concatenate(found)
+        if span.start == trials.start:
+            tallies.append([])
+        tallies[-1].append(Stack.by_owner(lines[:, 0], lines[:, 1:], some.stop - some.start))
+        if len(tallies[-1]) > 16:
+            tallies[-1] = [summed(tallies[-1])]
+        for measure, row in rows.items():
+            row[some, span.start - trials.start :][:, : len(span)] = table.by_trial(fields[measure])
+    repeats = isinstance(shape, Adventure) and shape.detail  # A count may be in several programs.
+    sums = [summed(each) if repeats or len(each) > 1 else each[0] for each in tallies]
+    return Stack.below(sums), [{m: rows[m][cell] for m in rows} for cell in range(cells) if record]
 
 
-def _table(
-    shape: Adventure | Task,
-    cells: int,
-    programs: Programs,
-    trials: range,
-    halt: Array,
-    record: Sequence[int],
-) -> TrialTable:
-    columns = cells * len(trials)
-    numbered = np.empty(columns + PADDING, np.uint32)
-    np.add(_COUNTING[: len(trials)], _low(trials), out=numbered[:columns].reshape(cells, -1))
-    # Fights can be tallied by length as they end, if each trial has just one and nobody asks which.
-    as_they_end = (programs.lone_fight or isinstance(shape, Task)) and Measure.TURNS not in record
-    by_trial = not as_they_end or shape.rulings.max_turns > len(trials)  # Then that's smaller.
-    turns = np.zeros(columns if by_trial else 0, np.int32)
-    lengths = np.zeros((cells, 0 if by_trial else shape.rulings.max_turns + 1), np.int64)
-    fields = np.empty((programs.rows, columns + PADDING), programs.dtype)
-    return TrialTable(fields, numbered, turns, lengths, np.empty((cells, 0), np.int64), halt)
+def _play(table: Table, programs: Programs, numbers: Sequence[Array]) -> Iterator[Array]:
+    """Lines (cell, measure, value, count). Foes are tallied before others take their rows."""
+    for number, fight in enumerate(programs.fights):
+        yield _run(table, fight.before, numbers[number])
+        yield _run(table, fight.turn, numbers[number], loop=number)
+        yield table.count(fight.counted)
+    yield _run(table, programs.closing, numbers[-1])
+    yield table.count(programs.counted)
 
 
-def _low(trials: range) -> np.uint32:
-    return np.uint32(trials.start & 0xFFFFFFFF)
-
-
-class _Batch:
-    """Some plans being played in one table."""
-
-    def __init__(self, plans: Alike, programs: Programs, table: TrialTable) -> None:
-        self.plans, self.programs, self.table = plans, programs, table
-        self.lines: list[Array] = []  # (cell, measure, value, count)
-
-    def play_fights(self, start: Address) -> None:
-        """Each fight's foes are tallied before the next ones take their rows."""
-        for number, programs in enumerate(self.programs.fights):
-            self._take_numbers(number)
-            self._run(programs.before, self.table, start, fight=False)
-            in_use = self.table._replace(fields=self.table.fields[: len(programs.fields) + 1])
-            self._run(programs.turn, in_use, start._replace(fight=number), fight=True)
-            self._count(self.table.fields, programs.counted)
-        if len(self.table.turns):
-            self._count(self.table.turns.reshape(1, -1), np.array([[0, Measure.TURNS]], np.int64))
-        else:
-            cells, turns = self.table.lengths.nonzero()
-            self._add(cells, Measure.TURNS, turns, self.table.lengths[cells, turns])
-
-    def close(self, start: Address) -> None:
-        self._take_numbers(len(self.programs.fights))
-        self._run(self.programs.closing, self.table, start, fight=False)
-        self._count(self.table.fields, self.programs.counted)
-
-    def rows(self, cell: int, trials: range, record: Sequence[int]) -> dict[int, Array]:
-        """One cell's measures, back in the order of its trials."""
-        table, counted = self.table, self.programs.counted.tolist()
-        rows = {measure: table.fields[row] for row, measure in counted if measure < FIRST_COMBATANT}
-        rows[Measure.TURNS] = table.turns
-        columns = slice(cell * len(trials), (cell + 1) * len(trials))
-        found, order = {}, (table.trials[columns] - _low(trials)).astype(np.intp)
-        for measure in record:
-            found[measure] = np.empty(len(trials), rows[measure].dtype)
-            found[measure][order] = rows[measure][columns]
-        return found
-
-    def _take_numbers(self, fight: int) -> None:
-        self.table = self.table._replace(numbers=cell_numbers(self.plans, fight))
-
-    def _run(self, segment: Segment, table: TrialTable, at: Address, fight: bool) -> None:
-        totals = run(segment.program, table, at, fight)
-        if len(segment.totals):
-            cells, which = totals.nonzero()
-            self._add(cells, segment.totals[which], 1, totals[cells, which])
-
-    def _add(self, *columns: Array | int) -> None:
-        self.lines.append(np.column_stack(np.broadcast_arrays(*columns)))
-
-    def _count(self, rows: Array, wanted: Array) -> None:
-        cells = len(self.plans)
-        self.lines.append(
-            count_rows(rows, wanted, cells, (len(self.table.trials) - PADDING) // cells)
-        )
+def _run(table: Table, segment: Segment, numbers: Array, loop: int | None = None) -> Array:
+    totals = table.run(segment.program, numbers, loop)
+    cells, which = totals.nonzero()
+    return np.column_stack(
+        [cells, segment.totals[which], np.ones_like(cells), totals[cells, which]]
+    )

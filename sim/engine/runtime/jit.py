@@ -10,13 +10,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Generic, ParamSpec, TypeVar, cast
+from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar, cast
 
 import llvmlite.binding
 import numba
 import numpy as np
 from numba.core import codegen, config, event
 from numba.core.compiler import Compiler
+from numba.core.datamodel import default_manager, models
 from numba.extending import register_jitable
 
 P = ParamSpec("P")
@@ -26,7 +27,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 RUNTIME = Path(__file__).parent
 ENGINE = RUNTIME.parent
 NUMBA_VERSION: str = numba.__version__
-_IR_OF_KERNELS = ("ops.py", "assembler.py")  # Their constants and types are compiled in.
+# Any kernel may have the constants, types or helpers of these files compiled in.
+_SHARED_FILES = ("ir/ops.py", "ir/assembler.py", "backends/arithmetic.py")
 _CACHE_FILES, _CHECKSUM = "*/*.nb[ic]", "checksum"  # in a kernel's folder
 
 log = logging.getLogger(__name__)
@@ -41,14 +43,23 @@ class _HelperCompiler(Compiler):  # type: ignore[misc]
     for this, so we override its private methods, which are the same in 0.62 and 0.68.
     """
 
+    attributes: tuple[str, ...] = ()  # of the function, in LLVM's words
+
     def compile_extra(self, func: Any) -> Any:
         self.state.library = _LinkOnlyLibrary(self.state.targetctx.codegen(), func.__qualname__)
+        self.state.library.attributes = self.attributes
         return super().compile_extra(func)
+
+
+class _VectorHelperCompiler(_HelperCompiler):
+    attributes = ("optsize",)
 
 
 class _LinkOnlyLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
     def _optimize_functions(self, ll_module: Any) -> None:
-        pass
+        for function in ll_module.functions:
+            for attribute in () if function.is_declaration else self.attributes:
+                function.add_function_attribute(attribute)
 
     def _optimize_final_module(self) -> None:
         pass
@@ -62,6 +73,28 @@ class _LinkOnlyLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
         super()._finalize_final_module()
 
 
+class _WholeTuple(models.TupleModel):  # type: ignore[misc]
+    """Passes a named tuple to a helper as one value.
+
+    Numba takes arguments apart down to each array's strides, at every call, and most of its time
+    on the engine's large tuples went into that.
+    """
+
+    def get_argument_type(self) -> Any:
+        return self.get_value_type()
+
+    def as_argument(self, builder: Any, value: Any) -> Any:
+        return value
+
+    from_argument = as_argument
+
+
+def _tuple_model(manager: Any, kind: Any) -> Any:
+    is_ours = kind.instance_class.__module__.startswith("sim.engine.")
+    return (_WholeTuple if is_ours else models.TupleModel)(manager, kind)
+
+
+default_manager.register(numba.types.NamedTuple, _tuple_model)
 _jitable = partial(register_jitable, error_model="numpy", pipeline_class=_HelperCompiler)
 
 # Numba compiles a helper afresh for each literal that it is given, unless wrapped in this.
@@ -74,6 +107,11 @@ def helper(function: F) -> F:
     It does without reference counting, so slices are free, but it can't make or return an array.
     """
     return cast(F, _jitable(_nrt=False)(function))
+
+
+def vector_helper(function: F) -> F:
+    """A helper whose loops are written in vectors already, so LLVM is told not to unroll them."""
+    return cast(F, _jitable(_nrt=False, pipeline_class=_VectorHelperCompiler)(function))
 
 
 def maker(function: F) -> F:
@@ -117,7 +155,10 @@ class Kernel(Generic[P, R]):
         install = _short_hash((str(file), sys.version_info[:2]))[:8]
         name = f"{self.function.__name__}-{self.dtype or 'any'}-{install}"
         around = (folder for folder in file.parents[1:] if ENGINE in folder.parents)
-        sources = [*map(source_hash, (file.parent, *around)), *map(_ir_hash, _IR_OF_KERNELS)]
+        sources = [
+            *map(source_hash, (file.parent, *around)),
+            *map(partial(source_hash, ENGINE), _SHARED_FILES),
+        ]
         return cache_folder() / _short_hash(sources) / name
 
 
@@ -132,7 +173,7 @@ def kernel(
 
 
 def kernel_for_each(
-    signature: Callable[[Any], Any], *dtypes: type
+    signature: Callable[[Any], Any], *dtypes: type, makes_arrays: bool = False
 ) -> Callable[[Callable[P, R]], dict[type, Kernel[P, R]]]:
     """Make a function a kernel for each dtype. Each is compiled only when it is first called."""
 
@@ -140,7 +181,8 @@ def kernel_for_each(
         return [signature(dtype)]
 
     return lambda function: {
-        dtype: Kernel(function, partial(signatures, dtype), dtype.__name__) for dtype in dtypes
+        dtype: Kernel(function, partial(signatures, dtype), dtype.__name__, makes_arrays)
+        for dtype in dtypes
     }
 
 
@@ -213,10 +255,6 @@ def source_hash(package: Path, pattern: str = "*.py") -> str:
     return digest.hexdigest()[:16]
 
 
-def _ir_hash(file: str) -> str:
-    return source_hash(ENGINE / "ir", file)
-
-
 def cache_name() -> str:
     """Numba's own cache misses edits to callees and changes of flags.
 
@@ -229,17 +267,34 @@ def cache_name() -> str:
         for name, value in os.environ.items()
         if name.startswith("NUMBA_") and name not in ("NUMBA_CACHE_DIR", "NUMBA_NUM_THREADS")
     )
-    return _short_hash((source_hash(RUNTIME), NUMBA_VERSION, flags, processor()))
+    return _short_hash((source_hash(RUNTIME), NUMBA_VERSION, flags, target()))
 
 
-def processor() -> tuple[str, str]:
-    """The model and the instruction sets that kernels are compiled for."""
-    return llvmlite.binding.get_host_cpu_name(), codegen.get_host_cpu_features()
+class Target(NamedTuple):
+    """A processor to compile for, in LLVM's terms."""
+
+    triple: str
+    model: str
+    features: str  # such as "+avx2,-avx512f"
+
+    def has(self, feature: str) -> bool:
+        return f"+{feature}" in self.features.split(",")
+
+
+def target() -> Target:
+    """This processor, unless NUMBA_CPU_NAME and NUMBA_CPU_FEATURES name another."""
+    settings: Any = config
+    model, features = settings.CPU_NAME, settings.CPU_FEATURES
+    return Target(
+        llvmlite.binding.get_process_triple(),
+        llvmlite.binding.get_host_cpu_name() if model is None else model,
+        codegen.get_host_cpu_features() if features is None else features,
+    )
 
 
 def register_bytes() -> int:
-    """The width of the vector registers that kernels are compiled for."""
-    return 64 if "+avx512bw" in (config.CPU_FEATURES or processor()[1]) else 32
+    """How many bytes of lanes kernels take at a time: one vector register, or two small ones."""
+    return 64 if target().has("avx512bw") else 32
 
 
 def _short_hash(value: object) -> str:

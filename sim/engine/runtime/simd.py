@@ -4,12 +4,13 @@ LLVM can vectorize plain loops, but it compiles several versions of each, and wi
 unless told not to at every step. These vectors compile sooner and run faster. They are LLVM's own,
 so it fits them to any processor.
 
-The operators are `+ - * & | ^ << >>` and the comparisons, which give a *mask*. Results wrap within
-the dtype, and a plain number beside a vector stands in every lane. All this exists only in kernels.
+The operators are `+ - * / & | ^ << >>` and the comparisons, which give a *mask*. Results wrap
+within the dtype, and a plain number beside a vector stands in every lane. Vectors exist only in
+kernels: plain Python can't call these functions.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from llvmlite import ir
@@ -40,20 +41,20 @@ _COMPARISONS = {
 }
 
 
-class _VectorType(types.Type):  # type: ignore[misc]
+class VectorType(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any, lanes: int) -> None:
         self.dtype, self.lanes = dtype, lanes
         super().__init__(f"vector({lanes} x {dtype})")
 
 
-@register_model(_VectorType)
+@register_model(VectorType)
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: _VectorType) -> None:
+    def __init__(self, manager: Any, kind: VectorType) -> None:
         element = manager.lookup(kind.dtype).get_value_type()
         super().__init__(manager, kind, ir.VectorType(element, kind.lanes))
 
 
-def _primitive(typer: Callable[..., Any]) -> Callable[..., Any]:
+def primitive(typer: Callable[..., Any]) -> Callable[..., Any]:
     """`typer` takes the types of the arguments, and gives a signature and a way to emit code."""
     made: Callable[..., Any] = intrinsic(prefer_literal=True)(typer)
     return made
@@ -61,13 +62,13 @@ def _primitive(typer: Callable[..., Any]) -> Callable[..., Any]:
 
 def _vector_among(*kinds: Any) -> Any:
     """The type of the vectors among some operands, if they agree."""
-    found = {kind for kind in kinds if isinstance(kind, _VectorType)}
+    found = {kind for kind in kinds if isinstance(kind, VectorType)}
     return found.pop() if len(found) == 1 else None
 
 
-def _spread(context: Any, builder: Any, value: Any, kind: Any, wanted: _VectorType) -> Any:
+def _spread(context: Any, builder: Any, value: Any, kind: Any, wanted: VectorType) -> Any:
     """A vector as it is, or a number in every lane of one."""
-    if isinstance(kind, _VectorType):
+    if isinstance(kind, VectorType):
         return value
     blank = ir.Constant(context.get_value_type(wanted), ir.Undefined)
     number = context.cast(builder, value, kind, wanted.dtype)
@@ -81,14 +82,14 @@ def _operands(context: Any, builder: Any, kinds: Any, values: Any) -> tuple[Any,
     return wanted, [_spread(context, builder, value, kind, wanted) for value, kind in pairs]
 
 
-def _compare(builder: Any, symbol: str, kind: _VectorType, a: Any, b: Any) -> Any:
+def _compare(builder: Any, symbol: str, kind: VectorType, a: Any, b: Any) -> Any:
     return (builder.icmp_signed if kind.dtype.signed else builder.icmp_unsigned)(symbol, a, b)
 
 
 def _define_operator(function: Any) -> None:
     def typer(a: Any, b: Any) -> Any:
         kind = _vector_among(a, b)
-        return _VectorType(types.boolean, kind.lanes) if kind and function in _COMPARISONS else kind
+        return VectorType(types.boolean, kind.lanes) if kind and function in _COMPARISONS else kind
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         kind, (a, b) = _operands(context, builder, signature.args, values)
@@ -99,7 +100,7 @@ def _define_operator(function: Any) -> None:
         return getattr(builder, _INSTRUCTIONS[function][kind.dtype in types.real_domain])(a, b)
 
     type_callable(function)(lambda context: typer)
-    for kinds in ((_VectorType,) * 2, (_VectorType, types.Number), (types.Number, _VectorType)):
+    for kinds in ((VectorType,) * 2, (VectorType, types.Number), (types.Number, VectorType)):
         lower_builtin(function, *kinds)(emit)
 
 
@@ -107,7 +108,7 @@ for _function in (*_INSTRUCTIONS, *_COMPARISONS):
     _define_operator(_function)
 
 
-def _address(context: Any, builder: Any, kinds: Any, values: Any, lanes: Any) -> Any:
+def address_of(context: Any, builder: Any, kinds: Any, values: Any, lanes: Any) -> Any:
     """Of an array's element at an index or a tuple of them, with `lanes` elements from there on."""
     array = context.make_array(kinds[0])(context, builder, values[0])
     several = isinstance(kinds[1], types.BaseTuple)
@@ -120,42 +121,42 @@ def _address(context: Any, builder: Any, kinds: Any, values: Any, lanes: Any) ->
     return cgutils.get_item_pointer(context, builder, kinds[0], array, index)
 
 
-@_primitive
+@primitive
 def load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     """A vector of the elements from `index` on. `lanes` must be a constant."""
     if not isinstance(lanes, types.IntegerLiteral):
         return None
-    kind = _VectorType(array.dtype, lanes.literal_value)
+    kind = VectorType(array.dtype, lanes.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        at = _address(context, builder, signature.args, values, cgutils.intp_t(kind.lanes))
+        at = address_of(context, builder, signature.args, values, cgutils.intp_t(kind.lanes))
         return builder.load(builder.bitcast(at, context.get_value_type(kind).as_pointer()), align=1)
 
     return kind(array, index, lanes), emit
 
 
-@_primitive
+@primitive
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     """Write a vector from `index` on, converted to the array's dtype."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        at = _address(context, builder, signature.args, values, cgutils.intp_t(vector.lanes))
+        at = address_of(context, builder, signature.args, values, cgutils.intp_t(vector.lanes))
         stored = _converted(context, builder, values[2], vector, array.dtype)
         builder.store(stored, builder.bitcast(at, stored.type.as_pointer()), align=1)
 
     return types.void(array, index, vector), emit
 
 
-@_primitive
+@primitive
 def copy_lanes(_: Any, source: Any, start: Any, target: Any, at: Any, count: Any) -> Any:
     """Copy any number of elements, above 0, between two arrays of one dtype."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         kinds, lanes = signature.args, context.cast(builder, values[4], count, types.intp)
-        first = _address(context, builder, kinds[:2], values[:2], lanes)
+        first = address_of(context, builder, kinds[:2], values[:2], lanes)
         cgutils.raw_memcpy(
             builder,
-            _address(context, builder, kinds[2:], values[2:], lanes),
+            address_of(context, builder, kinds[2:], values[2:], lanes),
             first,
             lanes,
             source.dtype.bitwidth // 8,
@@ -164,8 +165,8 @@ def copy_lanes(_: Any, source: Any, start: Any, target: Any, at: Any, count: Any
     return types.void(source, start, target, at, count), emit
 
 
-def _converted(context: Any, builder: Any, value: Any, kind: _VectorType, dtype: Any) -> Any:
-    wanted = context.get_value_type(_VectorType(dtype, kind.lanes))
+def _converted(context: Any, builder: Any, value: Any, kind: VectorType, dtype: Any) -> Any:
+    wanted = context.get_value_type(VectorType(dtype, kind.lanes))
     if wanted == value.type:
         return value
     if dtype in types.real_domain or kind.dtype in types.real_domain:
@@ -175,20 +176,20 @@ def _converted(context: Any, builder: Any, value: Any, kind: _VectorType, dtype:
     return (builder.sext if kind.dtype in types.signed_domain else builder.zext)(value, wanted)
 
 
-@_primitive
+@primitive
 def convert(_: Any, vector: Any, like: Any) -> Any:
     """To a NumPy type, or to the dtype of an array. A mask gives 1 where it is set, and else 0."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return _converted(context, builder, values[0], vector, like.dtype)
 
-    return _VectorType(like.dtype, vector.lanes)(vector, like), emit
+    return VectorType(like.dtype, vector.lanes)(vector, like), emit
 
 
-@_primitive
+@primitive
 def view(_: Any, vector: Any, like: Any) -> Any:
     """The same bits as lanes of another NumPy type."""
-    kind = _VectorType(like.dtype, vector.lanes * vector.dtype.bitwidth // like.dtype.bitwidth)
+    kind = VectorType(like.dtype, vector.lanes * vector.dtype.bitwidth // like.dtype.bitwidth)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.bitcast(values[0], context.get_value_type(kind))
@@ -196,12 +197,12 @@ def view(_: Any, vector: Any, like: Any) -> Any:
     return kind(vector, like), emit
 
 
-@_primitive
+@primitive
 def filled(_: Any, number: Any, like: Any, lanes: Any) -> Any:
     """A number in every lane, as a NumPy type or as the dtype of an array."""
     if not isinstance(lanes, types.IntegerLiteral):
         return None
-    kind = _VectorType(like.dtype, lanes.literal_value)
+    kind = VectorType(like.dtype, lanes.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return _spread(context, builder, values[0], number, kind)
@@ -209,7 +210,7 @@ def filled(_: Any, number: Any, like: Any, lanes: Any) -> Any:
     return kind(number, like, lanes), emit
 
 
-@_primitive
+@primitive
 def where(_: Any, mask: Any, yes: Any, otherwise: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.select(
@@ -227,13 +228,13 @@ def _extreme(symbol: str) -> Callable[..., Any]:
 
         return _vector_among(a, b)(a, b), emit
 
-    return _primitive(typer)
+    return primitive(typer)
 
 
 least, most = _extreme("<"), _extreme(">")
 
 
-@_primitive
+@primitive
 def high_product(_: Any, a: Any, b: Any) -> Any:
     """The high half of the full product of two unsigned numbers, which `*` drops."""
 
@@ -262,7 +263,7 @@ def _reduction(unsigned: str, signed: str) -> Callable[..., Any]:
 
         return types.int64(vector), emit
 
-    return _primitive(typer)
+    return primitive(typer)
 
 
 # Each gives one number for all the lanes of a vector. The sum wraps within the vector's dtype.
@@ -270,7 +271,7 @@ least_lane, most_lane = _reduction("umin", "smin"), _reduction("umax", "smax")
 lane_sum = _reduction("add", "add")
 
 
-@_primitive
+@primitive
 def bits(_: Any, mask: Any) -> Any:
     """A mask of 64 lanes as one word, with the first lane in the lowest bit."""
 
@@ -278,3 +279,67 @@ def bits(_: Any, mask: Any) -> Any:
         return builder.bitcast(values[0], ir.IntType(64))
 
     return types.uint64(mask), emit
+
+
+def shuffled(builder: Any, a: Any, b: Any, lanes: Sequence[int]) -> Any:
+    """Emit a vector of these lanes of `a` and `b`. Those of `b` are numbered after those of `a`."""
+    mask = ir.Constant(ir.VectorType(cgutils.int32_t, len(lanes)), list(lanes))
+    return builder.shuffle_vector(a, b, mask)
+
+
+def joined(builder: Any, vectors: Sequence[Any]) -> Any:
+    """Emit one vector with the lanes of all these, whose number is a power of two."""
+    if len(vectors) == 1:
+        return vectors[0]
+    half = len(vectors) // 2
+    a, b = joined(builder, vectors[:half]), joined(builder, vectors[half:])
+    return shuffled(builder, a, b, range(2 * a.type.count))
+
+
+def riffled(builder: Any, vectors: Sequence[Any], times: int) -> list[Any]:
+    """Emit a perfect shuffle of eight vectors, as of a deck of cards, so many times over.
+
+    It is done within each 16-byte piece of the vectors, where processors shuffle quickly. Three
+    riffles bring the eight values of each lane next to each other.
+    """
+    lanes, piece = vectors[0].type.count, 128 // vectors[0].type.element.width
+    low = [i - i % piece + i % piece // 2 + i % 2 * lanes for i in range(lanes)]
+    high = [lane + piece // 2 for lane in low]
+    for _ in range(times):
+        pairs = zip(vectors[:4], vectors[4:], strict=True)
+        vectors = [shuffled(builder, a, b, half) for a, b in pairs for half in (low, high)]
+    return list(vectors)
+
+
+def pointer_to(context: Any, builder: Any, array: Any, value: Any, index: Any, kind: Any) -> Any:
+    """Emit a pointer to a vector of LLVM's type `kind`, at an index of an array."""
+    kinds = array, types.UniTuple(types.intp, len(index))
+    values = value, cgutils.pack_array(builder, index)
+    at = address_of(context, builder, kinds, values, cgutils.intp_t(kind.count))
+    return builder.bitcast(at, kind.as_pointer())
+
+
+@primitive
+def call_at(_: Any, function: Any, array: Any, first: Any, second: Any) -> Any:
+    """Call the machine code at an address with an array's data and two numbers, for a number."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data, number = context.make_array(array)(context, builder, values[1]).data, ir.IntType(64)
+        kind = ir.FunctionType(number, [data.type, number, number])
+        return builder.call(builder.inttoptr(values[0], kind.as_pointer()), [data, *values[2:]])
+
+    return types.int64(types.int64, array, types.int64, types.int64), emit
+
+
+@primitive
+def narrowed(_: Any, vector: Any) -> Any:
+    """From 16 bits to signed bytes, as `convert` does, but in one shuffle on more processors."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes, halves = vector.lanes, []
+        for start in (0, lanes // 2):
+            half = shuffled(builder, values[0], values[0], range(start, start + lanes // 2))
+            halves.append(builder.bitcast(half, ir.VectorType(ir.IntType(8), lanes)))
+        return shuffled(builder, halves[0], halves[1], range(0, 2 * lanes, 2))
+
+    return VectorType(types.int8, vector.lanes)(vector), emit

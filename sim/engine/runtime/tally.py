@@ -22,11 +22,13 @@ from sim.engine.runtime.simd import (
     load,
     most,
     most_lane,
+    store,
 )
 
 Tally: TypeAlias = NDArray[Any]
 
 
+SPREAD = 64  # cells that can lie side by side in a table
 _LANES = 128
 _STRETCH = 64 * _LANES  # stays in the nearest cache, and no lane's count outgrows a byte
 
@@ -65,18 +67,19 @@ def from_histogram(measure: int, weights: Array, lowest: int = 0) -> Tally:
 def counted(measure: int, values: Array) -> Tally:
     """The tally of values that each count once."""
     wanted = np.array([[0, measure]], np.int64)
-    return np.ascontiguousarray(count_rows(values.reshape(1, -1), wanted, 1, len(values))[:, 1:])
+    lines = count_rows(values.reshape(1, -1), wanted, 1, len(values), len(values))
+    return np.ascontiguousarray(lines[:, 1:])
 
 
-def count_rows(table: Array, wanted: Array, cells: int, width: int) -> Array:
-    """The tallies of some rows of a table in which each cell has `width` columns.
+def count_rows(table: Array, wanted: Array, cells: int, width: int, trials: int) -> Array:
+    """The tallies of some rows of a table. Each cell has `width` columns, its trials first.
 
     `wanted` has lines (row, measure). The result has lines (cell, measure, value, count).
     """
     count, spans = _count_rows[table.dtype.type], np.empty((cells * len(wanted), 2), np.int64)
-    needed = count(table, wanted, width, spans, np.empty((0, 4), np.int64))
+    needed = count(table, wanted, width, trials, spans, np.empty((0, 4), np.int64))
     lines = np.empty((needed, 4), np.int64)
-    return lines[: count(table, wanted, width, spans, lines)]
+    return lines[: count(table, wanted, width, trials, spans, lines)]
 
 
 @inline
@@ -112,16 +115,18 @@ def _count(row: Array, lines: Array, low: int) -> None:
 
 
 def _signature(dtype: Any) -> Any:
-    return array(dtype, 2), array(np.int64, 2), int64, array(np.int64, 2), array(np.int64, 2)
+    return array(dtype, 2), array(np.int64, 2), int64, int64, array(np.int64, 2), array(np.int64, 2)
 
 
 @kernel_for_each(_signature, np.uint8, np.uint16, np.int32)
-def _count_rows(table: Array, wanted: Array, width: int, spans: Array, lines: Array) -> int:
+def _count_rows(
+    table: Array, wanted: Array, width: int, trials: int, spans: Array, lines: Array
+) -> int:
     """Given no `lines`, fills in `spans`. Returns how many lines it needs, or else has used."""
     used = 0
     for n in range(len(spans)):
         cell, k = n // len(wanted), n % len(wanted)
-        row = table[wanted[k, 0]][cell * width : (cell + 1) * width]
+        row = table[wanted[k, 0]][cell * width : cell * width + trials]
         if not len(lines):
             spans[n, 0], spans[n, 1] = _span(row)
             used += spans[n, 1]
@@ -136,3 +141,48 @@ def _count_rows(table: Array, wanted: Array, width: int, spans: Array, lines: Ar
             lines[used, 2], lines[used, 3] = spans[n, 0] + offset, count
             used += count > 0
     return used
+
+
+def count_spread_rows(table: Array, wanted: Array, cells: int, trials: int) -> Array:
+    """As `count_rows`, if SPREAD cells lie side by side for each trial, in under 2**16 trials."""
+    return _count_spread_rows[table.dtype.type](table, wanted, cells, trials)
+
+
+@inline
+def _count_spread(row: Array, counts: Array, low: int) -> None:
+    """`counts` has a row for each value from `low` up, and a column for each cell."""
+    if len(counts) * row.itemsize > 64:
+        for i in range(len(row)):
+            counts[np.uint64(row[i] - low), i & SPREAD - 1] += 1
+        return
+    for first in range(0, len(row), 255 * SPREAD):  # so that no lane's count outgrows a byte
+        for offset in range(len(counts)):
+            found = filled(0, row, SPREAD)
+            for i in range(first, min(first + 255 * SPREAD, len(row)), SPREAD):
+                found = found + convert(load(row, i, SPREAD) == low + offset, row)
+            store(counts, (offset, 0), load(counts, (offset, 0), SPREAD) + convert(found, counts))
+
+
+@kernel_for_each(
+    lambda dtype: (array(dtype, 2), array(np.int64, 2), int64, int64),
+    *(np.uint8, np.uint16, np.int32),
+    makes_arrays=True,
+)
+def _count_spread_rows(table: Array, wanted: Array, cells: int, trials: int) -> Array:
+    groups, width, needed, used = -(-cells // SPREAD), trials * SPREAD, 0, 0
+    spans = np.empty((groups * len(wanted), 2), np.int64)
+    for n in range(len(spans)):
+        group, k = n // len(wanted), n % len(wanted)
+        spans[n, 0], spans[n, 1] = _span(table[wanted[k, 0]][group * width : (group + 1) * width])
+        needed += SPREAD * min(spans[n, 1], trials)
+    lines = np.empty((needed + 1, 4), np.int64)
+    for n in range(len(spans)):
+        group, k = n // len(wanted), n % len(wanted)
+        counts = np.zeros((spans[n, 1], SPREAD), np.uint16)
+        _count_spread(table[wanted[k, 0]][group * width : (group + 1) * width], counts, spans[n, 0])
+        for lane in range(min(SPREAD, cells - group * SPREAD)):
+            for offset in range(len(counts)):
+                lines[used, 0], lines[used, 1] = group * SPREAD + lane, wanted[k, 1]
+                lines[used, 2], lines[used, 3] = spans[n, 0] + offset, counts[offset, lane]
+                used += counts[offset, lane] > 0
+    return lines[:used]

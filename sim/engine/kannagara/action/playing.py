@@ -169,7 +169,7 @@ def _throw(line: Array, dice: Array, table: _Table, start: Address, playing: int
     die, pools, whole = dice[line[5]], table.pools, table.buffers
     again = die[_REROLLS + 1 : _REROLLS + 1 + die[_REROLLS]]
     chosen = table.trials[: rounded_up(playing, _LANES)]
-    all_rows = Buffers(whole.words, whole.fractions, whole.values, whole.spare, chosen)
+    all_rows = Buffers(whole.halves, whole.fractions, whole.values, whole.spare, chosen)
     at = Address(start.seed, start.trial, start.side, line[5], line[6], start.in_action)
     for first in range(0, playing, RUN):
         lanes = min(RUN, playing - first)
@@ -178,7 +178,7 @@ def _throw(line: Array, dice: Array, table: _Table, start: Address, playing: int
         score_dice(_so_many(die, thrown, kept), whole.values)
         padded = _so_many(die, dropped + kept, kept)
         values = whole.values[: throwing.rows_for(padded.dice)]
-        buffers = Buffers(whole.words, whole.fractions, values, whole.spare, chosen)
+        buffers = Buffers(whole.halves, whole.fractions, values, whole.spare, chosen)
         _pad(values, padded, sure, pools, lanes)
         keep_dice(padded, buffers, pools[_KEPT][:lanes])
         _unpad(padded, pools, lanes, table.registers[line[1]][first:])
