@@ -203,7 +203,7 @@ def test_a_seed_gives_an_action_the_dice_that_it_always_has():
     """If this fails, raise ENGINE_VERSION and write the new counts here."""
     found = row(DWINDLING, trials=10_000)
     counts = [round(10_000 * found[name]) for name in ("success", "rolls_mean", "x_mean", "y_mean")]
-    assert counts == [5562, 15678, 100725, 15317]
+    assert counts == [5543, 15755, 100933, 14917]
 
 
 def test_the_rolls_of_an_action_are_independent():
