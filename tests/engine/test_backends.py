@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 
 from sim.analysis.figures import measures_of
 from sim.engine import dispatch
-from sim.engine.backends import native, strips, table
+from sim.engine.backends import native, sampled, strips, table
 from sim.engine.backends.dice_ops import CELLS, Address, face_at, pick_at
 from sim.engine.backends.table import Part, Table
 from sim.engine.ir import ops, tracer
@@ -32,11 +32,11 @@ def tier(monkeypatch):
     """Call it to have programs compiled from now on, or interpreted."""
 
     def choose(name):
-        native._tier.cache_clear()
+        monkeypatch.setattr(sampled, "_PREPARED", {})
+        monkeypatch.setattr(native, "tier_of", lambda program: native.Tier())
         monkeypatch.setattr(native, "WORTH_COMPILING", {"native": 0, "interpreter": NEVER}[name])
 
-    yield choose
-    native._tier.cache_clear()
+    return choose
 
 
 def new_table(cells, trials, spread, rows, dtype=np.uint16):
@@ -49,8 +49,7 @@ def at(trial, loop=0, turn=1):
 
 
 def counts(tape, pool, stream, sides, faces):
-    roll = tape.record((ops.ROLL, operand(pool), stream, sides), 0, pool.high)
-    return [tape.record((ops.COUNT, roll.index, face), 0, pool.high) for face in faces]
+    return [tape.record((ops.COUNT, pool.index, stream, sides, f), 0, pool.high) for f in faces]
 
 
 def pick(tape, among, stream):
@@ -164,3 +163,14 @@ def test_every_way_to_sample_a_random_scenario_gives_the_same(seed, tier, monkey
             assert_array_equal(merged([other.tally]), merged([expected.tally]))
             for measure in record:
                 assert_array_equal(other.rows[measure], expected.rows[measure])
+
+
+def test_a_program_is_compiled_only_once_it_has_run_for_long(monkeypatch):
+    compiled, compile_ = [], native._compiled
+    monkeypatch.setattr(native, "_compiled", lambda text: compiled.append(text) or compile_(text))
+    monkeypatch.setattr(native, "WORTH_COMPILING", 1000)
+    program, numbers, seen = program_of_expressions(99)[0], np.ones((1, 4), np.int64), []
+    for _ in range(5):
+        new_table(1, 400, 1, 8).run(program, numbers)
+        seen.append(len(compiled))
+    assert seen == [0, 0, 0, 1, 1]

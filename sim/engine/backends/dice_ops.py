@@ -20,7 +20,7 @@ from numba import types
 from sim.engine.runtime import ars, generator
 from sim.engine.runtime.arrays import Array, scratch
 from sim.engine.runtime.ars import DRAWN
-from sim.engine.runtime.generator import carries, handful_size, ways_of
+from sim.engine.runtime.generator import carries, handful_size
 from sim.engine.runtime.jit import array, inline, variable, vector_helper
 from sim.engine.runtime.simd import (
     Vector,
@@ -28,9 +28,8 @@ from sim.engine.runtime.simd import (
     convert,
     filled,
     high_product,
+    least,
     load,
-    most,
-    most_lane,
     narrowed,
     store,
     where,
@@ -42,7 +41,13 @@ CELLS = SPREAD  # that can share a trial's dice; also the lanes of every vector 
 # The blocks of a stream are numbered. Those for its dice count from 2, one for each handful.
 _PICK_HIGH, _PICK_LOW, _FIRST_HANDFUL = 0, 1, 2
 _SLOTS = 64
-_LANE_NUMBERS = np.arange(CELLS, dtype=np.uint8)
+
+# By the sides of a die, up to 100: how many dice of a word each of its two streams takes, how many
+# ways all the word's dice can fall, and how many ways those of the first stream can.
+_SIDES = np.maximum(np.arange(101), 2)
+_HANDFULS = np.array([handful_size(sides) for sides in _SIDES])
+_SHARES = np.minimum(_HANDFULS // 2, 3)
+_WAYS, _SKIPPED = _SIDES**_HANDFULS, _SIDES**_SHARES
 
 
 class Address(NamedTuple):
@@ -96,19 +101,13 @@ def _key_and_counter(at: Address, stream: int, block: int) -> tuple[ars.Pair, ar
     return key, (at.trial | np.uint64(block << 48), np.uint64(stream >> 3))
 
 
-@inline
-def _share(sides: int) -> int:
-    """How many dice of a word each of its two streams takes. A die has up to 100 sides."""
-    return min(handful_size(sides) // 2, 3)
-
-
 def _half_at(at: Address, stream: int, block: int) -> int:
     return ars.block(*_key_and_counter(at, stream, block)) >> 16 * (stream & 7) & 0xFFFF
 
 
 def face_at(at: Address, stream: int, die: int, sides: int) -> int:
     """One face, from 1, in the trial `at.trial`. Replays use this."""
-    share = _share(sides)
+    share = int(_SHARES[sides])
     low, high = (_half_at(at, s, _FIRST_HANDFUL + die // share) for s in (stream & ~1, stream | 1))
     return generator.face_in(high << 16 | low, sides, (stream & 1) * share + die % share)
 
@@ -147,90 +146,74 @@ def _rows_of(buffers: DiceBuffers, lanes: Lanes, stream: int, block: int) -> int
     return 8 * slot
 
 
-@vector_helper
-def largest(rows: Array, row: int, out: int, lanes: Lanes) -> int:
-    """The largest value in a row, which is copied to the row `out` on the way."""
-    live = lanes.trials * lanes.spread
-    found = filled(0, rows, CELLS)
+@inline
+def _any_over(rows: Array, row: int, limit: int, live: int) -> bool:
     for i in range(0, live, CELLS):
-        values = load(rows, (row, i), CELLS)
-        if i + CELLS > live:  # The spare lanes may hold anything.
-            values = where(load(_LANE_NUMBERS, 0, CELLS) < live - i, values, 0)
-        store(rows, (out, i), values)
-        found = most(found, values)
-    value: int = most_lane(found)
-    return value
+        found = bits(load(rows, (row, i), CELLS) > limit)
+        if found << np.uint64(max(i + CELLS - live, 0)):  # The spare lanes may hold anything.
+            return True
+    return False
 
 
 @vector_helper
-def count(
-    roll: Array,
-    one: Array,
-    other: Array,
-    dice: int,
-    rows: Array,
-    lanes: Lanes,
-    buffers: DiceBuffers,
-) -> None:
-    """Run two COUNT lines of a ROLL line in which no lane has more than so many `dice`.
+def count(one: Array, other: Array, rows: Array, lanes: Lanes, buffers: DiceBuffers) -> None:
+    """Run two COUNT lines of the same dice, since reading the dice is most of the work.
 
-    Reading the dice is most of the work, so it is done for two counts at once.
+    Each pass takes one word's dice, and the passes stop when no lane rolls any more.
     """
-    stream, sides, halves, faces = roll[3], roll[4], buffers.halves, buffers.faces
-    share, block = _share(sides), variable(_FIRST_HANDFUL)
-    ways, skipped = ways_of(sides, handful_size(sides)), ways_of(sides, (stream & 1) * share)
-    for i in range(0, 0 if dice else lanes.trials * lanes.spread, CELLS):
-        store(rows, (one[1], i), filled(0, rows, CELLS))
-        store(rows, (other[1], i), filled(0, rows, CELLS))
-    for first in range(0, dice, share):
+    pools, stream, sides, live = one[2], one[3], one[4], lanes.trials * lanes.spread
+    halves, faces, first, block = buffers.halves, buffers.faces, 0, variable(_FIRST_HANDFUL)
+    share, ways, skipped = _SHARES[sides], _WAYS[sides], _SKIPPED[sides] if stream & 1 else 1
+    while first < 1 << 8 * rows.itemsize and _any_over(rows, pools, first, live):
         word = _rows_of(buffers, lanes, stream, block) + (stream & 6)
-        counting = _Counting(
-            roll[1], one[1], one[3], other[1], other[3], first, min(share, dice - first)
-        )
+        counting = _Counting(pools, first, share, (one[1], one[5]), (other[1], other[5]))
         for i in range(0, lanes.trials, CELLS):
             low, high = load(halves, (word, i), CELLS), load(halves, (word + 1, i), CELLS)
-            fraction = (high + carries(low, high, ways)) * skipped
-            a = narrowed(high_product(fraction, sides))
-            b = narrowed(high_product(fraction * sides, sides))
-            c = narrowed(high_product(fraction * (sides * sides), sides))
+            fraction = high + carries(low, high, ways)
+            a = narrowed(high_product(fraction * skipped, sides))
+            b = narrowed(high_product(fraction * (skipped * sides), sides))
+            c = narrowed(high_product(fraction * (skipped * sides * sides), sides))
             if lanes.spread == 1:
-                _count_three(counting, (a, b, c), rows, i)
-                continue
-            store(faces, (0, 0), a)
-            store(faces, (1, 0), b)
-            store(faces, (2, 0), c)
-            for k in range(lanes.trials):
-                a, b = filled(faces[0, k], faces, CELLS), filled(faces[1, k], faces, CELLS)
-                _count_three(counting, (a, b, filled(faces[2, k], faces, CELLS)), rows, CELLS * k)
-        block += 1
+                _count_three(counting, a, b, c, rows, i)
+            else:
+                store(faces, (0, 0), a)
+                store(faces, (1, 0), b)
+                store(faces, (2, 0), c)
+        for k in range(lanes.trials if lanes.spread > 1 else 0):
+            a, b = filled(faces[0, k], faces, CELLS), filled(faces[1, k], faces, CELLS)
+            _count_three(counting, a, b, filled(faces[2, k], faces, CELLS), rows, CELLS * k)
+        first, block = first + share, block + 1
+    for i in range(0, 0 if first else live, CELLS):
+        store(rows, (one[1], i), filled(0, rows, CELLS))
+        store(rows, (other[1], i), filled(0, rows, CELLS))
 
 
 class _Counting(NamedTuple):
-    pools: int  # row
-    one: int  # the row of one count,
-    one_face: int  # and the lowest face that it counts
-    other: int
-    other_face: int
-    first: int  # die
-    dice: int  # that count, from that one on: 1, 2 or 3
+    pools: int  # the row of how many dice each lane rolls
+    first: int  # the number of the first of these dice
+    dice: int  # how many of the three are real
+    one: tuple[int, int]  # the row of a count, and the lowest face that it counts
+    other: tuple[int, int]
 
 
 @inline
-def _count_three(of: _Counting, faces: tuple[Vector, Vector, Vector], rows: Array, i: int) -> None:
+def _count_three(of: _Counting, a: Vector, b: Vector, c: Vector, rows: Array, i: int) -> None:
     """Add three dice to two counts, in one vector. Their faces count from 0."""
-    pools, one, other = (
-        load(rows, (of.pools, i), CELLS),
-        filled(0, rows, CELLS),
-        filled(0, rows, CELLS),
-    )
-    if of.first:
-        one, other = load(rows, (of.one, i), CELLS), load(rows, (of.other, i), CELLS)
-    for die in range(3):
-        step, face = int(die < of.dice), where(pools > of.first + die, faces[die], -1)
-        one = where(face > of.one_face - 2, one + step, one)
-        other = where(face > of.other_face - 2, other + step, other)
-    store(rows, (of.one, i), one)
-    store(rows, (of.other, i), other)
+    pools, zeros = load(rows, (of.pools, i), CELLS), filled(0, rows, CELLS)
+    rolled = pools - least(pools, of.first)
+    one = load(rows, (of.one[0], i), CELLS) if of.first else zeros
+    other = load(rows, (of.other[0], i), CELLS) if of.first else zeros
+    store(rows, (of.one[0], i), _plus(one, rolled, of.dice, of.one[1], a, b, c))
+    store(rows, (of.other[0], i), _plus(other, rolled, of.dice, of.other[1], a, b, c))
+
+
+@inline
+def _plus(
+    count: Vector, rolled: Vector, dice: int, face: int, a: Vector, b: Vector, c: Vector
+) -> Vector:
+    count = where((rolled > 0) & (a > face - 2), count + int(dice > 0), count)
+    count = where((rolled > 1) & (b > face - 2), count + int(dice > 1), count)
+    return where((rolled > 2) & (c > face - 2), count + int(dice > 2), count)
 
 
 @inline
@@ -244,14 +227,14 @@ def _by_lane(by_trial: Array, row: int, i: int, spread: int) -> Vector:
 @vector_helper
 def pick(line: Array, rows: Array, lanes: Lanes, buffers: DiceBuffers) -> None:
     out, stream, halves, spread = line[1], line[3], buffers.halves, lanes.spread
-    if largest(rows, line[2], out, lanes) < 2:
+    if not _any_over(rows, line[2], variable(1), lanes.trials * spread):
         for i in range(0, lanes.trials * lanes.spread, CELLS):
             store(rows, (out, i), filled(0, rows, CELLS))
         return
     highs, lows = _rows_of(buffers, lanes, stream, variable(_PICK_HIGH)), len(halves) - 8
     for i in range(0, lanes.trials * lanes.spread, CELLS):
         high = _by_lane(halves, highs + (stream & 7), i, spread)
-        among = convert(load(rows, (out, i), CELLS), np.uint16)
+        among = convert(load(rows, (line[2], i), CELLS), np.uint16)
         picked, rest = high_product(high, among), high * among
         if bits(rest + among < rest):
             these = Lanes(lanes.at, lanes.offsets[i // spread :], CELLS // spread, spread)

@@ -9,8 +9,9 @@ the lanes are *spread* over the cells of one trial, they meet the same dice and 
 together, so nothing moves: a vector plays on, under a mask, until its last cell stops.
 """
 
+import weakref
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numba import types
@@ -48,12 +49,13 @@ class Turns(NamedTuple):
 class _Loop(NamedTuple):
     """What a loop needs beside its machine."""
 
-    goes_on: int  # the register that says whether a trial does; or -1, to run a program once
+    repeats: bool  # If not, the program runs once, and only `halt` is used.
     # For each bundle, four rows: its eight fields, their registers before and after a turn, and
     # rows to pass through at other times. The bundles of fields that change come first, and spare
     # places have the field GOING.
     carried: Array
     changing: int  # how many bundles have fields that change
+    goes_on: int  # the register that says whether a trial does
     bundles: Array  # a row for each, with the trials that go on at the front; then see `_refill`
     going: Array  # a flag for each column
     lists: Array  # four rows of columns. The first has the trials that are going.
@@ -71,6 +73,11 @@ class _Batch(NamedTuple):
     numbers: Array  # a row for each of its cells
 
 
+_Prepared: TypeAlias = tuple[native.Tier, Array, int, int]
+_PREPARED: dict[int, _Prepared] = {}
+_NOWHERE = Turns(np.empty(0, np.int32), np.empty((0, 0), np.int32))
+
+
 def run(
     program: Program,
     fields: Fields,
@@ -84,31 +91,39 @@ def run(
     `numbers` has a row for each cell. So has the result: the totals that the program records.
     """
     dtype = np.uint8 if program.highest <= np.iinfo(np.uint8).max else np.uint16
-    room, tier = strips.room_for(program, dtype), native.tier_of(program)
+    room, (tier, carried, changing, goes_on) = strips.room_for(program, dtype), _prepared(program)
     totals = np.zeros((program.totals, len(numbers)), np.int64)
     machine = Machine(program, tier.address(program, room[0]), *room, totals)
+    loop_room = _room(rounded_up(2 * len(carried) + 1, 32), dtype)
+    loop = _Loop(turns is not None, carried, changing, goes_on, *loop_room, turns or _NOWHERE, halt)
     whole = _Batch(fields, 0, trials._replace(offsets=_COUNTING), 0, numbers)
     spread = trials.spread if trials.spread > 1 else None
-    lanes = _KERNELS[dtype, spread](machine, _loop(program, dtype, turns, halt), whole, spread)
+    lanes = _KERNELS[dtype, spread](machine, loop, whole, spread)
     tier.lanes_run += lanes
     stop_if_halted(halt)
     return totals.T
 
 
-def _loop(program: Program, dtype: type, turns: Turns | None, halt: Array) -> _Loop:
-    if turns is None:
-        nowhere = Turns(np.empty(0, np.int32), np.empty((0, 0), np.int32))
-        return _Loop(-1, np.empty((0, 4, BUNDLE), np.int64), 0, *_room(0, dtype), nowhere, halt)
+def _prepared(program: Program) -> _Prepared:
+    """It is kept for as long as the program is. Arrays can't be keys, so their identity is."""
+    key = id(program.code)
+    if key not in _PREPARED:
+        _PREPARED[key] = native.tier_of(program), *_carried(program)
+        weakref.finalize(program.code, _PREPARED.pop, key, None)
+    return _PREPARED[key]
+
+
+def _carried(program: Program) -> tuple[Array, int, int]:
+    """`carried`, `changing` and `goes_on` of a _Loop."""
     loads, stores = ({f: r for r, f in lines.tolist()} for lines in (program.loads, program.stores))
-    spare, goes_on = program.registers, stores.pop(GOING)
+    spare = program.registers
+    goes_on = stores.pop(GOING, spare)
     changed = [(field, loads.get(field, spare), stores[field]) for field in stores]
     kept = [(field, loads[field], spare) for field in loads if field not in stores]
     for kind in changed, kept:
         kind += [(GOING, spare, spare)] * (-len(kind) % BUNDLE)
-    lines = [(*line, k % BUNDLE) for k, line in enumerate(changed + kept)]
-    carried = np.array(lines, np.int64).reshape(-1, BUNDLE, 4).swapaxes(1, 2).copy()
-    room = _room(rounded_up(2 * len(carried), 32), dtype)
-    return _Loop(goes_on, carried, len(changed) // BUNDLE, *room, turns, halt)
+    lines = np.array([(*line, k % BUNDLE) for k, line in enumerate(changed + kept)], np.int64)
+    return lines.reshape(-1, BUNDLE, 4).swapaxes(1, 2).copy(), len(changed) // BUNDLE, goes_on
 
 
 @kept_by_thread
@@ -320,7 +335,7 @@ def _run(machine: Machine, loop: _Loop, whole: _Batch, spread: int | None) -> in
             batch = _Batch(whole.fields, first, lanes, cell, whole.numbers[cell : cell + cells])
             if loop.halt[0]:
                 return played
-            if loop.goes_on < 0:
+            if not loop.repeats:
                 played += _run_once(machine, batch)
             elif spread is None:
                 played += _loop_by_trial(machine, loop, batch)
@@ -333,7 +348,9 @@ def _signatures(dtype: Any, spread: int | None) -> list[Any]:
     number, halt = types.int64, array(np.uint8)
     turns = types.NamedTuple((array(np.int32), array(np.int32, 2)), Turns)
     room = array(dtype, 2), array(dtype), array(np.uint16, 2)
-    loop = types.NamedTuple((number, array(np.int64, 3), number, *room, turns, halt), _Loop)
+    loop = types.NamedTuple(
+        (types.boolean, array(np.int64, 3), number, number, *room, turns, halt), _Loop
+    )
     fields = types.NamedTuple((array(np.uint8, 2), array(np.uint16, 2)), Fields)
     lanes = types.NamedTuple((address_type(), array(np.uint16), number, number), Lanes)
     batch = types.NamedTuple((fields, number, lanes, number, array(np.int64, 2)), _Batch)

@@ -12,7 +12,7 @@ from sim.engine.ir import ops
 from sim.engine.ir.assembler import Program, program_type
 from sim.engine.runtime.arrays import Array, kept_by_thread, rounded_up, scratch
 from sim.engine.runtime.compaction import row_sum
-from sim.engine.runtime.jit import array, vector_helper
+from sim.engine.runtime.jit import array, inline, vector_helper
 from sim.engine.runtime.simd import call_at, convert, filled, load, store
 
 STRIP = 1024  # lanes
@@ -63,18 +63,16 @@ def fill_constants(program: Program, numbers: Array, turn: int, rows: Array, lan
 def run_strip(machine: Machine, lanes: Lanes, cell: int) -> None:
     """Run the rest of the code. The first lane is of this cell."""
     code, rows, native = machine.program.code, machine.rows, machine.native
-    live, k, roll, rolled = lanes.trials * lanes.spread, machine.program.constants, 0, 0
+    live, k = lanes.trials * lanes.spread, machine.program.constants
     dice_ops.forget_blocks(machine.dice)
     while k < len(code):
         line = code[k]
         if line[0] < ops.RECORD:
             k = call_at(native, rows, k, live) if native else calculate(code, k, rows, live)
             continue
-        if line[0] == ops.ROLL:
-            roll, rolled = k, dice_ops.largest(rows, line[2], line[1], lanes)
-        elif line[0] == ops.COUNT:
-            k += k + 1 < len(code) and code[k + 1, 0] == ops.COUNT  # They are done in pairs.
-            dice_ops.count(code[roll], line, code[k], rolled, rows, lanes, machine.dice)
+        if line[0] == ops.COUNT:
+            k += k + 1 < len(code) and _count_same_dice(line, code[k + 1])
+            dice_ops.count(line, code[k], rows, lanes, machine.dice)
         elif line[0] == ops.PICK:
             dice_ops.pick(line, rows, lanes, machine.dice)
         elif lanes.spread == 1:
@@ -86,3 +84,9 @@ def run_strip(machine: Machine, lanes: Lanes, cell: int) -> None:
                 sums = sums + convert(counted, np.uint32)
             store(machine.totals, at, load(machine.totals, at, CELLS) + convert(sums, np.int64))
         k += 1
+
+
+@inline
+def _count_same_dice(one: Array, other: Array) -> bool:
+    same: bool = (one[0], one[2], one[3], one[4]) == (other[0], other[2], other[3], other[4])
+    return same

@@ -16,7 +16,7 @@ from sim.engine.ir.assembler import Program
 from sim.engine.runtime.arrays import Array, kept_by_thread, rounded_up, scratch
 from sim.engine.runtime.tally import count_rows, count_spread_rows
 
-TABLE_BYTES = 8 << 20  # so that a table stays in the processor's caches
+TABLE_BYTES = 16 << 20  # Larger tables spend less time in Python, and more outside the caches.
 WORTH_SPREADING = 40  # cells. With fewer, the idle lanes cost more than sharing the dice saves.
 _MOST_CELLS = 2048  # in a table, since each has a count for every turn that it could play
 _MOST_SPREAD_TRIALS = 1 << 15  # A count of them has to fit in 16 bits.

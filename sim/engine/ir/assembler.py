@@ -19,7 +19,6 @@ from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.jit import array
 
 GOING = 0  # The field that tells whether a trial plays another turn.
-_ROLLS = (ops.ROLL, ops.BINOMIAL)
 _PADDING = [(0,) * (WIDTH - 1 - length) for length in range(WIDTH)]  # by the length of a step
 
 
@@ -29,7 +28,7 @@ class Program(NamedTuple):
     loads: Array  # a line (register, field) for each field that is read
     stores: Array  # a line (register, field) for each field that changes
     registers: int
-    most_dice: int  # in one roll
+    most_dice: int  # in one BINOMIAL
     highest: int  # the largest value that any step can yield
     totals: int  # how many it records
 
@@ -59,7 +58,7 @@ def assemble(tape: Tape, results: Mapping[int, Value], totals: Sequence[Value] =
         loads=_table([(homes[k], step[1]) for k, step in needed if step[0] == ops.FIELD], 2),
         stores=_table([(homes[k], field) for field, k in stored.items()], 2),
         registers=registers.count,
-        most_dice=int(max([highs[k] for k, step in needed if step[0] in _ROLLS], default=0)),
+        most_dice=int(max([highs[k] for k, step in needed if step[0] == ops.BINOMIAL], default=0)),
         highest=int(max(highs.values(), default=0)),  # It may be a flag or an Outcome.
         totals=len(totals),
     )

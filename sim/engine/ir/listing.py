@@ -8,8 +8,8 @@ from sim.engine.ir.assembler import Program
 
 _NUMBERS = {name: op for name, op in vars(ops).items() if isinstance(op, int)}
 _NAMES = {op: name.lower() for name, op in _NUMBERS.items() if name != "WIDTH"}
-_PLAIN_OPERANDS = {ops.TURN: 2, ops.ROLL: 2, ops.BINOMIAL: 2} | dict.fromkeys(
-    (ops.FILL, ops.NUMBER, ops.RECORD, ops.COUNT, ops.PICK), 1
+_PLAIN_OPERANDS = {ops.TURN: 2, ops.COUNT: 3, ops.BINOMIAL: 2} | dict.fromkeys(
+    (ops.FILL, ops.NUMBER, ops.RECORD, ops.PICK), 1
 )
 
 

@@ -1,4 +1,4 @@
-"""The operations that a program is made of. A line of code is (op, out, a, b, c, ...)."""
+"""The operations that a program is made of. A line of code is (op, out, a, b, c, d, ...)."""
 
 # Inputs, which are the same in every lane or come from the table of trials.
 FIELD = 0  # row a of the table
@@ -22,15 +22,14 @@ ADD_MATCHES = 14  # a, plus the second of each of the next four pairs whose firs
 RECORD = 15  # adds a, from every lane, to the run's total number b
 
 # Dice.
-ROLL = 16  # sampled only: roll a dice from stream b, with c sides
-COUNT = 17  # sampled only: how many dice of roll a, the latest, show face b or higher
-PICK = 18  # one of 0 to a - 1, from stream b
-BINOMIAL = 19  # exact only: how many of a dice show one of b faces out of c
+COUNT = 16  # sampled only: how many of a dice from stream b, with c sides, show face d or higher
+PICK = 17  # one of 0 to a - 1, from stream b
+BINOMIAL = 18  # exact only: how many of a dice show one of b faces out of c
 
 WIDTH = 12  # of a line
 
 _OTHER_THAN_TWO = dict.fromkeys((FIELD, FILL, NUMBER, TURN), 0) | {WHERE: 3, ADD_MATCHES: 10}
-_OTHER_THAN_TWO |= dict.fromkeys((RECORD, ROLL, COUNT, PICK, BINOMIAL), 1)
+_OTHER_THAN_TWO |= dict.fromkeys((RECORD, COUNT, PICK, BINOMIAL), 1)
 
 # For each op, how many of its operands are values. The rest are plain numbers.
 VALUE_OPERANDS = tuple(_OTHER_THAN_TWO.get(op, 2) for op in range(BINOMIAL + 1))

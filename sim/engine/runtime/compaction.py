@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 
 from sim.engine.runtime.arrays import Array
-from sim.engine.runtime.jit import helper, inline, register_bytes, variable
+from sim.engine.runtime.jit import inline, register_bytes, variable, vector_helper
 from sim.engine.runtime.simd import (
     bits,
     convert,
@@ -37,7 +37,7 @@ _SET_PLACES = np.argsort(1 - _BITS, kind="stable").astype(np.uint16)
 _SET_COUNTS = _BITS.sum(axis=1, dtype=np.uint64)
 
 
-@helper
+@vector_helper
 def row_sum(row: Array, count: int) -> int:
     """Of its first `count` lanes."""
     whole, found = count - count % 64, 0
@@ -48,7 +48,7 @@ def row_sum(row: Array, count: int) -> int:
     return found
 
 
-@helper
+@vector_helper
 def varies(row: Array, count: int) -> bool:
     """Whether its first `count` lanes differ. If they don't, they need no swapping."""
     whole = count - count % 64
@@ -61,7 +61,7 @@ def varies(row: Array, count: int) -> bool:
     return False
 
 
-@helper
+@vector_helper
 def find(going: Array, wanted: int, start: int, stop: int, found: Array) -> int:
     """List the columns from `start` to `stop` whose flag is as wanted, and return how many."""
     count = np.uint64(0)
@@ -69,7 +69,7 @@ def find(going: Array, wanted: int, start: int, stop: int, found: Array) -> int:
         word = bits(load(going, i, 64) == wanted)
         if stop - i < 64:
             word &= (np.uint64(1) << np.uint64(stop - i)) - np.uint64(1)
-        for shift in range(0, 64, 8):
+        for shift in range(0, 64 if word else 0, 8):
             byte = word >> np.uint64(shift) & np.uint64(0xFF)
             store(found, count, convert(load(_SET_PLACES, (byte, 0), 8), found) + (i + shift))
             count += _SET_COUNTS[byte]
@@ -128,7 +128,7 @@ def _bundling(into_bundles: bool) -> Any:
     return primitive(typer)
 
 
-@helper
+@vector_helper
 def place_in_bundles(lanes: Array, count: int, itemsize: int) -> None:
     """Change the first so many of these lanes into the places of their bundles.
 

@@ -12,7 +12,7 @@ from numba import int64
 from numpy.typing import NDArray
 
 from sim.engine.runtime.arrays import Array
-from sim.engine.runtime.jit import array, inline, kernel_for_each
+from sim.engine.runtime.jit import array, kernel_for_each, vector_helper
 from sim.engine.runtime.simd import (
     convert,
     filled,
@@ -82,7 +82,7 @@ def count_rows(table: Array, wanted: Array, cells: int, width: int, trials: int)
     return lines[: count(table, wanted, width, trials, spans, lines)]
 
 
-@inline
+@vector_helper
 def _span(row: Array) -> tuple[int, int]:
     """The least value, and how many there are from that to the largest."""
     whole = len(row) - len(row) % _LANES
@@ -95,7 +95,7 @@ def _span(row: Array) -> tuple[int, int]:
     return low, high - low + 1
 
 
-@inline
+@vector_helper
 def _count(row: Array, lines: Array, low: int) -> None:
     """Adds to the last column of a line for each value from `low` up."""
     # While the values are few, a vector pass for each beats counting lane by lane.
@@ -148,7 +148,7 @@ def count_spread_rows(table: Array, wanted: Array, cells: int, trials: int) -> A
     return _count_spread_rows[table.dtype.type](table, wanted, cells, trials)
 
 
-@inline
+@vector_helper
 def _count_spread(row: Array, counts: Array, low: int) -> None:
     """`counts` has a row for each value from `low` up, and a column for each cell."""
     if len(counts) * row.itemsize > 64:

@@ -47,8 +47,7 @@ class SampledDice(Dice):
         if never(pool):
             return [0] * len(runs)
         record, high = self.tape.record, highest(pool)
-        rolled = record((ops.ROLL, operand(pool), stream, runs[-1][-1]), 0, high)
-        dice = (ops.COUNT, operand(rolled))
+        dice = (ops.COUNT, operand(pool), stream, runs[-1][-1])
         at_least = [pool, *(record((*dice, run.start), 0, high) for run in runs[1:])]
         return list(map(minus, at_least, [*at_least[1:], 0]))
 
