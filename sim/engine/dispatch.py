@@ -1,11 +1,13 @@
 """The engine's unit of work: plans and a range of trials, or one plan exactly."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import pairwise, repeat
 from typing import Any, assert_never, cast
 
 import numpy as np
 
+from sim.engine.backends import native
 from sim.engine.kannagara.action import playing as actions
 from sim.engine.kannagara.action.outcomes import solve as solve_action
 from sim.engine.kannagara.action.steps import Action
@@ -56,6 +58,16 @@ def batch_keys(plans: Sequence[Plan]) -> Array:
 def best_together(plan: object) -> int:
     """How many plans that are alike with this one can share each throw of the dice."""
     return SPREAD if isinstance(plan, Task | Adventure) else 1
+
+
+@contextmanager
+def part_of_a_run(trials: int) -> Iterator[None]:
+    """What is sampled inside belongs to a run of so many trials, which may repay compiling."""
+    before = native.TRIALS_AHEAD.set(trials)
+    try:
+        yield
+    finally:
+        native.TRIALS_AHEAD.reset(before)
 
 
 def made_alike(plans: Sequence[Plan], trials: int) -> Sequence[Plan]:

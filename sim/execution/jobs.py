@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.engine.dispatch import best_together
+from sim.engine.dispatch import best_together, part_of_a_run
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.columns import firsts, joint
 from sim.errors import ScenarioError
@@ -62,6 +62,7 @@ class _Piece(NamedTuple):
     numbers: Array
     units: Sequence[Any]
     trials: range
+    whole: int  # the trials of all the batch
 
 
 class _Job(NamedTuple):
@@ -74,7 +75,8 @@ def _do_job(job: _Job, halt: Array) -> tuple[list[Played], float]:
     """The pieces' results, up to the first that is cut short, and the seconds taken."""
     began, results = time.perf_counter(), list[Played]()
     for piece in job.pieces:
-        results.append(job.work.play(piece.units, piece.trials, halt))
+        with part_of_a_run(piece.whole):
+            results.append(job.work.play(piece.units, piece.trials, halt))
         if len(results[-1].sums.sizes) < len(piece.numbers):
             break
     return results, time.perf_counter() - began
@@ -172,8 +174,9 @@ class Driver:
         self._effort_left = sum(batch.effort for batch in batches)
         pieces, effort, held = list[_Piece](), 0, 0
         for batch in batches:
+            whole = len(batch.numbers) * len(batch.trials)
             for part in self._parts(batch, most_trials, threads):
-                pieces.append(_Piece(part.numbers, totals.take(part.numbers), part.trials))
+                pieces.append(_Piece(part.numbers, totals.take(part.numbers), part.trials, whole))
                 effort += part.effort + _PIECE_EFFORT
                 held += len(part.numbers) * len(part.trials)
                 if 2 * effort >= self._next_effort(threads) or 2 * held >= most_trials:

@@ -174,3 +174,8 @@ def test_a_program_is_compiled_only_once_it_has_run_for_long(monkeypatch):
         new_table(1, 400, 1, 8).run(program, numbers)
         seen.append(len(compiled))
     assert seen == [0, 0, 0, 1, 1]
+    with dispatch.part_of_a_run(1000):
+        other = program_of_expressions(98)[0]
+        for _ in range(2):
+            new_table(1, 10, 1, 8).run(other, numbers)
+    assert len(compiled) == 2

@@ -9,6 +9,7 @@ LLVM is given its own language as text, which is several times quicker to write 
 
 import threading
 from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
 from functools import lru_cache
 from itertools import groupby
 from typing import Any
@@ -21,10 +22,13 @@ from sim.engine.ir.assembler import Program
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.jit import Target, register_bytes, target
 
-# Compiling a line takes about as long as the compiled line saves on twice this many lanes.
-WORTH_COMPILING = 4_000_000
+# Compiling a line takes about as long as the compiled line saves on so many lanes.
+WORTH_COMPILING = 10_000_000
 _MOST_LINES = 50_000  # of a program. Ctrl-C has to wait for LLVM.
 _LONGEST_STRETCH = 256  # LLVM's time grows faster than a stretch's length.
+
+# A caller that has cut a run into pieces says here how many trials it has, over all its cells.
+TRIALS_AHEAD = ContextVar("TRIALS_AHEAD", default=0)
 
 _compiling = threading.Lock()
 
@@ -33,7 +37,9 @@ class Tier:
     """How much a program has run, and its machine code once it has any."""
 
     def __init__(self) -> None:
-        self.lanes_run = 0
+        self.trials = self.lanes = (
+            0  # that it has run. A loop runs a lane for each turn of a trial.
+        )
         self._address = 0
         self._engine: Any = None  # owns the code
 
@@ -42,7 +48,8 @@ class Tier:
 
         One thread compiles it, while the others go on with the interpreter.
         """
-        is_due = self.lanes_run >= WORTH_COMPILING and len(program.code) <= _MOST_LINES
+        lanes = max(self.lanes, self.lanes * TRIALS_AHEAD.get() // max(self.trials, 1))
+        is_due = lanes >= WORTH_COMPILING and len(program.code) <= _MOST_LINES
         if is_due and not self._address and _compiling.acquire(blocking=False):
             try:
                 if not self._address:

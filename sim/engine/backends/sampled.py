@@ -99,7 +99,7 @@ def run(
     whole = _Batch(fields, 0, trials._replace(offsets=_COUNTING), 0, numbers)
     spread = trials.spread if trials.spread > 1 else None
     lanes = _KERNELS[dtype, spread](machine, loop, whole, spread)
-    tier.lanes_run += lanes
+    tier.lanes, tier.trials = tier.lanes + lanes, tier.trials + trials.trials * len(numbers)
     stop_if_halted(halt)
     return totals.T
 

@@ -52,7 +52,8 @@ def _rows(dtype: Any, rows: int, columns: int) -> Array:
     """
     size = rows * (columns | CELLS) * np.dtype(dtype).itemsize
     memory = _memory(rounded_up(size, 2 * TABLE_BYTES))[0]
-    return np.asarray(memory[:size]).view(dtype).reshape(rows, -1)
+    table: Array = memory[:size].view(dtype).reshape(rows, -1)
+    return table
 
 
 @kept_by_thread

@@ -44,22 +44,20 @@ def assemble(tape: Tape, results: Mapping[int, Value], totals: Sequence[Value] =
     steps = [*tape.steps, *((ops.RECORD, operand(value), k) for k, value in enumerate(totals))]
     stored = {field: operand(value) for field, value in results.items()}
     stored = {f: k for f, k in stored.items() if k < 0 or steps[k] != (ops.FIELD, f)}
-    work = [k for k, step in enumerate(steps) if step[0] > ops.TURN]
-    if any(steps[k][0] == ops.BINOMIAL for k in work):
-        work = _arithmetic_first(steps, work)
+    rolls = [k for k, step in enumerate(steps) if step[0] == ops.BINOMIAL]
+    work = _arithmetic_first(steps) if rolls else range(len(steps))
     registers = _Registers(steps, [*stored.values(), *range(len(values), len(steps))])
     lines, homes = registers.allocate(work), registers.homes
     constants = [_constant_line(steps, k, homes[k]) for k in registers.constants]
-    highs = {k: ~k if k < 0 else values[k].high for k in homes if k < len(values)}
-    needed = [(k, steps[k]) for k in homes if k >= 0]
+    highs = [~k if k < 0 else values[k].high for k in homes if k < len(values)]
     return Program(
-        code=_table(constants + lines, WIDTH),
+        code=np.vstack([_table(constants, WIDTH), lines]),
         constants=len(constants),
-        loads=_table([(homes[k], step[1]) for k, step in needed if step[0] == ops.FIELD], 2),
+        loads=_table([(homes[k], steps[k][1]) for k in registers.fields], 2),
         stores=_table([(homes[k], field) for field, k in stored.items()], 2),
         registers=registers.count,
-        most_dice=int(max([highs[k] for k, step in needed if step[0] == ops.BINOMIAL], default=0)),
-        highest=int(max(highs.values(), default=0)),  # It may be a flag or an Outcome.
+        most_dice=int(max((values[k].high for k in rolls if k in homes), default=0)),
+        highest=int(max(highs, default=0)),  # It may be a flag or an Outcome.
         totals=len(totals),
     )
 
@@ -73,8 +71,9 @@ def _constant_line(steps: list[Step], k: int, register: int) -> Step:
     return (step[0], register, *step[1:], *_PADDING[len(step)])
 
 
-def _arithmetic_first(steps: list[Step], work: list[int]) -> list[int]:
+def _arithmetic_first(steps: list[Step]) -> list[int]:
     """For exact runs, do each step as soon as its dice are known, so that lanes merge early."""
+    work = [k for k, step in enumerate(steps) if step[0] > ops.TURN]
     waits_for: dict[int, int] = {}
     for k in work:
         op, *operands = steps[k]
@@ -94,30 +93,53 @@ class _Registers:
     def __init__(self, steps: list[Step], results: Iterable[int]) -> None:
         self.homes: dict[int, int] = {}  # the register of each value that is needed
         self.constants: list[int] = []
+        self.fields: list[int] = []
         self.count = 0
         self._steps = steps
         self._free: list[int] = []
         for value in dict.fromkeys(results):
             self._take(value)
 
-    def allocate(self, work: list[int]) -> list[Step]:
-        """The lines of those steps that are needed. None writes to a register that it reads."""
-        homes, lines = self.homes, []
+    def allocate(self, work: Sequence[int]) -> Array:
+        """The lines of those steps that are needed. None writes to a register that it reads.
+
+        Nearly all steps have two values for operands, so those take the shortest way.
+        """
+        homes, steps, free, take = self.homes, self._steps, self._free, self._take
+        starts: list[int] = []  # the first four numbers of each line
+        others: dict[int, Step] = {}  # by their places among those
         for k in reversed(work):
-            if k in homes:
-                step = self._steps[k]
+            if k not in homes or (step := steps[k])[0] <= ops.TURN:
+                continue
+            if VALUE_OPERANDS[step[0]] == 2:
+                op, a, b = step
+                a = homes[a] if a in homes else take(a)
+                starts += (op, homes[k], a, homes[b] if b in homes else take(b))
+            else:
                 end = 1 + VALUE_OPERANDS[step[0]]
-                read = [homes[v] if v in homes else self._take(v) for v in step[1:end]]
-                lines.append((step[0], homes[k], *read, *step[end:], *_PADDING[len(step)]))
-                self._free.append(homes[k])
+                read = [homes[v] if v in homes else take(v) for v in step[1:end]]
+                others[len(starts) // 4] = (
+                    step[0],
+                    homes[k],
+                    *read,
+                    *step[end:],
+                    *_PADDING[len(step)],
+                )
+                starts += (0, 0, 0, 0)
+            free.append(homes[k])
+        lines = np.zeros((len(starts) // 4, WIDTH), np.int64)
+        lines[:, :4] = np.array(starts, np.int64).reshape(-1, 4)
+        lines[list(others)] = _table(list(others.values()), WIDTH)
         return lines[::-1]
 
     def _take(self, value: int) -> int:
-        is_constant = value < 0 or ops.FIELD < self._steps[value][0] <= ops.TURN
-        if is_constant:
-            self.constants.append(value)
+        op = ops.FILL if value < 0 else self._steps[value][0]
+        is_constant = ops.FIELD < op <= ops.TURN
+        if op <= ops.TURN:
+            (self.constants if is_constant else self.fields).append(value)
         if is_constant or not self._free:
-            self._free.append(self.count)
+            self.homes[value] = register = self.count
             self.count += 1
-        self.homes[value] = register = self._free.pop()
+        else:
+            self.homes[value] = register = self._free.pop()
         return register

@@ -8,7 +8,7 @@ An operator either means for a Traced what it means for an int, or raises TypeEr
 """
 
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, final
 
 from sim.engine.ir import ops
 
@@ -16,6 +16,7 @@ from sim.engine.ir import ops
 Step: TypeAlias = tuple[int, ...]
 
 WIDEST = 65_535  # the most that a lane of 16 bits holds
+_ONLY_FLAGS = "& and | are for flags: use least() or most() on numbers"
 
 
 class TapeFullError(Exception):
@@ -44,6 +45,7 @@ class Tape:
         return value
 
 
+@final
 class Traced:
     """A number from `low` to `high` that step `index` of a tape yields."""
 
@@ -71,12 +73,14 @@ class Traced:
         return _divided(dividend, self)
 
     def __and__(self, other: "Value") -> "Value":
-        _check_flags(self, other)
-        return least(self, other)
+        if self.high > 1 or (other.high if type(other) is Traced else other) > 1:
+            raise TypeError(_ONLY_FLAGS)
+        return least(self, other) if type(other) is Traced else self if other else 0
 
     def __or__(self, other: "Value") -> "Value":
-        _check_flags(self, other)
-        return most(self, other)
+        if self.high > 1 or (other.high if type(other) is Traced else other) > 1:
+            raise TypeError(_ONLY_FLAGS)
+        return most(self, other) if type(other) is Traced else 1 if other else self
 
     def __eq__(self, other: "Value") -> "Value":  # type: ignore[override]
         return equal(self, other)
@@ -104,56 +108,58 @@ Value: TypeAlias = int | Traced
 
 
 def bounds(value: Value) -> tuple[int, int]:
-    return (value.low, value.high) if isinstance(value, Traced) else (value, value)
+    return (value.low, value.high) if type(value) is Traced else (value, value)
+
+
+def _both_bounds(a: Value, b: Value) -> tuple[int, int, int, int]:
+    """Tracing spends its time on calls, so the commonest operations make few."""
+    if type(a) is Traced:
+        return (a.low, a.high, b.low, b.high) if type(b) is Traced else (a.low, a.high, b, b)
+    return (a, a, b.low, b.high) if type(b) is Traced else (a, a, b, b)
 
 
 def highest(value: Value) -> int:
-    return value.high if isinstance(value, Traced) else value
+    return value.high if type(value) is Traced else value
 
 
 def never(value: Value) -> bool:
     """Whether this is known to be 0 in every trial."""
-    return not isinstance(value, Traced) and not value
+    return type(value) is not Traced and not value
 
 
 def same(a: Value, b: Value) -> bool:
     """Whether these are known to be equal in every trial."""
-    return a is b if isinstance(a, Traced) or isinstance(b, Traced) else a == b
+    return a is b if type(a) is Traced or type(b) is Traced else a == b
 
 
 def operand(value: Value) -> int:
     """How a step refers to this value."""
-    if isinstance(value, Traced):
+    if type(value) is Traced:
         return value.index
     if value < 0:
         raise TypeError("a value is never negative: use the `signed` module")
     return ~int(value)
 
 
-def _check_flags(a: Traced, b: Value) -> None:
-    if a.high > 1 or highest(b) > 1:
-        raise TypeError("& and | are for flags: use least() or most() on numbers")
-
-
 def _record(op: int, low: int, high: int, a: Value, b: Value) -> Value:
     if low == high:
         return low
-    if not isinstance(a, Traced):
-        assert isinstance(b, Traced)
+    if type(a) is not Traced:
+        assert type(b) is Traced
         return b.tape.record((op, operand(a), b.index), low, high)
-    return a.tape.record((op, a.index, b.index if isinstance(b, Traced) else operand(b)), low, high)
+    return a.tape.record((op, a.index, b.index if type(b) is Traced else operand(b)), low, high)
 
 
 def _record_many(op: int, low: int, high: int, operands: Sequence[Value]) -> Value:
     for value in operands:
-        if isinstance(value, Traced):
+        if type(value) is Traced:
             return value.tape.record((op, *map(operand, operands)), low, high)
     raise AssertionError("a step of constants should have been worked out")
 
 
 def add(a: Value, b: Value, at_most: int | None = None) -> Value:
     """Here and below, `at_most` is for a caller who knows a tighter bound on the result."""
-    (a_low, a_high), (b_low, b_high) = bounds(a), bounds(b)
+    a_low, a_high, b_low, b_high = _both_bounds(a, b)
     if not (a_high and b_high):
         return a if a_high else b
     high = a_high + b_high if at_most is None else min(a_high + b_high, at_most)
@@ -169,7 +175,7 @@ def total(values: Iterable[Value], at_most: int | None = None) -> Value:
 
 def minus(a: Value, b: Value, at_most: int | None = None) -> Value:
     """a - b, but never below 0."""
-    (a_low, a_high), (b_low, b_high) = bounds(a), bounds(b)
+    a_low, a_high, b_low, b_high = _both_bounds(a, b)
     if not b_high:
         return a
     if a is b or a_high <= b_low:
@@ -179,21 +185,23 @@ def minus(a: Value, b: Value, at_most: int | None = None) -> Value:
 
 
 def least(a: Value, b: Value) -> Value:
-    (a_low, a_high), (b_low, b_high) = bounds(a), bounds(b)
+    a_low, a_high, b_low, b_high = _both_bounds(a, b)
     if a_high <= b_low or a is b:
         return a
     if b_high <= a_low:
         return b
-    return _record(ops.LEAST, min(a_low, b_low), min(a_high, b_high), a, b)
+    low, high = a_low if a_low < b_low else b_low, a_high if a_high < b_high else b_high
+    return _record(ops.LEAST, low, high, a, b)
 
 
 def most(a: Value, b: Value) -> Value:
-    (a_low, a_high), (b_low, b_high) = bounds(a), bounds(b)
+    a_low, a_high, b_low, b_high = _both_bounds(a, b)
     if a_high <= b_low or a is b:
         return b
     if b_high <= a_low:
         return a
-    return _record(ops.MOST, max(a_low, b_low), max(a_high, b_high), a, b)
+    low, high = a_low if a_low > b_low else b_low, a_high if a_high > b_high else b_high
+    return _record(ops.MOST, low, high, a, b)
 
 
 def any_of(flags: Iterable[Value]) -> Value:
@@ -204,26 +212,28 @@ def any_of(flags: Iterable[Value]) -> Value:
 
 
 def _greater(a: Value, b: Value) -> Value:
-    (a_low, a_high), (b_low, b_high) = bounds(a), bounds(b)
+    a_low, a_high, b_low, b_high = _both_bounds(a, b)
     if a_high == 1 and b_low == b_high == 0:
         return a
     if a is b:
         return 0
-    return _record(ops.GREATER, int(a_low > b_high), int(a_high > b_low), a, b)
+    return 1 if a_low > b_high else 0 if a_high <= b_low else _record(ops.GREATER, 0, 1, a, b)
 
 
 def equal(a: Value, b: Value) -> Value:
-    (a_low, a_high), (b_low, b_high) = bounds(a), bounds(b)
+    a_low, a_high, b_low, b_high = _both_bounds(a, b)
     if a is b or a_low == a_high == b_low == b_high:
         return 1
     if a_high == b_low == b_high == 1:
         return a
-    return _record(ops.EQUAL, 0, int(a_low <= b_high and b_low <= a_high), a, b)
+    return _record(ops.EQUAL, 0, 1, a, b) if a_low <= b_high and b_low <= a_high else 0
 
 
 def no(value: Value) -> Value:
     """Whether the value is 0."""
-    return equal(value, 0)
+    if type(value) is not Traced:
+        return 0 if value else 1
+    return 0 if value.low else value.tape.record((ops.EQUAL, value.index, ~0), 0, 1)
 
 
 def unless(flag: Value, other: Value) -> Value:
@@ -232,9 +242,11 @@ def unless(flag: Value, other: Value) -> Value:
 
 
 def times(a: Value, b: Value, at_most: int | None = None) -> Value:
-    (a_low, a_high), (b_low, b_high) = bounds(a), bounds(b)
+    a_low, a_high, b_low, b_high = _both_bounds(a, b)
     if a_low == a_high == 1 or b_low == b_high == 1:
         return b if a_low == a_high == 1 else a
+    if not (a_high and b_high):
+        return 0
     if a_high == 1:
         a, b = b, a
     op = ops.ONLY if 1 in (a_high, b_high) else ops.TIMES
@@ -253,13 +265,13 @@ def _divided(a: Value, divisor: Value) -> Value:
 def where(flag: Value, yes: Value, otherwise: Value) -> Value:
     if highest(flag) > 1:
         raise TypeError("where() chooses by a flag: compare the number with 0 first")
-    if not isinstance(flag, Traced):
+    if type(flag) is not Traced:
         return yes if flag else otherwise
     if same(yes, otherwise):
         return yes
     if never(otherwise):
         return times(yes, flag)
-    (a_low, a_high), (b_low, b_high) = bounds(yes), bounds(otherwise)
+    a_low, a_high, b_low, b_high = _both_bounds(yes, otherwise)
     return _record_many(ops.WHERE, min(a_low, b_low), max(a_high, b_high), (flag, yes, otherwise))
 
 
@@ -273,7 +285,7 @@ def sum_of_matches(
     so_far: Value = 0
     open_pairs = []
     for other, value in pairs:
-        if isinstance(other, Traced) or isinstance(key, Traced):
+        if type(other) is Traced or type(key) is Traced:
             if not never(value):
                 open_pairs.append((other, value))
         elif other == key:
