@@ -275,6 +275,6 @@ def _roll(
             return
         kept, spent = out[_KEPT][first : first + RUN], out[_SPENT][first : first + RUN]
         chosen = whole.chosen[first : first + RUN]
-        buffers = Buffers(whole.words, whole.fractions, whole.values, whole.spare, chosen)
+        buffers = Buffers(whole.halves, whole.fractions, whole.values, whole.spare, chosen)
         at = throwing.later(start, 0 if start.in_action else first)
         _play_run(pool, stakes, choosing, buffers, _Hands(faces, kept, spent, rows[first:]), at)
