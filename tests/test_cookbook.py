@@ -7,7 +7,7 @@ import yaml
 
 import sim
 from sim.scenario.cells import Cells
-from sim.scenario.planning.lint import idle_warnings
+from sim.scenario.planning.lint import warnings_about
 from tests.support import ROOT
 
 PAGE = (ROOT / "docs" / "cookbook.md").read_text(encoding="utf-8")
@@ -106,4 +106,4 @@ def test_every_recipe_is_tested_and_draws_no_warning():
     questions |= {recipe: question for recipe, question, *_ in reversed(FIGHTS)}
     assert questions.keys() == set(re.findall("^### (.*)", PAGE, re.MULTILINE))
     for recipe, question in questions.items():
-        assert idle_warnings(*Cells(scenario(recipe, question)).first) == []
+        assert warnings_about(*Cells(scenario(recipe, question)).first) == []

@@ -9,7 +9,7 @@ import pytest
 import sim
 from sim.cli.main import cli as group
 from sim.scenario.schema.file import json_schema
-from sim.scenario.schema.formulas import BUILT_IN_NAMES
+from sim.scenario.schema.meanings import BUILT_IN_NAMES
 from sim.scenario.schema.powers import RECIPIENTS, TRIGGERS
 from tests.support import EXAMPLES, ROOT, write
 

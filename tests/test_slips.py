@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from sim.scenario.cells import Cells
-from sim.scenario.planning.lint import idle_warnings
+from sim.scenario.planning.lint import warnings_about
 from tests.support import refusal
 
 
@@ -21,7 +21,7 @@ def scenario(specialty, status="{}", latecomer="{dice: 1}"):
 
 
 def warnings(file):
-    return idle_warnings(*Cells(file).first)
+    return warnings_about(*Cells(file).first)
 
 
 def when(formula):
@@ -36,7 +36,8 @@ def when(formula):
         ("{trigger: wild, target: enemies, wound: 1}", "`to: enemies`"),
         ("{trigger: end of turn, heal: 1}", "write turn_end"),
         ("{when: wild, to: target, wound: 1}", "write `trigger: wild`"),
-        ("{trigger: wild, to: target, wound: 1d6}", "an amount isn't rolled"),
+        ("{trigger: action, hit: hits}", "would go to its owner; add `to: enemies`"),
+        ("{trigger: action, roll: 3d6, heal: roll_hits}", "`roll: 3`"),
         ("{trigger: wild, even_if_felled: true, heal: 1}", "only a turn_end power"),
         ("{trigger: after_fight, roll: 3, heal: hits}", "write roll_hits"),
         ("{bonus_dice: 1, uses: 1, per: day}", "write adventure"),
@@ -72,10 +73,21 @@ def test_names_in_formulas_may_have_spaces():
 @pytest.mark.parametrize(
     ("slip", "advice", "mended"),
     [
+        ("{resists: fier, to: side}", "nothing deals 'fier'", "{resists: attack, to: side}"),
         (
-            "{trigger: action, hit: hits}",
-            "goes to its owner",
-            "{trigger: action, to: self, hit: 1}",
+            "[{trigger: action, when: d6 <= 2, heal: 1}, {trigger: action, when: d6 > 2, heal: 2}]",
+            "throws its own 1d6",
+            "{trigger: action, table: d6, rows: {1..2: {heal: 1}, 3..6: {heal: 2}}}",
+        ),
+        (
+            "{trigger: action, to: enemies, wound: 1, unless: saves(fire)}",
+            "write it.saves(TAG)",
+            "{trigger: action, to: enemies, wound: 1, unless: it.saves(fire)}",
+        ),
+        (
+            "{trigger: action, roll: 1, to: enemies, wound: roll_hits >= 5}",
+            "is never above 0",
+            "{trigger: action, roll: 5, to: enemies, wound: roll_hits >= 5}",
         ),
         (
             "{trigger: action, to: enemies, only: dice <= 2, wound: 1}",
@@ -85,12 +97,12 @@ def test_names_in_formulas_may_have_spaces():
         (
             "{trigger: action, roll: 3, heal: hits}",
             "the roll changes nothing",
-            "{trigger: action, roll: 3d6, heal: roll_hits}",
+            "{trigger: action, roll: 3, heal: roll_hits}",
         ),
         (
             "{trigger: turn_end, when: dice == 0, to: enemies, wound: 1}",
-            "even_if_felled",
-            "{trigger: turn_end, even_if_felled: true, when: dice == 0, to: enemies, wound: 1}",
+            "`trigger: falls`",
+            "{trigger: falls, to: enemies, wound: 1}",
         ),
         ("{trigger: wild, heal: -1}", "counts as 0", "{trigger: wild, heal: 1}"),
         (when("not target.tagged(undaed)"), "nearly 'undead'", when("not target.tagged(dragon)")),
@@ -103,9 +115,19 @@ def test_what_is_valid_but_unlikely_gets_a_warning(slip, advice, mended):
     assert warnings(scenario(mended)) == []
 
 
-def test_a_number_is_no_turn_of_arrival():
-    (warning,) = warnings(scenario(when("wounded"), latecomer="{dice: 1, arrives: 3}"))
-    assert "`arrives: turn == 3`" in warning
+@pytest.mark.parametrize(("immune", "warned"), [("poison", True), ("poisoned", False)])
+def test_immunity_to_a_kind_beside_a_status_of_nearly_that_name(immune, warned):
+    sting = "{trigger: wild, to: target, give: poisoned}"
+    found = warnings(scenario(sting, latecomer=f"{{dice: 1, immune: {immune}}}"))
+    assert ["`immune: [poison, poisoned]`" in warning for warning in found] == [True] * warned
+
+
+@pytest.mark.parametrize(("found", "never"), [(100, True), (120, False)])
+def test_a_step_whose_condition_can_never_hold(found, never):
+    steps = [{"do": {"add": {"gold": found}}}, {"when": "gold >= 120", "foes": "hero"}]
+    adventure = {"heroes": "hero", "counters": {"gold": 0}, "steps": steps}
+    said = warnings({"combatants": {"hero": {"dice": 3}}, "adventure": adventure})
+    assert ("Step 2 can never be played" in " ".join(said)) == never
 
 
 @pytest.mark.parametrize(

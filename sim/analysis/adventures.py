@@ -9,61 +9,87 @@ import polars as pl
 
 from sim.analysis import intervals
 from sim.analysis.tables import TallyTable
-from sim.engine.measures import FIRST_COMBATANT, Measure
-from sim.engine.oracle.detail import FIRST_DETAIL
-from sim.engine.oracle.plan import Adventure, CombatantPlan, Fight, Step
+from sim.engine import measures
+from sim.engine.oracle.compile.facts import cast_of
+from sim.engine.oracle.compile.shape import shape_keys
+from sim.engine.oracle.mentions import mentions_of
+from sim.engine.oracle.plan import HEROES, Adventure, CombatantPlan, Fight, Step, path_text, walk
+from sim.engine.oracle.rules.fights import are_alike
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.columns import Columns, firsts, joint
 from sim.engine.runtime.stack import starts_of, stretches
 from sim.scenario.planning.describe import step_text
 
 _WHO = {"side": pl.String, "name": pl.String, "number": pl.Int64}
-NO_COMBATANTS = pl.DataFrame(
-    schema={"cell": pl.Int64, **_WHO, "falls": pl.Float64, "dice_left_mean": pl.Float64}
-)
+_PLACE = {"step": pl.Int64, "path": pl.String}
+_FIGURES = dict.fromkeys(("falls", "dice_left_mean", "present"), pl.Float64)
+NO_COMBATANTS = pl.DataFrame(schema={"cell": pl.Int64, **_WHO, **_FIGURES})
 
 
-def line_ups(plans: Columns[Adventure]) -> tuple[Columns[Adventure], Array]:
-    """A plan for each different way to name and order the sides; and which of them each has."""
-    heroes = plans.fields["heroes"].mapped(_names)
-    steps = plans.fields["steps"].mapped(lambda steps: tuple(map(_line_up, steps)))
-    rows, which = firsts(joint(heroes.codes, steps.codes))
-    return plans[rows], which
+class Seats:
+    """Every place for a combatant in some cells, one cell after another, and its totals."""
 
+    def __init__(self, tallies: TallyTable, plans: Columns[Adventure]) -> None:
+        self._tallies = tallies
+        heroes, steps = plans.fields["heroes"].mapped(_names), plans.fields["steps"].mapped(_foes)
+        examples, which = firsts(joint(heroes.codes, steps.codes, shape_keys(plans)))
+        schema = {**_WHO, **_PLACE, "first_alike": pl.Int64}
+        who, self._sizes = _rows_by_cell(list(map(_roster, plans[examples])), which, schema)
+        self.starts = starts_of(self._sizes)
+        self.alike = np.repeat(self.starts, self._sizes) + who["first_alike"].to_numpy()
+        in_party, self._whole = (
+            who["step"].is_null().to_numpy(),
+            np.repeat(tallies.whole, self._sizes),
+        )
+        self.present = np.where(in_party, self._whole, self.total("present"))
+        self.who = who.drop("first_alike", *([] if plans[0].in_steps else _PLACE))
+        self.who.insert_column(0, pl.Series("cell", np.repeat(tallies.cells, self._sizes)))
 
-def combatants(tallies: TallyTable, plans: Columns[Adventure], with_steps: bool) -> pl.DataFrame:
-    """A row for each combatant of each cell. `plans` are those of the tallies' cells."""
-    examples, which = line_ups(plans)
-    who, sizes = _rows_by_cell(list(map(_roster, examples)), which, _WHO | {"step": pl.Int64})
-    at = np.flatnonzero((tallies.measure >= FIRST_COMBATANT) & (tallies.measure < FIRST_DETAIL))
-    seat, is_revived = np.divmod(tallies.measure[at] - FIRST_COMBATANT, 2)
-    row, value = starts_of(sizes)[tallies.owner[at]] + seat, tallies.value[at]
+    def total(self, what: str) -> Array:
+        found = _totals(
+            self._tallies, measures.FIRST_SEAT, measures.FIRST_STEP, measures.OF_A_SEAT, what
+        )
+        owner, seat, amount = found
+        return np.bincount(self.starts[owner] + seat, amount, len(self.alike))
 
-    def mean(of_lines: Array) -> Array:
-        sums = np.bincount(row, of_lines * tallies.weight[at].astype(np.float64), len(who))
-        return np.asarray(sums / np.repeat(tallies.whole, sizes))
+    def mean(self, sums: Array, times: Array) -> Array:
+        """For each seat, with those pooled that only a shuffle tells apart."""
+        sums, times = (np.bincount(self.alike, each)[self.alike] for each in (sums, times))
+        return np.asarray(sums / np.where(times > 0, times, np.nan))
 
-    return pl.DataFrame(
-        {
-            "cell": np.repeat(tallies.cells, sizes),
-            **(who if with_steps else who.drop("step")).to_dict(),
-            "falls": mean(np.where(is_revived, value > 0, value == 0)).clip(0, 1),
-            "dice_left_mean": mean(np.where(is_revived, 0, value)),
+    def table(self) -> pl.DataFrame:
+        """One that is in several fights, as its step repeats, has its figures for each of those."""
+        times = np.maximum(self.total("times"), self.present)
+        figures = {
+            "falls": self.mean(self.total("falls"), times).clip(0, 1),
+            "dice_left_mean": self.mean(self.total("dice_left"), times),
+            "present": (self.present / self._whole).clip(0, 1),
         }
-    )
+        return self.who.hstack([pl.Series(*each, nan_to_null=True) for each in figures.items()])
+
+
+def _totals(
+    tallies: TallyTable, first: int, stop: int, kinds: Sequence[str], what: str
+) -> tuple[Array, Array, Array]:
+    """For each line of one kind of total: its cell's index, its seat or step, and its amount."""
+    number, kind = np.divmod(tallies.measure - first, len(kinds))
+    at = np.flatnonzero((number >= 0) & (tallies.measure < stop) & (kind == kinds.index(what)))
+    return tallies.owner[at], number[at], tallies.value[at] * tallies.weight[at].astype(np.float64)
 
 
 def steps(tallies: TallyTable, plans: Columns[Adventure]) -> pl.DataFrame:
     """The chance to get past each step."""
-    texts, which = plans.fields["steps"].mapped(lambda steps: tuple(map(step_text, steps)))
-    rows = [list(enumerate(each, 1)) for each in texts]
-    named, sizes = _rows_by_cell(rows, which, {"step": pl.Int64, "what": pl.String})
-    at = np.flatnonzero(tallies.measure == Measure.STEPS_PASSED)
-    ended = np.zeros((len(sizes), sizes.max() + 1))  # by cell, and by how many steps were passed
-    ended[tallies.owner[at], tallies.value[at]] = tallies.weight[at]
-    at_least = ended[:, ::-1].cumsum(axis=1)[:, ::-1]
+    rows, which = plans.fields["steps"].mapped(_step_rows)
+    named, sizes = _rows_by_cell(rows, which, {**_PLACE, "what": pl.String})
     owner = np.repeat(np.arange(len(sizes)), sizes)
-    passed = (at_least[owner, named["step"].to_numpy()] / tallies.whole[owner]).clip(0, 1)
+
+    def total(what: str) -> Array:
+        cell, step, amount = _totals(
+            tallies, measures.FIRST_STEP, measures.DEGREE, measures.OF_A_STEP, what
+        )
+        return np.bincount(starts_of(sizes)[cell] + step, amount, len(named))
+
+    passed = (total("passed") / tallies.whole[owner]).clip(0, 1)
     if tallies.trials is None:
         estimate = intervals.certain(passed)
     else:
@@ -72,25 +98,33 @@ def steps(tallies: TallyTable, plans: Columns[Adventure]) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
+def _step_rows(steps: tuple[Step, ...]) -> tuple[tuple[int, str, str], ...]:
+    return tuple((path[0], path_text(path), step_text(step)) for path, step in walk(steps))
+
+
 def _names(side: Sequence[CombatantPlan]) -> tuple[str, ...]:
     return tuple([who.name for who in side])
 
 
-def _line_up(step: Step) -> object:
-    if not isinstance(step, Fight):
-        return None
-    return _names(step.foes), *(tactic.shuffled for tactic in step.tactics)
+def _foes(steps: tuple[Step, ...]) -> object:
+    fights = (step for _, step in walk(steps) if isinstance(step, Fight))
+    return tuple(_names(fight.allies + fight.foes) for fight in fights)
 
 
-def _roster(plan: Adventure) -> list[tuple[str, str, int, int | None]]:
-    """Each combatant's side, name, number among its namesakes, and step."""
-    sides = [plan.heroes, *(getattr(step, "foes", ()) for step in plan.steps)]
-    rows, seen = [], Counter[tuple[str, str]]()
-    for step, side in enumerate(sides):
-        for name in _names(side):
-            who = ("foes" if step else "heroes", name)
-            seen[who] += 1
-            rows.append((*who, seen[who], step or None))
+def _roster(plan: Adventure) -> list[tuple[Any, ...]]:
+    """Each seat's side, name, number among its namesakes and step, and the first seat like it."""
+    rows, seen, first = [], Counter[tuple[int, str]](), dict[object, int]()
+    mentions, steps_by_path = mentions_of(plan), dict(walk(plan.steps))
+    for number, (path, side, _, who) in enumerate(cast_of(plan).seats(plan)):
+        seen[side, who.name] += 1
+        fight = steps_by_path.get(path or (1,))
+        is_shuffled = isinstance(fight, Fight) and fight.tactics[side].shuffled
+        alike = is_shuffled and who.guest != "summoned" and are_alike(plan, mentions, side, fight)  # type: ignore[arg-type]
+        like = first.setdefault((path, side, who.name, who.guest) if alike else number, number)
+        place = (path[0], path_text(path)) if path else (None, None)
+        rows.append(
+            ("heroes" if side == HEROES else "foes", who.name, seen[side, who.name], *place, like)
+        )
     return rows
 
 

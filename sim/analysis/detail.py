@@ -2,61 +2,84 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
+from sim.analysis.adventures import Seats
 from sim.analysis.tables import TallyTable
-from sim.engine.oracle.detail import FIRST_DETAIL, HERO_DICE, OF_A_COMBATANT, USES, counts_of
+from sim.engine.measures import FIRST_DETAIL
+from sim.engine.oracle.compile.counting import HERO_DICE, OF_A_COMBATANT, USES, details_of
+from sim.engine.oracle.compile.facts import cast_of
 from sim.engine.oracle.plan import Adventure
 
 _COUNTS = {
     "cell": pl.Int64,
     "measure": pl.Int64,
     "what": pl.String,
-    "seat": pl.Int64,  # null for the party
+    "row": pl.Int64,  # in the table of combatants; null for the party
     "part": pl.String,
     "is_own": pl.Boolean,
+    "whole": pl.Float64,  # the cell's trials
 }
-_WHO = ("side", "name", "number", "step")
 
 
 def with_detail(
-    tables: dict[str, pl.DataFrame], tallies: TallyTable, plans: Sequence[Adventure]
+    tables: dict[str, pl.DataFrame], tallies: TallyTable, plans: Sequence[Adventure], seats: Seats
 ) -> dict[str, pl.DataFrame]:
-    """The tables of some cells with their further columns, and `uses`."""
-    means = _means(tallies, plans)
+    """The tables of some cells with their further columns, and `uses`.
+
+    A combatant's means are over the trials in which it took part.
+    """
+    totals = _totals(tallies, plans, seats)
 
     def column(what: str) -> pl.Series:
-        return means.filter(what=what)["mean"].alias(f"{what}_mean")
+        means = seats.mean(totals.filter(what=what)["total"].to_numpy(), seats.present)
+        return pl.Series(f"{what}_mean", means, nan_to_null=True)
 
     found = {
         "combatants": tables["combatants"].with_columns(map(column, OF_A_COMBATANT)),
-        "uses": _uses(means, tables["combatants"]),
+        "uses": _uses(totals.filter(what=USES), seats),
     }
     if "steps" in tables:
-        found["steps"] = tables["steps"].with_columns(column(HERO_DICE))
+        dice = totals.filter(what=HERO_DICE).select(
+            hero_dice_mean=pl.col("total") / pl.col("whole")
+        )
+        found["steps"] = tables["steps"].hstack(dice)
     return tables | found
 
 
-def _means(tallies: TallyTable, plans: Sequence[Adventure]) -> pl.DataFrame:
-    """A row for all that each cell could count, with its mean for a trial."""
+def _totals(tallies: TallyTable, plans: Sequence[Adventure], seats: Seats) -> pl.DataFrame:
+    """A row for all that each cell could count, with its total over the trials."""
     rows = []
-    for cell, plan in zip(tallies.cells.tolist(), plans, strict=True):
-        own = [{effect.source for effect in who.effects} for who in plan.combatants]
-        for measure, (what, seat, part) in enumerate(counts_of(plan), FIRST_DETAIL):
-            rows.append((cell, measure, what, seat, str(part), seat is None or part in own[seat]))
-    totals = tallies.lines.select(
-        "cell", "measure", mean=tallies.weight / tallies.whole[tallies.owner]
-    )
+    for number, (cell, plan) in enumerate(zip(tallies.cells.tolist(), plans, strict=True)):
+        places, whole = cast_of(plan).seats(plan), float(tallies.whole[number])
+        own = [{effect.source for effect in place.who.effects} for place in places]
+        for measure, (what, seat, part) in enumerate(details_of(plan, places), FIRST_DETAIL):
+            row = None if seat is None else int(seats.starts[number]) + seat
+            rows.append(
+                (cell, measure, what, row, str(part), seat is None or part in own[seat], whole)
+            )
+    found = tallies.lines.select("cell", "measure", total=pl.col("weight").cast(pl.Float64))
     counts = pl.DataFrame(rows, _COUNTS, orient="row")
-    means = counts.join(totals, on=["cell", "measure"], how="left", maintain_order="left")
-    return means.with_columns(pl.col("mean").fill_null(0))
+    joined = counts.join(found, on=["cell", "measure"], how="left", maintain_order="left")
+    return joined.with_columns(pl.col("total").fill_null(0))
 
 
-def _uses(means: pl.DataFrame, combatants: pl.DataFrame) -> pl.DataFrame:
+def _uses(totals: pl.DataFrame, seats: Seats) -> pl.DataFrame:
     """Anyone might bear a status or try a step, so those have a row only where they acted."""
-    uses = means.filter(pl.col("is_own") | (pl.col("mean") > 0), what=USES)
-    who = [name for name in _WHO if name in combatants]
-    seats = combatants.select("cell", *who, seat=pl.int_range(pl.len()).over("cell"))
-    return uses.join(seats, on=["cell", "seat"], how="left", maintain_order="left").select(
-        "cell", pl.col("side").fill_null("heroes"), *who[1:], source="part", uses_mean="mean"
+    who = seats.who.drop("cell").with_columns(
+        row=np.arange(len(seats.who)), alike=seats.alike, present=seats.present
+    )
+    uses = totals.join(who, on="row", how="left", maintain_order="left")
+    pooled = [
+        c.sum().over("cell", "alike", "part")
+        for c in (pl.col("total"), pl.coalesce("present", "whole"))
+    ]
+    uses = uses.with_columns(uses_mean=(pooled[0] / pooled[1]).fill_nan(None))
+    return uses.filter(pl.col("is_own") | (pl.col("uses_mean") > 0)).select(
+        "cell",
+        pl.col("side").fill_null("heroes"),
+        *seats.who.columns[2:],
+        source="part",
+        uses_mean="uses_mean",
     )

@@ -8,6 +8,7 @@ from sim.engine.kannagara.pool import PoolQuestion
 from sim.engine.measures import DEGREE, MEASURES, Measure, MeasureInfo, Outcome, counter
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.plans import Plan
+from sim.engine.runtime.columns import Columns
 from sim.errors import ScenarioError
 from sim.scenario.planning.variants import SECTIONS
 from sim.wording import percent
@@ -38,7 +39,7 @@ class Figure(NamedTuple):
 
 
 def counter_mean(number: int, name: str) -> Figure:
-    """The figure of one of an action's counters."""
+    """The figure of one of an action's or a party's counters."""
     return Figure(f"{name}_mean", counter(number), measure_name=name)
 
 
@@ -103,7 +104,7 @@ def figures_of(plans: Sequence[Plan]) -> list[Figure]:
     """The figures that any of the plans has. All the plans are of one kind."""
     match first := plans[0]:
         case Adventure():
-            return _FIGHT
+            return _FIGHT + _party_counters(plans)
         case Task():
             return _TASK
         case PoolQuestion():
@@ -118,6 +119,20 @@ def goal_figures(plan: Plan) -> dict[str, Figure]:
     """The figures of a plan that a goal may name."""
     figures = figures_of([plan])
     return {figure.name: figure for figure in (*figures, *([SD] if MEAN in figures else []))}
+
+
+def _party_counters(plans: Sequence[Any]) -> list[Figure]:
+    """A counter whose name is that of another column is called `counter_NAME` in the tables."""
+    lists = (
+        plans.fields["counters"].values
+        if isinstance(plans, Columns)
+        else (p.counters for p in plans)
+    )
+    names, *others = {tuple(name for name, _ in counters) for counters in lists}
+    if others:
+        raise ScenarioError("every cell of a sweep must list the same counters, in the same order")
+    taken = {"cell", "trial", *(measure.name for measure in MEASURES.values())}
+    return [counter_mean(k, f"counter_{n}" if n in taken else n) for k, n in enumerate(names)]
 
 
 def _pool_figures(plans: Sequence[PoolQuestion]) -> list[Figure]:

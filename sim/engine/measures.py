@@ -51,26 +51,37 @@ MEASURES: dict[int, MeasureInfo] = {
     for measure in Measure
 }
 
-# Each seat has two measures of its own. Seats count through the heroes, then each fight's foes.
-FIRST_COMBATANT = 16
+# The measures from here to FIRST_COUNTER, and from FIRST_TOPPED on, are totals: each has one line
+# in a tally, whose weight is the sum over all the trials. A line is left out if that is 0.
+FIRST_SEAT, FIRST_STEP, FIRST_COUNTER = 16, 1 << 19, 1 << 20
+FIRST_TOPPED, FIRST_DETAIL = 1 << 21, 1 << 24
+
+# A seat is a row of the table of combatants. `present` counts the trials in which it took part, and
+# `times` the fights, if its step repeats. Neither is counted for the party, which is always there.
+OF_A_SEAT = ("present", "times", "falls", "dice_left")
+
+# `entered` and `passed` count trials, and the next three count the times that a step was played.
+# `turns` is no total: it has the lengths of a fight, or under `exact` all its turns as length 1.
+OF_A_STEP = ("entered", "passed", "played", "won", "hero_fell", "turns")
 
 
-def dice_left(seat: int) -> int:
-    """The measure of the dice that a seat has at the end."""
-    return FIRST_COMBATANT + 2 * seat
+def of_seat(seat: int, what: str) -> int:
+    return FIRST_SEAT + len(OF_A_SEAT) * seat + OF_A_SEAT.index(what)
 
 
-def revived(seat: int) -> int:
-    """The measure of whether a seat fell at some time, yet stands at the end."""
-    return FIRST_COMBATANT + 2 * seat + 1
-
-
-FIRST_COUNTER = 1 << 20
+def of_step(step: int, what: str) -> int:
+    """Steps are counted from 0, each before those inside it."""
+    return FIRST_STEP + len(OF_A_STEP) * step + OF_A_STEP.index(what)
 
 
 def counter(number: int) -> int:
-    """The measure of one of an action's counters, as it stands at the end."""
+    """The measure of one of an action's or a party's counters, as it stands at the end."""
     return FIRST_COUNTER + number
+
+
+def topped(number: int) -> int:
+    """The measure of whether one of an adventure's counters has reached the limit."""
+    return FIRST_TOPPED + number
 
 
 DEGREE = FIRST_COUNTER - 1  # the degree of success that a pool or an action reached, or 0 for none

@@ -84,7 +84,7 @@ def tell(cell: Cell, seed: int, trial: int, dice: str | None = None) -> Replay:
         case PoolQuestion() | Action():
             story = replay_rolls(plan, seed, trial, given)
         case Task() | Adventure():
-            story = Narrator(plan, seed, trial, given, cell.scenario.kind == "adventure").tell()
+            story = Narrator(plan, seed, trial, given).tell()
         case _:
             assert_never(plan)
     story.trial = trial if dice is None else None

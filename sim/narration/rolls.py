@@ -1,14 +1,15 @@
 """A combatant's roll in words: its faces, how each was read, and what each specialty did."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias, cast
 
-from sim.engine.oracle.plan import Rulings
+from sim.engine.oracle.plan import MOST_EXPLOSIONS
 from sim.engine.oracle.replay import KnownDice
-from sim.engine.oracle.rules.dice import REROLLING, Stream
-from sim.engine.oracle.rules.groups import Group
-from sim.engine.oracle.rules.rolling import Reading, read_face, rerolls
-from sim.engine.oracle.rules.state import Key
+from sim.engine.oracle.rules.dice import EXPLODING, REROLLING
+from sim.engine.oracle.rules.events import Rerolled
+from sim.engine.oracle.rules.rolling import Reading, Throw, explodes, rerolls
+from sim.engine.oracle.rules.state import Group, Key
+from sim.engine.oracle.vocabulary import TRIGGERS
 from sim.narration.typed_dice import Die
 from sim.wording import counted, listing
 
@@ -29,23 +30,59 @@ def plain(value: Any) -> int:
 
 def whose(group: Group, names: Names) -> str:
     """Such as `Odo's bless`."""
-    if group.effect.trigger in ("success", "failure") and group.owner:
-        return f"{names[group.owner]}'s {group.effect.trigger}"
-    source = f"status {group.status.name}" if group.status else group.effect.source
-    return f"{names[group.owner] if group.owner else 'the party'}'s {source}"
+    effect, owner = group.effect, names[group.owner] if group.owner else None
+    if effect.trigger and TRIGGERS[effect.trigger].phase == "step":
+        return f"{owner}'s {effect.trigger}" if owner else effect.source
+    source = f"status {group.status.name}" if group.status else effect.source
+    return f"{owner or 'the party'}'s {source}"
 
 
-def dice_rolled(stream: Stream, reading: Reading, known: KnownDice) -> list[Die]:
+def dice_rolled(thrown: Throw, known: KnownDice) -> list[Die]:
+    """Each die with its own reroll, and the dice that it added by exploding."""
+    stream, own = thrown.stream, thrown.roller.own
     again = iter(known.rolled.get(stream._replace(purpose=REROLLING), ()))
-    own = reading.roller.own
-    return [Die(face, next(again) if rerolls(face, own) else None) for face in known.rolled[stream]]
+    dice = [Die(face, next(again) if rerolls(face, own) else None) for face in known.rolled[stream]]
+    for round_ in range(MOST_EXPLOSIONS):
+        added = iter(known.rolled.get(stream._replace(purpose=EXPLODING, round=round_), ()))
+        for k, die in enumerate(dice):
+            if len(die.extra) == round_ and explodes((die.face, *die.extra)[-1], own):
+                dice[k] = die._replace(extra=(*die.extra, next(added)))
+    return dice
 
 
-def roll_lines(
-    reading: Reading, rolled: list[Die], rulings: Rulings, names: Names
-) -> Iterator[str]:
-    words = [_read(die, number, reading, rulings) for number, die in enumerate(rolled)]
-    yield f"rolls {' '.join(map(str, rolled))}: {', '.join(words)}"
+def faces_line(thrown: Throw, rolled: Sequence[Die]) -> str:
+    bonus_dice = len(thrown.hands) > 1
+    words = (
+        _read(thrown, face, bonus_dice and number >= thrown.own_dice)
+        for number, die in enumerate(rolled)
+        for face in (die.face, *die.extra)
+    )
+    return f"rolls {' '.join(map(str, rolled))}: {', '.join(words)}"
+
+
+def _read(thrown: Throw, face: int, cannot_defend: object = False) -> str:
+    shown = next(shows for run, shows in zip(thrown.runs, thrown.faces, strict=True) if face in run)
+    hits, defends, wilds = map(plain, shown)
+    blunt = cannot_defend and defends
+    symbols = ["hit"] * hits + ["defend"] * (0 if blunt else defends) + ["wild"] * wilds
+    word = "+".join(symbols) or "miss"
+    return f"{word} (a bonus die can't defend)" if blunt else word
+
+
+def rerolled_faces(event: Rerolled, known: KnownDice) -> list[int]:
+    """The faces that the on_roll powers took back: the lowest of each run."""
+    faces = sorted(die.face for die in dice_rolled(event.before, known))
+    runs = zip(event.before.runs, event.taken, strict=True)
+    return [face for run, taken in runs for face in [f for f in faces if f in run][: plain(taken)]]
+
+
+def reroll_line(event: Rerolled, known: KnownDice) -> str:
+    old, new = rerolled_faces(event, known), known.rolled[event.stream]
+    words = ", ".join(_read(event.before, face) for face in new)
+    return f"takes back {' '.join(map(str, old))} and rolls {' '.join(map(str, new))}: {words}"
+
+
+def reading_lines(reading: Reading, rolled: Sequence[Die], names: Names) -> Iterator[str]:
     for (group, active, _), taken in zip(reading.roller.own, reading.wilds_taken, strict=True):
         if active and (deeds := list(_deeds(group, reading, rolled, plain(taken)))):
             yield f"{group.effect.source}: {', '.join(deeds)}"
@@ -56,23 +93,22 @@ def roll_lines(
         yield f"{counted(missed, 'wild')} {'is a miss' if missed == 1 else 'are misses'}"
 
 
-def _read(die: Die, number: int, reading: Reading, rulings: Rulings) -> str:
-    hits, defends, wilds = map(plain, read_face(die.face, rulings.faces, reading.roller.own))
-    blunt = rulings.bonus_hits_only and number >= reading.own_dice and defends
-    symbols = ["hit"] * hits + ["defend"] * (0 if blunt else defends) + ["wild"] * wilds
-    word = "+".join(symbols) or "miss"
-    return f"{word} (a bonus die can't defend)" if blunt else word
-
-
-def _deeds(group: Group, reading: Reading, rolled: list[Die], taken: int) -> Iterator[str]:
-    effect = group.effect
-    if effect.ignore_wounds and reading.roller.fighter.wounded:
+def _deeds(group: Group, reading: Reading, rolled: Sequence[Die], taken: int) -> Iterator[str]:
+    effect, roller = group.effect, reading.roller
+    if effect.ignore_wounds and roller.fighter.wounded:
         yield "rolls its full rating"
     yield from _boosts(group, reading)
     if again := sorted(effect.reroll & {die.first for die in rolled}):
         yield f"rerolls each {listing(map(str, again))}"
-    if read := sorted(dict(effect.faces).keys() & {die.face for die in rolled}):
+    shown = {face for die in rolled for face in (die.face, *die.extra)}
+    if exploded := sorted(effect.explode & shown):
+        yield f"each {listing(map(str, exploded))} adds a die"
+    if read := sorted(dict(effect.faces).keys() & shown):
         yield f"changes what {listing(map(str, read))} shows"
+    if roller.attacking:
+        yield from [f"its attack deals {listing(effect.deals)}"] if effect.deals else ()
+        yield from ["its hits pierce"] if effect.pierce else ()
+        yield from [f"shares its hits among up to {effect.targets}"] if effect.targets > 1 else ()
     if taken and effect.wild:
         wilds = "1 wild" if taken == 1 else f"{taken} wilds, each"
         yield f"takes {wilds} as {_WILDS[effect.wild]}"

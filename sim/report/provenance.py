@@ -1,6 +1,6 @@
 """What an answer rests on (rulings, tactics and method), and how to get it again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import Any
 
@@ -46,17 +46,27 @@ def _rulings(info: dict[str, Any], swept: set[str]) -> str:
 def _tactics(info: dict[str, Any], swept: set[str]) -> str:
     kind = info["question"]
     question, steps_by_text = info["scenario"][kind], dict[str, list[str]]()
-    for number, step in enumerate(question.get("steps", [question]), 1):
-        if step.get("foes"):
-            owners = [(f"{kind}.steps.{number}", step), (kind, question)]
-            text = _fight_tactics(owners, swept, info["command"] in _SHUFFLE_THE_HEROES)
-            steps_by_text.setdefault(text, []).append(str(number))
+    for number, path, step in _fights(question, kind):
+        owners = [(path, step), (kind, question)]
+        text = _fight_tactics(owners, swept, info["command"] in _SHUFFLE_THE_HEROES)
+        steps_by_text.setdefault(text, []).append(number)
     if len(steps_by_text) == 1:
         return f"Tactics: {next(iter(steps_by_text))}."
     return " ".join(
         f"Tactics in {'steps' if len(steps) > 1 else 'step'} {listing(steps)}: {text}."
         for text, steps in steps_by_text.items()
     )
+
+
+def _fights(step: dict[str, Any], path: str, number: str = "") -> Iterator[tuple[str, str, Any]]:
+    """Each fight in a question or a step, with its number, such as 2.1, and its setting's path."""
+    if step.get("foes"):
+        yield number.removeprefix("."), path, step
+    for key in ("steps", "choose", "rows"):
+        inner = step.get(key) or []
+        for k, name in enumerate(inner, 1):
+            part, each = (name, inner[name]) if key == "rows" else (k, name)
+            yield from _fights(each, f"{path}.{key}.{part}", f"{number}.{k}")
 
 
 def _fight_tactics(owners: list[tuple[str, Any]], swept: set[str], shuffles_heroes: bool) -> str:
@@ -78,7 +88,7 @@ def _fight_tactics(owners: list[tuple[str, Any]], swept: set[str], shuffles_hero
         if side == "heroes" and shuffles_heroes:
             order = "shuffled"
         fleeing = f" and flee at {flee_at}" if flee_at else ""
-        ordered = "" if order in (None, "listed") else f" (order {order})"
+        ordered = "" if order == "shuffled" else f" (order {order or 'listed'})"
         said.append(f"{side}{ordered} target {target}{fleeing}")
     if volleys := setting("volleys"):
         said.append(f"volleys {volleys}")

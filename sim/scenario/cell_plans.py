@@ -28,14 +28,14 @@ from sim.scenario.cells import Cell, Cells
 from sim.scenario.loading.axes import Axis
 from sim.scenario.loading.paths import steps_key
 from sim.scenario.loading.reads import Part, Reads, as_read
-from sim.scenario.planning.checking import faults_of
-from sim.scenario.planning.combatants import faults_of_side
-from sim.scenario.planning.lint import idle_warnings
+from sim.scenario.planning.checking import faults_of, faults_of_side
+from sim.scenario.planning.lint import warnings_about
 from sim.scenario.schema.validation import Steps
 
 FEW_CELLS = 64  # A sweep with no more is loaded cell by cell.
 SPOT_CHECKS = 16
-MOST_EXAMINED = 100  # of one group's cells, for specialties that can never act
+MOST_EXAMINED = 100  # of one group's cells, for likely mistakes
+MOST_TRACED = 8  # of all the cells, for what can never act
 
 P = TypeVar("P", bound=tuple[Any, ...])
 Grid: TypeAlias = NDArray[np.object_]  # of plans or their parts, with a dimension for each axis
@@ -43,7 +43,7 @@ Track: TypeAlias = Callable[[Sequence[int]], Iterable[int]]
 
 
 class CellPlans(NamedTuple):
-    """Each cell's plan by number, and warnings of what is idle in some cell."""
+    """Each cell's plan by number, and the warnings about the cells that were examined."""
 
     plans: Columns[Plan]
     warnings: list[str]
@@ -129,6 +129,7 @@ class _Loader:
     def __init__(self, cells: Cells, track: Track) -> None:
         self.cells, self.track = cells, track
         self.warnings: dict[str, None] = {}
+        self.traces_left = MOST_TRACED
         self.plans: dict[int, Plan] = {}  # of the cells that have been loaded
         self.sizes = [len(axis[0].values) for axis in cells.axes]
         # Axes with one value take no part, which keeps within NumPy's limit on dimensions.
@@ -141,14 +142,16 @@ class _Loader:
         """The plans of these cells, each loaded as it would be alone."""
         missing = [number for number in numbers if number not in self.plans]
         examined, kind = _spread(len(missing), MOST_EXAMINED), self.cells.first.scenario.kind
+        traced = _spread(len(missing), self.traces_left) if self.traces_left > 1 else set()
+        self.traces_left -= len(traced)
         for place, number in enumerate(self.track(missing)):
             cell = self.cells[number]
             if cell.scenario.kind != kind:
                 raise ScenarioError(f"{self.cells.describe(number)} is not a {kind}, as cell 0 is")
             if self.links:
                 self.links.learn(cell.scenario.reads)
-            if place in examined:
-                self.warnings |= dict.fromkeys(idle_warnings(*cell))
+            if place in examined or place in traced:
+                self.warnings |= dict.fromkeys(warnings_about(*cell, place in traced))
             if each:
                 each(cell)
             self.plans[number] = cell.plan
@@ -194,7 +197,7 @@ class _Loader:
         return [self._grid(group, origin, links) for group in reversed(links.groups(axes))]
 
     def _grid(self, group: list[int], origin: int, links: _Links) -> Grid:
-        """The plans of the cells that differ from this one only along these axes."""
+        """The plans of the cells that differ from `origin` only along these axes."""
         numbers = self._numbers(group, origin)
         if len(numbers) <= FEW_CELLS:
             return grid_of(self.load(numbers), self._shape(group))
@@ -218,7 +221,7 @@ class _Loader:
         return [with_number(low, high, ends, value) for value in values]
 
     def _numbers(self, axes: list[int], origin: int) -> list[int]:
-        """Those of the cells that differ from this one only along these axes."""
+        """The numbers of the cells that differ from `origin` only along these axes."""
         numbers = np.array([origin])
         for axis in axes:
             offsets = np.arange(self.sizes[axis]) * math.prod(self.sizes[axis + 1 :])
@@ -236,7 +239,7 @@ def _is_sound(plan: Adventure) -> bool:
 
 
 def _spread(count: int, most: int) -> set[int]:
-    """Up to `most` numbers below `count`: the first, the last, and others that follow no axis."""
+    """Up to `most` numbers below `count`: the first, the last, and others at random."""
     if count <= most:
         return set(range(count))
     return {0, count - 1, *random.Random(count).sample(range(count), most - 2)}
@@ -252,7 +255,7 @@ def grid_of(values: Sequence[Any], shape: Sequence[int]) -> Grid:
 
 
 def merged_plans(base: P, grids: Sequence[Grid], shape: Sequence[int]) -> Columns[P]:
-    """As `merged`, for a whole sweep, whose plans are never put together."""
+    """Like `merged`, for a whole sweep. It gives a column for each field, not whole plans."""
     columns = []
     for field in _merged_fields(base, grids):
         values, codes = Column.of(field.ravel().tolist())
@@ -288,7 +291,7 @@ def _merged_fields(base: Any, grids: Sequence[Grid]) -> list[Grid]:
 
 
 def with_number(low: Any, high: Any, ends: tuple[int, int], number: int) -> Any:
-    """Given the plans for two values of a setting that the planner copies, that for a third."""
+    """The plan for `number`, from the plans for the two `ends` of a setting that is copied."""
     if low == high:
         return low
     if (low, high) == ends:

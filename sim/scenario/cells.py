@@ -12,11 +12,12 @@ from sim.scenario.loading import axes as sweeps
 from sim.scenario.loading.axes import Assignments, SweptPath
 from sim.scenario.loading.equality import setting_key
 from sim.scenario.loading.includes import Document, Source, open_document
+from sim.scenario.loading.inheritance import inherited_combatants
 from sim.scenario.loading.paths import Change, Memo, SettingPath, changed, changed_tree, find_path
 from sim.scenario.loading.resolving import Resolver, Scenario, attempt
 from sim.scenario.loading.selectors import Selectors
 from sim.scenario.loading.table_rows import without_faulty_rows
-from sim.scenario.planning import lint
+from sim.scenario.planning.lint import warnings_about_changes
 from sim.scenario.planning.planner import Planner
 from sim.scenario.schema.file import SHARED_SECTIONS
 from sim.scenario.schema.validation import problem_in, validate
@@ -32,9 +33,9 @@ class Cell(NamedTuple):
 
 
 class Cells:
-    """The cells of a scenario, by number. Making this loads the first, and the others load lazily.
+    """The cells of a scenario, by number. The first is loaded at once, and others on demand.
 
-    `notes` are warnings for the user. `input` is enough to make the same cells without any file.
+    `notes` holds warnings for the user. `input` is enough to make the same cells without any file.
     """
 
     def __init__(
@@ -45,7 +46,7 @@ class Cells:
         swept: bool = True,
         most_cells: float = limits.CELLS,
     ) -> None:
-        """Without `swept`, the file's sweep is ignored."""
+        """If `swept` is false, the file's sweep is ignored."""
         document = open_document(source)
         self.stem, self.files = document.stem, list(document.files)
         self.memo, self._problems = Memo(), list(document.problems)
@@ -70,12 +71,12 @@ class Cells:
             most_cells,
         )
         self.columns = [column for axis in self.axes for column in axis]
+        sweeps.refuse_misleading(self._set, self.columns, selectors.used_tags)
         self.first = self[0]
         self.labels = self._labels()
         self.notes = [
             *document.warnings,
-            *lint.in_definitions(self.first.scenario),
-            *lint.in_changes(self._set, self.columns, selectors.used_tags),
+            *warnings_about_changes(self._set, self.columns),
         ]
         if self.tree.get("sweep") and not swept:
             self.notes.insert(0, "This command ignores the file's sweep.")
@@ -115,12 +116,12 @@ class Cells:
         return any(path.steps[: len(steps)] == steps for path, _ in self._set)
 
     def varied(self, changes: Iterable[Change]) -> Cell:
-        """The scenario with further changes. A change to a whole never undoes one to its parts."""
+        """The scenario with further changes. Wholes go first, so changes to their parts stay."""
         tree, changes = self.tree, list(changes)
         if self._set:
             changes += [part for whole, _ in changes for part in self._set_within(whole)]
         changes.sort(key=lambda change: len(change[0].steps))
-        for change in changes[:-1]:  # Neighbouring cells differ in the last alone.
+        for change in changes[:-1]:  # Neighbouring cells differ only in the last change.
             tree = self.memo(changed_tree, tree, *change, self.memo)
         if changes:
             tree = changed_tree(tree, *changes[-1], self.memo)
@@ -161,14 +162,15 @@ class Cells:
         return Cell(scenario, Planner(scenario, self.memo, problems).plan())
 
     def _selectors(self, document: Document, set: list[Map]) -> Selectors:
-        """They go by the tags that --set leaves. What is wrong with --set is reported later."""
+        """Selectors choose by the tags as they are after --set, whose faults are reported later."""
         tree, _ = self._with_set(document.tree, set, [])
-        return Selectors(self._resolver.inherited(tree["combatants"]).value, document.files)
+        inherited = self.memo(inherited_combatants, tree["combatants"], self.memo)
+        return Selectors(inherited.sections["combatants"], document.files)
 
     def _with_set(
         self, tree: Map, set: list[Map], problems: list[Problem]
     ) -> tuple[Map, list[Change]]:
-        """The tree after --set, and those of the changes that no later one replaces."""
+        """The tree after --set, and the changes that no later change has replaced."""
         changes: list[Change] = []
         for text, value in (entry for entries in set for entry in entries.items()):
             try:
@@ -193,6 +195,7 @@ class Cells:
         return {c.path.text: by_path[c.path.key] for c in self.columns if c.path.key in by_path}
 
     def _idle_set(self, as_written: Map) -> Iterator[str]:
+        """Warn if --set changed a definition that the question doesn't use."""
         before, now = attempt(self._cell, as_written).value, self.first
         if before and before.plan == now.plan:
             definitions = attrgetter(*SHARED_SECTIONS)

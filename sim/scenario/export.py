@@ -18,7 +18,7 @@ def resolved(cell: Cell, unused: bool = False) -> dict[str, Any]:
     scenario, plan = cell
     data: dict[str, Any] = {"name": scenario.name}
     if isinstance(plan, Adventure | Task):
-        for section in ("rules", "specialties", "statuses", "classes"):
+        for section in ("rules", "define", "specialties", "statuses", "classes"):
             data[section] = plain(getattr(scenario, section))
         names = list(scenario.combatants) if unused else _needed_combatants(cell, data)
         combatants = {name: plain(scenario.combatants[name]) for name in names}
@@ -81,7 +81,7 @@ def _keys_to_write(section: Section) -> dict[str, Any]:
 
 
 def _has_rival_keys(section: Section) -> bool:
-    """Whether some of its keys rule others out, so that their defaults can't all be written."""
+    """Whether some of its keys forbid others, so that writing every default would be invalid."""
     if isinstance(section, Group):
         return bool(section.trigger or section.companion)
     if isinstance(section, Roll):

@@ -1,14 +1,13 @@
 """The settings of a scenario by path, and those that differ between two versions of it."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
 from sim.scenario.cells import Cells
 from sim.scenario.export import plain
 from sim.scenario.loading import equality
-from sim.scenario.loading.equality import is_side, members_in_order, setting_key
-from sim.scenario.loading.paths import SettingPath, steps_key
+from sim.scenario.loading.equality import added_up, is_side, members_in_order, setting_key
+from sim.scenario.loading.paths import LISTS_OF_STEPS, SettingPath, steps_key
 from sim.scenario.loading.resolving import Scenario
 from sim.scenario.schema.fields import Section
 from sim.scenario.schema.file import File
@@ -20,7 +19,7 @@ from sim.scenario.syntax.yaml_tree import written
 __all__ = ["SettingChange", "changed_settings", "setting_key", "value_at"]
 
 _CHANGE_NO_FIGURE = ("name", "labels", "expect")
-_ORDER_IS_NO_SETTING = [("specialties",), ("combatants",)]
+_ORDER_IS_NO_SETTING = [("specialties",), ("combatants",), ("define",)]
 
 
 class ChangedPath(str):
@@ -59,7 +58,9 @@ def value_at(scenario: Scenario, path: SettingPath) -> Hashable:
     value: Any = _sections(scenario)
     for step in path.key:
         if is_side(value) and isinstance(step, str):
-            return sum(count for name, count in members_in_order(value) if fold(name) == step)
+            return setting_key(
+                added_up([n for name, n in members_in_order(value) if fold(name) == step])
+            )
         parts = dict(enumerate(value)) if isinstance(value, list) else _parts(value) or {}
         value = next((part for own, part in parts.items() if steps_key([own]) == (step,)), None)
     return setting_key(value)
@@ -116,7 +117,7 @@ class _Comparison:
             yield SettingChange(path, _order_text(old), _order_text(new))
             if is_side(old):
                 return
-        if [*(before | after)] == [0] and at[-1] != "steps":
+        if [*(before | after)] == [0] and at[-1] not in LISTS_OF_STEPS:
             yield from self._changes(before.get(0), after.get(0), (*at, OnlyItem()))
         else:
             yield from self.parts(before, after, at)
@@ -130,10 +131,8 @@ def _parts(value: Any, only_given: bool = False) -> dict[Any, Any] | None:
         parts = equality.settings_in(value)
         return {key: parts[key] for key in parts if not only_given or key in value.given_keys()}
     if is_side(value):
-        totals = Counter[str]()
-        for name, count in members_in_order(value):
-            totals[name] += count
-        return totals
+        members = members_in_order(value)
+        return {name: added_up([n for each, n in members if each == name]) for name, _ in members}
     if isinstance(value, list) and value and isinstance(value[0], Section):
         return dict(enumerate(value))
     if isinstance(value, dict):

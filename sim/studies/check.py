@@ -23,7 +23,6 @@ from sim.scenario.planning.encounters import Encounters
 from sim.scenario.planning.variants import SECTIONS, ending_with, variants_of
 from sim.store.result import Result
 from sim.studies.gate import Gate
-from sim.studies.order import order_findings
 from sim.studies.pool_findings import sides_findings
 from sim.studies.several import PathLike, by_file, given_paths, leading_with, scenarios_in, several
 from sim.wording import counted, listing
@@ -137,7 +136,7 @@ def _check_one(cells: Cells, options: Options) -> Result:
         if any(gate.goals):
             tables = gate.play(driver, stop_at_a_failure=False)
             findings = [_finding(Counter(tables["goals"]["verdict"]), options.trials)]
-            findings += sides_findings(gate.sweep.plans) + order_findings(gate.sweep.plans)
+            findings += sides_findings(gate.sweep.plans)
         else:
             tables = {"summary": pl.DataFrame({"verdict": ["pass"]})}
             findings = ["Valid. It has no `expect` ranges to check."]

@@ -19,7 +19,6 @@ from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
 from sim.scenario.planning.variants import Variants, variants_of
 from sim.store.result import Result
-from sim.studies.order import order_findings
 from sim.studies.standings import lopsided_warnings, rank_columns, read_margin, tier_text
 from sim.wording import listing, percent
 
@@ -50,7 +49,6 @@ def parties(
             summary = summary.with_columns(trials=played)
         summary, members = summary[ranking.best_first(scores)], _members(variants, scores, margin)
         findings = [_best_finding(summary), *_worth_findings(members)]
-        findings += order_findings(party.plans[0] for party in variants.each)
         if len(summary) > 1:
             warnings += lopsided_warnings(variants, scores.means[None])
         return StudyOutput({"summary": summary, "members": members}, findings, notes + warnings)

@@ -20,11 +20,11 @@ from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
 from sim.scenario.loading.paths import find_path
-from sim.scenario.planning.lint import idle_warnings
+from sim.scenario.planning.lint import warnings_about
 from sim.scenario.schema.definitions import READINGS
-from sim.scenario.schema.questions import TARGETS
+from sim.scenario.schema.questions import TARGETS, all_steps
+from sim.scenario.schema.validation import path_text
 from sim.store.result import Result
-from sim.studies.order import order_findings
 from sim.wording import listing, percent
 
 _TACTICS = {"target": TARGETS, "order": ("listed", "shuffled")}
@@ -45,7 +45,7 @@ def rulings(options: Options, scenario: Source, *, set: Assignments = None) -> R
         cause = f"Kannagara's {cells.first.scenario.kind} has no open rulings"
         raise ScenarioError(f"{cause}; try a fight, an adventure or a task")
     figure = headline([each.name for each in figures_of([cells.first.plan])])
-    warnings = [*cells.notes, *idle_warnings(*cells.first)]
+    warnings = [*cells.notes, *warnings_about(*cells.first)]
     alternatives = list(_alternatives(cells, warnings))
 
     def work(driver: Driver) -> StudyOutput:
@@ -53,7 +53,7 @@ def rulings(options: Options, scenario: Source, *, set: Assignments = None) -> R
         scores = scored.mean
         summary = _summary(tried, scores, figure).with_columns(**method_columns(options))
         as_written = Estimate(*(float(part[0]) for part in scores.estimate()))
-        findings = _findings(summary, figure, as_written.value) + order_findings([cells.first.plan])
+        findings = _findings(summary, figure, as_written.value)
         details = {"baseline": as_written.columns(figure.name)}
         return StudyOutput({"summary": summary}, findings, warnings + scored.warnings, details)
 
@@ -88,8 +88,8 @@ def _choices(cells: Cells) -> Iterator[tuple[str, Any, tuple[Any, ...]]]:
     if not hasattr(question, "tactics"):
         return
     tactics = {cells.first.scenario.kind: question.tactics}
-    for number, step in enumerate(getattr(question, "steps", []), 1):
-        tactics |= {f"adventure.steps.{number}": step.tactics} if step.tactics else {}
+    for path, step in all_steps(getattr(question, "steps", [])):
+        tactics |= {path_text(("adventure", *path)): step.tactics} if step.tactics else {}
     for owner, chosen in tactics.items():
         for side in ("heroes", "foes"):
             for key, values in _TACTICS.items():

@@ -58,7 +58,6 @@ def run(
         findings = run_findings(tables["summary"], cells)
         if cells.axes:  # One cell's findings name its dice anyway.
             findings += sides_findings(checked.plans)
-        findings += checked.order_findings()
         return StudyOutput(tables, findings, checked.warnings(tables["summary"]))
 
     settings, saved = {"save_trials": bool(save_trials)}, checked.measures if save_trials else []

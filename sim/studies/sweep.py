@@ -20,7 +20,6 @@ from sim.execution.sampler import Sampler, Unsettled, unfinished_warnings
 from sim.scenario.cell_plans import plan_cells
 from sim.scenario.cells import Cell, Cells
 from sim.scenario.planning.pool_words import kannagara_warnings
-from sim.studies.order import order_findings
 from sim.studies.pool_findings import with_difficulties
 from sim.wording import counted
 
@@ -80,12 +79,6 @@ class Sweep:
             tables["summary"] = with_difficulties(tables["summary"], self.plans, sampler.tables())
         return tables
 
-    def order_findings(self) -> list[str]:
-        if self.kind not in FIGHTING:
-            return []
-        examples, _ = adventures.line_ups(cast(Columns[Adventure], self.plans))
-        return order_findings(examples)
-
     def warnings(self, summary: pl.DataFrame) -> list[str]:
         shares = summary["unfinished"].to_numpy() if "unfinished" in summary else np.zeros(1)
         return self._warnings + unfinished_warnings(shares, "cell")
@@ -98,11 +91,12 @@ class Sweep:
         }
         if self.kind in FIGHTING:
             plans = cast(Columns[Adventure], self.plans[counts.cells])
-            tables["combatants"] = adventures.combatants(counts, plans, self.kind == "adventure")
+            seats = adventures.Seats(counts, plans)
+            tables["combatants"] = seats.table()
             if self.kind == "adventure":
                 tables["steps"] = adventures.steps(counts, plans)
             if plans[0].detail:
-                tables = with_detail(tables, counts, plans)
+                tables = with_detail(tables, counts, plans, seats)
         return tables
 
     def _summary(self, counts: TallyTable, swept: list[pl.Series]) -> pl.DataFrame:

@@ -43,7 +43,7 @@ def tune(
         tables = gate.play(driver, stop_at_a_failure=True)
         summary = tables["summary"] = _with_sections(tables["summary"], tables["goals"])
         findings = _findings(summary, tables["goals"], [c.path.text for c in cells.columns])
-        findings += sides_findings(gate.sweep.plans) + gate.sweep.order_findings()
+        findings += sides_findings(gate.sweep.plans)
         warnings = gate.sweep.warnings(summary) + gate.warnings
         return StudyOutput(tables, findings, warnings, {"met": "pass" in summary["verdict"]})
 

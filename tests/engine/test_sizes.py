@@ -10,7 +10,7 @@ from sim.analysis.figures import MEAN
 from sim.analysis.tables import TallyTable
 from sim.engine.measures import MEASURES, Measure
 from sim.engine.oracle import solver
-from sim.engine.oracle.compile import programs
+from sim.engine.oracle.compile import recording
 from sim.engine.runtime.tally import merged
 from tests.support import assert_mean, exact, fight, row
 
@@ -62,7 +62,7 @@ def test_counts_beyond_32_bits():
 
 
 def test_a_crowd_is_refused_an_exact_answer_before_it_is_traced_to_the_end(monkeypatch):
-    monkeypatch.setattr(programs, "_MOST_EXACT_STEPS", 1000)
+    monkeypatch.setattr(recording, "_MOST_EXACT_STEPS", 1000)
     monkeypatch.setattr(solver, "enumerate_outcomes", None)
     with pytest.raises(sim.ScenarioError, match="exact"):
         exact(fight(heroes=17, foes=19))

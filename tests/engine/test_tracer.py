@@ -18,7 +18,7 @@ from sim.engine.ir.formula import WHOLE_NUMBERS, Name, Operation, evaluate
 from sim.engine.ir.tracer import Tape
 from sim.engine.oracle.compile.dice import ExactDice, SampledDice
 from sim.engine.oracle.replay import KnownDice
-from sim.engine.oracle.rules.dice import AIMING, Stream
+from sim.engine.oracle.rules.dice import PICKING, Stream
 from sim.engine.runtime.halt import Budget, new_halt
 from sim.scenario.syntax.formulas import parse_formula
 from tests.dungeons import Author
@@ -26,7 +26,7 @@ from tests.referee.formulas import work_out
 from tests.support import assert_share
 
 pytestmark = pytest.mark.slow  # The first to run may have to compile.
-SEED, OWN, AIM = 7, Stream((0, 0)), Stream((0, 0), AIMING)
+SEED, OWN, AIM = 7, Stream((0, 0)), Stream((0, 0), PICKING)
 RUNS = (range(1, 2), range(2, 4), range(4, 7))
 
 # For each operation: how many operands it has, how it is traced, and what it means.

@@ -7,7 +7,7 @@ import pytest
 
 import sim
 from sim.engine import dispatch
-from sim.engine.oracle.compile import programs
+from sim.engine.oracle.compile import programs, turns
 from sim.engine.runtime.halt import new_halt
 from sim.scenario.cells import Cells
 from tests.support import EXAMPLES, fight
@@ -15,7 +15,7 @@ from tests.support import EXAMPLES, fight
 
 @pytest.fixture
 def turns_traced(monkeypatch):
-    traced, real = [], programs.Turn
+    traced, real = [], turns.play_turn
 
     def slow_turn(*arguments):
         traced.append(1)
@@ -23,7 +23,7 @@ def turns_traced(monkeypatch):
         return real(*arguments)
 
     programs.forget_programs()
-    monkeypatch.setattr(programs, "Turn", slow_turn)
+    monkeypatch.setattr(turns, "play_turn", slow_turn)
     return traced
 
 

@@ -25,7 +25,7 @@ def faces_told(lines):
     for line in lines:
         if line.startswith(("Turn", "Step", "After")):
             parts.append([])
-        parts[-1] += re.findall("rolls ([0-9> ]+)[:,]", line)
+        parts[-1] += re.findall("rolls ([0-9>+ ]+)[:,]", line)
     return "; ".join(" / ".join(part) for part in parts if part)
 
 

@@ -82,12 +82,6 @@ def test_the_files_sweep_within_a_set_whole_is_warned_of():
     assert Cells(CAST, set="fight.foes=orc", sweep="fight.foes.orc=1..2").notes == []
 
 
-def test_tags_parted_by_a_comma_without_brackets_are_warned_of():
-    assert Cells(CAST, set="combatants.foe.tags=big, bad").notes == [
-        "'big, bad' is one tag; a list of tags is written [big, bad]."
-    ]
-
-
 def test_a_set_within_another_kind_of_whole():
     options = {"set": "combatants.hero.weapon.favorite=true"}
     assert values(CAST, sweep="combatants.hero.weapon=heavy,ranged", **options) == [

@@ -273,7 +273,7 @@ def untraced(monkeypatch):
     """Tracing only looks for faults, and would take nearly all the time."""
     monkeypatch.setattr(planner, "faults_of", lambda plan: ())
     monkeypatch.setattr(cell_plans, "faults_of", lambda plan: ())
-    monkeypatch.setattr(cell_plans, "idle_warnings", lambda scenario, plan: [])
+    monkeypatch.setattr(cell_plans, "warnings_about", lambda *_: [])
 
 
 def test_merged_plans_of_random_scenarios_are_those_loaded_alone(always_merged, untraced):

@@ -1,10 +1,15 @@
 """A power that can never fire gets a warning, and one that can fire gets none."""
 
+import copy
+import re
+
 import pytest
 
 import sim
+from sim.scenario.cells import Cells
+from sim.scenario.planning.lint import warnings_about
 from tests.dungeons import dungeon
-from tests.support import HERO, fight
+from tests.support import HERO, assert_same_tables, fight
 
 STRIKE = {"trigger": "action", "to": "enemies", "wound": 1}
 
@@ -62,3 +67,33 @@ def test_a_rest_that_revives_nobody(dice, warned):
     adventure = {"heroes": "hero", "steps": steps}
     result = sim.run({"combatants": fight()["combatants"], "adventure": adventure}, trials=100)
     assert any("Step 2 revives nobody" in warning for warning in result.warnings) == warned
+
+
+def without(scenario, idle):
+    """The scenario in which these specialties of these combatants do nothing.
+
+    Each gives way to as many empty groups, so that all the others keep their dice.
+    """
+    scenario = copy.deepcopy(scenario)
+    for who, name in idle:
+        sheet, groups = scenario["combatants"][who], scenario["specialties"][name]
+        blank = {"trigger": "turn_end", "when": False, "heal": 0}
+        scenario["specialties"][f"no {name}"] = [blank] * (
+            len(groups) if isinstance(groups, list) else 1
+        )
+        for key in {"specialties", "traits"} & set(sheet):
+            sheet[key] = [f"no {name}" if each == name else each for each in sheet[key]]
+    return scenario
+
+
+@pytest.mark.slow
+def test_what_is_called_idle_can_be_removed_without_changing_a_tally():
+    removed = 0
+    for seed in range(10):
+        scenario = dungeon(seed, most_a_side=2, most_groups=1)
+        said = " ".join(warnings_about(*Cells(scenario).first))
+        if idle := re.findall(r"(\w+)'s specialty '(\w+)' can never act", said):
+            removed += len(idle)
+            before, after = (sim.run(s, trials=2000) for s in (scenario, without(scenario, idle)))
+            assert_same_tables(before, after)
+    assert removed >= 3

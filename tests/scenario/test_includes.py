@@ -61,10 +61,9 @@ def test_a_selector_as_a_sweeps_values():
     assert foes(Cells(write("a.yaml", DUEL + "sweep: {fight.foes: {tagged: undead}}"))) == each
 
 
-def test_sweeping_tags_beside_a_selector_is_warned_of():
+def test_sweeping_tags_beside_a_selector_is_refused():
     options = {"set": "fight.foes={tagged: undead}", "sweep": "combatants.orc.tags=undead,living"}
-    (warning,) = Cells(write("a.yaml", DUEL), **options).notes
-    assert warning.startswith("{tagged: ...} chooses once")
+    assert "{tagged: ...} chooses once" in refusal(write("a.yaml", DUEL), Cells, **options)
 
 
 def test_a_count_within_a_selected_side():

@@ -8,7 +8,7 @@ import pytest
 
 import sim
 from sim.catalog import STUDIES
-from sim.engine.oracle.compile import programs
+from sim.engine.oracle.compile import programs, recording
 from sim.execution.options import read_options
 from sim.scenario.cells import Cells
 from sim.scenario.planning.builds import Lineup
@@ -71,6 +71,33 @@ def builds(count, opponents=1):
     return Lineup(Cells(scenario))
 
 
+def summoning(counts):
+    """Each of a chain of combatants summons the next, by naming it so many times."""
+    cast = {f"n{k}": {"dice": 1, "specialties": f"n{k}"} for k in range(len(counts))}
+    calls = {
+        f"n{k}": [
+            {"trigger": "falls", "when": 0, "summon": [f"n{k + 1}"] * min(count - done, 100)}
+            for done in range(0, count, 100)
+        ]
+        for k, count in enumerate(counts)
+    }
+    cast |= {f"n{len(counts)}": {"dice": 1}, "hero": HERO}
+    question = {"heroes": "hero", "foes": "n0"}
+    return Cells({"specialties": calls, "combatants": cast, "fight": question})
+
+
+def nested(depth):
+    return {"foes": "foe"} if not depth else {"steps": [nested(depth - 1)]}
+
+
+def terms(count):
+    """A definition of 199 terms counts as 200 with its name, and each + as one more."""
+    wholes, rest = divmod(count + 1, 201)
+    parts = ["long"] * wholes + ["dice"] * (rest // 2 - rest % 2) + ["(not dice)"] * (rest % 2)
+    define = {"long": "+".join(["hits"] * 100), "whole": "+".join(parts).replace("dice", "won")}
+    return Cells(fight(define=define))
+
+
 def rounded_up(total, divisor):
     return -(-total // divisor)
 
@@ -112,6 +139,20 @@ ATTEMPTS = {
     "Armor of a combatant": (None, lambda n: Cells(fight(HERO | {"armor": n}))),
     "Hits that a side could roll in one turn": ("HITS", hits),
     "Groups of effects on a combatant": ("GROUPS", lambda n: with_groups([{"armor": 1}] * n)),
+    "Powers in the rows and `then` of one power": (
+        "FOLLOWERS",
+        lambda n: with_groups(HEAL | {"then": [{"heal": 1}] * n}),
+    ),
+    "Summons in the powers of one combatant and its summoned": (
+        "SUMMONS",
+        lambda n: summoning([n]),
+    ),
+    "Summoners in a chain": ("SUMMON_DEPTH", lambda n: summoning([1] * n)),
+    "Levels of steps inside a step": ("STEP_DEPTH", lambda n: adventure([nested(n)])),
+    "Definitions": ("DEFINITIONS", lambda n: Cells(fight(define=named(n, 1)))),
+    "Terms of a formula, with its definitions written out": ("FORMULA_TERMS", terms),
+    "Plain dice in one term": ("PLAIN_DICE", lambda n: with_groups(HEAL | {"heal": f"{n}d2"})),
+    "Sides of a plain die": ("PLAIN_SIDES", lambda n: with_groups(HEAL | {"heal": f"d{n}"})),
     "Groups of effects in a status": (
         "GROUPS",
         lambda n: Cells(fight(statuses={"s": {"effects": [{"armor": 1}] * n}})),
@@ -126,7 +167,7 @@ ATTEMPTS = {
     ),
     "Value of a counter": ("COUNTER", lambda n: Cells(fight(HERO | {"counters": {"mana": n}}))),
     "Statuses": ("STATUSES", lambda n: Cells(fight(statuses=named(n, {"turns": 1})))),
-    "Repeats of a power": ("REPEATS", lambda n: with_groups(HEAL | {"repeat": n})),
+    "Repeats of a power or a step": ("REPEATS", lambda n: with_groups(HEAL | {"repeat": n})),
     "Tries at a task step": ("TRIES", lambda n: adventure({"task": {"tries": n}})),
     "Bonus dice of a group, up or down": (None, lambda n: with_groups({"bonus_dice": n})),
     "Armor of a group, up or down": (None, lambda n: with_groups({"armor": n})),
@@ -138,7 +179,10 @@ ATTEMPTS = {
     "Faces of the die": (None, lambda n: Cells(fight(rules={"faces": ["hit"] * n}))),
     "Symbols on a face": ("SYMBOLS", lambda n: with_groups({"faces": {1: ["hit"] * n}})),
     "Turns of a fight": ("TURNS", lambda n: Cells(fight(rules={"max_turns": n}))),
-    "Steps of an adventure": ("STEPS", lambda n: adventure([{"foes": "foe"}] * n)),
+    "Steps of an adventure, nested ones included": (
+        "STEPS",
+        lambda n: adventure([{"foes": "foe"}] * n),
+    ),
     "Dice in a pool": ("POOL_DICE", lambda n: pool(dice=f"{n}d6")),
     "Sides of a pool's die": ("SIDES", lambda n: pool(dice=f"1d{n}")),
     "Size of a modifier": ("MODIFIER", lambda n: pool(modifier=n)),
@@ -193,7 +237,8 @@ def test_at_and_just_past_a_limit(label):
 
 def test_the_limit_on_tracing(monkeypatch):
     """No scenario comes to exactly the real limit, and tracing that far takes seconds."""
-    monkeypatch.setattr(programs, "MOST_STEPS", 1000)
+    for module in (programs, recording):
+        monkeypatch.setattr(module, "MOST_STEPS", 1000)
     shuffled = {"tactics": {"heroes": {"order": "shuffled", "target": "weakest"}}}
     Cells(fight(how=shuffled))
     assert "limit of 1,000 steps" in refusal(fight(heroes=71, foes=73, how=shuffled), Cells)

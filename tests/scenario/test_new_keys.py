@@ -42,6 +42,28 @@ adventure:
     - {foes: {goblin: 1, woken: 1}}
     - {retreat: true, when: hero_dice < 3}
 """)
+CAMPAIGN = yaml.safe_load("""\
+define: {level: 2, shaken: dice * 2 <= rating}
+statuses:
+  soaked: {turns: 1d3, effects: [damp, {vulnerable: cold}]}
+specialties:
+  damp: {with: {dice: 1}, bonus_dice: -$dice}
+  chant:
+    {trigger: action, uses: level, use_when: shaken, to: enemies, table: d6, set: {it.zeal: 0},
+     rows: {1..4: {give: soaked}, 5..: {wound: 1, deals: cold}}, then: {summon: {crab: 1d2}}}
+combatants:
+  monk: {dice: level + 1, specialties: chant, counters: {zeal: 1}, weapon: {reach: true}}
+  crab: {dice: 1, immune: true}
+  eel: {dice: party_size, resists: [cold, acid]}
+adventure:
+  heroes: monk
+  steps:
+    - {table: d4, rows: {1..2: {foes: {eel: 1d3}, under: {heroes: soaked}}, 4: {rest: 1}}}
+    - choose:
+        - {do: {wound: 1, unless: it.saves(swim)}, repeat: 2, until: d2 == 1}
+        - steps: [{foes: eel, allies: crab, win_when: turn == 3, failure: []}]
+    - {rest: full, refresh: true, only: it.shaken}
+""")
 ACTION = yaml.safe_load("""\
 personae: {Aiko: {lore: 4, craft: 2}}
 action:
@@ -54,7 +76,9 @@ action:
 """)
 
 
-@pytest.mark.parametrize("scenario", [DUNGEON, ACTION], ids=["dungeon", "action"])
+@pytest.mark.parametrize(
+    "scenario", [DUNGEON, CAMPAIGN, ACTION], ids=["dungeon", "campaign", "action"]
+)
 def test_the_export_has_the_same_plan_and_fits_the_schema(scenario):
     cell = Cells(scenario).first
     exported = json.loads(json.dumps(resolved(cell)))
@@ -83,6 +107,15 @@ def test_the_export_has_the_same_plan_and_fits_the_schema(scenario):
         (DUNGEON, "adventure.steps.1.failure.wound", None, "1"),
         (DUNGEON, "adventure.steps.1.success.heal", None, "1"),
         (DUNGEON, "adventure.steps.3.when", "hero_dice < 3", "hero_dice < 4"),
+        (CAMPAIGN, "define.level", "2", "3"),
+        (CAMPAIGN, "statuses.soaked.turns", "1d3", "2"),
+        (CAMPAIGN, 'specialties.chant.rows."5..".wound', "1", "1d2"),
+        (CAMPAIGN, "specialties.chant.then.summon.crab", "1d2", "2"),
+        (CAMPAIGN, "specialties.chant.use_when", "shaken", "fights_left == 0"),
+        (CAMPAIGN, "combatants.monk.weapon.reach", "true", "false"),
+        (CAMPAIGN, 'adventure.steps.1.rows."1..2".foes.eel', "1d3", "heroes"),
+        (CAMPAIGN, "adventure.steps.2.choose.1.do.wound", "1", "2"),
+        (CAMPAIGN, "adventure.steps.2.choose.2.steps.1.win_when", "turn == 3", "turn == 4"),
         (ACTION, "action.counters.progress", "0", "-2"),
         (ACTION, "action.steps.2.steps.1.set.progress", "progress + total", "progress - total"),
     ],
@@ -92,6 +125,12 @@ def test_a_path_changes_the_plan_and_is_listed_by_the_same_name(scenario, path, 
     assert before.first.plan != after.first.plan
     assert changed_settings(before, after) == [(path, old, new)]
     assert Cells(scenario, sweep={path: [new]}).first.plan == after.first.plan
+
+
+def test_a_row_needs_no_quotes():
+    paths = ("adventure.steps.1.rows.1..2.foes.eel", 'adventure.steps.1.rows."1..2".foes.eel')
+    bare, in_quotes = (Cells(CAMPAIGN, set={path: 2}).first.plan for path in paths)
+    assert bare == in_quotes
 
 
 def test_a_counter_of_the_recipient_needs_no_quotes():
@@ -108,6 +147,8 @@ def test_a_counter_of_the_recipient_needs_no_quotes():
         (DUNGEON, "adventure.counters.nose=2", "did you mean 'noise'?"),
         (DUNGEON, "adventure.steps.rest=2", "numbered from 1"),
         (DUNGEON, "specialties.sneak={armor: min(dice, 2)}", 'in quotes: "min(dice, 2)"'),
+        (CAMPAIGN, "define.levle=2", "did you mean 'level'?"),
+        (CAMPAIGN, "combatants.crab.dice=+1D", "would replace the value, not add to it"),
         (ACTION, "action.counters.progres=2", "did you mean 'progress'?"),
     ],
 )

@@ -39,10 +39,6 @@ def test_list_items_count_from_one_and_names_with_dots_are_quoted():
         ("rules.armor.lether=3", ["--set changes nothing in this fight."]),
         ("rules.armor.leather=3", []),
         ("combatants.hero.dice=3", []),
-        (
-            "combatants.hero.dice=+1D",
-            ["combatants.hero.dice=+1D replaces the value; it doesn't add to it."],
-        ),
     ],
 )
 def test_a_change_that_may_not_be_what_was_meant(change, warnings):

@@ -3,8 +3,6 @@ import pytest
 import sim
 from sim.engine import dispatch
 from sim.engine.runtime.halt import TooLargeError
-from sim.scenario.cells import Cells
-from sim.studies.order import order_findings
 from tests.support import VARL, assert_share, exact, fight
 
 THREE_GOBLINS = fight(VARL, foes=3)
@@ -49,12 +47,11 @@ def mixed(**tactics):
 
 
 def test_a_shuffle_is_the_mean_of_both_orders_and_is_in_the_headline():
-    result = sim.rulings(mixed(), method="exact")
+    result = sim.rulings(mixed(heroes={"order": "listed"}), method="exact")
     both = [exact(mixed(), set={"fight.heroes": side})["win"] for side in BOTH_ORDERS]
     shuffled = result.summary.filter(path="fight.tactics.heroes.order", value="shuffled")
     assert shuffled["win"].item() == pytest.approx(sum(both) / 2)
     assert "heroes order" in result.findings[2]
-    assert result.findings[3].startswith("Who falls depends on the order in which the heroes are")
 
 
 def test_a_shuffle_that_is_too_large_to_solve_is_left_out(monkeypatch):
@@ -64,20 +61,5 @@ def test_a_shuffle_that_is_too_large_to_solve_is_left_out(monkeypatch):
         return solve(plan, halt)
 
     monkeypatch.setattr(dispatch, "solve", solve)
-    result = sim.rulings(mixed(), method="exact")
-    assert (len(result.summary), "shuffled` was not tried" in result.warnings[0]) == (17, True)
-
-
-@pytest.mark.parametrize(
-    ("changes", "sides"),
-    [
-        ({}, "the heroes"),
-        ({"fight.foes": ["orc", "page"]}, "the heroes and the foes"),
-        ({"fight.tactics.heroes.order": "shuffled"}, None),
-        ({"fight.heroes": {"page": 3, "knight": 0}}, None),
-        ({"fight.heroes": "page", "fight.foes": ["orc", "page"]}, "the foes"),
-    ],
-)
-def test_order_is_mentioned_only_for_unlike_combatants_as_listed(changes, sides):
-    said = order_findings([Cells(mixed(), changes).first.plan])
-    assert [f"in which {sides} are listed" in line for line in said] == ([True] if sides else [])
+    result = sim.rulings(mixed(heroes={"order": "listed"}), method="exact")
+    assert (len(result.summary), "shuffled` was not tried" in result.warnings[0]) == (18, True)

@@ -18,6 +18,7 @@ class Name(NamedTuple):
     word: str
     subject: str = ""  # what stands before the dot
     argument: str = ""  # what stands in the brackets
+    inner: "Formula | None" = None  # a formula in the brackets, as in `count(allies, it.wounded)`
 
 
 class Operation(NamedTuple):
@@ -64,10 +65,10 @@ def evaluate(
     formula: Formula, value_of: Callable[[Name], N], arithmetic: Arithmetic = WHOLE_NUMBERS
 ) -> N | int:
     """The value of a formula. The operators of `arithmetic` must also take plain ints."""
-    if isinstance(formula, int):
-        return formula
     if isinstance(formula, Name):
         return value_of(formula)
+    if not isinstance(formula, Operation):  # A constant, which may be an input of a program.
+        return formula
     operands = [evaluate(operand, value_of, arithmetic) for operand in formula.operands]
     result: N = arithmetic[formula.operator](*operands)
     return result
@@ -76,13 +77,15 @@ def evaluate(
 def names_in(formula: Formula) -> Iterator[Name]:
     if isinstance(formula, Name):
         yield formula
+        if formula.inner is not None:
+            yield from names_in(formula.inner)
     elif isinstance(formula, Operation):
         for operand in formula.operands:
             yield from names_in(operand)
 
 
 def substitute(formula: Formula, replace: Callable[[Name], Formula]) -> Formula:
-    """The formula with something else in place of each name."""
+    """The formula with something else in place of each name. `replace` sees to any `inner`."""
     if isinstance(formula, Operation):
         operands = tuple(substitute(operand, replace) for operand in formula.operands)
         return Operation(formula.operator, operands)

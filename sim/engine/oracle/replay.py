@@ -1,88 +1,117 @@
 """Play one trial with plain numbers, through the same rules, and tell all that happens."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol, TypeAlias, cast
+from typing import Protocol, cast
 
 from sim.engine.backends.dice_ops import Address, face_at, pick_at
 from sim.engine.ir.tracer import Value
 from sim.engine.oracle.compile.dice import stream_number
-from sim.engine.oracle.plan import CombatantPlan, Fight
-from sim.engine.oracle.rules.adventure import Entrant, Event
+from sim.engine.oracle.compile.facts import cast_of
+from sim.engine.oracle.plan import Adventure, CombatantPlan, Effect, Path, Step, Task, walk
 from sim.engine.oracle.rules.dice import Dice, Stream
-from sim.engine.oracle.rules.state import Clock, Game, State
-from sim.engine.oracle.rules.turn import Turn, ending, goes_on
+from sim.engine.oracle.rules.events import Event
+from sim.engine.oracle.rules.stage import as_fight
+from sim.engine.oracle.rules.state import Clock, Entrant, Game, State
+from sim.engine.oracle.rules.turn import ending, goes_on, play_turn
 
 
 class Faces(Protocol):
-    def __call__(self, stream: Stream, die: int) -> int:
+    def __call__(self, stream: Stream, die: int, sides: int, in_turn: bool) -> int:
         """The face of a stream's nth die."""
 
 
 class KnownDice(Dice):
     """Dice from the seed, unless `faces` are given. They remember what they rolled."""
 
-    def __init__(self, at: Address, sides: int, faces: Faces | None) -> None:
+    def __init__(self, at: Address, sides: int, faces: Faces | None, in_turn: bool = False) -> None:
         super().__init__()
-        self.at, self.sides, self.faces = at, sides, faces or self._seeded
+        self.at, self.sides, self.faces, self.in_turn = at, sides, faces, in_turn
         self.rolled: dict[Stream, list[int]] = {}
+
+    def plain(self, stream: Stream, dice: int, sides: int) -> Value:
+        if stream not in self.rolled:
+            self.rolled[stream] = [self._plain_die(stream, die, sides) for die in range(dice)]
+        return sum(self.rolled[stream])
+
+    def pick_once(self, stream: Stream, among: Value) -> Value:
+        return pick_at(self.at, stream_number(stream), cast(int, among))
+
+    def _plain_die(self, stream: Stream, die: int, sides: int) -> int:
+        if self.faces:
+            return self.faces(stream, die, sides, self.in_turn)
+        return cast(int, self.pick(stream._replace(round=die), sides)) + 1
 
     def _roll(
         self, stream: Stream, first: Value, last: Value, runs: Sequence[range]
     ) -> list[Value]:
-        faces = [self.faces(stream, die) for die in range(cast(int, first), cast(int, last))]
+        faces = [self._face(stream, die) for die in range(cast(int, first), cast(int, last))]
         self.rolled.setdefault(stream, []).extend(faces)
         return [sum(face in run for face in faces) for run in runs]
 
-    def _pick(self, stream: Stream, among: Value) -> Value:
-        return pick_at(self.at, stream_number(stream), cast(int, among))
-
-    def _seeded(self, stream: Stream, die: int) -> int:
+    def _face(self, stream: Stream, die: int) -> int:
+        if self.faces:
+            return self.faces(stream, die, self.sides, self.in_turn)
         return face_at(self.at, stream_number(stream), die, self.sides)
 
 
-class FightBegun(NamedTuple):
-    state: State
-    fight: Fight
-
-
-Happening: TypeAlias = Event | FightBegun | Turn
-
-
 class Replayer:
-    """The `Stage` of one trial. `tell` is given each thing that happens, and the dice of it."""
+    """The `Stage` of one trial.
+
+    `tell` is given the events of each turn, and those between turns, with their dice. After the
+    trial, call `flush` for the last of them.
+    """
 
     def __init__(
         self,
+        plan: Adventure | Task,
         trial: Address,
-        sides: int,
         faces: Faces | None,
-        tell: Callable[[Happening, KnownDice], None],
+        tell: Callable[[Sequence[Event], KnownDice], None],
     ) -> None:
-        self._trial, self._sides, self._faces, self._tell = trial, sides, faces, tell
-        self._fights = 0
+        self._plan, self._trial, self._faces, self._tell = plan, trial, faces, tell
+        self._game, self.cast = Game.of(plan), cast_of(plan)
+        self._steps = dict(walk(plan.steps)) if isinstance(plan, Adventure) else {}
+        self.events: list[Event] = []
         self.turns = 0
-        self.dice = self._dice_at(0, 1)  # Programs that run once have a first turn's address.
+        self.dice = self._dice_at(
+            0, 1, False
+        )  # Programs that run once have a first turn's address.
 
-    def entrants(self, plans: Sequence[CombatantPlan], side: int) -> list[Entrant]:
+    def entrants(
+        self, plans: Sequence[CombatantPlan], earlier: Sequence[CombatantPlan] = ()
+    ) -> list[Entrant]:
         return list(map(Entrant.of, plans))
 
-    def note(self, event: Event) -> None:
-        self._tell(event, self.dice)
+    def game(self) -> Game:
+        return self._game
 
-    def fight(self, state: State, going: Value, fight: Fight, game: Game) -> tuple[State, Value]:
-        if going:
-            self._tell(FightBegun(state, fight), self.dice)
-        number = 0
-        while going and number < game.rulings.max_turns:
-            number += 1
-            clock = Clock(number, int(number <= fight.volleys), int(number == fight.volleys + 1))
-            known = self._dice_at(self._fights, number)
-            turn = Turn(state, clock, fight, game, known)
+    def powers(self) -> Sequence[Effect]:
+        return self._plan.powers if isinstance(self._plan, Adventure) else ()
+
+    def step(self, path: Path) -> Step:
+        return self._steps[path]
+
+    def fight(
+        self, number: int, path: Path, state: State, going: Value, game: Game
+    ) -> tuple[State, Value]:
+        self.flush()
+        fight, turn = as_fight(self._steps[path]), 0
+        while going and turn < game.rulings.max_turns:
+            turn += 1
+            clock = Clock(turn, int(turn <= fight.volleys), int(turn == fight.volleys + 1))
+            known = self._dice_at(number, turn, True)
+            state, events = play_turn(state, clock, fight, game, known)
             self.turns += 1
-            self._tell(turn, known)
-            state, going = turn.after, goes_on(turn.after, fight)
-        self._fights += 1
+            self._tell(events, known)
+            going = goes_on(state, fight)
         return state, ending(state, fight)
 
-    def _dice_at(self, fight: int, turn: int) -> KnownDice:
-        return KnownDice(self._trial._replace(loop=fight, turn=turn), self._sides, self._faces)
+    def flush(self) -> None:
+        """Tell what has happened since the last turn."""
+        events = self.events[:]
+        self.events.clear()
+        self._tell(events, self.dice)
+
+    def _dice_at(self, fight: int, turn: int, in_turn: bool) -> KnownDice:
+        at = self._trial._replace(loop=fight, turn=turn)
+        return KnownDice(at, len(self._game.rulings.faces), self._faces, in_turn)

@@ -7,7 +7,7 @@ import numpy as np
 
 from sim.engine.backends.table import Table, parts
 from sim.engine.measures import Measure
-from sim.engine.oracle.compile.numbers import cell_numbers
+from sim.engine.oracle.compile.inputs import Inputs, inputs_of
 from sim.engine.oracle.compile.programs import Programs, Segment, programs_for
 from sim.engine.oracle.compile.shape import shape_of
 from sim.engine.oracle.plan import Adventure, Task
@@ -24,8 +24,8 @@ def sample(
     """The same trials of some plans of one shape: their tallies, and any rows that are wanted."""
     shape, cells = shape_of(alike[0]), len(alike)
     programs = programs_for(shape, exact=False)
-    numbers = [cell_numbers(alike, fight) for fight in range(len(programs.fights) + 1)]
-    keeps_turns = len(programs.fights) != 1 or Measure.TURNS in record
+    inputs = list(inputs_of(alike, programs))
+    keeps_turns = [bool(f.turn) for f in programs.fights] != [True] or Measure.TURNS in record
     fields: dict[int, int | None] = {measure: row for row, measure in programs.counted.tolist()}
     fields[Measure.TURNS] = None
     kinds = {measure: np.int32 if fields[measure] is None else programs.dtype for measure in record}
@@ -35,7 +35,9 @@ def sample(
     for part in parts(cells, trials, column_bytes):
         some, span = part.cells, part.trials
         table = Table(part, programs.rows, programs.dtype, seed, halt, keeps_turns)
-        found = list(_play(table, programs, [each[some] for each in numbers]))
+        found = list(
+            _play(table, programs, [Inputs(once[some], turn[some]) for once, turn in inputs])
+        )
         if isinstance(shape, Adventure):
             found.append((table.count_turns if keeps_turns else table.count_lengths)(Measure.TURNS))
         lines = np.concatenate(found)
@@ -46,18 +48,21 @@ def sample(
             tallies[-1] = [summed(tallies[-1])]
         for measure, row in rows.items():
             row[some, span.start - trials.start :][:, : len(span)] = table.by_trial(fields[measure])
-    repeats = isinstance(shape, Adventure) and shape.detail  # A count may be in several programs.
+    # A total may be recorded several times.
+    repeats = isinstance(shape, Adventure) and (shape.detail or shape.in_steps)
     sums = [summed(each) if repeats or len(each) > 1 else each[0] for each in tallies]
     return Stack.below(sums), [{m: rows[m][cell] for m in rows} for cell in range(cells) if record]
 
 
-def _play(table: Table, programs: Programs, numbers: Sequence[Array]) -> Iterator[Array]:
-    """Lines (cell, measure, value, count). Foes are tallied before others take their rows."""
-    for number, fight in enumerate(programs.fights):
-        yield _run(table, fight.before, numbers[number])
-        yield _run(table, fight.turn, numbers[number], loop=number)
-        yield table.count(fight.counted)
-    yield _run(table, programs.closing, numbers[-1])
+def _play(table: Table, programs: Programs, inputs: Sequence[Inputs]) -> Iterator[Array]:
+    """Lines (cell, measure, value, count)."""
+    for fight, numbers in zip(programs.fights, inputs, strict=False):
+        yield _run(table, fight.before, numbers.once)
+        if fight.turn:
+            yield _run(table, fight.turn, numbers.turn, loop=fight.number)
+            if fight.lengths is not None:
+                yield table.count_lengths(fight.lengths)
+    yield _run(table, programs.closing, inputs[-1].once)
     yield table.count(programs.counted)
 
 

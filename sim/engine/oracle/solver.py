@@ -14,7 +14,7 @@ from sim.engine.backends.exact import Transitions, distinct, enumerate_outcomes
 from sim.engine.backends.markov import NEGLIGIBLE, flow, tally_states
 from sim.engine.ir.assembler import GOING
 from sim.engine.measures import Measure
-from sim.engine.oracle.compile.numbers import cell_numbers
+from sim.engine.oracle.compile.inputs import Inputs, inputs_of
 from sim.engine.oracle.compile.programs import FightPrograms, Segment, programs_for
 from sim.engine.oracle.compile.shape import shape_of
 from sim.engine.oracle.plan import Adventure, Task
@@ -34,14 +34,15 @@ class _Chain(NamedTuple):
 
 def solve(plan: Adventure | Task, budget: Budget) -> Tally:
     programs = programs_for(shape_of(plan), exact=True)
-    solver = _Solver(plan, programs.rows, budget)
+    plans: Columns[Any] = Columns.of([plan])
+    solver, inputs = _Solver(plan, programs.rows, budget), inputs_of(plans, programs)
     if isinstance(plan, Adventure):
         for each in programs.fights:
-            solver.fight(each)
+            solver.fight(each, next(inputs))
         lengths = solver.mass.sum(axis=1)
         solver.tallies.append(weighed(Measure.TURNS, np.arange(len(lengths)), lengths))
     solver.mass = solver.mass.sum(axis=0, keepdims=True)
-    solver.once(programs.closing, len(programs.counted))
+    solver.once(programs.closing, next(inputs).once[0], len(programs.counted))
     solver.count(programs.counted)
     return merged(solver.tallies)
 
@@ -49,27 +50,28 @@ def solve(plan: Adventure | Task, budget: Budget) -> Tally:
 class _Solver:
     def __init__(self, plan: Adventure | Task, rows: int, budget: Budget) -> None:
         self.plan, self.budget = plan, budget
-        self.as_columns: Columns[Any] = Columns.of([plan])
-        self.numbers = cell_numbers(self.as_columns, 0)[0]
-        self.fights = 0  # played so far
+        self.numbers = np.empty(0, np.int64)  # of the program at hand
+        self.turns_played = 0.0  # in the fight at hand, on average
         self.states = np.zeros((rows, 1), np.uint16)  # a column a state
         self.mass = np.ones((1, 1))
         self.tallies: list[Tally] = []
 
-    def fight(self, programs: FightPrograms) -> None:
-        self.once(programs.before, len(programs.fields) + 1)
-        inputs = turn_inputs(programs.turn.program, self.numbers, self.plan.rulings.max_turns)
-        first = 1
-        for _, alike in groupby(inputs):  # Turns that the program can't tell apart form one chain.
+    def fight(self, programs: FightPrograms, inputs: Inputs) -> None:
+        self.once(programs.before, inputs.once[0], programs.rows)
+        if programs.turn is None:
+            return
+        self.numbers, self.turns_played, first = inputs.turn[0], 0.0, 1
+        told = turn_inputs(programs.turn.program, self.numbers, self.plan.rulings.max_turns)
+        for _, alike in groupby(told):  # Turns that the program can't tell apart form one chain.
             count = len(list(alike))
             self._turns(programs.turn, first, count)
             first += count
-        self.count(programs.counted)
-        self.fights += 1
-        self.numbers = cell_numbers(self.as_columns, self.fights)[0]
+        if programs.lengths is not None:
+            self.tallies.append(np.array([[programs.lengths, 1, self.turns_played]]))
 
-    def once(self, segment: Segment, rows: int) -> None:
+    def once(self, segment: Segment, numbers: Array, rows: int) -> None:
         """Run a program that leaves its results in the first `rows` of the table."""
+        self.numbers = numbers
         moves = self._transitions(segment, self.states, 1)
         self._add_totals(segment, moves.totals @ self.mass.sum(axis=0))
         moves.states[rows:] = 0
@@ -99,6 +101,7 @@ class _Solver:
             mass, turns = longer[:reached], turns - some
         if turns:
             mass[:, going] = 0
+        self.turns_played += visits[going].sum()
         for sources, means in totals:
             self._add_totals(segment, means @ visits[sources])
         reachable = np.flatnonzero(mass.any(axis=0))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from sim.errors import Place, Problem, ScenarioError, quoted
-from sim.scenario.loading.paths import SettingPath, find_path
+from sim.scenario.loading.paths import Change, SettingPath, find_path
 from sim.scenario.schema.fields import DefinedNames, listed
 from sim.scenario.schema.validation import validate
 from sim.scenario.syntax import limits, scalars
@@ -39,7 +39,7 @@ def split_assignment(text: str, option: str) -> tuple[str, str]:
 
 
 def given(assignments: Assignments, option: str) -> list[Map]:
-    """An option's value in the form that a file's list of axes has."""
+    """What was given for --set or --sweep, as a list of mappings from paths to values."""
     if isinstance(assignments, Mapping):
         assignments = [{path: value} for path, value in assignments.items()]
     if not isinstance(assignments, list | tuple):
@@ -65,7 +65,7 @@ def file_axes(sweep: Any) -> list[Any]:
 
 
 def read_axes(written: Iterable[Any], tree: Map, problems: list[Problem]) -> list[Axis]:
-    """The sound axes among those written. What is wrong with the others is added to `problems`."""
+    """The valid axes among those written. What is wrong with the others is added to `problems`."""
     axes = []
     for entries in written:
         if not isinstance(entries, dict):
@@ -126,6 +126,26 @@ def combined(
 _NUMBERS = re.compile(r"[0-9]{1,20}(?:,[0-9]{1,20})+")
 _THOUSANDS = re.compile(r"(?<![0-9])[1-9][0-9]{0,2}(?:,[0-9]{3}(?![0-9]))+")
 _LARGEST_LIKELY = 10_000_000  # Nobody means 50,100,150 as one number.
+
+
+def refuse_misleading(set: Sequence[Change], columns: Sequence[SweptPath], by_tag: bool) -> None:
+    """Raises ScenarioError for a change that wouldn't do what it seems to.
+
+    `by_tag` says whether the scenario has a selector such as {tagged: undead}.
+    """
+    for path, values in [*((path, [value]) for path, value in set), *columns]:
+        signed = (value for value in values if isinstance(value, str) and value.startswith("+"))
+        if (
+            path.steps[0] == "combatants"
+            and "notes" not in path.steps
+            and (value := next(signed, None))
+        ):
+            cause = f"{value} would replace the value, not add to it; write the new value itself"
+            raise path.error(cause)
+    for path, _ in columns if by_tag else ():
+        if path.steps[0] == "combatants" and "tags" in path.steps[2:]:
+            cause = "{tagged: ...} chooses once for all cells, so it wouldn't follow this sweep"
+            raise path.error(f"{cause}; list the names in its place")
 
 
 def _refuse_thousands(values: Any, path: SettingPath) -> None:

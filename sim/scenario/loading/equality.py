@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Hashable
-from itertools import groupby
 from typing import Any
 
 from sim.scenario.schema.fields import Section
+from sim.scenario.schema.rosters import Members
 from sim.scenario.syntax.names import fold
 from sim.scenario.syntax.scalars import simplified
 
-NOT_SETTINGS = ("notes", "like")  # One changes no number, and the other is already applied.
+NOT_SETTINGS = ("notes", "like")  # Notes change no number, and `like` is already applied.
 
 # A hyphen joins two letters. Anywhere else it is a minus sign.
 _MINUS = re.compile(r"(?<![^\W\d])-|-(?![^\W\d])")
@@ -20,7 +20,7 @@ def setting_key(value: Any) -> Hashable:
     if isinstance(value, Section):
         return setting_key(settings_in(value))
     if is_side(value):
-        return tuple((fold(name), count) for name, count in members_in_order(value))
+        return tuple((fold(name), setting_key(count)) for name, count in members_in_order(value))
     if isinstance(value, dict):
         entries = [(fold(str(key)), setting_key(item)) for key, item in value.items()]
         return tuple(entries) if acts_in_order(value) else frozenset(entries)
@@ -46,18 +46,22 @@ def acts_in_order(entries: dict[Any, Any]) -> bool:
 
 def is_side(value: Any) -> bool:
     """Whether this is a validated side: a list of mappings from names to counts."""
-    if not isinstance(value, list) or not value:
-        return False
-    return all(
-        isinstance(counts, dict) and all(type(count) is int for count in counts.values())
-        for counts in value
-    )
+    return isinstance(value, Members)
 
 
-def members_in_order(side: list[dict[str, int]]) -> list[tuple[str, int]]:
-    """Names and counts, with neighbours of one name taken together and the absent left out."""
+def members_in_order(side: list[dict[str, Any]]) -> list[tuple[str, Any]]:
+    """Names and counts, without the absent, and with neighbouring numbers of one name added up."""
     members = [(name, count) for counts in side for name, count in counts.items() if count]
-    return [
-        (name, sum(count for _, count in neighbours))
-        for name, neighbours in groupby(members, key=lambda member: member[0])
-    ]
+    found: list[tuple[str, Any]] = []
+    for name, count in members:
+        if found and found[-1][0] == name and type(found[-1][1]) is type(count) is int:
+            count += found.pop()[1]
+        found.append((name, count))
+    return found
+
+
+def added_up(counts: list[Any]) -> int | str:
+    """The sum of some counts, which is a formula if any of them is."""
+    if all(isinstance(count, int) for count in counts):
+        return int(sum(counts))
+    return str(counts[0]) if len(counts) == 1 else " + ".join(f"max({n}, 0)" for n in counts)

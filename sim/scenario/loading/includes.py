@@ -23,6 +23,7 @@ from sim.scenario.syntax.yaml_parser import parse
 from sim.scenario.syntax.yaml_tree import Map, adopt, place_of, placed, twice
 
 _OTHER_WORKBOOKS = (".xls", ".xlsb", ".numbers", ".gsheet")
+STANDARD = Path(__file__).parents[1] / "standard.yaml"  # what `include: standard` brings in
 _LIBRARY_KEYS = ("name", *SHARED_SECTIONS)
 
 
@@ -140,7 +141,7 @@ class _Reader:
             cause = f"over the limit of {limits.INCLUDES} included files"
             raise ScenarioError(Problem(cause, "include", included_at))
         try:
-            data = self._read_bytes(path)
+            data = read_from_disk(path) if path == STANDARD else self._read_bytes(path)
         except FaultError:  # The file is not to blame, so it must not pass for invalid.
             raise
         except (OSError, ValueError) as error:
@@ -174,6 +175,7 @@ class _Reader:
         includes, layers = list(map(_include, entries)), []
         for entry, include in zip(entries, includes, strict=True):
             included = (path.parent if path else Path()) / include.file.replace("\\", "/")
+            included = STANDARD if fold(include.file) == "standard" else included
             # A plain loop keeps the longest chain of includes within Python's stack.
             layers.append(self._file(included, place_of(entry), include, includes))
         own = {section: self._entries(tree, section) for section in SHARED_SECTIONS}

@@ -8,16 +8,18 @@ from sim.errors import Place, Problem, ScenarioError, quoted, suggestion
 from sim.scenario.schema.definitions import DEFAULT_FACES
 from sim.scenario.schema.fields import Section, bare_type, listed
 from sim.scenario.schema.file import FILE_ONLY, NAMED_SECTIONS, SHARED_SECTIONS, File
-from sim.scenario.schema.questions import Counts, Side, counted
+from sim.scenario.schema.rosters import Count, Side, counted
 from sim.scenario.schema.validation import OnlyItem, Steps, path_text
 from sim.scenario.syntax import limits, scalars
 from sim.scenario.syntax.names import fold, match
 from sim.scenario.syntax.yaml_tree import Items, Map, Text, adopt, place_of, placed
 
-_STEP = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'(?=\s*(?:\.|\Z))|([^."]+))\s*(\.|\Z)""")
+_STEP = re.compile(
+    r"""\s*(?:"([^"]*)"|'([^']*)'(?=\s*(?:\.|\Z))|(-?[0-9]+\.\.-?[0-9]+|[^."]+))\s*(\.|\Z)"""
+)
 _COUNTERS = [("action", "counters"), ("adventure", "counters")]
+LISTS_OF_STEPS = ("steps", "choose")  # A path always says which of these it means.
 _SIDE = bare_type(Side)
-_COUNT = get_args(get_args(Counts)[0])[1]
 R = TypeVar("R")
 MOST_KEPT = 50_000
 ENTRIES_PER_RESULT = 20  # A call on a long mapping, such as a bestiary, counts as many results.
@@ -49,7 +51,7 @@ class Memo:
 
 
 class Patch(Map):
-    """A mapping that a path made on its way down. It changes what would be inherited there."""
+    """A mapping that a path created. It changes some keys of an inherited one, not the whole."""
 
     section: type[Section]
 
@@ -63,7 +65,7 @@ class Patch(Map):
 
 
 class SettingPath(NamedTuple):
-    """A path that is known to lead to a setting."""
+    """A path that `find_path` has checked, so it leads to a setting."""
 
     text: str  # as it was typed
     steps: Steps
@@ -131,14 +133,14 @@ def _descend(path: SettingPath, words: list[str], tree: Map) -> tuple[str | int,
     if kind == _SIDE:
         if word.isdecimal() and match(word, tree["combatants"]) is None:
             return _item(word), get_args(_SIDE)[0], 1
-        return scalars.choice(word, tuple(tree["combatants"]), "combatant"), _COUNT, 1
+        return scalars.choice(word, tuple(tree["combatants"]), "combatant"), Count, 1
     if get_origin(kind) is list:
         item = get_args(kind)[0]
-        if _is_section(item) and path.steps[-1] != "steps" and not word.isdecimal():
+        if _is_section(item) and path.steps[-1] not in LISTS_OF_STEPS and not word.isdecimal():
             return OnlyItem(), item, 0
         return _item(word), item, 1
     if get_origin(kind) is dict:
-        if path.steps[-1] == "add" and fold(word) == "it" and len(words) > 1:
+        if path.steps[-1] in ("add", "set") and fold(word) == "it" and len(words) > 1:
             return f"it.{words[1]}", get_args(kind)[1], 2
         return _entry(path, words, tree), get_args(kind)[1], 1
     if kind is Any:
@@ -153,12 +155,12 @@ def _item(word: str) -> int:
 
 
 def _entry(path: SettingPath, words: list[str], tree: Map) -> str:
-    """A slip in a name must not define something new and leave the numbers as they were."""
+    """The name of an entry. A misspelled name is refused, lest it define something unused."""
     if len(path.steps) > 1 or path.steps[0] not in NAMED_SECTIONS:
         return words[0]
     entries = tree[path.steps[0]]
     name = match(words[0], entries)
-    if name is None and len(words) > 1:
+    if name is None and (len(words) > 1 or path.steps[0] == "define"):
         raise ValueError(f"unknown name {quoted(words[0])}{suggestion(words[0], entries)}")
     return name or words[0]
 
@@ -197,7 +199,7 @@ def changed(node: Any, path: SettingPath, value: Any, depth: int = 0) -> Any:
     entries = _opened(node, kind, path, depth)
     key = step if step in entries else match(step, entries)
     if key is None:
-        if entries and path.steps[:depth] in _COUNTERS:  # A slip would change no number.
+        if entries and path.steps[:depth] in _COUNTERS:  # It would change no number.
             raise path.error(f"unknown counter {quoted(step)}{suggestion(step, entries)}")
         key = placed(Text(step), path.place)
     entries[key] = changed(entries.get(key), path, value, depth + 1)
@@ -205,7 +207,7 @@ def changed(node: Any, path: SettingPath, value: Any, depth: int = 0) -> Any:
 
 
 def _opened_list(node: Any, path: SettingPath, depth: int, step: int) -> Items:
-    """A list that may be written to, and that has this item."""
+    """A copy of the list, which must have this item."""
     if node is None and path.steps[:depth] == ("rules", "faces"):
         node = adopt(DEFAULT_FACES)
     items: Items = placed(Items(listed(node)), place_of(node))
@@ -220,7 +222,7 @@ def _opened_list(node: Any, path: SettingPath, depth: int, step: int) -> Items:
 
 
 def _opened(node: Any, kind: Any, path: SettingPath, depth: int) -> Map:
-    """A mapping that may be written to."""
+    """A copy of the mapping, or an empty one if the file has none here."""
     entries = kind.tidy(node) if _is_section(kind) else counted(node) or Map()
     if not isinstance(entries, dict):
         raise path.error(f"{path_text(path.steps[:depth])} is not a mapping")

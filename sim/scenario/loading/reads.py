@@ -7,13 +7,12 @@ depends on. Sweeps use this to load few of their cells, `balance` to load few of
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
 from sim.scenario.loading.paths import steps_key
-from sim.scenario.schema.definitions import Combatant
 from sim.scenario.schema.validation import Steps
 
 T = TypeVar("T")
@@ -69,8 +68,9 @@ def as_read(key: Steps) -> list[Steps]:
 class Reads:
     """All that planners have read of one scenario, as a tree of parts."""
 
-    def __init__(self, combatants: Mapping[str, Combatant]) -> None:
-        self._combatants = combatants
+    def __init__(self, parents: Sequence[Mapping[Any, Sequence[Steps]]] = ()) -> None:
+        """`parents` give, for the path of each entry that is `like` others, the paths of those."""
+        self._parents = parents
         self.whole = self.current = Part()
         self._by_owner: dict[Hashable, list[Part]] = defaultdict(list)
         self._indexed = 0  # how many of the whole's parts are in `_by_owner`
@@ -99,12 +99,14 @@ class Reads:
     def inherited(self, path: Steps) -> Iterator[Steps]:
         """The path, and all the settings from which `like` could have brought its value."""
         yield path
-        name, seen = path[1] if path[0] == "combatants" and len(path) > 1 else None, set()
-        while (who := self._combatants.get(str(name))) and name not in seen:
-            seen.add(name)
-            yield "combatants", str(name), "like"
-            if (name := who.like) is not None:
-                yield "combatants", name, *path[2:]
+        entries = [path[:2]]
+        for entry in entries:  # The list grows as parents are found.
+            if path[0] == "combatants" and len(path) > 2 and path[1] != EVERYBODY:
+                yield *entry, "like"
+            for parent in (each for of in self._parents for each in of.get(entry, ())):
+                if parent not in entries:
+                    entries.append(parent)
+                    yield *parent, *path[2:]
 
     def of(self, plans: Iterable[Any]) -> SettingsRead:
         """What was read for these plans, which a study may have put together from combatants."""
@@ -115,7 +117,8 @@ class Reads:
         parts = list(self.whole.within(owned=False))
         for who in {who for plan in plans for who in getattr(plan, "combatants", ())}:
             if not who.is_companion:  # One that a study has altered could have come from any part.
-                parts += [p for own in self._by_owner.get(who, [self.whole]) for p in own.within()]
+                owned = self._by_owner.get(who._replace(count=None), [self.whole])
+                parts += [p for own in owned for p in own.within()]
         paths = {path for part in parts for path in (*part.paths, *part.copied)}
         return SettingsRead(each for path in paths for each in self.inherited(path))
 

@@ -3,21 +3,37 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, get_args
 
+from sim.engine.oracle.vocabulary import SUBJECTS
 from sim.errors import Problem, ScenarioError, quoted
+from sim.scenario.loading.inheritance import (
+    BROKEN,
+    inherited_combatants,
+    inherited_rules,
+    parent_of,
+)
 from sim.scenario.loading.paths import Memo, Patch
 from sim.scenario.loading.reads import Reads
 from sim.scenario.schema import fields
-from sim.scenario.schema.definitions import DEFAULT_ARMOR, Combatant, Group, Rules
-from sim.scenario.schema.fields import DefinedNames, listed
+from sim.scenario.schema.definitions import (
+    DEFAULT_ARMOR,
+    Combatant,
+    Group,
+    Rules,
+    check_usable_in_formulas,
+)
+from sim.scenario.schema.fields import DefinedNames
 from sim.scenario.schema.file import FILE_ONLY, NAMED_SECTIONS, QUESTIONS, File
+from sim.scenario.schema.formulas import OracleCondition
 from sim.scenario.schema.groups import Status
 from sim.scenario.schema.kannagara import Action, Pool
-from sim.scenario.schema.questions import Adventure, Fight, Step, Task
+from sim.scenario.schema.meanings import BUILT_IN_NAMES
+from sim.scenario.schema.questions import Adventure, Fight, Task
 from sim.scenario.schema.studies import Builds, Parties, Play, Ratings
-from sim.scenario.schema.validation import Steps, problem_in, validate
+from sim.scenario.schema.validation import problem_in, validate
+from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import fold, match
 from sim.scenario.syntax.scalars import Span
-from sim.scenario.syntax.yaml_tree import Map, place_of, placed
+from sim.scenario.syntax.yaml_tree import Items, Map, place_of, placed
 from sim.wording import listing
 
 _KINDS = {key: field.rebuild_annotation() for key, field in File.keys().items()}
@@ -41,6 +57,7 @@ class Scenario(NamedTuple):
     reads: Reads  # what planners have read of it so far
     name: str | None
     rules: Rules
+    define: dict[str, int | str]
     specialties: dict[str, list[Group]]
     statuses: dict[str, Status]
     classes: dict[str, list[str]]
@@ -76,11 +93,16 @@ class Resolver:
         self._known: dict[DefinedNames, DefinedNames] = {}
 
     def resolve(self, tree: Map, problems: list[Problem]) -> Scenario:
-        """Adds to `problems`. If it does, any part of the result may be None."""
+        """Faults are added to `problems`, and then any part of the result may be None."""
         memo, known = self.memo, self._names(tree)
-        combatants, cycles = memo(self.inherited, tree["combatants"])
-        problems += cycles
-        tree = placed(Map(tree, combatants=combatants), tree.place)
+        inherited = (
+            memo(inherited_combatants, tree["combatants"], memo),
+            memo(inherited_rules, tree["specialties"], tree["statuses"], memo),
+        )
+        tree = placed(Map(tree), tree.place)
+        for each in inherited:
+            tree.update(each.sections)
+            problems += each.problems
         parts = {key: memo(_check_top, key, tree.get(key), known) for key in _WHOLE_KEYS}
         for key in NAMED_SECTIONS:
             parts[key] = memo(self._section, key, tree[key], known)
@@ -88,43 +110,28 @@ class Resolver:
         for part in parts.values():
             problems += part.problems
         values = {key: part.value for key, part in parts.items()}
-        return Scenario(tree, known, Reads(values["combatants"]), **values)
+        return Scenario(tree, known, Reads([each.parents for each in inherited]), **values)
 
     def _names(self, tree: Map) -> DefinedNames:
-        """Equal names are the same object, as the memo goes by identity."""
+        """What the tree defines. Equal results are one object, since the memo goes by identity."""
         armor, sides = self.memo(_from_rules, tree["rules"])
         names = {field: tuple(tree[section]) for section, field in NAMED_SECTIONS.items()}
-        known = DefinedNames(armor=armor, sides=sides, **names)
+        hiding = self.memo(_hiding_counters, tree["combatants"], self.memo)
+        hiding += self.memo(_hiding_in, tree.get("adventure"))
+        meanings = self.memo(_meanings, tree["define"])
+        known = DefinedNames(armor=armor, sides=sides, meanings=meanings, hiding=hiding, **names)
         return self._known.setdefault(known, known)
 
     def _section(self, section: str, entries: Map, known: DefinedNames) -> Checked:
         values, problems = {}, list[Problem]()
         for name, raw in entries.items():
+            if raw is BROKEN:
+                continue
             checked = self.memo(_check_entry, section, name, raw, known)
             problems += checked.problems
             if not checked.problems:
                 values[str(name)] = checked.value
         return Checked(values, tuple(problems))
-
-    def inherited(self, combatants: Map) -> Checked:
-        """The combatants after `like`. One that names nobody is left for validation to report."""
-        done, problems = Map(), []
-        by_fold = {fold(name): name for name in combatants}
-        for name in combatants:
-            line = [name]
-            while (parent := self.memo(_parent, combatants[line[-1]])) and line[-1] not in done:
-                if (parent := by_fold.get(fold(parent)) or match(parent, combatants)) is None:
-                    break
-                if parent in line:
-                    cause = "a cycle of like: " + " -> ".join([*line[line.index(parent) :], parent])
-                    at: Steps = ("combatants", line[-1])
-                    problems.append(problem_in(combatants[line[-1]], at, ["like"], cause))
-                    break
-                line.append(parent)
-            raw = done.setdefault(line[-1], combatants[line[-1]])
-            for child in reversed(line[:-1]):
-                raw = done[child] = self.memo(inherit, combatants[child], raw)
-        return Checked(Map({name: done[name] for name in combatants}), tuple(problems))
 
     def _question(self, tree: Map, known: DefinedNames) -> Checked:
         asked = [key for key in tree if key in QUESTIONS and tree[key] is not None]
@@ -145,6 +152,28 @@ def _from_rules(rules: Any) -> tuple[tuple[str, ...], int]:
     return (*usual, *given), len(faces) if isinstance(faces, list) else 6
 
 
+def _meanings(definitions: Map) -> tuple[int | str | None, ...]:
+    """What each definition says. What is wrong with one is reported when it is validated."""
+    if len(definitions) > limits.DEFINITIONS:
+        cause = f"over the limit of {limits.DEFINITIONS} definitions"
+        raise ScenarioError(Problem(cause, "define", place_of(list(definitions)[-1])))
+    known = DefinedNames()
+    return tuple(
+        attempt(validate, OracleCondition, raw, (), known).value for raw in definitions.values()
+    )
+
+
+def _hiding_counters(combatants: Map, memo: Memo) -> tuple[str, ...]:
+    return tuple(name for raw in combatants.values() for name in memo(_hiding_in, raw))
+
+
+def _hiding_in(holder: Any) -> tuple[str, ...]:
+    """Those counters of a combatant or an adventure that hide a built-in name."""
+    counters = holder.get(match("counters", holder)) if isinstance(holder, dict) else None
+    names = counters if isinstance(counters, dict) else ()
+    return tuple(str(name) for name in names if match(name, (*BUILT_IN_NAMES, *SUBJECTS)))
+
+
 def _check_top(key: str, raw: Any, known: DefinedNames) -> Checked:
     if raw is None:
         return Checked(File.keys()[key].get_default(call_default_factory=True))
@@ -158,38 +187,36 @@ def _check_entry(section: str, name: str, raw: Any, known: DefinedNames) -> Chec
     checked = attempt(validate, _ENTRY_KINDS[section], raw, (section, name), known)
     problems = checked.problems
     # With an unknown `like`, a missing key is only a symptom.
-    if section == "combatants" and _parent(raw) and not match(_parent(raw), known.combatant):
+    if section == "combatants" and parent_of(raw) and not match(parent_of(raw), known.combatant):
         problems = tuple(each for each in problems if not each.cause.endswith("is missing"))
+    if section == "define" and not named.problems:
+        try:
+            check_usable_in_formulas(name)
+        except ValueError as error:
+            problems = (Problem(str(error), section, place_of(name)),)
     if section == "specialties" and checked.value == []:
         problems = (problem_in(raw, (section, name), [], f"{quoted(name)} needs an effect"),)
     return Checked(checked.value, named.problems + problems)
 
 
-def _parent(raw: Any) -> str | None:
-    like = Combatant.tidy(raw).get("like") if isinstance(raw, dict) else None
-    return like if isinstance(like, str) else None
-
-
-def inherit(child: Any, parent: Any) -> Any:
-    """The child's keys replace the parent's. One that it gives without a value is reset."""
-    base = Combatant.tidy(parent)
-    if not isinstance(base, dict) or not isinstance(child, dict):
-        return child
-    own = {
-        k: v.over(base.get(k)) if isinstance(v, Patch) else v
-        for k, v in Combatant.tidy(child).items()
-    }
-    given = {match(key, Combatant.keys()) for key in child}
-    return placed(Map({k: v for k, v in base.items() if k not in given} | own), place_of(child))
-
-
 def _step_tactics(raw: Any) -> Any:
-    """A path into a step that has no tactics of its own changes the adventure's, for that step."""
+    """A path into the tactics of a step that has none starts from the adventure's tactics."""
     adventure = Adventure.tidy(raw)
     if not isinstance(adventure, dict) or "steps" not in adventure:
         return raw
-    steps = [Step.tidy(step) for step in listed(adventure["steps"])]
-    patched = [s for s in steps if isinstance(s, dict) and isinstance(s.get("tactics"), Patch)]
-    for step in patched:
-        step["tactics"] = step["tactics"].over(adventure.get("tactics"))
-    return Map(adventure | {"steps": steps}) if patched else raw
+    return Map(adventure | {"steps": _with_tactics(adventure["steps"], adventure.get("tactics"))})
+
+
+def _with_tactics(node: Any, tactics: Any) -> Any:
+    """The steps in this node, with each patch of tactics laid over these."""
+    if isinstance(node, list):
+        return placed(Items(_with_tactics(item, tactics) for item in node), place_of(node))
+    if not isinstance(node, dict):
+        return node
+    parts = {
+        key: part.over(tactics)
+        if key == "tactics" and isinstance(part, Patch)
+        else _with_tactics(part, tactics)
+        for key, part in node.items()
+    }
+    return placed(Map(parts), place_of(node))

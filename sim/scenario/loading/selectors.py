@@ -8,14 +8,22 @@ from typing import Any
 from sim.errors import Problem, ScenarioError, quoted, suggestion
 from sim.scenario.loading.includes import Definitions
 from sim.scenario.schema.definitions import Combatant
-from sim.scenario.schema.fields import listed
+from sim.scenario.schema.fields import listed, parted
 from sim.scenario.schema.file import SHARED_SECTIONS
-from sim.scenario.schema.questions import SELECTORS
+from sim.scenario.schema.rosters import SELECTORS
 from sim.scenario.syntax.names import fold, match
 from sim.scenario.syntax.scalars import described
 from sim.scenario.syntax.yaml_tree import Items, Map, Text, place_of, placed
 
-_FREE_FORM = ("labels", "expect", "counters", "set", "add", "notes")  # Any key is their own.
+_FREE_FORM = (
+    "labels",
+    "expect",
+    "counters",
+    "set",
+    "add",
+    "with",
+    "notes",
+)  # They hold no selectors.
 
 
 class Selectors:
@@ -63,7 +71,7 @@ class Selectors:
                     yield name
 
     def _is_selector(self, node: Any) -> bool:
-        """If a combatant is called `file`, then {file: 2} is two of it."""
+        """If a combatant is called `file`, then {file: 2} is two of it, and no selector."""
         if not isinstance(node, dict) or len(node) != 1:
             return False
         key = next(iter(node))
@@ -95,7 +103,7 @@ class Selectors:
         raise ValueError(f"{quoted(wanted)} defines no {section}")
 
     def _find_file(self, wanted: str) -> Path:
-        """By its path from the file that names it, or else by the end of its path."""
+        """The included file at this path from the file that names it, or whose path ends so."""
         place, relative = place_of(wanted), Path(wanted.replace("\\", "/"))
         beside = os.path.normpath(Path(place.file if place else "").parent / relative)
         ending = [part.casefold() for part in relative.parts]
@@ -124,4 +132,4 @@ def _lists_specialties(path: str) -> bool:
 def _tags(combatant: Any) -> list[str]:
     keys = Combatant.tidy(combatant)
     tags = listed(keys.get("tags")) if isinstance(keys, dict) else []
-    return [tag for tag in tags if isinstance(tag, str)]
+    return parted([tag for tag in tags if isinstance(tag, str)])

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sim.engine.oracle.plan import Adventure, CombatantPlan, Effect, Fight, Step, Task, side_of
 from sim.errors import Problem, ScenarioError, quoted
-from sim.scenario.loading.resolving import inherit
+from sim.scenario.loading.inheritance import inherit
 from sim.scenario.planning.describe import side_text
-from sim.scenario.planning.lint import idle
+from sim.scenario.planning.idle import idle
 from sim.scenario.planning.planner import Planner
 from sim.scenario.schema.definitions import Combatant, Specialties
 from sim.scenario.schema.studies import Builds

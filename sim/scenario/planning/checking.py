@@ -1,37 +1,40 @@
 """What can be wrong with a whole plan, though each of its parts is right."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from sim.engine.ir.formula import Formula, Name, Operation
+from sim.engine.ir.formula import Name, Operation, names_in
 from sim.engine.oracle.compile.programs import programs_for
 from sim.engine.oracle.compile.shape import shape_of
 from sim.engine.oracle.plan import (
-    FOES,
-    HEROES,
     Adventure,
     CombatantPlan,
     Effect,
+    Face,
     Fight,
+    Header,
     LimitError,
     Rest,
     Task,
-    statuses_in,
 )
 from sim.errors import quoted
+from sim.scenario.planning.effects import conditions
+from sim.scenario.schema.meanings import is_a_foes_aim
+from sim.scenario.syntax import limits
+
+Fault = tuple[str | None, str]  # the specialty, status or power to blame, if one is, and the cause
 
 _FEW_PAIRS = 20_000  # Plain fights with no more pairs of combatants than this are quick to trace.
 
 
-def faults_of(plan: Adventure | Task) -> Iterator[tuple[str | None, str]]:
-    """Each fault: the specialty, status or power that is to blame, if one is, and the cause."""
+def faults_of(plan: Adventure | Task) -> Iterator[Fault]:
     if isinstance(plan, Task):
         return
-    plain = is_plain(plan)
-    if not plain:
-        yield from _latecomers(plan)
-        yield from _fleeing_heroes(plan)
-    if plain and sum((len(plan.heroes) + len(f.foes)) ** 2 for f in plan.fights) <= _FEW_PAIRS:
+    pairs = sum((len(plan.heroes) + len(fight.foes)) ** 2 for fight in plan.fights)
+    if pairs <= _FEW_PAIRS and is_plain(plan):
+        return
+    if faults := list(_on_the_wrong_side(plan)):
+        yield from faults
         return
     try:
         programs_for(shape_of(plan), exact=False)
@@ -40,75 +43,75 @@ def faults_of(plan: Adventure | Task) -> Iterator[tuple[str | None, str]]:
         yield effect.source if effect else None, cause
 
 
-def is_plain(plan: Adventure | Task) -> bool:
-    """Whether it has no power or formula. The limits on its parts then bound the whole."""
-    if isinstance(plan, Adventure):
-        only_fights = all(step.when == 1 and isinstance(step, Fight | Rest) for step in plan.steps)
-        if plan.powers or not only_fights:
-            return False
-    return all(map(_is_plain_combatant, plan.combatants))
-
-
-@lru_cache(maxsize=4096)
-def _is_plain_combatant(who: CombatantPlan) -> bool:
-    return who.arrives is None and all(map(_is_plain_effect, who.effects))
-
-
-def _is_plain_effect(effect: Effect) -> bool:
-    numbers = isinstance(effect.bonus_dice, int) and isinstance(effect.armor, int)
-    own = effect.to == "self" and effect.only == 1 and not (effect.power or effect.is_early)
-    return numbers and own and all(part in _MAPPED or is_a_tag(part) for part in conditions(effect))
-
-
-_FLAGS = [Name(word) for word in ("attacking", "wounded", "first_turn", "outnumbered")]
-_MAPPED = {*_FLAGS, *(Operation("not", (flag,)) for flag in _FLAGS)}
-
-
-def is_a_tag(condition: Formula) -> bool:
-    """Whether it says that the target has some tag."""
-    return isinstance(condition, Name) and (condition.subject, condition.word) == (
-        "target",
-        "tagged",
-    )
-
-
-def conditions(effect: Effect) -> set[Formula]:
-    """The parts of its `when` that must all hold."""
-    found, waiting = set(), [effect.when]
-    while waiting:
-        part = waiting.pop()
-        if isinstance(part, Operation) and part.operator == "and":
-            waiting += part.operands
-        elif part != 1:
-            found.add(part)
-    return found
-
-
-def _latecomers(plan: Adventure) -> Iterator[tuple[None, str]]:
-    for hero in plan.heroes:
+def _on_the_wrong_side(plan: Adventure) -> Iterator[Fault]:
+    for hero in (*plan.heroes, *(ally for fight in plan.fights for ally in fight.allies)):
         if hero.arrives is not None:
             yield None, f"{quoted(hero.name)} has `arrives`, which is only for foes"
     for fight in plan.fights:
         if fight.foes and all(foe.arrives is not None for foe in fight.foes):
             late = quoted(fight.foes[0].name)
             yield None, f"some foe must be there from the start, but all beside {late} arrive too"
+        for effect in (effect for foe in fight.foes for effect in foe.effects):
+            if any(map(is_a_foes_aim, names_in(effect.prefer))):
+                cause = "the foes aim first, so a foe's `prefer` can't know whom the heroes attack"
+                yield effect.source, cause
 
 
-def _fleeing_heroes(plan: Adventure) -> Iterator[tuple[str, str]]:
-    statuses = statuses_in(plan)
-    foes = (foe for fight in plan.fights for foe in fight.foes)
-    waiting = [(HEROES, effect) for hero in plan.heroes for effect in hero.effects]
-    waiting += [(FOES, effect) for foe in foes for effect in foe.effects]
-    waiting += [(HEROES, effect) for effect in plan.effects]
-    seen = set(waiting)
-    while waiting:
-        side, effect = waiting.pop()
-        if effect.power is None or (side == FOES and not effect.in_fights):
-            continue
-        reached = 1 - side if effect.to in ("target", "attackers", "enemies") else side
-        if reached == HEROES and "flee" in dict(effect.power.amounts):
-            yield effect.source, "a hero could receive this `flee`, but only foes can flee"
-        given = (statuses[name] for name in effect.power.give if name in statuses)
-        lent = {(reached, each) for status in given for each in status.effects} - seen
-        seen |= lent
-        waiting += lent
+def is_plain(plan: Adventure) -> bool:
+    """Whether it has only simple numbers and conditions, so that the limits on its parts bound it.
+
+    Such a plan needs no trace to be checked, which matters in a sweep of many shapes.
+    """
+    for step in plan.steps:
+        simplest = Fight(step.foes, step.tactics, step.volleys) if isinstance(step, Fight) else step
+        if not isinstance(step, Fight | Rest) or step != simplest._replace(
+            header=Header(step.header.name)
+        ):
+            return False
+        if isinstance(step, Rest) and step.only != 1:
+            return False
+    return not plan.powers and all(map(_is_plain_combatant, plan.combatants))
+
+
+@lru_cache(maxsize=4096)
+def _is_plain_combatant(who: CombatantPlan) -> bool:
+    return who.arrives is who.count is None and all(map(_is_plain_effect, who.effects))
+
+
+_FLAGS = [Name(word) for word in ("attacking", "wounded", "first_turn", "outnumbered")]
+_SIMPLE = {*_FLAGS, *(Operation("not", (flag,)) for flag in _FLAGS)}
+_SIMPLE_KEYS = ("source", "part", "when", "task", "uses", "per", "per_turn", "bonus_dice", "armor")
+_SIMPLE_KEYS_OF_A_ROLL = ("wild", "faces", "reroll", "ignore_wounds")
+
+
+def _is_plain_effect(effect: Effect) -> bool:
+    if effect.innate and effect.power:  # healing
+        return True
+    simplest = Effect(
+        **{key: getattr(effect, key) for key in _SIMPLE_KEYS + _SIMPLE_KEYS_OF_A_ROLL}
+    )
+    numbers = isinstance(effect.bonus_dice, int) and isinstance(effect.armor, int)
+    others = conditions(effect.when) - _SIMPLE
+    tags = all(isinstance(part, Name) and part.word == "tagged" for part in others)
+    return effect == simplest and numbers and tags
+
+
+def faults_of_side(side: Sequence[CombatantPlan], die: tuple[Face, ...]) -> Iterator[str]:
+    """Each limit that it is over."""
+    if len(side) > limits.COMBATANTS:
+        yield f"with companions, {len(side):,} is over the limit of {limits.COMBATANTS} a side"
+    if sum(_most_hits(who, die) for who in side) > limits.HITS:
+        dice, hits = f"{limits.POOL_DICE:,} dice in one roll", f"{limits.HITS:,} hits"
+        yield f"over the limit of {dice}, or of {hits} by one side in one turn"
+
+
+@lru_cache(maxsize=4096)
+def _most_hits(who: CombatantPlan, die: tuple[Face, ...]) -> int:
+    """An upper bound on the hits that this combatant can add to one turn, formulas aside."""
+    faces = [*die, *(face for effect in who.effects for _, face in effect.faces)]
+    bonuses = [effect.bonus_dice for effect in who.effects if isinstance(effect.bonus_dice, int)]
+    pool = max(who.rating, 15) + sum(max(bonus, 0) for bonus in bonuses)
+    kinds = len({effect.wild for effect in who.effects} & {"hit", "unblockable"})
+    if pool > limits.POOL_DICE:
+        return limits.HITS + 1
+    return pool * max(max(f.hits for f in faces) + kinds * max(f.wilds for f in faces), 1)

@@ -1,45 +1,27 @@
 """From a combatant to its plan: settle all that can't change once the dice are rolling."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Iterator
 
-from sim.engine.oracle.plan import CombatantPlan, Effect, Face, Healing
-from sim.scenario.loading.reads import Part, Reads
-from sim.scenario.planning.effects import CounterNames, EffectPlanner, PlanningError
-from sim.scenario.schema import questions
-from sim.scenario.schema.definitions import Combatant, Rules, Weapon
-from sim.scenario.schema.groups import Group, Status
+from sim.engine.ir.formula import Name, Operation
+from sim.engine.oracle.plan import CombatantPlan, Effect, Power
+from sim.errors import quoted
+from sim.scenario.loading.reads import Reads
+from sim.scenario.loading.resolving import Scenario
+from sim.scenario.planning.effects import (
+    Challenge,
+    EffectPlanner,
+    PlanningError,
+    conditions,
+    folded,
+)
+from sim.scenario.schema.definitions import AT_ARRIVAL, Combatant, Healing, Weapon
+from sim.scenario.schema.formulas import FixedFormula
+from sim.scenario.schema.groups import Group
 from sim.scenario.schema.validation import Steps
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import fold, match
 
-
-class Challenge(NamedTuple):
-    """All that a combatant's plan needs to know of the question, and of the other combatants."""
-
-    fights: bool
-    task_tags: frozenset[str]  # of all its tasks, and `any`; empty if it has none
-    is_task: bool  # whether the question is one task
-    counters: CounterNames = CounterNames()
-    status_names: tuple[str, ...] = ()
-
-    def suits(self, group: Group) -> bool:
-        """Only groups with `task` apply to tasks, and they never apply to fights."""
-        return self.fights if group.when.task is None else fold(group.when.task) in self.task_tags
-
-
-def challenge_of(question: object) -> Challenge:
-    """Without the names of counters and statuses."""
-    steps = question.steps if isinstance(question, questions.Adventure) else []
-    is_task = isinstance(question, questions.Task)
-    tasks = (
-        [question] if isinstance(question, questions.Task) else [s.task for s in steps if s.task]
-    )
-    tags = frozenset(fold(tag) for task in tasks for tag in ("any", *task.tags))
-    return Challenge(
-        isinstance(question, questions.Fight) or any(s.foes for s in steps), tags, is_task
-    )
+_IN_CAMP = ("before_fight", "after_fight")
 
 
 def specialties_of(who: Combatant) -> list[str]:
@@ -51,87 +33,137 @@ def wields(weapon: Weapon, wanted: str | None) -> bool:
     return weapon.favorite if wanted == "favorite" else wanted in (None, weapon.kind)
 
 
-def plan_combatant(
-    name: str,
-    who: Combatant,
-    rules: Rules,
-    specialties: Mapping[str, list[Group]],
-    statuses: Mapping[str, Status],
-    challenge: Challenge,
-) -> tuple[CombatantPlan, Part]:
-    """Its plan without its companions, and what was read for it.
+def suits(group: Group, challenge: Challenge) -> bool:
+    """A lone task has only the groups for its tags. Anywhere else, a saving throw may be a task."""
+    if challenge.kind != "task":
+        return True
+    return group.when.task is not None and fold(group.when.task) in challenge.task_tags
 
-    A PlanningError's path is a key of the combatant, or else a path from the top of the file.
-    """
-    reads = Reads({})
-    who, rules = reads.watch(who, "combatants", name), reads.watch(rules, "rules")
-    specialties = reads.watch(specialties, "specialties")
-    statuses = reads.watch(statuses, "statuses")
-    planner = EffectPlanner(rules, statuses, challenge.status_names, challenge.counters)
-    with reads.part():
-        plan = _with_effects(
-            name, who, list(_applicable(who, specialties, challenge)), planner, challenge
+
+class CombatantPlanner(EffectPlanner):
+    """Plans combatants, and with them all whom their powers summon."""
+
+    def __init__(self, scenario: Scenario, challenge: Challenge, reads: Reads) -> None:
+        super().__init__(scenario, challenge, reads)
+        self._sheets = scenario.combatants
+        self._specialties = reads.watch(scenario.specialties, "specialties")
+        self.sheets_summoned: dict[str, Combatant | None] = {}
+        self._summoning: list[str] = []  # the summoned who are being planned, outermost first
+        self._summons = 0
+
+    def combatant(self, name: str, sheet: Combatant, at: Steps) -> CombatantPlan | None:
+        """Its plan without its companions, or None if one of its specialties has a problem."""
+        who = self.reads.watch(sheet, "combatants", name)
+        with self.reads.part():
+            if not all(each in self._specialties for each in specialties_of(who)):
+                return None
+            plan = self._with_effects(name, who, at)
+        with self.reads.part():
+            rating = self.number(who.dice, (*at, "dice"))
+            if self.rules.bonus_die == "hit_point" and self.challenge.has_fights:
+                joining = (e.bonus_dice for g, e in self._groups(who) if joins_rating(g, e, who))
+                rating = max(rating + sum(n for n in joining if isinstance(n, int)), 1)
+            if (wounds := self.number(who.wounds, (*at, "wounds"))) >= rating:
+                cause = f"must be fewer than its rating of {rating}, not {wounds}"
+                raise PlanningError((*at, "wounds"), cause)
+        with self.reads.part():
+            armor = self._armor(who.armor, at) + (self._armor("shield", at) if who.shield else 0)
+        return plan._replace(rating=rating, wounds=wounds, armor=armor)
+
+    def summoned(self, name: str, at: Steps) -> CombatantPlan | None:
+        self._summons += 1
+        if name in self._summoning:
+            raise _circle([*self._summoning[self._summoning.index(name) :], name], at)
+        if self._summons > limits.SUMMONS or len(self._summoning) >= limits.SUMMON_DEPTH:
+            most = f"{limits.SUMMONS} summons, or of {limits.SUMMON_DEPTH} who summon one another"
+            raise PlanningError(at, f"over the limit of {most}")
+        self.reads.note("combatants", name, "dice")
+        sheet = self.sheets_summoned[name] = self._sheets.get(name)
+        self._summoning.append(name)
+        plan = self.combatant(name, sheet, ("combatants", name)) if sheet else None
+        if plan:  # A status that it gives could summon too.
+            self.statuses_given_by(plan.effects)
+        self._summoning.pop()
+        return plan
+
+    def _with_effects(self, name: str, who: Combatant, at: Steps) -> CombatantPlan:
+        """All of its plan except its rating, wounds and armor."""
+        is_task, groups = self.challenge.kind == "task", list(self._groups(who))
+        if len(groups) > limits.GROUPS:
+            cause = f"over the limit of {limits.GROUPS} groups of effects"
+            raise PlanningError((*at, "specialties"), cause)
+        effects, toughness = [] if is_task else list(self._innate(who, at)), 0
+        for group, effect in groups:
+            toughness += self.number(group.toughness, ("specialties", effect.source, effect.part))
+            if joins_rating(group, effect, who) and self.rules.bonus_die == "hit_point":
+                effect = effect._replace(bonus_dice=0)
+            if _does_something(effect):
+                effects.append(effect._replace(task="any") if is_task else effect)
+        starts = {
+            str(match(counter, self.challenge.counters)): self.number(start, (*at, "counters"))
+            for counter, start in who.counters.items()
+        }
+        arrives = None if is_task or self._summoning else who.arrives
+        return CombatantPlan(
+            name=name,
+            rating=0,
+            toughness=toughness,
+            wields=(who.weapon.kind, "favorite") if who.weapon.favorite else (who.weapon.kind,),
+            reach=who.weapon.reach,
+            tags=folded(who.tags),
+            deals=folded(who.deals),
+            effects=tuple(effects),
+            statuses=() if self._summoning else self.statuses_given_by(effects),
+            counters=tuple(sorted(start for start in starts.items() if start[1])),
+            back_rank=who.rank == "back",
+            target=who.target,
+            arrives=self.formulas([(("arrives",), arrives, AT_ARRIVAL)], at).get(("arrives",)),
         )
-    with reads.part():
-        rating, wounds = who.dice, who.wounds
-        if rules.bonus_die == "hit_point":
-            groups = (group for _, group, _ in _applicable(who, specialties, challenge))
-            rating = max(rating + sum(int(g.bonus_dice) for g in groups if joins_rating(g)), 1)
-        if wounds >= rating:
-            raise PlanningError(
-                "wounds", f"must be fewer than its rating of {rating}, not {wounds}"
-            )
-    with reads.part():
-        armor = _armor(who.armor, rules) + (_armor("shield", rules) if who.shield else 0)
-    return plan._replace(rating=rating, wounds=wounds, armor=armor), reads.whole
+
+    def _groups(self, who: Combatant) -> Iterator[tuple[Group, Effect]]:
+        """Those that suit the question and its weapon, each with its plan."""
+        for name in specialties_of(who):
+            for number, group in enumerate(self._specialties[name]):
+                misses_it = self._summoning and group.trigger in _IN_CAMP
+                if suits(group, self.challenge) and not misses_it and _is_armed(group, who):
+                    at = ("specialties", name, number)
+                    yield group, self.group(name, number, _for_its_weapon(group), at)
+
+    def _innate(self, who: Combatant, at: Steps) -> Iterator[Effect]:
+        """The effects that its own keys stand for."""
+        if who.healing and (healing := self._healing(who.healing, (*at, "healing"))).uses:
+            yield healing
+        if ward := self.ward(who):
+            keys = [key for key in ("immune", "resists", "vulnerable") if getattr(who, key)]
+            yield Effect(" and ".join(keys), ward=ward, innate=True)
+
+    def _healing(self, healing: Healing, at: Steps) -> Effect:
+        uses, dice, most_dice = (
+            self.number(getattr(healing, key), (*at, key)) for key in ("uses", "dice", "at")
+        )
+        return Effect(
+            "healing",
+            to="side" if healing.who == "ally" else "self",
+            only=Operation("<=", (Name("dice", "it"), most_dice)),
+            uses=uses,
+            per="adventure",
+            power=Power("action", (("heal", dice),), up_to=1),
+            innate=True,
+        )
+
+    def _armor(self, armor: int | str, at: Steps) -> int:
+        if isinstance(armor, int | FixedFormula):
+            return self.number(armor, (*at, "armor"))
+        return self.rules.armor[match(armor, self.rules.armor) or armor]
 
 
-def _with_effects(
-    name: str,
-    who: Combatant,
-    groups: list[tuple[str, Group, Steps]],
-    planner: EffectPlanner,
-    challenge: Challenge,
-) -> CombatantPlan:
-    """All of its plan except its rating, wounds and armor."""
-    if len(groups) > limits.GROUPS:
-        raise PlanningError("specialties", f"over the limit of {limits.GROUPS} groups of effects")
-    effects = []
-    for source, group, at in groups:
-        effect = planner.group(source, _for_its_weapon(group), at)
-        if joins_rating(group) and planner.rules.bonus_die == "hit_point":
-            effect = effect._replace(bonus_dice=0)
-        if _does_something(effect):
-            effects.append(effect._replace(task="any") if challenge.is_task else effect)
-    counters = ((match(n, challenge.counters.of_combatants), v) for n, v in who.counters.items())
-    healing, arrives = who.healing, None if challenge.is_task else who.arrives
-    return CombatantPlan(
-        name=name,
-        rating=0,
-        toughness=sum(group.toughness for _, group, _ in groups),
-        wields=(who.weapon.kind, "favorite") if who.weapon.favorite else (who.weapon.kind,),
-        tags=tuple(sorted(set(map(fold, who.tags)))),
-        healing=Healing(healing.uses, healing.dice, healing.at, healing.who == "ally")
-        if healing
-        else Healing(),
-        effects=tuple(effects),
-        statuses=planner.statuses_given_by(effects),
-        counters=tuple(sorted((str(counter), start) for counter, start in counters if start)),
-        back_rank=who.rank == "back",
-        target=who.target,
-        arrives=None
-        if arrives is None
-        else planner.formula(arrives, ("combatants", name, "arrives"), False),
-    )
+def _circle(names: list[str], at: Steps) -> PlanningError:
+    cause = f"the summoned can't come round to summoning their own kind: {' -> '.join(names)}"
+    return PlanningError(at, f"{cause}; summon a lesser {quoted(names[0])} that lacks this power")
 
 
-def _applicable(
-    who: Combatant, specialties: Mapping[str, list[Group]], challenge: Challenge
-) -> Iterator[tuple[str, Group, Steps]]:
-    for name in specialties_of(who):
-        for number, group in enumerate(specialties[name]):
-            if challenge.suits(group) and wields(who.weapon, group.when.weapon):
-                yield name, group, ("specialties", name, number)
+def _is_armed(group: Group, who: Combatant) -> bool:
+    return group.when.weapon is None or wields(who.weapon, group.when.weapon)
 
 
 def _for_its_weapon(group: Group) -> Group:
@@ -141,40 +173,36 @@ def _for_its_weapon(group: Group) -> Group:
     return group.model_copy(update={"when": group.when.model_copy(update={"weapon": None})})
 
 
-def joins_rating(group: Group) -> bool:
+def joins_rating(group: Group, effect: Effect, who: Combatant) -> bool:
     """Whether its bonus dice are hit points, under `bonus_die: hit_point`."""
-    when = group.when
-    always = not when.model_fields_set - {"weapon", "attacking"} and when.attacking is not False
-    limited = bool(group.given("to", "only")) or (group.uses is not None and group.wild is None)
-    return always and not limited and isinstance(group.bonus_dice, int)
+    if not isinstance(effect.bonus_dice, int) or not effect.bonus_dice or effect.task:
+        return False
+    if group.given("to", "only", "use_when", "use_on") or (group.given("uses") and not group.wild):
+        return False
+    return all(
+        isinstance(part, Name)
+        and not part.subject
+        and (
+            part.word == "attacking"
+            or (part.word == "wields" and wields(who.weapon, part.argument))
+        )
+        for part in conditions(effect.when)
+    )
 
 
 def _does_something(effect: Effect) -> bool:
-    changes_rolls = effect.bonus_dice or effect.armor or effect.faces or effect.reroll
-    others = effect.wild or effect.ignore_wounds or effect.is_early or effect.power
-    return bool(changes_rolls or others)
-
-
-def _armor(armor: int | str, rules: Rules) -> int:
-    return armor if isinstance(armor, int) else rules.armor[match(armor, rules.armor) or armor]
-
-
-def faults_of_side(side: Sequence[CombatantPlan], die: tuple[Face, ...]) -> Iterator[str]:
-    """Each limit that it is over."""
-    if len(side) > limits.COMBATANTS:
-        yield f"with companions, {len(side):,} is over the limit of {limits.COMBATANTS} a side"
-    if sum(_most_hits(who, die) for who in side) > limits.HITS:
-        dice, hits = f"{limits.POOL_DICE:,} dice in one roll", f"{limits.HITS:,} hits"
-        yield f"over the limit of {dice}, or of {hits} by one side in one turn"
-
-
-@lru_cache(maxsize=4096)
-def _most_hits(who: CombatantPlan, die: tuple[Face, ...]) -> int:
-    """An upper bound on the hits that this combatant can add to one turn, formulas aside."""
-    faces = [*die, *(face for effect in who.effects for _, face in effect.faces)]
-    bonuses = [effect.bonus_dice for effect in who.effects if isinstance(effect.bonus_dice, int)]
-    pool = max(who.rating, 15) + sum(max(bonus, 0) for bonus in bonuses)
-    kinds = len({effect.wild for effect in who.effects} & {"hit", "unblockable"})
-    if pool > limits.POOL_DICE:
-        return limits.HITS + 1
-    return pool * max(max(f.hits for f in faces) + kinds * max(f.wilds for f in faces), 1)
+    """Whether it has more than conditions and limits."""
+    kept = (
+        "source",
+        "part",
+        "when",
+        "task",
+        "to",
+        "only",
+        "uses",
+        "per",
+        "use_when",
+        "use_on",
+        "must",
+    )
+    return effect != Effect(**{key: getattr(effect, key) for key in kept})

@@ -4,13 +4,16 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import assert_never
 
-from sim.engine.oracle.plan import CombatantPlan, Fight, Rest, Retreat, Step, TaskStep
-from sim.wording import dice, listing
+from sim.engine.oracle.plan import Block, CombatantPlan, Do, Fight, Rest, Retreat, Step, TaskStep
+from sim.wording import counted, dice, listing
 
 
 def side_text(side: Sequence[CombatantPlan]) -> str:
+    """Such as "orc and rat x3". Those whose number isn't fixed are "some" of their kind."""
     counts = Counter(who.name for who in side)
-    return listing(name if count == 1 else f"{name} x{count}" for name, count in counts.items())
+    some = {who.name for who in side if who.count is not None}
+    texts = (f"some {n}" if n in some else n if k == 1 else f"{n} x{k}" for n, k in counts.items())
+    return listing(texts) if side else "nobody"
 
 
 def hurt_text(combatants: Iterable[CombatantPlan]) -> str:
@@ -25,7 +28,7 @@ def hurt_text(combatants: Iterable[CombatantPlan]) -> str:
 
 def step_text(step: Step) -> str:
     """Its name, or else what happens in it."""
-    return step.name or step_summary(step)
+    return step.header.name or step_summary(step)
 
 
 def step_summary(step: Step) -> str:
@@ -34,11 +37,18 @@ def step_summary(step: Step) -> str:
             return side_text(step.foes)
         case Rest():
             rest = "full rest" if step.dice is None else f"rest, {dice(step.dice)}"
-            return f"{rest}, the fallen revive" if step.revive else rest
+            return rest + ", refresh" * step.refresh + ", the fallen revive" * step.revive
         case TaskStep():
-            task = "task for each hero" if step.each else "task"
+            task = {"each": "task for each hero", "together": "task for all"}.get(step.who, "task")
             return f"{task} ({', '.join(step.tags)})" if step.tags else task
         case Retreat():
-            return "retreat" if step.when == 1 else "retreat, if need be"
+            return "retreat" if step.header.when == 1 else "retreat, if need be"
+        case Do():
+            deeds = (deed for effect in step.powers if effect.power for deed in effect.power.deeds)
+            return f"event ({', '.join(dict.fromkeys(deeds))})" if step.powers else "nothing"
+        case Block():
+            kinds = {"steps": "step", "table": "row", "choose": "way"}
+            whole = {"steps": "", "table": "table of ", "choose": "choice of "}[step.key]
+            return whole + counted(len(step.steps), kinds[step.key])
         case _:
             assert_never(step)

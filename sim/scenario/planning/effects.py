@@ -1,211 +1,309 @@
 """From groups, powers and statuses to their plans: formulas are parsed, and names looked up."""
 
-import difflib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from sim.engine.ir.formula import Formula, Name, Operation, substitute
+from sim.engine.ir.formula import Formula, Name, Operation
 from sim.engine.oracle import plan
-from sim.engine.oracle.names import COUNTER, PARTY_COUNTER, WITH_AN_ARGUMENT
-from sim.engine.oracle.plan import Effect, Face
-from sim.errors import quoted, suggestion
-from sim.scenario.schema import hints
-from sim.scenario.schema.definitions import Rules
-from sim.scenario.schema.formulas import BUILT_IN_NAMES, SUBJECTS, WEAPONS, tree
-from sim.scenario.schema.groups import Group, Status
-from sim.scenario.schema.powers import AMOUNTS, Power, When
+from sim.engine.oracle.plan import CombatantPlan, Effect, Face
+from sim.engine.oracle.vocabulary import AMOUNTS, CHANGEABLE, GIVER, RECEIVERS
+from sim.errors import quoted
+from sim.scenario.loading.reads import Reads
+from sim.scenario.loading.resolving import Scenario
+from sim.scenario.schema.definitions import Combatant
+from sim.scenario.schema.formulas import FixedFormula
+from sim.scenario.schema.groups import Group
+from sim.scenario.schema.meanings import LIST_IT, Glossary, nearest
+from sim.scenario.schema.powers import Context, Path, Placed, Power, When
+from sim.scenario.schema.rosters import row_span
 from sim.scenario.schema.validation import Steps
-from sim.scenario.syntax.formulas import name_text
 from sim.scenario.syntax.names import fold, match
 
-_LIST_IT = "a counter must be listed under `counters`, of the adventure or a combatant"
+Formulas = dict[Path, Formula]  # those of one section that have a value, by their paths in it
 
 
 class PlanningError(ValueError):
     """Its arguments are the path of what is at fault, and the cause."""
 
 
-class CounterNames(NamedTuple):
-    of_combatants: tuple[str, ...] = ()
-    of_party: tuple[str, ...] = ()
+class Challenge(NamedTuple):
+    """All that a combatant's plan needs to know of the question, and of the other combatants."""
+
+    kind: str  # of the question
+    has_fights: bool
+    task_tags: frozenset[str]  # of a lone task, with `any`
+    party_size: int
+    counters: tuple[str, ...]  # of the combatants
+    party_counters: tuple[str, ...]
+    statuses: tuple[str, ...]  # the names of all, in the order of their definitions
+    definitions: tuple[str, ...]
 
 
 def face_of(symbols: Sequence[str]) -> Face:
     return Face(symbols.count("hit"), symbols.count("defend"), symbols.count("wild"))
 
 
-class EffectPlanner(NamedTuple):
-    """In each method, `at` is the path of what is being planned."""
+def folded(names: Iterable[str] | None) -> tuple[str, ...]:
+    """Tags or kinds as a plan has them."""
+    return tuple(sorted(set(map(fold, names or ()))))
 
-    rules: Rules
-    statuses: Mapping[str, Status]
-    status_names: tuple[str, ...]  # those with problems too, in the order of their definitions
-    counters: CounterNames
 
-    def group(self, source: str, group: Group, at: Steps) -> Effect:
-        face = max([0, *group.faces, *group.reroll])
-        if face and face > (sides := len(self.rules.faces)):
-            raise PlanningError(at, f"this names face {face}, but the die has {sides} faces")
-        numbers = {
-            key: self.formula(getattr(group, key) or 0, (*at, key))
-            for key in ("bonus_dice", "armor", "threat", "prefer")
-        }
-        outside = not group.timing.in_fights
-        return self.power(source, group, group.trigger, at)._replace(
+def with_summoned(effects: Iterable[Effect]) -> Iterator[Effect]:
+    """These effects, the powers that follow them, and the effects of all whom they summon."""
+    for effect in (each for first in effects for each in first.with_followers()):
+        yield effect
+        for who, _ in effect.power.summon if effect.power else ():
+            yield from with_summoned(who.effects)
+
+
+class EffectPlanner:
+    """Sees the scenario only through `reads`. In each method, `at` is the path of what it plans."""
+
+    def __init__(self, scenario: Scenario, challenge: Challenge, reads: Reads) -> None:
+        self.challenge, self.reads = challenge, reads
+        self.rules = reads.watch(scenario.rules, "rules")
+        self.statuses = reads.watch(scenario.statuses, "statuses")
+        self.glossary = Glossary(
+            reads.watch(scenario.define, "define"),
+            challenge.definitions,
+            challenge.counters,
+            challenge.party_counters,
+            challenge.statuses,
+            lambda: len(self.rules.faces),
+            self._party_size,
+        )
+
+    def summoned(self, name: str, at: Steps) -> CombatantPlan | None:
+        """The plan of one whom a power brings, or None if its definition has a problem."""
+        raise NotImplementedError
+
+    def number(self, value: int | str, at: Steps) -> int:
+        """The value of a whole number, which may have been written as a fixed formula."""
+        try:
+            number = value.worked_out(self.glossary) if isinstance(value, FixedFormula) else value
+        except ValueError as error:
+            raise PlanningError(at, str(error)) from None
+        assert isinstance(number, int)
+        return number
+
+    def formulas(self, placed: Iterable[Placed], at: Steps) -> Formulas:
+        found = {}
+        for path, value, setting in placed:
+            try:
+                if value is not None:
+                    found[path] = self.glossary.look_up(value, setting)
+            except ValueError as error:
+                raise PlanningError((*at, *path), str(error)) from None
+        return found
+
+    def group(self, source: str, part: int, group: Group, at: Steps, lent: bool = False) -> Effect:
+        """One group of a specialty or, if it is `lent`, of a status."""
+        context = Context(group.trigger, within=("status",) * lent)
+        effect = self.power(source, part, group, context, at)._replace(
+            per_turn=self._optional(group.per_turn, (*at, "per_turn"))
+        )
+        if group.trigger:
+            return effect
+        found = self.formulas(group.formulas(context), at)
+        self._check_faces([*group.faces, *(group.explode or ())], at)
+        return effect._replace(
             task=None if group.when.task is None else fold(group.when.task),
-            uses=group.uses,
-            per_adventure=group.uses is not None and (outside or group.per == "adventure"),
+            bonus_dice=found["bonus_dice",],
+            armor=found["armor",],
             wild=group.wild,
-            per_turn=group.per_turn,
             faces=tuple((n, face_of(symbols)) for n, symbols in sorted(group.faces.items())),
-            reroll=frozenset(group.reroll),
+            reroll=frozenset(map(int, group.reroll or ())),
+            explode=frozenset(group.explode or ()),
             ignore_wounds=group.ignore_wounds,
             cannot_act=bool(group.cannot_act),
-            bonus_dice=numbers["bonus_dice"],
-            armor=numbers["armor"],
-            threat=numbers["threat"],
-            prefer=numbers["prefer"],
+            hidden=bool(group.hidden),
+            threat=found.get(("threat",), 0),
+            prefer=found.get(("prefer",), 0),
+            deals=folded(group.deals),
+            pierce=bool(group.pierce),
+            targets=self.number(group.targets or 1, (*at, "targets")),
+            ward=self.ward(group, found.get(("takes",)), bool(group.absorbs)),
         )
 
-    def power(self, source: str, power: Power, trigger: str | None, at: Steps) -> Effect:
-        """Without a trigger, only its conditions and recipients."""
-        return Effect(
+    def ward(
+        self, keys: Group | Combatant, takes: Formula | None = None, absorbs: bool = False
+    ) -> plan.Ward | None:
+        """A name under `immune` may be both a status and a kind of blow."""
+        to_all = keys.immune == ["true"]
+        names = [] if to_all else keys.immune or []
+        statuses = filter(None, (match(name, self.challenge.statuses) for name in names))
+        ward = plan.Ward(
+            immune=folded(names),
+            immune_to_all=to_all,
+            immune_statuses=tuple(sorted(set(statuses))),
+            takes=takes,
+            vulnerable=folded(keys.vulnerable),
+            resists=folded(keys.resists),
+            absorbs=absorbs,
+        )
+        return None if ward == plan.Ward() else ward
+
+    def power(self, source: str, part: int, power: Power, context: Context, at: Steps) -> Effect:
+        """For a group without a trigger, this gives only its conditions and recipients."""
+        if power.to == GIVER and "status" not in context.within:
+            cause = "only a status has a giver; name this specialty among a status's effects"
+            raise PlanningError((*at, "to"), cause)
+        self._check_faces([face for face in power.reroll or () if isinstance(face, int)], at)
+        found = self.formulas(power.formulas(context), at)
+        outside = context.trigger is not None and not context.timing.in_turns
+        usual = RECEIVERS if context.first else "self" if context.has_owner else "side"
+        effect = Effect(
             source=source,
-            when=self._when(power.when, (*at, "when"), power.has_owner),
-            to=power.to or ("self" if power.has_owner else "side"),
-            only=1 if power.only is None else self._part(power, "only", at),
-            power=None if trigger is None else self._deeds(power, trigger, at),
+            part=part,
+            when=_condition(power.when, found.get(("when",))),
+            to=power.to or usual,
+            only=found.get(("only",), 1),
+            uses=self._optional(power.uses, (*at, "uses")),
+            per=power.per or ("adventure" if outside and power.uses is not None else "fight"),
+            use_when=_condition(power.use_when or When(), found.get(("use_when",))),
+            use_on=found.get(("use_on",), 1),
+            must=bool(power.must),
         )
+        if context.trigger is None:
+            return effect
+        followers = {
+            path: self.power(source, part, follower, inner, (*at, *path))
+            for path, follower, inner in power.followers(context)
+        }
+        return effect._replace(power=self._deeds(power, context, found, followers, at))
 
-    def statuses_given_by(self, effects: Iterable[Effect]) -> tuple[plan.Status, ...]:
-        """With all that those statuses can give in turn."""
+    def statuses_given_by(
+        self, effects: Iterable[Effect], under: Iterable[str] = ()
+    ) -> tuple[plan.Status, ...]:
+        """With those that a fight is `under`, and all that any of them can give in turn."""
         found: dict[str, plan.Status] = {}
-        waiting = list(effects)
+        waiting = [*under, *_given_by(effects)]
         while waiting:
-            power = waiting.pop().power
-            for name in power.give if power else ():
-                if name not in found and name in self.statuses:
-                    found[name] = self._status(name)
-                    waiting += found[name].effects
+            if (name := waiting.pop()) not in found and name in self.statuses:
+                found[name] = self._status(name)
+                waiting += _given_by(found[name].effects)
         return tuple(sorted(found.values(), key=lambda status: status.number))
 
-    def formula(self, value: int | str, at: Steps, has_owner: bool = True) -> Formula:
-        def looked_up(name: Name) -> Name:
-            try:
-                return self._name(name, has_owner)
-            except ValueError as error:
-                cause, hint = error.args
-                within = "" if name_text(name) == value else f" in {quoted(value)}"
-                raise PlanningError(at, f"{cause}{within}{hint}") from None
+    def _party_size(self) -> int:
+        self.reads.note(self.challenge.kind, "heroes")
+        return self.challenge.party_size
 
-        return substitute(tree(value), looked_up)
+    def _optional(self, value: int | str | None, at: Steps) -> int | None:
+        return None if value is None else self.number(value, at)
 
-    def _part(self, power: Power, key: str, at: Steps) -> Formula:
-        return self.formula(getattr(power, key), (*at, key), power.has_owner)
+    def _check_faces(self, faces: list[int], at: Steps) -> None:
+        if faces and max(faces) > (sides := len(self.rules.faces)):
+            raise PlanningError(at, f"this names face {max(faces)}, but the die has {sides} faces")
 
     def _status(self, name: str) -> plan.Status:
         status, at = self.statuses[name], ("statuses", name)
-        groups = enumerate(status.effects)
+        found, groups = self.formulas(status.formulas(), at), enumerate(status.effects)
+        turns = found.get(("turns",))
         return plan.Status(
-            number=self.status_names.index(name),
+            number=self.challenge.statuses.index(name),
             name=name,
-            effects=tuple(self.group(name, group, (*at, "effects", k)) for k, group in groups),
-            turns=status.turns,
-            until=self.formula(status.until or 0, (*at, "until")),
-            lasts_adventure=status.lasts == "adventure",
+            effects=tuple(self.group(name, k, g, (*at, "effects", k), True) for k, g in groups),
+            turns=max(turns, 1) if isinstance(turns, int) else turns,
+            until=found.get(("until",), 0),
+            lasts=status.lasts,
         )
 
-    def _when(self, when: When, at: Steps, has_owner: bool) -> Formula:
-        """A mapping means the same as a formula that joins its conditions with `and`."""
-        parts: list[Formula] = [] if when.weapon is None else [Name("wields", "", when.weapon)]
-        for word in ("attacking", "wounded", "first_turn", "outnumbered"):
-            if (wanted := getattr(when, word)) is not None:
-                parts.append(Name(word) if wanted else Operation("not", (Name(word),)))
-        if when.against is not None:
-            parts.append(Name("tagged", "target", fold(when.against)))
-        if when.formula is not None:
-            parts.append(self.formula(when.formula, at, has_owner))
-        return reduce(lambda a, b: Operation("and", (a, b)), parts) if parts else 1
+    def _deeds(
+        self,
+        power: Power,
+        context: Context,
+        found: Formulas,
+        followers: dict[Path, Effect],
+        at: Steps,
+    ) -> plan.Power:
+        def changes(deed: str) -> plan.Changes:
+            return tuple(
+                (self._changed(text, deed, context.has_owner, (*at, deed, text)), found[deed, text])
+                for text in getattr(power, deed) or ()
+            )
 
-    def _deeds(self, power: Power, trigger: str, at: Steps) -> plan.Power:
-        additions = []
-        for text, amount in (power.add or {}).items():
-            here = (*at, "add", text)
-            counter = self._counter_to_add_to(text, here, power.has_owner)
-            additions.append((counter, self.formula(amount, here, power.has_owner)))
+        def following(*within: str) -> tuple[Effect, ...]:
+            return tuple(effect for path, effect in followers.items() if path[:-1] == within)
+
+        summons = (
+            (path, count) for path, count in found.items() if path[0] == "summon" and count != 0
+        )
+        summoned = ((self.summoned(str(path[2]), (*at, "summon")), n) for path, n in summons)
         return plan.Power(
-            trigger=trigger,
-            amounts=tuple((deed, self._part(power, deed, at)) for deed in power.given(*AMOUNTS)),
-            give=tuple(power.give or ()),
-            cure=tuple(power.cure or ()),
-            add=tuple(additions),
+            trigger=str(context.trigger),
+            amounts=tuple((deed, found[deed,]) for deed in power.given(*AMOUNTS)),
+            give=tuple(dict.fromkeys(power.give or ())),
+            cure=tuple(dict.fromkeys(power.cure or ())),
+            add=changes("add"),
+            set=changes("set"),
+            reroll=tuple(dict.fromkeys(power.reroll or ())),
+            summon=tuple((who, count) for who, count in summoned if who),
+            most=self._optional(power.most, (*at, "most")),
+            table=found.get(("table",)),
+            rows=tuple(
+                plan.Row(*row_span(row), following("rows", row)) for row in power.rows or ()
+            ),
+            then=following("then"),
+            deals=folded(power.deals),
             pick=power.pick or "weakest",
-            up_to=None if power.up_to is None else self._part(power, "up_to", at),
-            roll=None if power.roll is None else self._part(power, "roll", at),
-            repeat=power.repeat or 1,
+            up_to=found.get(("up_to",)),
+            unless=found.get(("unless",), 0),
+            roll=found.get(("roll",)),
+            repeat=self.number(power.repeat or 1, (*at, "repeat")),
             even_if_felled=isinstance(power, Group) and bool(power.even_if_felled),
         )
 
-    def _counter_to_add_to(self, text: str, at: Steps, has_owner: bool) -> Name:
+    def _changed(self, text: str, deed: str, has_owner: bool, at: Steps) -> Name:
+        """What a key of `add` or `set` names."""
         subject, _, word = text.rpartition(".")
         if subject and fold(subject) != "it":
             raise PlanningError(at, "write the counter alone, or it.COUNTER for each recipient's")
+        name = Name(word, "it" if subject else "")
         try:
-            return self._counter(Name(word, "it" if subject else ""), has_owner, ())
+            if counter := self.glossary.counter(name, has_owner):
+                return counter
         except ValueError as error:
-            raise PlanningError(at, "".join(error.args)) from None
-
-    def _name(self, name: Name, has_owner: bool) -> Name:
-        """Raises ValueError with a cause and a hint."""
-        subject, word = match(name.subject, SUBJECTS) or "", match(name.word, BUILT_IN_NAMES)
-        if word is None:
-            return self._counter(name._replace(subject=subject), has_owner, BUILT_IN_NAMES)
-        if word not in ("has", "wields"):
-            return Name(word, subject, fold(name.argument))
-        choices = self.status_names if word == "has" else WEAPONS
-        if (argument := match(name.argument, choices)) is None:
-            hint = suggestion(name.argument, choices)
-            if not hint.endswith("?"):
-                hint += f"; for a tag, write tagged({name.argument})"
-            raise ValueError(f"unknown status {quoted(name.argument)}", hint)
-        return Name(word, subject, argument)
-
-    def _counter(self, name: Name, has_owner: bool, others: Sequence[str]) -> Name:
-        written = quoted(name_text(name))
-        if counter := match(name.word, self.counters.of_party):
-            if name.subject:
-                raise ValueError(f"{written} is the party's counter", f"; write {counter} alone")
-            return Name(PARTY_COUNTER, "", counter)
-        if counter := match(name.word, self.counters.of_combatants):
-            if not (has_owner or name.subject):
-                raise ValueError(f"{written} is a combatant's counter", ", but this has no owner")
-            return Name(COUNTER, name.subject, counter)
-        counters = [*self.counters.of_party, *self.counters.of_combatants]
-        if not others:
-            hint = _nearest(name.word, counters)
-            raise ValueError(f"unknown counter {written}", f"; {hint or _LIST_IT}")
-        hint = self._instead_of(name) or _nearest(name.word, [*counters, *others])
-        as_a_tag = name_text(Name("tagged", name.subject, name.word))
-        hint = hint or f"a tag is asked for as {as_a_tag}, and {_LIST_IT}"
-        raise ValueError(f"unknown name {written}", f"; {hint}")
-
-    def _instead_of(self, name: Name) -> str | None:
-        """For a name that is no misspelling, but another way to put it."""
-        if status := match(name.word, self.status_names):
-            return f"for the status, write {name_text(Name('has', name.subject, status))}"
-        first, _, rest = name.word.partition(" ")
-        if rest and (subject := match(first, SUBJECTS)):
-            return f"write {subject}.{rest}"
-        if rest and (function := match(first, WITH_AN_ARGUMENT)):
-            return f"write {name_text(Name(function, name.subject, rest))}"
-        return hints.hint_for(name.word, hints.NAMES)
+            raise PlanningError(at, f"{quoted(text)} {error}") from None
+        if (own := match(word, CHANGEABLE)) is None:
+            hint = nearest(word, [*self.challenge.party_counters, *self.challenge.counters])
+            hint = "to change dice, write heal or wound" if fold(word) == "dice" else hint
+            raise PlanningError(at, f"unknown counter {quoted(text)}; {hint or LIST_IT}")
+        if deed == "set":
+            raise PlanningError(at, f"{own} can only be added to, as in `add: {{{text}: 1}}`")
+        if not (has_owner or subject):
+            raise PlanningError(at, f"this power has no owner; write it.{own} for each recipient's")
+        return name._replace(word=own)
 
 
-def _nearest(word: str, names: Sequence[str]) -> str | None:
-    """Stricter than `suggestion`, since the word may well be a tag or a counter of the user's."""
-    folded = {fold(name): name for name in names}
-    alike = [key for key in folded if key[0] == fold(word)[0]]
-    near = difflib.get_close_matches(fold(word), alike, n=1, cutoff=0.72)
-    near += [key for key, name in folded.items() if fold(word) in name.split("_")]
-    return f"did you mean {quoted(folded[near[0]])}?" if near else None
+def _given_by(effects: Iterable[Effect]) -> list[str]:
+    return [name for e in with_summoned(effects) if e.power for name in e.power.give]
+
+
+def _condition(when: When, formula: Formula | None) -> Formula:
+    """A mapping means the same as a formula that joins its conditions with `and`."""
+    parts: list[Formula] = [] if when.weapon is None else [Name("wields", "", when.weapon)]
+    for word in ("attacking", "wounded", "first_turn", "outnumbered"):
+        if (wanted := getattr(when, word)) is not None:
+            parts.append(Name(word) if wanted else Operation("not", (Name(word),)))
+    if when.against is not None:
+        parts.append(Name("tagged", "target", fold(when.against)))
+    if formula is not None:
+        parts.append(formula)
+    return reduce(lambda a, b: Operation("and", (a, b)), parts) if parts else 1
+
+
+def conditions(when: Formula) -> set[Formula]:
+    """The parts of a condition that must all hold."""
+    if isinstance(when, Operation) and when.operator == "and":
+        return conditions(when.operands[0]) | conditions(when.operands[1])
+    return set() if when == 1 else {when}
+
+
+def names_within(part: object) -> Iterator[Name]:
+    """Every name in the formulas of some part of a plan, except in those of the summoned."""
+    if isinstance(part, Name):
+        yield part
+    if isinstance(part, tuple):
+        for each in part:
+            yield from () if isinstance(each, CombatantPlan) else names_within(each)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from itertools import cycle, islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from sim.engine.ir.formula import names_in
-from sim.engine.oracle.plan import Adventure, CombatantPlan, Fight, Tactic, side_of
+from sim.engine.oracle.plan import Adventure, CombatantPlan, Fight, side_of
 from sim.errors import Problem, ScenarioError
 from sim.scenario.planning.builds import keys_set
 from sim.scenario.planning.planner import Planner
+from sim.scenario.planning.steps import tactics_of
 from sim.scenario.planning.variants import check_plans, planned, with_party
 from sim.scenario.schema import questions
 from sim.scenario.schema.studies import Ratings
@@ -26,10 +27,28 @@ _STEADY_COMBATANT = {
     *("back_rank", "target", "companions", "is_companion"),
 }
 _STEADY_EFFECT = {
-    *("source", "when", "task", "bonus_dice", "armor", "wild", "per_turn", "faces", "reroll"),
+    *(
+        "source",
+        "part",
+        "when",
+        "task",
+        "bonus_dice",
+        "armor",
+        "wild",
+        "per_turn",
+        "faces",
+        "reroll",
+    ),
     "ignore_wounds",
 }
 _STEADY_NAMES = {"attacking", "first_turn", "tagged"}
+
+
+class _Cast(NamedTuple):
+    """The plan of one fight, and the monsters by name, for a party of some size."""
+
+    plan: Adventure
+    monsters: dict[str, CombatantPlan]
 
 
 class Encounters:
@@ -44,42 +63,54 @@ class Encounters:
         if not isinstance(question, questions.Fight | questions.Adventure):
             raise self._error(f"a {self.scenario.kind} has no heroes to set against monsters")
         assert isinstance(plan, Adventure)
-        self._plan, self._heroes = plan, [hero for hero in plan.heroes if not hero.is_companion]
-        if not self._heroes:
-            raise self._error(f"this {self.scenario.kind} has no heroes to make a party of")
-        heroes, foes = (
-            Tactic(each.target, each.flee_at, each.order == "shuffled")
-            for each in (question.tactics.heroes, question.tactics.foes)
-        )
-        self._fight = Fight((), (heroes, foes), question.volleys)
-        self._monsters = planned(self._planner(), self.asked.monsters)
+        self._size = sum(not hero.is_companion for hero in plan.heroes)
+        # A lone fight keeps its allies, its statuses and its ways to end.
+        in_place = Fight((), tactics_of(question.tactics), question.volleys)
+        self._fight = None if isinstance(question, questions.Fight) else in_place
+        self._casts: dict[int, _Cast] = {}
+        self._cast(self._size)
 
     def party(self, size: int) -> list[CombatantPlan]:
         """The file's heroes, repeated in order."""
-        return list(islice(cycle(self._heroes), size))
+        heroes = (hero for hero in self._cast(size).plan.heroes if not hero.is_companion)
+        return list(islice(cycle(heroes), size))
 
     def plan(self, size: int, monsters: Iterable[str]) -> Adventure:
         """Raises ScenarioError if it can't be played."""
-        fight = self._fight._replace(foes=side_of(self._monsters[name] for name in monsters))
-        plan = with_party(self._plan._replace(steps=(fight,)), self.party(size))
-        check_plans(self._planner(), [plan], "ratings")
+        plan, by_name = self._cast(size)
+        fight = plan.fights[0]._replace(foes=side_of(by_name[name] for name in monsters))
+        plan = with_party(plan._replace(steps=(fight,)), self.party(size))
+        check_plans(self._planner(size), [plan], "ratings")
         return plan
 
     def room_for(self, monster: str) -> int:
         """How many of it fit on a side, with their companions."""
-        return limits.COMBATANTS // len(side_of([self._monsters[monster]]))
+        return limits.COMBATANTS // len(side_of([self._cast(self._size).monsters[monster]]))
 
     def more_is_harder(self, monster: str) -> bool:
         """Whether one more of it can only add attacks and dice, so that a search may skip counts.
 
         Any rule that could notice how many there are may make a larger group easier.
         """
-        everyone = side_of([*self._heroes, self._monsters[monster]])
-        flees = any(tactic.flee_at for tactic in self._fight.tactics)
-        return not (flees or self._plan.powers) and all(map(_is_steady, everyone))
+        plan, by_name = self._cast(self._size)
+        fight = plan.fights[0]
+        ends_early = any(tactic.flee_at for tactic in fight.tactics)
+        is_usual = fight == Fight(fight.foes, fight.tactics, fight.volleys) and not plan.powers
+        everyone = side_of([*plan.heroes, by_name[monster]])
+        return is_usual and not ends_early and all(map(_is_steady, everyone))
 
-    def _planner(self) -> Planner:
-        return Planner(self.scenario, self._memo, [])
+    def _cast(self, size: int) -> _Cast:
+        """Anybody's numbers may depend on party_size, so each size is planned afresh."""
+        if size not in self._casts:
+            planner = self._planner(size)
+            plan = planner.question()
+            assert isinstance(plan, Adventure)
+            plan = plan._replace(steps=(self._fight,)) if self._fight else plan
+            self._casts[size] = _Cast(plan, planned(planner, self.asked.monsters))
+        return self._casts[size]
+
+    def _planner(self, size: int) -> Planner:
+        return Planner(self.scenario, self._memo, [], size)
 
     def _error(self, cause: str) -> ScenarioError:
         return ScenarioError(problem_in(self.scenario.tree, (), ("ratings",), cause))

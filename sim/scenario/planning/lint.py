@@ -1,291 +1,40 @@
 """Warnings about input that is valid, but can never act or is seldom what its writer meant."""
 
 import difflib
-from collections.abc import Container, Iterator, Sequence
-from functools import cached_property
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 
 from sim.engine.ir.formula import Formula, Name, Operation, evaluate, names_in
-from sim.engine.oracle.compile.programs import programs_for
-from sim.engine.oracle.compile.shape import shape_of
-from sim.engine.oracle.names import PARTY_COUNTER
-from sim.engine.oracle.plan import Adventure, CombatantPlan, Effect, Rest, Task, statuses_in
+from sim.engine.oracle.plan import Adventure, CombatantPlan, Effect, Task, statuses_in, walk
+from sim.engine.oracle.vocabulary import NAMES, PLAIN_DICE, TRIGGERS
 from sim.engine.plans import Plan
 from sim.errors import quoted
 from sim.scenario.loading.axes import SweptPath
 from sim.scenario.loading.paths import Change
 from sim.scenario.loading.resolving import Scenario
-from sim.scenario.planning.checking import conditions, is_a_tag, is_plain
-from sim.scenario.planning.combatants import challenge_of, joins_rating, specialties_of, wields
-from sim.scenario.schema.definitions import Combatant
-from sim.scenario.schema.formulas import tree
-from sim.scenario.schema.groups import Group
-from sim.scenario.schema.powers import AMOUNTS, Power
+from sim.scenario.planning.combatants import specialties_of
+from sim.scenario.planning.effects import conditions, folded, names_within, with_summoned
+from sim.scenario.planning.idle import idle_warnings
 from sim.scenario.syntax.names import fold, match
 from sim.scenario.syntax.yaml_tree import written
 
-ELSEWHERE = "it is for another kind of roll"  # Lock-picking in a fight is no mistake.
-_NEVER_HOLDS = "its conditions never hold here, or it never has a recipient"
-_ATTACKING, _WOUNDED = Name("attacking"), Name("wounded")
-_HAS_FALLEN = Operation("==", (Name("dice"), 0))
+_NEARLY = 0.8  # A library may ask about tags that nobody has yet, so only near misses are named.
 
 
-def idle_warnings(scenario: Scenario, plan: Plan) -> list[str]:
+def warnings_about(scenario: Scenario, plan: Plan, traced: bool = True) -> list[str]:
+    """The warnings about one cell. Unless `traced`, those that need a trace are left out."""
     if not isinstance(plan, Adventure | Task):
         return []
-    kinds = {who.name: who for who in plan.combatants}.values()
-    warnings = [warning for who in kinds for warning in _warnings_about(who, scenario, plan)]
+    found = list(idle_warnings(scenario, plan, traced))
     if isinstance(plan, Adventure):
-        warnings += _idle_steps(plan)
-        if not is_plain(plan):
-            warnings += dict.fromkeys(doubts(scenario, plan))
-    return warnings
+        found += _Lint(scenario, plan).warnings()
+    return list(dict.fromkeys(found))
 
 
-def _warnings_about(who: CombatantPlan, scenario: Scenario, plan: Adventure | Task) -> list[str]:
-    sheet = scenario.combatants[who.name]
-    if not (names := specialties_of(sheet)):
-        return []
-    whys = idle(sheet, who, scenario, [plan])
-    # One specialty that is for something else is no mistake, but all of them may be a typo.
-    if isinstance(plan, Task) and all(whys.get(name) == ELSEWHERE for name in names):
-        tags = " or ".join(map(quoted, [*getattr(scenario.question, "tags", ()), "any"]))
-        return [f"None of {who.name}'s specialties acts in this task: none has when.task {tags}."]
-    wholly = [
-        f"{who.name}'s specialty {quoted(specialty)} can never act: {why}."
-        for specialty, why in whys.items()
-        if why != ELSEWHERE
-    ]
-    return [*wholly, *_idle_powers(who, plan, whys)]
-
-
-def _idle_powers(who: CombatantPlan, plan: Adventure | Task, told: Container[str]) -> Iterator[str]:
-    """Powers that never fire, in specialties whose other groups do act.
-
-    One that waits for some tag or status is for other company, as is common in a library.
-    """
-    prospect = _Prospect(who, plan)
-    for index, effect in enumerate(who.effects):
-        asked = {name.word for part in (effect.when, effect.only) for name in names_in(part)}
-        if effect.power is None or effect.source in told or asked & {"tagged", "has"}:
-            continue
-        if why := prospect.why_idle(index):
-            power = f"a power with `trigger: {effect.trigger}`"
-            yield f"In {who.name}'s specialty {quoted(effect.source)}, {power} never fires: {why}."
-
-
-def _idle_steps(plan: Adventure) -> Iterator[str]:
-    for number, step in enumerate(plan.steps, 1):
-        if isinstance(step, Rest) and step.revive and step.dice == 0:
-            yield f"Step {number} revives nobody: with `rest: 0`, the fallen regain no dice."
-    if plan.effects:
-        acting = {source for _, source, _ in programs_for(shape_of(plan), exact=False).acting}
-        for source in dict.fromkeys(effect.source for effect in plan.effects):
-            if source not in acting:
-                yield f"The power {quoted(source)} can never fire: {_NEVER_HOLDS}."
-
-
-def idle(
-    sheet: Combatant, who: CombatantPlan, scenario: Scenario, plans: Sequence[Adventure | Task]
-) -> dict[str, str]:
-    """Those of its specialties and traits that act in none of the plans, each with the reason."""
-    challenge, reasons = challenge_of(scenario.question), {}
-    prospects = [_Prospect(who, plan) for plan in plans]
-    for name in specialties_of(sheet):
-        groups = [group for group in scenario.specialties[name] if challenge.suits(group)]
-        armed = [group for group in groups if wields(sheet.weapon, group.when.weapon)]
-        effects = [k for k, effect in enumerate(who.effects) if effect.source == name]
-        if not armed:
-            reasons[name] = f"it needs a {groups[0].when.weapon} weapon" if groups else ELSEWHERE
-        elif len(effects) == len(armed) and not any(_is_settled(g, scenario) for g in armed):
-            whys = [prospect.why_idle(k) for k in effects for prospect in prospects]
-            if all(whys):
-                reasons[name] = str(whys[0])
-    return reasons
-
-
-def _is_settled(group: Group, scenario: Scenario) -> bool:
-    """Whether it has already acted, on its owner's toughness or rating."""
-    hit_points = scenario.rules.bonus_die == "hit_point" and group.bonus_dice != 0
-    return bool(group.toughness) or (hit_points and joins_rating(group))
-
-
-class _Prospect:
-    """What one combatant can expect of a plan."""
-
-    def __init__(self, who: CombatantPlan, plan: Adventure | Task) -> None:
-        self.who, self.plan = who, plan
-
-    def why_idle(self, index: int) -> str | None:
-        effect = self.who.effects[index]
-        why = next(self._impossible_conditions(effect), None) or self._why_no_wilds(index)
-        if why or is_plain(self.plan):
-            return why
-        places = [k for k, other in enumerate(self.plan.combatants) if other.name == self.who.name]
-        acting = programs_for(shape_of(self.plan), exact=False).acting
-        return None if any((k, effect.source, index) in acting for k in places) else _NEVER_HOLDS
-
-    @cached_property
-    def _lent(self) -> list[Effect]:
-        """The effects of statuses, and those that reach beyond their owners."""
-        if isinstance(self.plan, Task):
-            return []
-        lent = [effect for status in statuses_in(self.plan).values() for effect in status.effects]
-        return lent + [e for who in self.plan.combatants for e in who.effects if e.to != "self"]
-
-    @cached_property
-    def _always_attacks(self) -> bool:
-        who, plan = self.who, self.plan
-        if isinstance(plan, Task):
-            return True
-        waits = not who.ranged and any(fight.volleys for fight in plan.fights)
-        diverted = any(e.cannot_act or e.trigger == "action" for e in (*who.effects, *self._lent))
-        return not (waits or diverted or who.healing.uses) and plan.rulings.engage is None
-
-    def _why_no_wilds(self, index: int) -> str | None:
-        effect, bearing = self.who.effects[index], [*self.who.effects, *self._lent]
-        if not effect.only_takes_wilds:
-            return None
-        faces = [*self.plan.rulings.faces, *(face for e in bearing for _, face in e.faces)]
-        if not any(face.wilds for face in faces):
-            return "the die has no wild"
-        no_armor = not self.who.armor and all(
-            isinstance(e.armor, int) and e.armor <= 0 for e in bearing
-        )
-        if effect.wild == "defend" and no_armor:
-            return "defends need armor"
-        needs_target = effect.wild in ("hit", "unblockable") or effect.to == "target"
-        for earlier in self.who.effects[:index]:
-            if (needs_target or self._always_attacks) and _takes_every_wild(earlier, effect):
-                return f"{quoted(earlier.source)} comes first and takes every wild"
-        return None
-
-    def _impossible_conditions(self, effect: Effect) -> Iterator[str]:
-        who, plan, needed = self.who, self.plan, conditions(effect)
-        if Operation("not", (_ATTACKING,)) in needed and self._always_attacks:
-            yield "its owner always attacks"
-        if isinstance(plan, Task):
-            if (Operation("not", (_WOUNDED,)) if who.wounds else _WOUNDED) in needed:
-                yield f"its owner is {'wounded' if who.wounds else 'not wounded'}"
-            return
-        if _HAS_FALLEN in needed and not effect.even_if_felled:
-            yield "the fallen fire no powers, except at turn_end with `even_if_felled: true`"
-        is_hero = any(hero.name == who.name for hero in plan.heroes)
-        if not (is_hero or effect.in_fights):
-            yield ELSEWHERE if effect.task else "only heroes act outside fights"
-        enemies = [fight.foes for fight in plan.fights if is_hero]
-        enemies += [plan.heroes for fight in plan.fights if who in fight.foes]
-        for tag in (part.argument for part in needed if isinstance(part, Name) and is_a_tag(part)):
-            if not any(tag in enemy.tags for side in enemies for enemy in side):
-                yield f"no enemy has the tag {quoted(tag)}"
-        if Name("outnumbered") in needed and all(len(side) == 1 for side in enemies):
-            yield "its owner is never outnumbered"
-
-
-def _takes_every_wild(earlier: Effect, later: Effect) -> bool:
-    """Whenever the later one is active and its owner attacks."""
-    unlimited = earlier.per_turn is None and earlier.uses is None
-    implied = earlier.task == later.task and conditions(earlier) <= {*conditions(later), _ATTACKING}
-    return earlier.wild in ("hit", "unblockable") and unlimited and implied
-
-
-_NEARLY = 0.8  # A library may ask about tags that nobody has yet, so only near misses are doubted.
-
-
-def doubts(scenario: Scenario, plan: Adventure) -> Iterator[str]:
-    """Warnings about the specialties, statuses, powers and latecomers that take part."""
-    tags = {fold(tag): tag for who in scenario.combatants.values() for tag in who.tags}
-    for what, power in _powers(scenario, plan):
-        formulas = [tree(value) for _, value, _ in power.formulas() if isinstance(value, str)]
-        names = [name for formula in formulas for name in names_in(formula)]
-        found = [*_of_the_keys(power, names), *_of_the_tags(names, tags, scenario)]
-        if any(map(_has_a_bare_alternative, formulas)):
-            found.append("a number alone after `or` is always true; write turn == 1 or turn == 2")
-        yield from (f"In {what}, {doubt}." for doubt in found)
-    for name, arrives in {who.name: who.arrives for who in plan.combatants}.items():
-        if isinstance(arrives, int) and arrives > 1:
-            yield f"{name} is there from the start; for later, write `arrives: turn == {arrives}`."
-        elif arrives is not None and _never_holds(arrives, plan):
-            yield f"{name} never arrives: its `arrives` holds in no turn of this {scenario.kind}."
-
-
-def _never_holds(arrives: Formula, plan: Adventure) -> bool:
-    """It is sure only of a formula about the turn, and about counters that nothing adds to."""
-    effects = [*plan.effects, *(e for who in plan.combatants for e in who.effects)]
-    effects += [effect for status in statuses_in(plan).values() for effect in status.effects]
-    changing = {counter for e in effects if e.power for counter, _ in e.power.add}
-    counters = {Name(PARTY_COUNTER, "", name): start for name, start in plan.counters}
-    known: dict[Name, Any] = {name: n for name, n in counters.items() if name not in changing}
-    known[Name("turn")] = np.arange(1, plan.rulings.max_turns + 1)
-    if any(name not in known for name in names_in(arrives)):
-        return False
-    return not np.any(evaluate(arrives, known.__getitem__))
-
-
-def _powers(scenario: Scenario, plan: Adventure) -> Iterator[tuple[str, Power]]:
-    """Each group and power in play, with what a warning calls it."""
-    for name in dict.fromkeys(effect.source for who in plan.combatants for effect in who.effects):
-        yield from ((f"the specialty {quoted(name)}", g) for g in scenario.specialties[name])
-    for name in statuses_in(plan):
-        yield from ((f"the status {quoted(name)}", g) for g in scenario.statuses[name].effects)
-    for name, power in getattr(scenario.question, "powers", {}).items():
-        yield f"the power {quoted(name)}", power
-    for number, step in enumerate(getattr(scenario.question, "steps", ()), 1):
-        yield from ((f"step {number}", p) for p in (*(step.success or ()), *(step.failure or ())))
-
-
-def _of_the_keys(power: Power, names: list[Name]) -> Iterator[str]:
-    attacks = isinstance(power, Group) and power.trigger in ("action", "wild")
-    if attacks and power.to is None and (harms := power.given("wound", "hit")):
-        yield f"the {harms[0]} goes to its owner; add `to: enemies`, or `to: self` if that is meant"
-    if power.roll is not None and not any(match(name.word, ["roll_hits"]) for name in names):
-        yield "the roll changes nothing, as no amount uses roll_hits"
-    subjects = {fold(name.subject) for name in names_in(tree(power.only or 0))}
-    if subjects == {""} and power.to not in (None, "self"):
-        yield "`only` asks nothing about the recipient; write it.dice or it.tagged(TAG) for that"
-    for deed in power.given(*AMOUNTS):
-        if isinstance(amount := getattr(power, deed), int) and amount < 0:
-            yield f"`{deed}: {amount}` does nothing, as an amount below 0 counts as 0"
-
-
-def _of_the_tags(names: list[Name], tags: dict[str, str], scenario: Scenario) -> Iterator[str]:
-    for tag in dict.fromkeys(name.argument for name in names if match(name.word, ["tagged"])):
-        if fold(tag) in tags:
-            continue
-        if status := match(tag, scenario.statuses):
-            yield f"nobody has the tag {quoted(tag)}; for the status, write has({status})"
-        elif near := difflib.get_close_matches(fold(tag), tags, n=1, cutoff=_NEARLY):
-            yield f"nobody has the tag {quoted(tag)}, which is nearly {quoted(tags[near[0]])}"
-
-
-def _has_a_bare_alternative(formula: Formula) -> bool:
-    """Whether a part of it is like `turn == 1 or 2`."""
-    if not isinstance(formula, Operation):
-        return False
-    first, last = formula.operands[0], formula.operands[-1]
-    compares = isinstance(first, Operation) and first.operator == "=="
-    if formula.operator == "or" and compares and isinstance(last, int) and last != 0:
-        return True
-    return any(map(_has_a_bare_alternative, formula.operands))
-
-
-def in_definitions(scenario: Scenario) -> Iterator[str]:
-    """Tags are free text, so a list without its brackets passes for one tag."""
-    tags = dict.fromkeys(tag for who in scenario.combatants.values() for tag in who.tags)
-    for tag in [tag for tag in tags if "," in tag][:5]:
-        yield f"{quoted(tag)} is one tag; a list of tags is written [{tag}]."
-
-
-def in_changes(
-    set: Sequence[Change], columns: Sequence[SweptPath], used_tags: bool
-) -> Iterator[str]:
-    """About --set and the sweep. `used_tags` says whether there was a {tagged: ...} selector."""
-    # +1D reads like one die more, as it is in a specialty.
-    for path, value in [*set, *((column.path, column.values[-1]) for column in columns)]:
-        if path.steps[0] == "combatants" and str(value).startswith("+"):
-            yield f"{path.text}={value} replaces the value; it doesn't add to it."
+def warnings_about_changes(set: Sequence[Change], columns: Sequence[SweptPath]) -> Iterator[str]:
+    """Say how --set and the sweep combine, where one changes a part of the other's setting."""
     for swept in (column.path for column in columns):
         in_the_file = swept.place is None or swept.place.file != "--sweep"
         for path, value in set:
@@ -294,5 +43,172 @@ def in_changes(
                 yield f"{setting} also applies within every swept value of {swept.text}."
             elif swept.lies_within(path) and in_the_file:
                 yield f"The file's sweep of {swept.text} still applies within {setting}."
-        if used_tags and swept.steps[0] == "combatants" and "tags" in swept.steps[2:]:
-            yield f"{{tagged: ...}} chooses once, so sweeping {swept.text} won't change it."
+
+
+class _Lint:
+    """Looks for likely mistakes in the wording of what takes part in a plan."""
+
+    def __init__(self, scenario: Scenario, plan: Adventure) -> None:
+        self.scenario, self.plan, self.statuses = scenario, plan, statuses_in(plan)
+        self.everybody = list({who.name: who for who in plan.combatants}.values())
+        self.groups: dict[str, list[Effect]] = {}  # by what a warning calls them
+        for who in self.everybody:
+            own: dict[str, list[Effect]] = {}
+            for effect in who.effects:
+                what = who.name if effect.innate else f"the specialty {quoted(effect.source)}"
+                own.setdefault(what, []).append(effect)
+            self.groups |= own
+        for name, status in self.statuses.items():
+            self.groups[f"the status {quoted(name)}"] = list(status.effects)
+        for effect in plan.effects:
+            what = f"the power {quoted(effect.source)}" if effect in plan.powers else effect.source
+            self.groups.setdefault(what, []).append(effect)
+
+    def warnings(self) -> Iterator[str]:
+        for what, effects in self.groups.items():
+            found = [*_separate_throws(effects)]
+            for effect in (each for first in effects for each in first.with_followers()):
+                found += [*_of_the_keys(effect), *self._of_the_ward(effect)]
+            found += self._of_the_names(names_within(tuple(effects)))
+            yield from (f"In {what}, {mistake}." for mistake in found)
+        of_powers = set(names_within(tuple(self.plan.effects)))
+        of_steps = (name for name in names_within(self.plan.steps) if name not in of_powers)
+        for mistake in self._of_the_names(of_steps):
+            yield f"In this {self.scenario.kind}, {mistake}."
+        for who in self.everybody:
+            yield from self._of_the_immunities(who)
+
+    def _of_the_names(self, names: Iterable[Name]) -> Iterator[str]:
+        for name in dict.fromkeys(names):
+            if name.word == "tagged":
+                yield from self._of_a_tag(name.argument)
+            elif name.word == "here":
+                tags = {tag for _, step in walk(self.plan.steps) for tag in step.header.tags}
+                if name.argument not in tags and (near := _nearly(name.argument, tags)):
+                    tag = quoted(name.argument)
+                    yield f"no step has the tag {tag}, which is nearly {quoted(near)}"
+            elif NAMES[name.word].argument == "kind":
+                yield from self._of_a_kind(name.argument)
+
+    def _of_a_tag(self, tag: str) -> Iterator[str]:
+        tags = {fold(tag): tag for who in self.scenario.combatants.values() for tag in who.tags}
+        if tag in tags:
+            return
+        if status := match(tag, self.scenario.statuses):
+            yield f"nobody has the tag {quoted(tag)}; for the status, write has({status})"
+        elif near := _nearly(tag, tags):
+            yield f"nobody has the tag {quoted(tag)}, which is nearly {quoted(tags[near])}"
+
+    def _of_the_ward(self, effect: Effect) -> Iterator[str]:
+        if ward := effect.ward:
+            statuses = folded(ward.immune_statuses)
+            kinds = [k for k in ward.immune if k not in statuses and not self._status_like(k)]
+            for kind in dict.fromkeys([*kinds, *ward.resists, *ward.vulnerable]):
+                yield from self._of_a_kind(kind)
+            asked = names_within((effect.when, effect.only))
+            if statuses and any(n.word == "deals" or n.subject == "source" for n in asked):
+                yield "`immune` can't keep off a status, because its condition asks about a blow"
+
+    def _of_a_kind(self, kind: str) -> Iterator[str]:
+        if kind in (dealt := self._kinds_in_the_file()):
+            return
+        hint = f"give some combatant or power `deals: {kind}`"
+        if near := _nearly(kind, dealt):
+            hint = f"did you mean {quoted(near)}"
+        elif status := match(kind, self.scenario.statuses):
+            hint = f"{status} is a status, which only `immune` and has({status}) can name"
+        elif kind in ("heavy", "ranged", "normal", "favorite"):
+            hint = f"a weapon is no kind of blow; for that, write `when: source.wields({kind})`"
+        yield f"nothing deals {quoted(kind)}; {hint}"
+
+    def _kinds_in_the_file(self) -> set[str]:
+        """Those of this plan, and those of the combatants who stay out of it."""
+        effects = with_summoned(effect for effects in self.groups.values() for effect in effects)
+        kinds = {k for e in effects for k in (*e.deals, *(e.power.deals if e.power else ()))}
+        for who in self.scenario.combatants.values():
+            groups = (g for name in specialties_of(who) for g in self.scenario.specialties[name])
+            kinds.update(folded(who.deals), *(folded(group.deals) for group in groups))
+        return kinds | {"attack"}
+
+    def _status_like(self, word: str) -> str | None:
+        """A status in play whose name is another form of this word, as poisoned is of poison."""
+        for name in self.statuses:
+            if fold(name) != word and (
+                fold(name).startswith(word.removesuffix("e")) or _nearly(word, [fold(name)])
+            ):
+                return name
+        return None
+
+    def _of_the_immunities(self, who: CombatantPlan) -> Iterator[str]:
+        wards = [effect.ward for effect in who.effects if effect.ward]
+        statuses = {name for ward in wards for name in ward.immune_statuses}
+        for kind in (kind for ward in wards for kind in ward.immune if not match(kind, statuses)):
+            if (status := self._status_like(kind)) and status not in statuses:
+                yield (
+                    f"{who.name} is immune to {kind}, a kind of blow, but can still be given the "
+                    f"status {quoted(status)}; for both, write `immune: [{kind}, {status}]`."
+                )
+
+
+def _nearly(word: str, known: Iterable[str]) -> str | None:
+    return next(iter(difflib.get_close_matches(word, sorted(known), n=1, cutoff=_NEARLY)), None)
+
+
+def _of_the_keys(effect: Effect) -> Iterator[str]:
+    power, to_others = effect.power, effect.to != "self"
+    if power and power.roll is not None and Name("roll_hits") not in names_within(power):
+        yield "the roll changes nothing, as no amount uses roll_hits"
+    has_fallen = Operation("==", (Name("dice"), 0)) in conditions(effect.when)
+    if (
+        power
+        and has_fallen
+        and TRIGGERS[power.trigger].phase == "turn"
+        and not power.even_if_felled
+    ):
+        yield "`dice == 0` never holds, as the fallen fire no such power; write `trigger: falls`"
+    for key, formula in (("only", effect.only), ("unless", power.unless if power else 0)):
+        subjects = {name.subject for name in names_in(formula) if NAMES[name.word].of_combatant}
+        if to_others and subjects == {""}:
+            example = "it.saves(TAG)" if key == "unless" else "it.dice or it.tagged(TAG)"
+            yield f"`{key}` asks nothing about the recipient; write {example} for that"
+    if _has_a_bare_alternative(
+        effect._replace(power=power and power._replace(then=(), rows=(), summon=()))
+    ):
+        yield "a number alone after `or` is always true; write turn == 1 or turn == 2"
+
+
+def _has_a_bare_alternative(part: object) -> bool:
+    """Whether some formula in it is like `turn == 1 or 2`."""
+    if isinstance(part, Operation) and part.operator == "or":
+        first, last = part.operands
+        if (
+            isinstance(first, Operation)
+            and first.operator == "=="
+            and isinstance(last, int)
+            and last
+        ):
+            return True
+    return isinstance(part, tuple) and any(map(_has_a_bare_alternative, part))
+
+
+def _separate_throws(effects: Sequence[Effect]) -> Iterator[str]:
+    """Powers on `d6 <= 2` and on `d6 >= 3` look like halves of one throw, but are two throws."""
+    tests = [
+        (e.trigger, *test) for e in effects for part in conditions(e.when) if (test := _faces(part))
+    ]
+    for (trigger, dice, faces), (other_trigger, other_dice, others) in combinations(tests, 2):
+        if (trigger, dice) == (other_trigger, other_dice) and not faces & others:
+            yield (
+                f"each {trigger} power throws its own {dice}, so their chances don't add up; "
+                f"for one throw, write one power with `table: {dice}` and its `rows`"
+            )
+
+
+def _faces(condition: Formula) -> tuple[str, set[int]] | None:
+    """For a condition on one throw of plain dice: the dice, and the totals that meet it."""
+    names = list(names_in(condition))
+    if len(names) != 1 or names[0].word != PLAIN_DICE:
+        return None
+    count, sides = map(int, names[0].argument.split("d"))
+    totals = np.arange(count, count * sides + 1)
+    return names[0].argument, set(totals[evaluate(condition, lambda _: totals) != 0].tolist())

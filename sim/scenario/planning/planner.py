@@ -1,37 +1,39 @@
 """From a validated scenario to the engine's plan."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
-from sim.engine.ir.formula import Formula
 from sim.engine.oracle import plan as oracle
 from sim.engine.oracle.plan import CombatantPlan
 from sim.engine.plans import Plan
 from sim.errors import Problem, ScenarioError, quoted
 from sim.scenario.loading.paths import Memo
-from sim.scenario.loading.reads import EVERYBODY, copy_of
+from sim.scenario.loading.reads import EVERYBODY, Part, Reads, copy_of
 from sim.scenario.loading.resolving import Scenario
-from sim.scenario.planning.checking import faults_of
-from sim.scenario.planning.combatants import (
-    Challenge,
-    challenge_of,
-    faults_of_side,
-    plan_combatant,
-    specialties_of,
-)
-from sim.scenario.planning.effects import CounterNames, EffectPlanner, PlanningError, face_of
+from sim.scenario.planning.checking import faults_of, faults_of_side
+from sim.scenario.planning.combatants import CombatantPlanner, specialties_of
+from sim.scenario.planning.effects import Challenge, PlanningError, face_of
 from sim.scenario.planning.kannagara import KannagaraPlanner
+from sim.scenario.planning.steps import StepPlanner
 from sim.scenario.schema import kannagara, questions
 from sim.scenario.schema.definitions import Combatant, Rules
-from sim.scenario.schema.powers import Power
+from sim.scenario.schema.meanings import Setting
 from sim.scenario.schema.studies import AS_WRITTEN, Play, heroes_level
 from sim.scenario.schema.validation import Steps, problem_in
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import fold, match
 
-Side = list[dict[str, int]]
+Side = list[dict[str, Any]]
 _SIDES = {"heroes": oracle.HEROES, "foes": oracle.FOES}
+
+
+class _Planned(NamedTuple):
+    """A combatant's plan, as the memo keeps it."""
+
+    plan: CombatantPlan | None
+    read: Part
+    summoned: Mapping[str, Combatant | None]  # the definitions that it was planned from
 
 
 class Planner:
@@ -40,7 +42,11 @@ class Planner:
     It plans what it can of a scenario that has problems, so as to find the rest of them.
     """
 
-    def __init__(self, scenario: Scenario, memo: Memo, problems: list[Problem]) -> None:
+    def __init__(
+        self, scenario: Scenario, memo: Memo, problems: list[Problem], party_size: int | None = None
+    ) -> None:
+        """A study that puts in a party of its own gives its `party_size`, for formulas to see."""
+        self._party_size = party_size
         self.scenario, self.memo, self.problems = scenario, memo, problems
         self._reads = scenario.reads
         self._rules = self._reads.watch(scenario.rules, "rules")
@@ -48,16 +54,24 @@ class Planner:
 
     def plan(self) -> Plan:
         """Raises ScenarioError with all the problems, if there are any."""
-        plan = None
-        if self.scenario.rules is not None:
-            for name, who in self.scenario.combatants.items():
-                if who.character_class is not None:
-                    self.check_class(who, ("combatants", name))
-            plan = self._question()
-        self.finish()
-        assert plan is not None
+        plan = self.question()
         if isinstance(plan, oracle.Adventure):
             self.check(plan, (self.scenario.kind,))
+        return plan
+
+    def question(self) -> Plan:
+        """As `plan`, for a study that will change the plan before it checks it as a whole."""
+        plan = None
+        try:
+            if self.scenario.rules is not None:
+                for name, who in self.scenario.combatants.items():
+                    if who.character_class is not None:
+                        self.check_class(who, ("combatants", name))
+                plan = self._question()
+        except PlanningError as error:
+            self._complain(*error.args)
+        self.finish()
+        assert plan is not None
         return plan
 
     def finish(self) -> None:
@@ -97,7 +111,7 @@ class Planner:
 
     def most_specialties(self, who: Combatant) -> int:
         own = who.max_specialties
-        return self._rules.max_specialties if own is None else own
+        return self._rules.max_specialties if own is None else self._shared.number(own, ())
 
     def combatant(self, name: str, who: Combatant | None, at: Steps) -> list[CombatantPlan]:
         """Its plan, which holds its companions; or nothing, if it needs what has a problem."""
@@ -113,47 +127,81 @@ class Planner:
             part.owner, part.examined = plan, bool(companions)
         return [plan]
 
-    def side(self, side: Side, at: Steps) -> tuple[CombatantPlan, ...]:
+    def side(
+        self, side: Side, at: Steps, setting: Setting = questions.OUTSIDE_TURNS
+    ) -> tuple[CombatantPlan, ...]:
+        """A member whose count isn't fixed is there once, and holds its count."""
         members: list[CombatantPlan] = []
-        for name, count in (member for counts in side for member in counts.items() if member[1]):
-            who = self.scenario.combatants.get(name)
-            members += self.combatant(name, who, ("combatants", name)) * count
+        try:
+            counts = self._shared.formulas(questions.head_counts(side, setting), at)
+        except PlanningError as error:
+            self._complain(*error.args)
+            return ()
+        for (_, name), count in counts.items():
+            if not isinstance(count, int) or count > 0:
+                who = self.scenario.combatants.get(str(name))
+                plans = self.combatant(str(name), who, ("combatants", name))
+                if isinstance(count, int):
+                    members += plans * min(count, limits.COMBATANTS + 1)
+                else:
+                    members += [plan._replace(count=count) for plan in plans]
         everyone = oracle.side_of(members)
         self.check_strength(everyone, at)
         return everyone
 
     def check_strength(self, side: Sequence[CombatantPlan], at: Steps) -> None:
-        for cause in faults_of_side(side, self.memo(_die, self._rules.faces)):
+        for cause in faults_of_side(side, self.memo(_die, self._rules.faces)) if side else ():
             self._complain(at, cause)
 
     @cached_property
     def challenge(self) -> Challenge:
-        self._reads.whole.paths.add(("combatants", EVERYBODY, "counters"))
-        of_combatants = self.memo(_counters_of, self.scenario.combatants)
-        is_adventure = isinstance(self._asked, questions.Adventure)
-        counters = CounterNames(of_combatants, tuple(self._asked.counters) if is_adventure else ())
-        challenge = challenge_of(self._asked)
-        known = self.scenario.known
-        return cast(
-            Challenge, _interned(challenge._replace(counters=counters, status_names=known.status))
+        """Reading its party_size is noted where that is used, and all the rest of it here."""
+        scenario, kind, known = self.scenario, self.scenario.kind, self.scenario.known
+        question: Any = scenario.question
+        self._reads.whole.paths |= {
+            ("combatants", EVERYBODY, "counters"),
+            *(("adventure", key) for key in ("steps", "counters")),
+            ("task", "tags"),
+        }
+        is_adventure = isinstance(question, questions.Adventure)
+        heroes = getattr(question, "heroes", [{"": 1}])
+        challenge = Challenge(
+            kind=kind,
+            has_fights=self.memo(_has_fights, question) if is_adventure else kind == "fight",
+            task_tags=frozenset(map(fold, ["any", *question.tags] if kind == "task" else [])),
+            party_size=self._party_size or sum(n for counts in heroes for n in counts.values()),
+            counters=self.memo(_counters_of, scenario.combatants),
+            party_counters=tuple(question.counters) if is_adventure else (),
+            statuses=known.status,
+            definitions=known.definition,
         )
+        return cast(Challenge, _interned(challenge))
+
+    @cached_property
+    def _shared(self) -> CombatantPlanner:
+        """For all that belongs to no combatant, such as the steps."""
+        return CombatantPlanner(self.scenario, self.challenge, self._reads)
 
     def _complain(self, at: Steps, cause: str) -> None:
         self.problems.append(problem_in(self.scenario.tree, (), at, cause))
 
     def _alone(self, name: str, who: Combatant | None, at: Steps) -> CombatantPlan | None:
-        scenario = self.scenario
-        if who is None or not all(each in scenario.specialties for each in specialties_of(who)):
+        """Its plan without its companions. Cells that share all its definitions share the work."""
+        if who is None:
             return None
-        definitions = (scenario.rules, scenario.specialties, scenario.statuses)
-        try:
-            plan, part = self.memo(plan_combatant, name, who, *definitions, self.challenge)
-        except PlanningError as error:
-            path, cause = error.args
-            self._complain((*at, path) if isinstance(path, str) else path, cause)
-            return None
-        self._reads.current.parts.append(part)
-        return plan
+        scenario, sheets = self.scenario, self.scenario.combatants
+        definitions = (scenario.rules, scenario.define, scenario.specialties, scenario.statuses)
+        kept = self.memo(_place_to_keep, name, who, self.challenge, *definitions)
+        if not kept or any(sheets.get(n) is not sheet for n, sheet in kept[0].summoned.items()):
+            planner = CombatantPlanner(scenario, self.challenge, Reads())
+            try:
+                plan = planner.combatant(name, who, at)
+            except PlanningError as error:
+                self._complain(*error.args)
+                return None
+            kept[:] = [_Planned(plan, planner.reads.whole, planner.sheets_summoned)]
+        self._reads.current.parts.append(kept[0].read)
+        return kept[0].plan
 
     def _companions(self, name: str, who: Combatant, at: Steps) -> tuple[CombatantPlan, ...]:
         with self._reads.part():
@@ -170,11 +218,12 @@ class Planner:
         return tuple(companions)
 
     def _companion_names(self, name: str, who: Combatant) -> list[str]:
-        if self.challenge.is_task:
+        if self.scenario.kind == "task":
             return []
         specialties = self._reads.watch(self.scenario.specialties, "specialties")
         held = specialties_of(self._reads.watch(who, "combatants", name))
-        return [group.companion for each in held for group in specialties[each] if group.companion]
+        groups = (group for each in held for group in specialties.get(each, ()))
+        return [group.companion for group in groups if group.companion]
 
     def _question(self) -> Plan | None:
         if self.scenario.question is None:
@@ -188,21 +237,31 @@ class Planner:
             self._complain(("play",), f"this {kind} can only be played {AS_WRITTEN}")
         if len(self.scenario.known.status) > limits.STATUSES:
             self._complain(("statuses",), f"over the limit of {limits.STATUSES} statuses")
-        is_task, rulings = self.challenge.is_task, self._rulings()
+        self._check_names()
+        is_task, rulings = kind == "task", self._rulings()
         with part():
             side = [{question.who: 1}] if is_task else question.heroes
             heroes = self.side(side, (kind, "who" if is_task else "heroes"))
         if is_task:
             successes = copy_of(question, "successes")
             return oracle.Task(rulings, heroes[0], successes) if heroes else None
-        if isinstance(question, questions.Fight):
-            return oracle.Adventure(rulings, heroes, (self._fight(question, question, (kind,)),))
-        try:
-            with part():
-                return self._adventure(question, oracle.Adventure(rulings, heroes, ()))
-        except PlanningError as error:
-            self._complain(*error.args)
-            return None
+        steps, plan = (
+            StepPlanner(question, self._shared, self.side),
+            oracle.Adventure(rulings, heroes, ()),
+        )
+        with part():
+            return steps.lone_fight(plan) if kind == "fight" else steps.adventure(plan)
+
+    def _check_names(self) -> None:
+        """Complain of a name that formulas could take in two ways."""
+        challenge = self.challenge
+        for name in challenge.party_counters:
+            if match(name, challenge.counters):
+                cause = f"{quoted(name)} is a combatant's counter too; it can be only one of them"
+                self._complain(("adventure", "counters", name), cause)
+        for name in challenge.definitions:
+            if match(name, (*challenge.counters, *challenge.party_counters)):
+                self._complain(("define", name), f"{quoted(name)} is a counter too; rename one")
 
     def _rulings(self) -> oracle.Rulings:
         rules, fields = self._rules, {}
@@ -210,57 +269,6 @@ class Planner:
             with self._reads.part():
                 fields[name] = ruling(rules)
         return oracle.Rulings(**fields)
-
-    def _adventure(self, asked: questions.Adventure, plan: oracle.Adventure) -> oracle.Adventure:
-        scenario, counters = self.scenario, self.challenge.counters
-        for name in asked.counters:
-            if match(name, counters.of_combatants):
-                cause = f"{quoted(name)} is a combatant's counter too; it can be only one of them"
-                self._complain(("adventure", "counters", name), cause)
-        statuses = self._reads.watch(scenario.statuses, "statuses")
-        planner = EffectPlanner(self._rules, statuses, scenario.known.status, counters)
-        steps = tuple(self._step(step, k, asked, planner) for k, step in enumerate(asked.steps))
-        powers = tuple(
-            planner.power(name, power, power.trigger, ("adventure", "powers", name))._replace(
-                uses=power.uses
-            )
-            for name, power in asked.powers.items()
-        )
-        plan = plan._replace(steps=steps, counters=tuple(asked.counters.items()), powers=powers)
-        return plan._replace(statuses=planner.statuses_given_by(plan.effects))
-
-    def _step(
-        self, step: questions.Step, index: int, party: questions.Adventure, planner: EffectPlanner
-    ) -> oracle.Step:
-        at = ("adventure", "steps", index)
-        when: Formula = 1 if step.when is None else planner.formula(step.when, (*at, "when"), False)
-        if step.foes:
-            return self._fight(step, party, at)._replace(name=step.name, when=when)
-        if step.rest is not None:
-            dice = step.rest if isinstance(step.rest, int) else None
-            return oracle.Rest(dice, step.revive, step.name, when)
-        if step.task is None:
-            return oracle.Retreat(step.name, when if step.retreat else 0)
-
-        def powers(trigger: str, listed: Iterable[Power] | None) -> tuple[oracle.Effect, ...]:
-            source, numbered = f"step {index + 1}'s {trigger}", enumerate(listed or ())
-            return tuple(planner.power(source, p, trigger, (*at, trigger, k)) for k, p in numbered)
-
-        task, tags = step.task, tuple(map(fold, step.task.tags))
-        follow = powers("success", step.success), powers("failure", step.failure)
-        return oracle.TaskStep(
-            task.who == "each", task.successes, tags, task.tries, *follow, step.name, when
-        )
-
-    def _fight(self, step: Any, party: Any, at: Steps) -> oracle.Fight:
-        with self._reads.part():
-            usual = party.tactics  # A step may inherit a part of these, so they are always read.
-            tactics = self.memo(_tactics, step.tactics or usual)
-        own = None if step is party else step.volleys
-        volleys = copy_of(party, "volleys") if own is None else own
-        with self._reads.part():
-            foes = self.side(step.foes, (*at, "foes"))
-        return oracle.Fight(foes, tactics, volleys)
 
 
 def in_file_order(problems: list[Problem]) -> list[Problem]:
@@ -304,9 +312,10 @@ def _counters_of(combatants: Mapping[str, Combatant]) -> tuple[str, ...]:
     return tuple(names.values())
 
 
-def _tactics(tactics: questions.Tactics) -> tuple[oracle.Tactic, oracle.Tactic]:
-    heroes, foes = (
-        oracle.Tactic(each.target, each.flee_at, each.order == "shuffled")
-        for each in (tactics.heroes, tactics.foes)
-    )
-    return heroes, foes
+def _has_fights(adventure: questions.Adventure) -> bool:
+    return any(step.foes for _, step in questions.all_steps(adventure.steps))
+
+
+def _place_to_keep(*_: object) -> list[_Planned]:
+    """The memo gives the same list again for the same arguments."""
+    return []

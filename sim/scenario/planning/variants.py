@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations, combinations_with_replacement
 from typing import TYPE_CHECKING, NamedTuple
 
-from sim.engine.oracle.plan import Adventure, CombatantPlan, Fight, Task, side_of
+from sim.engine.oracle.plan import Adventure, Block, CombatantPlan, Fight, Step, Task, side_of
 from sim.engine.plans import Plan
 from sim.errors import Problem, ScenarioError
 from sim.scenario.planning.builds import Build, Lineup, distinct_labels, lineups_of
@@ -124,13 +124,15 @@ def check_plans(planner: Planner, plans: Iterable[Plan], section: str) -> None:
 
 def with_party(plan: Adventure, members: Iterable[CombatantPlan]) -> Adventure:
     """These heroes in place of the plan's own. They are shuffled, so none is always first."""
-    steps = tuple(
-        step._replace(tactics=(step.tactics[0]._replace(shuffled=True), step.tactics[1]))
-        if isinstance(step, Fight)
-        else step
-        for step in plan.steps
-    )
-    return plan._replace(heroes=side_of(members), steps=steps)
+    return plan._replace(heroes=side_of(members), steps=tuple(map(_shuffled, plan.steps)))
+
+
+def _shuffled(step: Step) -> Step:
+    if isinstance(step, Fight):
+        return step._replace(tactics=(step.tactics[0]._replace(shuffled=True), step.tactics[1]))
+    if isinstance(step, Block):
+        return step._replace(steps=tuple(map(_shuffled, step.steps)))
+    return step
 
 
 def planned(planner: Planner, names: Sequence[str]) -> dict[str, CombatantPlan]:
@@ -164,7 +166,9 @@ def _parties(cell: "Cell", planner: Planner) -> list[Variant]:
         raise error(f"cannot choose {size} from {choices} heroes without repeats", "size")
     if count > limits.BUILDS:
         raise error(f"{min(count, 10**30):,} parties is over the limit of {limits.BUILDS:,}")
-    heroes = planned(planner, asked.members)
+    planner = Planner(scenario, planner.memo, [], size)
+    plan, heroes = planner.question(), planned(planner, asked.members)
+    assert isinstance(plan, Adventure)
     choose = combinations_with_replacement if asked.repeats else combinations
     parties = list(choose(asked.members, size))
     return [

@@ -1,18 +1,35 @@
 """What a scenario defines, and a library can hold: rulings and combatants."""
 
-from collections import Counter
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from sim.engine.oracle.names import Moment
 from sim.errors import quoted
 from sim.scenario.schema import fields
-from sim.scenario.schema.fields import Flag, Many, Name, Named, Section, one_of, whole
-from sim.scenario.schema.formulas import BUILT_IN_NAMES, SUBJECTS, Condition, Place, misused_names
-from sim.scenario.schema.groups import Face, check_faces
+from sim.scenario.schema.fields import (
+    DefinedNames,
+    Flag,
+    Many,
+    Name,
+    Named,
+    Reads,
+    Section,
+    Tags,
+    one_of,
+    whole,
+)
+from sim.scenario.schema.formulas import (
+    ORACLE_CONDITION,
+    OracleCondition,
+    fixed,
+    glossary_of,
+    or_fixed,
+)
+from sim.scenario.schema.groups import Face, Immunities, check_faces
 from sim.scenario.schema.groups import Group as Group
-from sim.scenario.schema.powers import Uses
+from sim.scenario.schema.meanings import DEFINITION, Setting
+from sim.scenario.schema.powers import Uses, misused_names, refuse
+from sim.scenario.schema.rosters import CombatantName, each_once
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import fold, match
 
@@ -34,39 +51,41 @@ READINGS = {
 TARGETS = ("spread", "weakest", "strongest", "first", "random")
 
 SpecialtyName = Annotated[str, fields.defined("specialty")]
-CombatantName = Annotated[str, fields.defined("combatant")]
-ArmorName = fields.whole_or_name(0, 1000, fields.defined("armor"))
+ArmorName = or_fixed(fields.whole_or_name(0, 1000, fields.defined("armor")), 0, 1000)
+AT_ARRIVAL = Setting(
+    why="this is judged before that", has_owner=False, no_chance="`arrives` can throw none"
+)
 
 
-def _each_once(names: list[str]) -> list[str]:
-    if len(set(names)) < len(names):
-        raise ValueError(f"{quoted(Counter(names).most_common(1)[0][0])} is listed twice")
-    return names
+def check_usable_in_formulas(name: str) -> None:
+    """A counter or a definition may hide a built-in name, but not a word of the grammar."""
+    if match(name, ("target", "it", "and", "or", "not", "min", "max")):
+        raise ValueError(f"{quoted(name)} already means something in formulas; rename it")
+    if not fold(name).isidentifier():
+        raise ValueError(f"a formula couldn't name {quoted(name)}; use letters and digits")
 
 
-def _usable_in_formulas(counters: dict[str, int]) -> dict[str, int]:
+def _usable_in_formulas(counters: dict[str, int | str]) -> dict[str, int | str]:
     if len(counters) > limits.GROUPS:
         raise ValueError(f"over the limit of {limits.GROUPS} counters")
     for name in counters:
-        if match(name, (*BUILT_IN_NAMES, *SUBJECTS, "and", "or", "not", "min", "max")):
-            raise ValueError(f"{quoted(name)} already means something in formulas; rename it")
-        if not fold(name).isidentifier():
-            raise ValueError(f"a formula couldn't name {quoted(name)}; use letters and digits")
+        check_usable_in_formulas(name)
     return counters
 
 
-def _without_an_owner(value: int | str) -> int | str:
-    place = Place(Moment.START, "this is judged before that", has_owner=False)
-    if cause := next(misused_names(value, place), None):
-        raise ValueError(cause)
-    return value
+def _definition(value: Any, known: DefinedNames) -> Any:
+    meaning = ORACLE_CONDITION.read(value, known)
+    glossary_of(known).look_up(meaning, DEFINITION)
+    return meaning
 
 
-Specialties = Annotated[Many[SpecialtyName], AfterValidator(_each_once)]
+Specialties = Annotated[Many[SpecialtyName], AfterValidator(each_once)]
 Counters = Annotated[
-    Named[Annotated[int, whole(0, limits.COUNTER)]], AfterValidator(_usable_in_formulas)
+    Named[Annotated[int | str, fixed(whole, 0, limits.COUNTER)]],
+    AfterValidator(_usable_in_formulas),
 ]
-OwnerlessCondition = Annotated[Condition, AfterValidator(_without_an_owner)]
+Definition = Annotated[int | str, Reads(_definition, ORACLE_CONDITION.schema)]
+Dice = Annotated[int | str, fixed(fields.dice, 0, limits.DICE)]
 
 
 class Rules(Section):
@@ -126,16 +145,15 @@ class Weapon(Section):
         "normal", description="Specialties and volleys ask about this."
     )
     favorite: Flag = Field(False, description="Whether it is the combatant's favorite.")
+    reach: Flag = Field(False, description="Whether it can attack from the back rank.")
 
 
 class Healing(Section):
     """Spells, potions or salves, used in place of an attack."""
 
     uses: Uses = Field(1, description="How often it can heal, over a whole adventure.")
-    dice: Annotated[int, fields.dice(0, limits.DICE)] = Field(1, description="Dice regained.")
-    at: Annotated[int, fields.dice(0, limits.DICE)] = Field(
-        1, description="It heals a patient with this many dice or fewer."
-    )
+    dice: Dice = Field(1, description="Dice regained.")
+    at: Dice = Field(1, description="It heals a patient with this many dice or fewer.")
     who: Annotated[str, one_of("self", "ally")] = Field("self", description="Whom it can heal.")
 
 
@@ -146,8 +164,10 @@ class Combatant(Section):
     character_class: Annotated[str, fields.defined("character_class")] | None = Field(
         None, alias="class", description="Limits which specialties it may take."
     )
-    dice: Annotated[int, fields.dice(1, limits.DICE)] = Field(description="Its rating.")
-    wounds: Annotated[int, fields.dice(0, 1000)] = Field(
+    dice: Annotated[int | str, fixed(fields.dice, 1, limits.DICE)] = Field(
+        description="Its rating."
+    )
+    wounds: Annotated[int | str, fixed(fields.dice, 0, 1000)] = Field(
         0, description="Dice lost before the start."
     )
     armor: Annotated[int | str, ArmorName] = Field("none", description="A name or a number.")
@@ -155,26 +175,34 @@ class Combatant(Section):
     weapon: Weapon = Field(default_factory=Weapon, description="What it fights with.")
     specialties: Specialties = Field([], description="In the order that they take wilds.")
     healing: Healing | None = Field(None, description="Used in place of an attack.")
-    tags: Many[Name] = Field([], description="What `against` conditions look for.")
+    tags: Tags = Field([], description="What `against` conditions look for.")
+    deals: Tags = Field([], description="The kinds of its attacks, such as fire.")
+    immune: Immunities = Field([], description="Kinds of blow and statuses that it ignores.")
+    resists: Tags = Field([], description="Kinds of blow that count half, rounded down.")
+    vulnerable: Tags = Field([], description="Kinds of blow that count twice.")
     traits: Specialties = Field(
         [], description="Specialties from its race or gear, in every build."
     )
-    max_specialties: Annotated[int, whole(0, 1000)] | None = Field(
+    max_specialties: Annotated[int | str, fixed(whole, 0, 1000)] | None = Field(
         None, description="Its own limit, in place of the ruling."
     )
     counters: Counters = Field({}, description="What its counters start at, such as mana: 3.")
     rank: Annotated[str, one_of("front", "back")] = Field(
-        "front", description="While the front rank stands, only ranged weapons reach the back."
+        "front", description="The back rank is safe, and waits, while its front rank stands."
     )
     target: Annotated[str, one_of(*TARGETS)] | None = Field(
         None, description="Its own tactic, in place of its side's."
     )
-    arrives: OwnerlessCondition | None = Field(
+    arrives: OracleCondition | None = Field(
         None, description="For a foe: it is absent until this holds at the start of a turn."
     )
     notes: Any = Field(None, description="Your own remarks. They change no number.")
 
     @model_validator(mode="after")
-    def _no_trait_is_a_specialty_too(self) -> Self:
-        _each_once([*self.specialties, *self.traits])
+    def _makes_sense(self, info: Any) -> Self:
+        each_once([*self.specialties, *self.traits])
+        if isinstance(self.arrives, int) and self.arrives > 1:
+            cause = f"a number always holds; for that turn, write `arrives: turn == {self.arrives}`"
+            refuse([(("arrives",), cause)])
+        refuse(misused_names([(("arrives",), self.arrives, AT_ARRIVAL)], info.context))
         return self

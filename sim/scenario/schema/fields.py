@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Annotated, Any, ClassVar, NamedTuple, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 from pydantic.fields import FieldInfo
 from pydantic_core import core_schema
 
@@ -29,12 +29,15 @@ class DefinedNames(NamedTuple):
     character_class: tuple[str, ...] = ()
     combatant: tuple[str, ...] = ()
     persona: tuple[str, ...] = ()
+    definition: tuple[str, ...] = ()
+    meanings: tuple[int | str | None, ...] = ()  # of the definitions; None if it can't be read
+    hiding: tuple[str, ...] = ()  # the counters that have the name of something built in
     armor: tuple[str, ...] = ()
     sides: int = 6
 
 
 class Stray(NamedTuple):
-    """Stands in for the value of a key that doesn't belong, and carries the reason."""
+    """Replaces the value of an unknown or repeated key, so that validation can report it."""
 
     cause: str
     key: str
@@ -142,6 +145,14 @@ NAME = Reads(_name, patterns.TEXT)
 Name = Annotated[str, NAME]
 Flag = Annotated[bool, Reads(lambda value, _: scalars.flag(value), patterns.flag(scalars.FLAGS))]
 Many = Annotated[list[T], OrJustOne()]
+
+
+def parted(names: list[str]) -> list[str]:
+    """A list that lacks its brackets, such as `undead, large`, is still a list."""
+    return [part.strip() for name in names for part in name.split(",") if part.strip()]
+
+
+Tags = Annotated[Many[Name], AfterValidator(parted)]  # or kinds of blow
 
 
 def _distinct_names(value: Any) -> Any:

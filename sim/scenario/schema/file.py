@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
-from sim.scenario.schema.definitions import Combatant, Group, Rules, Specialties
+from sim.scenario.schema.definitions import Combatant, Definition, Group, Rules, Specialties
 from sim.scenario.schema.fields import Many, Name, Named, Section
 from sim.scenario.schema.groups import Status
 from sim.scenario.schema.kannagara import Action, Characteristic, Pool
@@ -18,6 +18,7 @@ from sim.scenario.schema.studies import Builds, Expect, Parties, Play, Ratings
 QUESTIONS = ("pool", "task", "fight", "adventure", "action")
 # The sections that define things by name, each with its field of DefinedNames.
 NAMED_SECTIONS = {
+    "define": "definition",
     "specialties": "specialty",
     "statuses": "status",
     "classes": "character_class",
@@ -32,7 +33,7 @@ class Include(Section):
     """A file to bring in, or just its name."""
 
     shorthand = "file"
-    file: str = Field(description="Its path, relative to this file.")
+    file: str = Field(description="Its path, relative to this file, or `standard`.")
     sheet: Name | None = Field(None, description="For a workbook: the sheet to read.")
     columns: Named[Name] = Field(
         {}, description="For a table: the heading of each key's column, such as dice: HP."
@@ -52,6 +53,7 @@ class File(Section):
         [], description="YAML files and tables to take definitions from."
     )
     rules: Rules = Field(default_factory=Rules, description="Rulings on what is left open.")
+    define: Named[Definition] = Field({}, description="Names for numbers and formulas.")
     specialties: Named[Many[Group]] = Field(
         {}, description="Each is one or more groups of effects."
     )

@@ -1,34 +1,37 @@
-"""The keys that take a formula, and which names an Oracle formula may use where it stands."""
+"""Types for the keys that take a formula. Each holds a plain number, or the formula's text."""
 
 import re
-from collections.abc import Iterator
-from typing import Annotated, Any, NamedTuple
+from collections.abc import Callable
+from typing import Annotated, Any
 
-from sim.engine.ir.formula import Formula, Name, names_in
-from sim.engine.oracle.names import (
-    OF_A_COMBATANT,
-    OF_A_POWER,
-    OF_THE_FIGHT,
-    WITH_AN_ARGUMENT,
-    Moment,
-)
-from sim.errors import quoted, suggestion
+from sim.engine.ir.formula import Formula
+from sim.errors import quoted
 from sim.scenario.schema.fields import DefinedNames, Reads
+from sim.scenario.schema.meanings import FIXED, Glossary
 from sim.scenario.syntax import limits, scalars
-from sim.scenario.syntax.formulas import name_text, parse_formula
+from sim.scenario.syntax.formulas import parse_formula
 from sim.scenario.syntax.names import match
 
 _PLAIN_NUMBER = re.compile(r"[+-]?[0-9.][0-9._, ]*(e[+-]?[0-9]+|[kmb]|d[0-9]*|dice|die)?")
-_A_ROLL = re.compile(r"[+-]?[0-9]* ?d[0-9]+")
+_A_FORMULA = {"type": "string", "pattern": "^[^0-9]|[-+*/%(]"}
+A_ROLL = re.compile(r"[+-]?([0-9]*) ?d[0-9]+")
 
 
 def tree(value: int | str) -> Formula:
-    """The parsed form of what one of these fields holds."""
+    """The parsed form of a Kannagara formula."""
     return value if isinstance(value, int) else parse_formula(value)
 
 
-def number_or_formula(low: int, high: int, flags: bool = False, is_dice: bool = True) -> Reads:
-    """With `flags`, true and false stand for 1 and 0. Only a number of dice may be written 3d6."""
+def glossary_of(known: DefinedNames) -> Glossary:
+    """All that validation knows of the scenario's own names."""
+    definitions = dict(zip(known.definition, known.meanings, strict=True))
+    return Glossary(definitions, known.definition, known.hiding, sides=lambda: known.sides)
+
+
+def number_or_formula(
+    low: int, high: int, flags: bool = False, is_dice: bool = True, oracle: bool = False
+) -> Reads:
+    """With `flags`, true and false stand for 1 and 0. With `is_dice`, 3d6 is three dice."""
 
     def read(value: Any, known: DefinedNames) -> int | str:
         if not isinstance(value, str) or not value.strip():
@@ -38,97 +41,67 @@ def number_or_formula(low: int, high: int, flags: bool = False, is_dice: bool = 
             if not flags:
                 raise ValueError(f"expected an amount, such as 1, not {quoted(value)}")
             return int(scalars.FLAGS[text])
-        if _A_ROLL.fullmatch(text) and not is_dice:
-            instead = "write a number, or give the power a `roll` and use roll_hits"
-            raise ValueError(f"an amount isn't rolled, so it can't be {quoted(value)}; {instead}")
+        if A_ROLL.fullmatch(text) and not is_dice:
+            if not oracle:
+                raise ValueError(f"an amount isn't rolled, so it can't be {quoted(value)}")
+            return text.replace(" ", "")
         if _PLAIN_NUMBER.fullmatch(text):
             return scalars.dice_count(value, low, high, known.sides)
-        parse_formula(str(value))
+        parse_formula(str(value), oracle)
         return str(value).strip()
 
     kinds = ["integer", "string", "boolean"] if flags else ["integer", "string"]
     return Reads(read, {"type": kinds, "minimum": low, "maximum": high})
 
 
-CONDITION = number_or_formula(-limits.TOTAL, limits.TOTAL, flags=True)
-Condition = Annotated[int | str, CONDITION]
+def oracle_formula(low: int, high: int, flags: bool = False) -> Reads:
+    """An Oracle formula, in which 2d6 is the sum of two plain dice."""
+    return number_or_formula(low, high, flags, is_dice=False, oracle=True)
 
 
-WEAPONS = ("normal", "heavy", "ranged", "favorite")
-SUBJECTS = ("target", "it")
-BUILT_IN_NAMES = (*OF_A_COMBATANT, *OF_THE_FIGHT, *OF_A_POWER)
+class FixedFormula(str):
+    """A formula of numbers, definitions and party_size, with the range that it must come to."""
 
-_KNOWN_FROM = {
-    Moment.AIMED: "targets are chosen",
-    Moment.ROLLED: "the dice are rolled",
-    Moment.WOUNDED: "wounds are taken, so only to turn_end powers and `until`",
-}
-_EXAMPLES = {"tagged": "undead", "has": "poisoned", "wields": "heavy"}
-_ONLY_IN = {
-    "wilds_used": "the up_to, roll and amounts of a power with `trigger: wild`",
-    "roll_hits": "the up_to and amounts of a power that has a `roll`",
-}
+    span: tuple[int, int]
+
+    def worked_out(self, glossary: Glossary) -> Formula:
+        """Raises ValueError if it is out of its range. It is a number once party_size is known."""
+        value, (low, high) = glossary.look_up(str(self), FIXED), self.span
+        if isinstance(value, int) and not low <= value <= high:
+            wanted = f"at least {low:,}" if value < low else f"within the limit of {high:,}"
+            raise ValueError(f"must be {wanted}, but {quoted(self)} comes to {value:,}")
+        return value
 
 
-class Place(NamedTuple):
-    """Where a formula stands, as far as its names go."""
+def or_fixed(plain: Reads, low: int, high: int) -> Reads:
+    """What `plain` reads, or else a fixed formula that comes to a number in this range."""
 
-    moment: Moment
-    why: str  # it is worked out then, as the end of a sentence
-    has_owner: bool = True
-    has_it: bool = False
-    of_power: tuple[str, ...] = ()
+    def read(value: Any, known: DefinedNames) -> Any:
+        try:
+            return plain.read(value, known)
+        except ValueError:
+            if not isinstance(value, str) or not _could_be_fixed(value, known):
+                raise
+        formula = FixedFormula(value.strip())
+        formula.span = low, high
+        formula.worked_out(glossary_of(known))
+        return formula
 
-
-def misused_names(value: int | str | None, place: Place) -> Iterator[str]:
-    """The cause of each fault. Names that aren't built in are left to planning."""
-    for name in dict.fromkeys(names_in(tree(value or 0))):
-        if cause := _misuse(name, place):
-            yield f"{quoted_within(name, value)} {cause}"
-
-
-def quoted_within(name: Name, formula: int | str | None) -> str:
-    """The name as an error points at it: with its formula, if there is more to that."""
-    text = name_text(name)
-    return quoted(text) if text == formula else f"{quoted(text)} in {quoted(formula)}"
+    return Reads(read, {"anyOf": [plain.schema, _A_FORMULA]})
 
 
-def _misuse(name: Name, place: Place) -> str | None:
-    word, subject = match(name.word, BUILT_IN_NAMES), match(name.subject, SUBJECTS)
-    if name.subject and subject is None:
-        return "has an unknown name before its dot; write target.NAME, it.NAME or the name alone"
-    if not name.subject and (alone := match(name.word, SUBJECTS)):
-        return f"needs a name after it, as in {alone}.dice"
-    if cause := _misused_argument(word, name):
-        return cause
-    if word in (*OF_THE_FIGHT, *OF_A_POWER):
-        if subject:
-            return f"is about nobody in particular; write {word} alone"
-        known = word in OF_THE_FIGHT or word in place.of_power
-        return None if known else f"is known only in {_ONLY_IN[str(word)]}"
-    if subject == "it" and not place.has_it:
-        return "is about a recipient, so it belongs in only, bonus_dice, armor, prefer or an amount"
-    if not place.has_owner and subject != "it" and (word or subject):
-        hint = f"; write it.{name.word} for a recipient" if place.has_it and not subject else ""
-        hint = hint or "; it can use heroes, hero_dice, turn and the adventure's counters"
-        return f"is about an owner, but this formula has none{hint}"
-    needed = OF_A_COMBATANT.get(word or "", Moment.START)
-    if subject == "target":
-        needed = max(needed, Moment.AIMED)
-    if needed > place.moment and word == "hits" and "roll_hits" in place.of_power:
-        return "is not known yet; for the hits of the power's own roll, write roll_hits"
-    if needed > place.moment:
-        return f"is not known yet: it is known once {_KNOWN_FROM[needed]}, but {place.why}"
-    return None
+def fixed(kind: Callable[[int, int], Reads], low: int, high: int) -> Reads:
+    """A number of this kind, such as `whole` or `dice`, or a fixed formula."""
+    return or_fixed(kind(low, high), low, high)
 
 
-def _misused_argument(word: str | None, name: Name) -> str | None:
-    if word not in WITH_AN_ARGUMENT:
-        if name.argument and word is None:
-            return f"is not a function{suggestion(name.word, ('min', 'max', *WITH_AN_ARGUMENT))}"
-        return "takes no brackets" if name.argument else None
-    if not name.argument:
-        return f"needs brackets, as in {word}({_EXAMPLES[str(word)]})"
-    if word == "wields" and match(name.argument, WEAPONS) is None:
-        return f"names no kind of weapon{suggestion(name.argument, WEAPONS)}"
-    return None
+def _could_be_fixed(text: str, known: DefinedNames) -> bool:
+    """If not, the error about a plain value is the more helpful one."""
+    has_an_operator = re.search(r"\w\)?\s*[-+*/%]\s*\(?\w|^\s*(min|max)\(", text)
+    return bool(match(text.strip(), (*known.definition, "party_size")) or has_an_operator)
+
+
+# Kannagara's. The Oracle System's may throw plain dice.
+Condition = Annotated[int | str, number_or_formula(-limits.TOTAL, limits.TOTAL, flags=True)]
+ORACLE_CONDITION = oracle_formula(-limits.TOTAL, limits.TOTAL, flags=True)
+OracleCondition = Annotated[int | str, ORACLE_CONDITION]

@@ -3,29 +3,63 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from sim.engine.oracle.names import Moment
+from sim.engine.oracle.vocabulary import DEEDS, TRIGGERS, Moment
 from sim.scenario.schema import fields, hints
-from sim.scenario.schema.fields import DISTINCT, Flag, Many, Section, one_of, whole
-from sim.scenario.schema.formulas import Condition, Place, misused_names, number_or_formula
-from sim.scenario.schema.powers import DEEDS, TRIGGERS, Fault, Power, Timing, Uses, refuse
-from sim.scenario.syntax import limits
+from sim.scenario.schema.fields import (
+    DISTINCT,
+    Flag,
+    Many,
+    Named,
+    Section,
+    Tags,
+    one_of,
+    whole,
+)
+from sim.scenario.schema.formulas import OracleCondition, fixed, number_or_formula, oracle_formula
+from sim.scenario.schema.meanings import FIXED, Setting
+from sim.scenario.schema.powers import (
+    SYMBOLS,
+    Amount,
+    Context,
+    Fault,
+    Path,
+    Placed,
+    Power,
+    Uses,
+    misused_names,
+    refuse,
+)
+from sim.scenario.syntax import limits, scalars
 from sim.scenario.syntax.names import match
+from sim.wording import listing
 
-Face = Many[Annotated[str, one_of("hit", "defend", "wild", "miss")]]
+Face = Many[Annotated[str, one_of(*SYMBOLS)]]
 FaceNumber = Annotated[int, whole(1, 20)]
-Change = Annotated[int | str, number_or_formula(-100, 100)]
+Change = Annotated[int | str, number_or_formula(-100, 100, oracle=True)]
 
-_REACHING = ("bonus_dice", "armor", "cannot_act")  # the effects that others can receive
-_OWN = ("wild", "faces", "reroll", "ignore_wounds", "toughness", "threat", "prefer", "companion")
-_OF_POWERS = ("pick", "up_to", "roll", "repeat", *DEEDS)
-_EARLY = Timing(
-    Moment.START, Moment.START, "a group with cannot_act, threat or prefer is judged first of all"
-)
-_AFTER_AIMING = Timing(
-    Moment.AIMED, Moment.AIMED, "a group without a trigger is judged before anyone rolls"
-)
+WARDS = ("immune", "takes", "vulnerable", "resists")
+_REACHING = ("bonus_dice", "armor", "cannot_act", "hidden")  # the effects that others can receive
+_EARLY = ("cannot_act", "hidden", "threat", "prefer")
+_OF_AN_ATTACK = ("deals", "pierce", "targets")
+_OF_A_ROLL = ("wild", "faces", "reroll", "explode", "ignore_wounds")
+_OWN = (*_OF_A_ROLL, *_OF_AN_ATTACK, "toughness", "threat", "prefer", "companion")
+_SHARED_WITH_POWERS = ("deals", "reroll")
+_OF_POWERS = ("pick", "up_to", "unless", "roll", "repeat", *DEEDS, "most", "rows", "then")
+_WRITTEN_TRIGGERS = [word for word, trigger in TRIGGERS.items() if trigger.phase != "step"]
+_NO_CHANCE = "a group without a trigger can throw none; let a turn_start power give a status"
+_BLANKS = "Values for its blanks, such as $wounds."
+
+
+def _true_or_names(names: list[str]) -> list[str]:
+    flags = [scalars.FLAGS.get(scalars.simplified(name)) for name in names]
+    if len(names) > 1 and any(flag is not None for flag in flags):
+        raise ValueError("write true alone, for every blow, or else kinds and statuses")
+    return names if flags in ([], [None] * len(names)) else ["true"] * bool(flags[0])
+
+
+Immunities = Annotated[Tags, AfterValidator(_true_or_names)]  # ["true"] is for every blow
 
 
 def check_faces(faces: list[list[str]]) -> None:
@@ -36,7 +70,11 @@ def check_faces(faces: list[list[str]]) -> None:
 class Group(Power):
     """Effects that are active while their conditions hold or, with a `trigger`, a power."""
 
-    trigger: Annotated[str, hints.one_of_with(hints.TRIGGERS, *TRIGGERS)] | None = Field(
+    like: Annotated[str, fields.defined("specialty")] | None = Field(
+        None, description="Start from this specialty."
+    )
+    blanks: Named[Any] | None = Field(None, alias="with", description=_BLANKS)
+    trigger: Annotated[str, hints.one_of_with(hints.TRIGGERS, *_WRITTEN_TRIGGERS)] | None = Field(
         None, description="Makes this a power, which fires at that moment."
     )
     even_if_felled: Flag | None = Field(
@@ -47,19 +85,15 @@ class Group(Power):
     wild: Annotated[str, one_of("hit", "defend", "unblockable", "heal")] | None = Field(
         None, description="What wilds count as."
     )
-    per_turn: Uses | None = Field(None, description="The most wilds taken in a turn.")
-    uses: Uses | None = Field(
-        None, description="The most wilds that it takes, or else the most times that it acts."
-    )
-    per: Annotated[str, hints.one_of_with(hints.PERIODS, "fight", "adventure")] | None = Field(
-        None, description="When its uses are fresh again; each fight by default."
+    per_turn: Uses | None = Field(
+        None, description="In one turn, the most wilds that it takes, or blows that it changes."
     )
     faces: Annotated[dict[FaceNumber, Face], DISTINCT] = Field(
         {}, description="What some faces show for this combatant, by face number."
     )
-    reroll: Many[FaceNumber] = Field([], description="Faces that are rolled once more.")
+    explode: Many[FaceNumber] | None = Field(None, description="Faces that each add a die.")
     ignore_wounds: Flag = Field(False, description="Rolls its full rating while it stands.")
-    toughness: Annotated[int, whole(0, 1000)] = Field(
+    toughness: Annotated[int | str, fixed(whole, 0, 1000)] = Field(
         0, description="Wounds in each fight that cost no dice."
     )
     cannot_act: Flag | None = Field(
@@ -70,87 +104,171 @@ class Group(Power):
     companion: Annotated[str, fields.defined("combatant")] | None = Field(
         None, description="A combatant that joins its owner's side."
     )
+    hidden: Flag | None = Field(None, description="Enemies can't target the recipient.")
+    pierce: Flag | None = Field(None, description="Its attack's hits are wounds.")
+    targets: Annotated[int | str, fixed(whole, 1, limits.COMBATANTS)] | None = Field(
+        None, description="Its attack is shared among up to this many enemies."
+    )
+    immune: Immunities | None = Field(
+        None, description="Kinds of blow and statuses that it ignores, or true for every blow."
+    )
+    takes: Amount | None = Field(None, description="What a blow's `amount` becomes.")
+    vulnerable: Tags | None = Field(None, description="Kinds of blow that count twice.")
+    resists: Tags | None = Field(None, description="Kinds of blow that count half, rounded down.")
+    absorbs: Flag | None = Field(None, description="What `takes` spares others wounds its owner.")
 
-    @property
-    def timing(self) -> Timing:
-        if self.trigger:
-            return TRIGGERS[self.trigger]
-        return _EARLY if self.effects("cannot_act", "threat", "prefer") else _AFTER_AIMING
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: Any, handler: Any) -> Any:
+        """A specialty's name may stand for its groups."""
+        described = handler(schema)
+        handler.resolve_ref_schema(described)["type"] = ["object", "string"]
+        return described
+
+    @model_validator(mode="after")
+    def _makes_sense(self, info: Any) -> Self:
+        # A status may lend any specialty, so only planning can tell that there is no giver.
+        refuse(self.faults(Context(self.trigger, within=("status",)), info.context))
+        return self
 
     def effects(self, *keys: str) -> list[str]:
         """Those of these keys that have some effect."""
         return [key for key in keys if getattr(self, key)]
 
-    def _faults(self) -> Iterator[Fault]:
+    @property
+    def wards(self) -> list[str]:
+        """Its keys that make it a ward."""
+        return self.given(*WARDS)
+
+    def followers(self, context: Context) -> Iterator[tuple[Path, Power, Context]]:
+        return super().followers(context) if self.trigger else iter(())
+
+    def faults_of_keys(self, context: Context) -> Iterator[Fault]:
         check_faces(list(self.faces.values()))
-        if self.per_turn is not None and not (self.wild or self.trigger == "wild"):
-            yield ("per_turn",), "per_turn limits the wilds taken, so it needs `wild`"
-        if self.per and not self.timing.in_fights:
-            yield ("per",), "outside fights, uses last the whole adventure; leave per out"
-        elif self.per and self.uses is None:
-            yield ("per",), "per says when uses are fresh again; add uses, or leave per out"
+        takes_wilds = self.wild or self.trigger == "wild"
+        if self.per_turn is not None and not takes_wilds and self.takes is None:
+            yield ("per_turn",), "per_turn limits the wilds taken, so it needs `wild`, or `takes`"
         if self.even_if_felled and self.trigger != "turn_end":
             yield ("even_if_felled",), "only a turn_end power comes late enough for even_if_felled"
+        elif self.even_if_felled and self._only_helps_its_owner():
+            instead = "for one who gets up, write `trigger: would_fall`"
+            yield ("even_if_felled",), f"the felled can't be healed or given a status; {instead}"
+        if self.absorbs and (self.takes is None or self.to in (None, "self")):
+            yield ("absorbs",), "absorbs needs `takes`, and others to protect, as in `to: allies`"
         if not self.trigger:
-            yield from self._faults_without_a_trigger()
+            yield from self.faults_of_choices(in_turns=True)
+            yield from self._faults_without_a_trigger(context)
             return
-        for key in self.effects(*_REACHING, *_OWN):
+        lasting = self.effects(*_REACHING, *_OWN) + self.wards
+        misplaced = [key for key in lasting if key not in _SHARED_WITH_POWERS]
+        for key in misplaced:
             instead = "put it in a group of its own, or in a status that this power gives"
+            instead = "write `to` and `up_to` for its recipients" if key == "targets" else instead
             yield (key,), f"{key} can't stand beside a trigger; {instead}"
-        if not self.effects(*_REACHING, *_OWN):
-            yield from super()._faults()
+        harms = self.given("wound", "hit")
+        if harms and self.to is None and self.trigger in ("action", "wild"):
+            instead = "add `to: enemies`, or `to: self` if that is meant"
+            yield (harms[0],), f"without `to`, the {harms[0]} would go to its owner; {instead}"
+        if not misplaced:
+            yield from super().faults_of_keys(context)
 
-    def _faults_without_a_trigger(self) -> Iterator[Fault]:
-        of_powers = self.given(*_OF_POWERS)
-        if of_powers and (moment := match(self.when.formula, TRIGGERS)):
+    def _only_helps_its_owner(self) -> bool:
+        deeds = set(self.given(*DEEDS, "then"))
+        return self.to in (None, "self") and bool(deeds) and deeds <= {"heal", "give"}
+
+    def _faults_without_a_trigger(self, context: Context) -> Iterator[Fault]:
+        of_powers = [key for key in self.given(*_OF_POWERS) if key not in _SHARED_WITH_POWERS]
+        reaches_others = self.to not in (None, "self") or self.given("only", "use_on")
+        if of_powers and (moment := match(self.when.formula, _WRITTEN_TRIGGERS)):
             yield ("when",), f"{moment} is a moment, not a condition; write `trigger: {moment}`"
         elif of_powers:
-            key = of_powers[0]
+            key = next((key for key in of_powers if key in DEEDS), of_powers[0])
             yield (key,), f"{key} is for a power, so this group needs a trigger, such as action"
+        elif any(isinstance(face, str) for face in self.reroll or ()):
+            yield ("reroll",), "write the numbers of the faces, or add `trigger: on_roll`"
+        elif self.wards:
+            yield from self._faults_of_a_ward()
+            yield from self.faults_of_recipients(context)
         elif not self.model_fields_set & {*_REACHING, *_OWN}:
             yield (), "a specialty needs an effect, such as bonus_dice or wild"
         elif self.companion:
-            others = self.effects(*_REACHING, *_OWN, "uses", "to", "only")
+            others = self.effects(*_REACHING, *_OWN, "uses", "to", "only", "use_when", "use_on")
             if len(others) > 1 or self.when.given_keys():
                 yield ("companion",), "companion stands alone in its group"
         elif self.toughness or self.when.task:
             yield from self._faults_of_a_plain_group("toughness" if self.toughness else "task")
-        elif (self.to not in (None, "self") or self.only is not None) and self.effects(*_OWN):
-            key = self.effects(*_OWN)[0]
+        elif reaches_others and (own := self.effects(*_OWN)):
             instead = "put it in a group of its own, or in a status that a power gives"
-            yield (key,), f"only bonus_dice, armor and cannot_act can have recipients; {instead}"
+            yield (own[0],), f"only {listing(_REACHING)} can have recipients; {instead}"
+        elif self.hidden and self.uses is not None:
+            yield ("uses",), "hidden takes no uses; let a power with uses give a status that hides"
         else:
-            yield from self._recipient_faults()
+            yield from self.faults_of_recipients(context)
+
+    def _faults_of_a_ward(self) -> Iterator[Fault]:
+        for key in self.effects(*_REACHING, *_OWN):
+            yield (key,), f"{key} can't stand beside {self.wards[0]}; put it in a group of its own"
+        if self.when.task:
+            yield ("when", "task"), "a ward acts on blows, not in a task's roll"
+        if self.uses is not None and self.takes is None:
+            yield ("uses",), "only `takes` can have uses; to stop a few blows, write `takes: 0`"
 
     def _faults_of_a_plain_group(self, kind: str) -> Iterator[Fault]:
         if self.toughness and self.when.model_fields_set - {"weapon"}:
             yield ("when",), "toughness can have no condition but weapon"
-        keys = self.given("to", "only", "per") + self.effects("cannot_act", "threat", "prefer")
+        keys = self.given("to", "only", "per", "use_when", "use_on") + self.effects(*_EARLY)
+        keys += self.effects(*_OF_AN_ATTACK) if self.when.task else []
         if self.uses is not None and not self.wild:
             keys.append("uses")
         for key in keys:
             yield (key,), f"a group with {kind} can't have {key}"
-        for key in ("bonus_dice", "armor"):
-            if isinstance(getattr(self, key), str):
-                yield (key,), f"a group with {kind} takes a number here, not a formula"
 
-    def formulas(self) -> Iterator[tuple[tuple[str, ...], int | str | None, Place]]:
-        yield from super().formulas()
-        place = Place(self.timing.judged, self.timing.why)
-        yield ("threat",), self.threat, place
-        for key in ("bonus_dice", "armor", "prefer"):
-            yield (key,), getattr(self, key), place._replace(has_it=True)
+    def judged(self, context: Context) -> Setting:
+        if self.trigger:
+            return super().judged(context)
+        within = context.within + ("uses",) * (self.uses is not None)
+        setting = Setting(within=within, no_chance=_NO_CHANCE)
+        if self.wards:
+            setting = setting._replace(why="a ward may act at any moment").also("ward")
+            return setting if self.immune else setting.also("amount")
+        if self.effects(*_EARLY):
+            why = f"a group with {self.effects(*_EARLY)[0]} is judged first of all"
+            return setting._replace(why=why)
+        why = "a group without a trigger is judged before anyone rolls"
+        return setting._replace(moment=Moment.AIMED, why=why)
+
+    def formulas(self, context: Context) -> Iterator[Placed]:
+        if self.trigger:
+            yield from super().formulas(context)
+            return
+        setting = self.judged(context)
+        for_each = setting._replace(has_it=True)
+        yield from self.conditions(setting)
+        yield ("threat",), self.threat, setting
+        yield ("prefer",), self.prefer, for_each.also("prefer")
+        yield ("takes",), self.takes, for_each.also("amount")
+        for key in ("bonus_dice", "armor"):
+            yield (
+                (key,),
+                getattr(self, key),
+                FIXED if self.toughness or self.when.task else for_each,
+            )
 
 
 class Status(Section):
     """Effects that a power lends its recipient for a time."""
 
-    effects: Many[Group] = Field([], description="One or more groups, owned by its bearer.")
-    turns: Annotated[int, whole(1, limits.TURNS)] | None = Field(
-        None, description="It ends after this many turns in force."
+    like: Annotated[str, fields.defined("status")] | None = Field(
+        None, description="Start from this status."
     )
-    until: Condition | None = Field(None, description="It ends with a turn in which this holds.")
-    lasts: Annotated[str, hints.one_of_with(hints.LASTS, "fight", "adventure")] = Field(
+    blanks: Named[Any] | None = Field(None, alias="with", description=_BLANKS)
+    effects: Many[Group] = Field([], description="Groups or specialties, owned by its bearer.")
+    turns: Annotated[int | str, oracle_formula(1, limits.TURNS)] | None = Field(
+        None, description="It ends after this many turns in force, such as 2 or 1d4."
+    )
+    until: OracleCondition | None = Field(
+        None, description="It ends with a turn in which this holds."
+    )
+    lasts: Annotated[str, hints.one_of_with(hints.LASTS, "fight", "adventure", "forever")] = Field(
         "fight", description="The longest that it can last."
     )
     notes: Any = Field(None, description="Your own remarks. They change no number.")
@@ -159,10 +277,13 @@ class Status(Section):
     def tidy(cls, value: Any) -> Any:
         return hints.with_hints(super().tidy(value), hints.STATUS_KEYS)
 
+    def formulas(self) -> Iterator[Placed]:
+        yield ("turns",), self.turns, Setting(fixed="dice")
+        yield ("until",), self.until, Setting(Moment.WOUNDED, within=("status",))
+
     @model_validator(mode="after")
-    def _makes_sense(self) -> Self:
-        until = misused_names(self.until, Place(Moment.WOUNDED, ""))
-        faults: list[Fault] = [(("until",), cause) for cause in until]
+    def _makes_sense(self, info: Any) -> Self:
+        faults = list(misused_names(self.formulas(), info.context))
         if len(self.effects) > limits.GROUPS:
             faults.append((("effects",), f"over the limit of {limits.GROUPS} groups of effects"))
         for number, group in enumerate(self.effects):

@@ -1,4 +1,4 @@
-"""Words that designers reach for, which the language says otherwise, and what to write instead.
+"""Words that designers are likely to try, and what the language has in their place.
 
 The nearest spelling would mislead here: `ally` is nearest to `fallen`, and `wilds` to `wields`.
 """
@@ -10,7 +10,7 @@ from sim.errors import quoted
 from sim.scenario.schema.fields import DefinedNames, Reads, Stray, one_of
 from sim.scenario.syntax.names import match
 
-Hints = Mapping[str, str]  # by the words that get each hint, parted by spaces
+Hints = Mapping[str, str]  # Each key holds the words that get its hint, parted by spaces.
 
 _OF_A_STATUS = "a status has `turns` and `until`; let a power `give` one"
 
@@ -27,11 +27,13 @@ TRIGGERS: Hints = {
     "end_of_turn": "write turn_end",
     "hit on_hit": "write turn_end, with `when: wounds_dealt > 0`",
     "hurt on_wound wounded": "write turn_end, with `when: wounds_taken > 0`",
-    "death on_death fall": "write turn_end, with `when: dice == 0` and `even_if_felled: true`",
+    "death on_death dies fall on_fall": "write falls, or would_fall for one who may get up",
+    "start_of_fight fight_start": "write before_fight, or turn_start with `when: turn == 1`",
+    "end_of_fight fight_end": "write after_fight",
     "on_wild": "write wild",
 }
 PERIODS: Hints = {
-    "day dungeon session": "write adventure",
+    "day dungeon session rest": "write adventure",
     "combat encounter battle": "write fight",
     "turn round": "a power fires once a turn at most, and per_turn limits the wilds that it takes",
 }
@@ -43,7 +45,11 @@ POWER_KEYS: Hints = {
     "cost": "spend a counter, as in `when: mana > 0` and `add: {mana: -1}`",
     "dice": "write bonus_dice, or roll for dice that a power throws",
     "turns duration until lasts": _OF_A_STATUS,
-    "foes": "a power brings no foes; add to a counter, and give a later step a `when`",
+    "foes allies": "write summon, as in `summon: {rat: 2}`",
+    "save saves": "write `unless: it.saves(TAG)`",
+    "type kind": "write deals, as in `deals: fire`",
+    "chance recharge": "throw a die in a condition, as in `when: d6 >= 5`",
+    "trigger": "a `then`, a row and a step's power have no trigger, since their moment is given",
 }
 CONDITION_KEYS: Hints = {
     "has status": "write a formula, as in `when: has(poisoned)`",
@@ -53,11 +59,17 @@ CONDITION_KEYS: Hints = {
 STATUS_KEYS: Hints = {
     "duration rounds": "write turns",
     "bonus_dice armor cannot_act threat trigger wound heal": "this goes under `effects`",
+    "immune resists vulnerable takes hidden deals": "this goes under `effects`",
+}
+STEP_KEYS: Hints = {
+    "wound heal give cure add set unless": "this goes under `do`, as in `do: {wound: 1}`",
+    "choice fork options": "write choose",
+    "fight monsters enemies": "write foes",
+    "if": "write when",
 }
 LASTS: Hints = {"1 2 3 4 5 turn": "for a number of turns, write `turns` in place of `lasts`"}
 NAMES: Hints = {
     "wilds wild": "write spare_wilds, or wilds_used in a power with `trigger: wild`",
-    "successes": "write hits, or roll_hits for the power's own `roll`",
     "hp health hit_points": "write dice",
     "wounds damage": "write wounds_taken for this turn's, or rating - dice for all",
     "round": "write turn",
@@ -67,6 +79,20 @@ NAMES: Hints = {
     "all full": "write a number, such as rating; for all recipients, leave up_to out",
     "always never cured": "leave this condition out",
 }
+MISPLACED_NAMES: Hints = {
+    "successes": "write hits, roll_hits for the power's own `roll`, or successes(TAG) for a task",
+    "turns": "for this turn's number, write turn",
+    "deals": "for what has harmed it, write took(KIND)",
+}
+# Why a power with this trigger doesn't know a name, where the usual reason would mislead.
+TOO_SOON = {
+    "action": "an action is chosen before anyone aims",
+    "wild": "a wild power is judged before the dice are read",
+    "on_roll": "an on_roll power acts before that",
+    "after_roll": "an after_roll power acts before that",
+    "would_fall": "one can fall at any moment, so this knows only took and what is always known",
+    "falls": "one can fall at any moment, so this knows only took and what is always known",
+}
 
 
 def hint_for(word: object, hints: Hints) -> str | None:
@@ -74,7 +100,7 @@ def hint_for(word: object, hints: Hints) -> str | None:
 
 
 def one_of_with(hints: Hints, *choices: str) -> Reads:
-    """As `one_of`."""
+    """Like `one_of`, with these hints for values that are not among the choices."""
     plain = one_of(*choices)
 
     def read(value: Any, known: DefinedNames) -> Any:

@@ -1,49 +1,85 @@
 """The keys that all powers have, and what makes sense among them."""
 
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Any, ClassVar, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self, TypeAlias
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, ValidationError, create_model, model_validator
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
-from sim.engine.oracle.names import Moment
-from sim.scenario.schema import fields, hints
-from sim.scenario.schema.fields import DISTINCT, Flag, Many, Name, Section, one_of, whole
-from sim.scenario.schema.formulas import WEAPONS, Condition, Place, misused_names, number_or_formula
-from sim.scenario.syntax import limits
+from sim.engine.oracle.vocabulary import (
+    AMOUNTS,
+    DEEDS,
+    GIVER,
+    PICKS,
+    RECIPIENTS,
+    TRIGGERS,
+    Moment,
+    Trigger,
+)
+from sim.errors import quoted
+from sim.scenario.schema import fields, hints, patterns
+from sim.scenario.schema.fields import (
+    DISTINCT,
+    DefinedNames,
+    Flag,
+    Many,
+    Name,
+    Reads,
+    Section,
+    Tags,
+    one_of,
+    whole,
+)
+from sim.scenario.schema.formulas import A_ROLL, OracleCondition, fixed, glossary_of, oracle_formula
+from sim.scenario.schema.meanings import WEAPONS, Setting
+from sim.scenario.schema.rosters import Rows, Side
+from sim.scenario.syntax import limits, scalars
 from sim.scenario.syntax.names import fold
 
-Fault: TypeAlias = tuple[tuple[str | int, ...], str]  # a path within a section, and the cause
+Path: TypeAlias = tuple[str | int, ...]  # within a section
+Fault: TypeAlias = tuple[Path, str]
+Placed: TypeAlias = tuple[Path, int | str | None, Setting]  # a formula, and where it stands
 
-RECIPIENTS = ("self", "target", "attackers", "allies", "side", "enemies", "fallen")
-AMOUNTS = ("wound", "heal", "flee", "hit", "block", "weaken")
-DEEDS = (*AMOUNTS, "give", "cure", "add")
-
-Uses = Annotated[int, whole(0, limits.USES)]
-Amount = Annotated[int | str, number_or_formula(-limits.POOL_DICE, limits.POOL_DICE, is_dice=False)]
-Dice = Annotated[int | str, number_or_formula(-limits.POOL_DICE, limits.POOL_DICE)]
-StatusName = Annotated[str, fields.defined("status")]
+SYMBOLS = ("hit", "defend", "wild", "miss")
+_AMOUNT = oracle_formula(-limits.POOL_DICE, limits.POOL_DICE)
 
 
-class Timing(NamedTuple):
-    """When a group's `when` and `only` are judged, and when its numbers are worked out."""
+def _oracle_dice(value: Any, known: DefinedNames) -> Any:
+    if roll := A_ROLL.fullmatch(scalars.simplified(value)):
+        one = f"`roll: {roll[1] or 1}` for that many Oracle dice, whose hits are roll_hits"
+        other = f"for the sum of plain dice, write {value} in the amount, as in `wound: {value}`"
+        raise ValueError(f"{quoted(value)} could mean two things: write {one}; or {other}")
+    return _AMOUNT.read(value, known)
 
-    judged: Moment
-    worked_out: Moment
-    why: str
-    in_fights: bool = True
+
+def _face_or_symbol(value: Any, known: DefinedNames) -> int | str:
+    is_a_word = isinstance(value, str) and value.strip().isalpha()
+    return scalars.choice(value, SYMBOLS, "symbol") if is_a_word else scalars.whole(value, 1, 20)
 
 
-_OUTSIDE = Timing(Moment.START, Moment.START, "this power acts outside fights", in_fights=False)
-TRIGGERS = {
-    "turn_start": Timing(Moment.START, Moment.START, "a turn_start power acts before that"),
-    "action": Timing(Moment.START, Moment.ROLLED, "an action is chosen before anyone aims"),
-    "wild": Timing(Moment.AIMED, Moment.ROLLED, "a wild power is judged before the dice are read"),
-    "after_roll": Timing(Moment.ROLLED, Moment.ROLLED, "an after_roll power acts before that"),
-    "turn_end": Timing(Moment.WOUNDED, Moment.WOUNDED, ""),
-    "before_fight": _OUTSIDE,
-    "after_fight": _OUTSIDE,
-}
+Uses = Annotated[int | str, fixed(whole, 0, limits.USES)]
+Amount = Annotated[int | str, _AMOUNT]
+Changes = Annotated[
+    dict[Name, Annotated[int | str, oracle_formula(-limits.COUNTER, limits.COUNTER)]], DISTINCT
+]
+StatusNames = Many[Annotated[str, fields.defined("status")]]
+Period = Annotated[str, hints.one_of_with(hints.PERIODS, "fight", "adventure", "campaign")]
+_Rerolled = Annotated[
+    int | str, Reads(_face_or_symbol, patterns.whole(1, 20, patterns.choice(*SYMBOLS)))
+]
+
+
+class Context(NamedTuple):
+    """What a power's keys are judged by, beside the keys themselves."""
+
+    trigger: str | None  # None for a group that is no power
+    has_owner: bool = True
+    within: tuple[str, ...] = ()  # as in a Setting
+    first: "Power | None" = None  # the power that it follows, if it is a `then` or a row
+
+    @property
+    def timing(self) -> Trigger:
+        return TRIGGERS[str(self.trigger)]
 
 
 def refuse(faults: Iterable[Fault]) -> None:
@@ -56,6 +92,16 @@ def refuse(faults: Iterable[Fault]) -> None:
     ]
     if details:
         raise ValidationError.from_exception_data("faults", details)
+
+
+def misused_names(formulas: Iterable[Placed], known: DefinedNames | None) -> Iterator[Fault]:
+    """A fault for each of these formulas that names what can't be known where it stands."""
+    for path, value, setting in formulas:
+        if isinstance(value, str):
+            try:
+                glossary_of(known or DefinedNames()).look_up(value, setting)
+            except ValueError as error:
+                yield path, str(error)
 
 
 class When(Section):
@@ -73,7 +119,7 @@ class When(Section):
     )
     against: Name | None = Field(None, description="It attacks a target with this tag.")
     task: Name | None = Field(None, description="It tries a task with this tag, or `any` task.")
-    formula: Condition | None = Field(None, description="It comes to anything but 0.")
+    formula: OracleCondition | None = Field(None, description="It comes to anything but 0.")
 
     @classmethod
     def tidy(cls, value: Any) -> Any:
@@ -87,121 +133,246 @@ class When(Section):
             raise ValueError(f"only weapon and wounded may stand beside task, not {others[0]}")
         return self
 
+    def formulas(self, key: str, setting: Setting) -> Iterator[Placed]:
+        """Its formula, and those of its other conditions that aren't always known."""
+        yield (key,), self.formula, setting
+        for condition, formula in (("attacking", "attacking"), ("against", "target.tagged(TAG)")):
+            if getattr(self, condition) is not None:
+                yield (key, condition), formula, setting
 
-class Power(Section):
-    """What follows a try at a task step. The hero who tried is its owner."""
 
-    has_owner: ClassVar[bool] = True
+if TYPE_CHECKING:
+    _Amounts = Section
+else:
+    _Amounts = create_model(
+        "Amounts",
+        __base__=Section,
+        **{d: (Amount | None, Field(None, description=f"{DEEDS[d].meaning}.")) for d in AMOUNTS},
+    )
+
+
+class Power(_Amounts):
+    """Deeds, with their recipients. As it stands, this is a `then`, a row, or a step's power."""
+
     when: When = Field(default_factory=When, description="When it acts.")
-    to: Annotated[str, hints.one_of_with(hints.RECIPIENTS, *RECIPIENTS)] | None = Field(
+    to: Annotated[str, hints.one_of_with(hints.RECIPIENTS, *RECIPIENTS, GIVER)] | None = Field(
         None, description="Its recipients."
     )
-    only: Condition | None = Field(None, description="What a recipient, `it`, must meet.")
-    pick: Annotated[str, one_of("weakest", "strongest", "first")] | None = Field(
+    only: OracleCondition | None = Field(None, description="What a recipient, `it`, must meet.")
+    pick: Annotated[str, one_of(*PICKS)] | None = Field(
         None, description="How the recipients line up for `up_to`; weakest by default."
     )
     up_to: Amount | None = Field(None, description="The most recipients; all by default.")
-    roll: Dice | None = Field(None, description="Dice that it throws, for `roll_hits`.")
-    repeat: Annotated[int, whole(1, limits.REPEATS)] | None = Field(
-        None, description="Outside fights, how often it may fire running."
+    unless: OracleCondition | None = Field(
+        None, description="A recipient for whom this holds as the power lands receives nothing."
     )
-    wound: Amount | None = Field(None, description="Wounds that nothing blocks.")
-    heal: Amount | None = Field(None, description="Dice regained.")
-    flee: Condition | None = Field(None, description="Above 0, a foe leaves the fight.")
-    hit: Amount | None = Field(None, description="Hits that defends can cancel.")
-    block: Amount | None = Field(None, description="Hits on the recipient that are cancelled.")
-    weaken: Amount | None = Field(None, description="Hits taken from the recipient's attack.")
-    give: Many[StatusName] | None = Field(None, description="Statuses that it gives.")
-    cure: Many[StatusName] | None = Field(None, description="Statuses that it ends.")
-    add: Annotated[dict[Name, Amount], DISTINCT] | None = Field(
-        None, description="Added to counters. `it.NAME` is each recipient's."
+    uses: Uses | None = Field(
+        None, description="The most times that it acts, or the most wilds that it takes."
     )
+    per: Period | None = Field(None, description="When its uses are fresh again.")
+    use_when: When | None = Field(None, description="When its player chooses to use it.")
+    use_on: OracleCondition | None = Field(None, description="On whom, `it`, its player uses it.")
+    must: Flag | None = Field(None, description="Using it is a rule, and not the player's choice.")
+    roll: Annotated[int | str, Reads(_oracle_dice, _AMOUNT.schema)] | None = Field(
+        None, description="Oracle dice that it throws, for `roll_hits`."
+    )
+    repeat: Annotated[int | str, fixed(whole, 1, limits.REPEATS)] | None = Field(
+        None, description="Outside fights, how often it may fire in a row."
+    )
+    deals: Tags | None = Field(None, description="The kinds of its blows, such as fire.")
+    flee: OracleCondition | None = Field(None, description=f"{DEEDS['flee'].meaning}.")
+    give: StatusNames | None = Field(None, description=f"{DEEDS['give'].meaning}.")
+    cure: StatusNames | None = Field(None, description=f"{DEEDS['cure'].meaning}.")
+    add: Changes | None = Field(
+        None, description=f"{DEEDS['add'].meaning}. `it.NAME` is each recipient's."
+    )
+    set: Changes | None = Field(None, description=f"{DEEDS['set'].meaning}, named as in `add`.")
+    summon: Side | None = Field(None, description=f"{DEEDS['summon'].meaning}.")
+    reroll: Annotated[Many[_Rerolled], AfterValidator(lambda faces: faces or None)] | None = Field(
+        None, description="Faces that are thrown once more. An on_roll power may name symbols too."
+    )
+    most: Uses | None = Field(
+        None, description="The most dice that it rerolls, or the most that it summons in a fight."
+    )
+    table: OracleCondition | None = Field(None, description=f"{DEEDS['table'].meaning}.")
+    rows: Rows[Many["Power"]] | None = Field(
+        None, description="For each number or range of its table, the powers that fire."
+    )
+    then: Many["Power"] | None = Field(None, description="Fires if anybody received this power.")
     notes: Any = Field(None, description="Your own remarks. They change no number.")
 
     @classmethod
     def tidy(cls, value: Any) -> Any:
         return hints.with_hints(super().tidy(value), hints.POWER_KEYS)
 
-    @property
-    def timing(self) -> Timing:
-        return _OUTSIDE
-
-    @model_validator(mode="after")
-    def _makes_sense(self) -> Self:
-        refuse(list(self._faults()) or self._misused_names())
-        return self
-
     def given(self, *keys: str) -> list[str]:
         """Those of these keys that have a value."""
         return [key for key in keys if getattr(self, key) is not None]
 
-    def _faults(self) -> Iterator[Fault]:
-        timing = self.timing
-        if not self.given(*DEEDS):
-            yield (), "a power needs a deed, such as wound, heal, give or add"
+    def followers(self, context: Context) -> Iterator[tuple[Path, "Power", Context]]:
+        """The powers of its rows and its `then`, each with its path and its context."""
+        within = (*self._landing(context).within, "follower")
+        inner = context._replace(within=within, first=context.first or self)
+        for row, powers in (self.rows or {}).items():
+            yield from ((("rows", row, k), power, inner) for k, power in enumerate(powers))
+        yield from ((("then", k), power, inner) for k, power in enumerate(self.then or ()))
+
+    def with_followers(self, context: Context) -> Iterator[tuple[Path, "Power", Context]]:
+        yield (), self, context
+        for path, follower, inner in self.followers(context):
+            yield from (((*path, *at), *rest) for at, *rest in follower.with_followers(inner))  # type: ignore[misc]
+
+    def faults(self, context: Context, known: DefinedNames | None) -> Iterator[Fault]:
+        """All that is wrong with it and with the powers that follow it."""
+        powers = list(self.with_followers(context))
+        if len(powers) > limits.FOLLOWERS + 1:
+            yield (), f"its rows and `then` are over the limit of {limits.FOLLOWERS} powers"
+            return
+        for path, power, inner in powers:
+            found = list(power.faults_of_keys(inner)) or misused_names(power.formulas(inner), known)
+            yield from (((*path, *at), cause) for at, cause in found)
+
+    def faults_of_keys(self, context: Context) -> Iterator[Fault]:
+        timing = context.timing
         if self.when.task:
             yield ("when", "task"), "a power can't act in a task's roll; see a task step's success"
         if self.pick and self.up_to is None:
             yield ("pick",), "pick only lines the recipients up; add up_to, or leave pick out"
-        if self.repeat is not None and timing.in_fights:
+        if context.first:
+            for key in self.given("uses", "per", "roll", "repeat", "use_when", "use_on", "must"):
+                yield (key,), f"a `then` or a row can't have {key}; put it on the power it follows"
+        elif self.repeat is not None and timing.in_turns:
             yield ("repeat",), "only a power outside fights can repeat"
-        if timing.worked_out != Moment.ROLLED:
-            for key in self.given("hit", "block", "weaken"):
-                instead = "; write wound" if key == "hit" else ""
-                yield (key,), f"{key} is only for action, wild and after_roll powers{instead}"
-        if self.flee is not None and not timing.in_fights:
+        if not context.has_owner:
+            for key in self.when.given_keys() & {"weapon", "wounded", "outnumbered"}:
+                yield ("when", key), "this power has no owner; ask about a recipient in `only`"
+        elif timing.phase == "step" and self.uses is not None:
+            yield ("uses",), "what follows a hero's try has no uses; count them with a counter"
+        yield from self.faults_of_choices(timing.in_turns)
+        yield from self._faults_of_deeds(context)
+        yield from self.faults_of_recipients(context)
+
+    def faults_of_choices(self, in_turns: bool) -> Iterator[Fault]:
+        """Those of its uses, and of what its player may choose."""
+        if self.per == "fight" and not in_turns:
+            yield ("per",), "outside fights, uses last the whole adventure; leave per out"
+        elif self.per and self.uses is None:
+            yield ("per",), "per says when uses are fresh again; add uses, or leave per out"
+        if self.use_when and self.use_when.task:
+            yield ("use_when", "task"), "task belongs under `when`"
+        for key in self.given("use_when", "use_on") if self.must else ():
+            rule = "when" if key == "use_when" else "only"
+            yield (key,), f"with `must`, its player has no choice; write {rule}, or leave must out"
+
+    def _faults_of_deeds(self, context: Context) -> Iterator[Fault]:
+        trigger, timing, deeds = context.trigger, context.timing, self.given(*DEEDS)
+        if not deeds and self.rows is None:
+            also = "; `then` is none, as it follows one" if self.then else ""
+            yield (), f"a power needs a deed, such as wound, heal, give or add{also}"
+        for deed in deeds:
+            if timing.deeds is not None and deed not in (*timing.deeds, "table"):
+                yield (deed,), f"the deeds of {trigger} are {', '.join(timing.deeds)}, not {deed}"
+            elif DEEDS[deed].needs_rolls and timing.worked_out != Moment.ROLLED:
+                instead = "; write wound" if deed == "hit" else ""
+                yield (deed,), f"{deed} is only for action, wild and after_roll powers{instead}"
+            elif deed == "reroll" and timing.deeds is None:
+                yield (deed,), "a power can reroll dice only with `trigger: on_roll`"
+        if self.flee is not None and not timing.in_turns:
             yield ("flee",), "only foes can flee, and there are none outside a fight"
-        yield from self._recipient_faults()
+        if (self.table is None) != (not self.rows):
+            yield (), "table and rows go together, as in `table: d6, rows: {1..2: {wound: 1}}`"
+        if self.deals and not self.given("wound", "hit", "then", "rows"):
+            yield ("deals",), "deals gives the kinds of a blow, so this power needs wound or hit"
+        if self.most is not None and not self.given("summon", "reroll"):
+            yield ("most",), "most is for summon and reroll; for the most recipients, write up_to"
+        is_unbounded = self.most is None and (context.first or self).uses is None
+        if self.summon and not (timing.in_turns or trigger == "before_fight"):
+            yield ("summon",), "only powers in turns, and before_fight powers, can summon"
+        elif self.summon and timing.phase == "turn" and is_unbounded:
+            yield ("summon",), "say how many it can bring in one fight, with `most` or `uses`"
 
-    def _recipient_faults(self) -> Iterator[Fault]:
-        timing = self.timing
-        if self.to == "fallen" and timing.in_fights:
-            yield ("to",), "the fallen can be reached only outside fights, as by after_fight"
-        elif self.to in ("target", "attackers", "enemies") and not timing.in_fights:
+    def faults_of_recipients(self, context: Context) -> Iterator[Fault]:
+        to, trigger, setting = self.to, context.trigger, self.judged(context)
+        in_turns = trigger is None or context.timing.in_turns
+        if to == GIVER:
+            if "status" not in context.within:
+                yield ("to",), "only a status has a giver; put this among a status's effects"
+        elif to and not context.has_owner and RECIPIENTS[to].needs_owner:
+            yield ("to",), "this power has no owner; write side or fallen"
+        elif to and "enemy" in RECIPIENTS[to].sides and not in_turns:
             yield ("to",), "there are no foes outside a fight; write self, allies, side or fallen"
-        elif self.to in ("target", "attackers") and timing.judged < Moment.AIMED:
+        elif to and RECIPIENTS[to].known > setting.moment and trigger != "falls":
             instead = "write `to: enemies`, perhaps with `up_to: 1`"
-            yield ("to",), f"nobody has a target yet, as {timing.why}; {instead}"
+            yield ("to",), f"nobody has a target yet, as {setting.why}; {instead}"
+        if trigger == "would_fall" and to not in (None, "self"):
+            yield ("to",), "a would_fall power goes to its owner alone; for others, write falls"
+        elif to == "fallen" and trigger in (None, "falls"):
+            yield ("to",), "the fallen can be reached only by a power with another trigger"
+        elif trigger == "falls" and (to == "self" or not (to or context.first)):
+            for deed in self.given(
+                *(d for d in DEEDS if d not in ("summon", "add", "set", "table"))
+            ):
+                instead = "say `to` whom, as in `to: enemies`; to get up again, write would_fall"
+                yield (deed,), f"{deed} can't reach an owner who has fallen; {instead}"
 
-    def formulas(self) -> Iterator[tuple[tuple[str, ...], int | str | None, Place]]:
-        """Each formula with its path and its place."""
-        timing = self.timing
-        judged = Place(timing.judged, timing.why, self.has_owner)
-        yield ("when",), self.when.formula, judged
-        if self.when.attacking is not None:
-            yield ("when", "attacking"), "attacking", judged
-        if self.when.against is not None:
-            yield ("when", "against"), "target.tagged(TAG)", judged
-        yield ("only",), self.only, judged._replace(has_it=True)
-        why = timing.why if timing.worked_out == timing.judged else "this power lands before that"
-        of_power = ("wilds_used",) if getattr(self, "trigger", None) == "wild" else ()
-        landing = Place(timing.worked_out, why, self.has_owner, of_power=of_power)
-        yield ("roll",), self.roll, landing
-        if self.roll is not None:
-            landing = landing._replace(of_power=(*of_power, "roll_hits"))
-        yield ("up_to",), self.up_to, landing
-        for key in AMOUNTS:
-            yield (key,), getattr(self, key), landing._replace(has_it=True)
-        for counter, amount in (self.add or {}).items():
-            yield ("add", counter), amount, landing._replace(has_it=fold(counter).startswith("it."))
+    def judged(self, context: Context) -> Setting:
+        """Where its `when` stands."""
+        timing = context.timing
+        within = context.within + ("uses",) * (self.uses is not None)
+        within += (timing.phase,) * (timing.phase in ("falling", "step"))
+        moment = timing.worked_out if context.first else timing.judged
+        why = hints.TOO_SOON.get(
+            str(context.trigger), f"a {context.trigger} power acts before that"
+        )
+        why = why if timing.in_turns else "this power acts outside fights"
+        return Setting(moment, why, context.has_owner, within=within)
 
-    def _misused_names(self) -> list[Fault]:
-        found = self.formulas()
-        return [(at, cause) for at, value, place in found for cause in misused_names(value, place)]
+    def _landing(self, context: Context, after_its_roll: bool = True) -> Setting:
+        """Where its amounts stand."""
+        setting = self.judged(context)
+        if context.timing.worked_out > setting.moment:
+            setting = setting._replace(
+                moment=context.timing.worked_out, why="this power lands before that"
+            )
+        setting = setting.also("wild") if context.trigger == "wild" else setting
+        return setting.also("roll") if after_its_roll and self.roll is not None else setting
+
+    def conditions(self, setting: Setting) -> Iterator[Placed]:
+        """The formulas that say whether it acts, and on whom."""
+        yield from self.when.formulas("when", setting)
+        yield from self.use_when.formulas("use_when", setting) if self.use_when else ()
+        for key in ("only", "use_on"):
+            yield (key,), getattr(self, key), setting._replace(has_it=True)
+
+    def formulas(self, context: Context) -> Iterator[Placed]:
+        """Each of its own formulas. Those of its followers are theirs."""
+        yield from self.conditions(self.judged(context))
+        yield ("roll",), self.roll, self._landing(context, after_its_roll=False)
+        once = self._landing(context)
+        for_each = once._replace(has_it=True)
+        yield ("up_to",), self.up_to, once
+        for key in (*AMOUNTS, "unless", "table"):
+            yield (key,), getattr(self, key), for_each
+        for key in ("add", "set"):
+            for counter, amount in (getattr(self, key) or {}).items():
+                yield (key, counter), amount, for_each if fold(counter).startswith("it.") else once
+        for number, counts in enumerate(self.summon or ()):
+            yield from ((("summon", number, name), count, once) for name, count in counts.items())
+
+
+_IN_CAMP = [word for word, trigger in TRIGGERS.items() if trigger.phase == "camp"]
 
 
 class PartyPower(Power):
     """A power of the whole party. It has no owner, and goes to the `side` or the `fallen`."""
 
-    has_owner = False
-    trigger: Annotated[str, one_of("before_fight", "after_fight")] = Field(
-        description="When it fires."
-    )
-    uses: Uses | None = Field(None, description="How often it can fire in the whole adventure.")
+    trigger: Annotated[str, one_of(*_IN_CAMP)] = Field(description="When it fires.")
 
-    def _faults(self) -> Iterator[Fault]:
-        if self.to in ("self", "allies"):
-            yield ("to",), "the party's powers have no owner; write side or fallen"
-        for key in self.when.given_keys() & {"weapon", "wounded", "outnumbered"}:
-            yield ("when", key), "the party's powers have no owner; ask of a recipient in `only`"
-        yield from super()._faults()
+    @property
+    def context(self) -> Context:
+        return Context(self.trigger, has_owner=False)
+
+    @model_validator(mode="after")
+    def _makes_sense(self, info: Any) -> Self:
+        refuse(self.faults(self.context, info.context))
+        return self

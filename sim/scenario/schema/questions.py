@@ -1,92 +1,34 @@
 """The keys of the Oracle System's questions: task, fight and adventure."""
 
-import re
+from collections.abc import Iterator
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from sim.errors import quoted
-from sim.scenario.schema import fields, patterns
+from sim.scenario.schema import fields, hints
 from sim.scenario.schema.definitions import TARGETS as TARGETS
-from sim.scenario.schema.definitions import CombatantName, Counters, OwnerlessCondition
-from sim.scenario.schema.fields import (
-    DISTINCT,
-    DefinedNames,
-    Flag,
-    Many,
-    Name,
-    Named,
-    Reads,
-    Section,
-    one_of,
-    whole,
+from sim.scenario.schema.definitions import Counters
+from sim.scenario.schema.fields import Flag, Many, Name, Named, Section, Tags, one_of, whole
+from sim.scenario.schema.formulas import OracleCondition
+from sim.scenario.schema.meanings import FIXED, Setting
+from sim.scenario.schema.powers import (
+    Context,
+    PartyPower,
+    Path,
+    Placed,
+    Power,
+    StatusNames,
+    misused_names,
+    refuse,
 )
-from sim.scenario.schema.powers import PartyPower, Power
-from sim.scenario.syntax import limits, scalars
-from sim.scenario.syntax.names import match
-from sim.scenario.syntax.yaml_tree import Map, place_of, placed
+from sim.scenario.schema.rosters import CombatantName, Members, Rows, Side
+from sim.scenario.syntax import limits
+from sim.wording import listing
 
-# Loading replaces a selector such as {tagged: undead} with the names that it stands for.
-SELECTORS = {
-    "tagged": "All the combatants with this tag.",
-    "file": "All that this included file defines.",
-}
-
-
-class OrSelector:
-    """Tells the JSON Schema that a selector may stand for several of a list's items."""
-
-    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
-        keys = {key: {"type": "string", "description": text} for key, text in SELECTORS.items()}
-        selector = {"type": "object", "properties": keys, "additionalProperties": False}
-        return {"anyOf": [handler(schema), selector | {"minProperties": 1, "maxProperties": 1}]}
-
-
-def _each_once(names: list[str]) -> list[str]:
-    if not names:
-        raise ValueError("name at least one combatant")
-    seen = set()
-    for name in names:
-        if name in seen:
-            raise ValueError(f"{quoted(name)} is listed twice")
-        seen.add(name)
-    return names
-
-
-Roster = Annotated[Many[Annotated[CombatantName, OrSelector()]], AfterValidator(_each_once)]
-
-
-def counted(member: Any) -> Any:
-    """A name alone is one of that combatant."""
-    return placed(Map({member: "1"}), place_of(member)) if isinstance(member, str) else member
-
-
-def _within_limits(side: list[dict[str, int]]) -> list[dict[str, int]]:
-    size = sum(sum(counts.values()) for counts in side)
-    if not size:
-        raise ValueError("a side may not be empty")
-    if size > limits.COMBATANTS:
-        raise ValueError(f"{size:,} combatants is over the limit of {limits.COMBATANTS} a side")
-    return side
-
-
-def _member_name(value: Any, known: DefinedNames) -> str:
-    """For 'goblin x2', suggesting the nearest name would drop the count."""
-    if isinstance(value, str) and match(value, known.combatant) is None:
-        found = re.fullmatch(r"(.+?)(?: [x×] ?|:)([0-9]+)", value[:200])
-        if found and (name := match(found[1], known.combatant)):
-            hint = f"a count is written {{{name}: {found[2]}}}"
-            raise ValueError(f"unknown combatant {quoted(value)}; {hint}")
-    return scalars.choice(value, known.combatant, "combatant")
-
-
-_MemberName = Annotated[str, Reads(_member_name, patterns.TEXT)]
-Counts = Annotated[dict[_MemberName, Annotated[int, whole(0, limits.COMBATANTS)]], DISTINCT]
-Member = Annotated[
-    Counts, BeforeValidator(counted, json_schema_input_type=CombatantName | Counts), OrSelector()
-]
-Side = Annotated[Many[Member], AfterValidator(_within_limits)]
 Volleys = Annotated[int, whole(0, limits.TURNS)]
+OUTSIDE_TURNS = Setting(why="this is judged outside turns", has_owner=False)
+IN_A_STEP = OUTSIDE_TURNS.also("step")
+_A_SIDE = "A name, {name: count}, or a list of those."
 
 
 class Task(Section):
@@ -94,7 +36,7 @@ class Task(Section):
 
     who: CombatantName = Field(description="The combatant who tries.")
     successes: Annotated[int, whole(0, 10_000)] = Field(1, description="How many are needed.")
-    tags: Many[Name] = Field([], description="What `task` conditions look for.")
+    tags: Tags = Field([], description="What `task` conditions look for.")
 
 
 class Tactic(Section):
@@ -106,7 +48,8 @@ class Tactic(Section):
         0, description="They flee when their dice add up to this or less."
     )
     order: Annotated[str, one_of("listed", "shuffled")] = Field(
-        "listed", description="Their order, which breaks ties: as written, or random in each fight."
+        "shuffled",
+        description="Their order, which breaks ties: random in each fight, or as written.",
     )
 
 
@@ -117,26 +60,79 @@ class Tactics(Section):
     foes: Tactic = Field(default_factory=Tactic, description="How the foes fight.")
 
 
+class Under(Section):
+    """Statuses that each side has from the start of a fight."""
+
+    heroes: StatusNames = Field([], description="For the heroes' side.")
+    foes: StatusNames = Field([], description="For the foes.")
+
+
+def _plain_counts(heroes: Members) -> Members:
+    if any(isinstance(count, str) for counts in heroes for count in counts.values()):
+        raise ValueError("a count of heroes is a whole number, not a formula")
+    return heroes
+
+
 class _Party(Section):
-    heroes: Side = Field(description="A name, {name: count}, or a list of those.")
+    heroes: Annotated[Side, AfterValidator(_plain_counts)] = Field(description=_A_SIDE)
     tactics: Tactics = Field(default_factory=Tactics, description="Targets, and when to flee.")
     volleys: Volleys = Field(0, description="Opening turns in which only ranged weapons attack.")
 
 
-class Fight(_Party):
+class Room(Section):
+    """The keys that a lone fight shares with a fight in an adventure."""
+
+    tags: Tags | None = Field(None, description="What here(TAG) looks for.")
+    foes: Side | None = Field(None, description=f"Makes this step a fight. {_A_SIDE}")
+    allies: Side | None = Field(None, description="They join the heroes for this fight alone.")
+    under: Under | None = Field(None, description="Statuses that each side starts with.")
+    win_when: OracleCondition | None = Field(
+        None, description="The heroes win as a turn ends with this, and in no other way."
+    )
+    lose_when: OracleCondition | None = Field(
+        None, description="The heroes lose as a turn ends with this."
+    )
+
+
+def head_counts(
+    side: list[dict[str, Any]] | None, setting: Setting, *path: str
+) -> Iterator[Placed]:
+    """The counts of a side, any of which may be a formula."""
+    for number, counts in enumerate(side or ()):
+        for name, count in counts.items():
+            yield (*path, number, name), count, setting
+
+
+def endings(room: Room, setting: Setting) -> Iterator[Placed]:
+    for key in ("win_when", "lose_when"):
+        why, no_chance = f"{key} knows only what is always known", f"{key} can throw none"
+        yield (key,), getattr(room, key), setting._replace(why=why, no_chance=no_chance)
+
+
+def _sides(room: Room, setting: Setting) -> list[Placed]:
+    return [*head_counts(room.foes, setting, "foes"), *head_counts(room.allies, FIXED, "allies")]
+
+
+class Fight(Room, _Party):
     """An Oracle fight."""
 
-    foes: Side = Field(description="A name, {name: count}, or a list of those.")
+    foes: Side = Field(description=_A_SIDE)
+
+    @model_validator(mode="after")
+    def _makes_sense(self, info: Any) -> Self:
+        formulas = [*_sides(self, OUTSIDE_TURNS), *endings(self, OUTSIDE_TURNS)]
+        refuse(misused_names(formulas, info.context))
+        return self
 
 
 class TaskStep(Section):
     """A task in an adventure."""
 
-    who: Annotated[str, one_of("best", "each")] = Field(
-        "best", description="The hero who would roll most dice, or every hero."
+    who: Annotated[str, one_of("best", "each", "together")] = Field(
+        "best", description="The hero who would roll most dice, every hero, or all as one."
     )
     successes: Annotated[int, whole(0, 10_000)] = Field(1, description="How many are needed.")
-    tags: Many[Name] = Field([], description="What `task` conditions look for.")
+    tags: Tags = Field([], description="What `task` conditions look for.")
     tries: Annotated[int, whole(1, limits.TRIES)] = Field(1, description="The most for one hero.")
 
 
@@ -149,46 +145,114 @@ def _few_enough(powers: Any) -> Any:
 Powers = Annotated[Many[Power], AfterValidator(_few_enough)]
 # The key that makes each kind of step, what that kind is called, and the keys that go with it.
 _KINDS_OF_STEP = {
-    "foes": ("fight", {"tactics", "volleys"}),
-    "rest": ("rest", {"revive"}),
+    "foes": ("fight", {"tactics", "volleys", "success", "failure", *Room.model_fields}),
+    "rest": ("rest", {"revive", "refresh", "only"}),
     "task": ("task", {"success", "failure"}),
     "retreat": ("retreat", set[str]()),
+    "do": ("step with `do`", set[str]()),
+    "steps": ("list of steps", set[str]()),
+    "table": ("table", {"rows"}),
+    "choose": ("choice", set[str]()),
 }
+_OF_ANY_STEP = {"name", "when", "tags", "repeat", "until", "notes"}
 
 
-class Step(Section):
-    """A fight, a rest, a task or a retreat."""
+class Step(Room):
+    """A fight, a rest, a task, a retreat, something that happens, or more steps."""
 
     name: Name | None = Field(None, description="What tables and replays call it.")
-    when: OwnerlessCondition | None = Field(None, description="Unless this holds, it is skipped.")
-    foes: Side | None = Field(None, description="Makes this step a fight.")
+    when: OracleCondition | None = Field(None, description="Unless this holds, it is skipped.")
+    repeat: Annotated[int, whole(1, limits.REPEATS)] | None = Field(
+        None, description="It is played up to this many times."
+    )
+    until: OracleCondition | None = Field(None, description="It isn't repeated once this holds.")
     tactics: Tactics | None = Field(None, description="Replace the adventure's, for this fight.")
     volleys: Volleys | None = Field(None, description="Replace the adventure's, for this fight.")
     rest: Annotated[int | str, fields.whole_or("full", 0, 10_000)] | None = Field(
         None, description="Makes this step a rest: the dice regained, or `full`."
     )
     revive: Flag = Field(False, description="Whether the fallen regain dice too.")
+    refresh: Flag = Field(False, description="Whether uses are fresh again, and statuses end.")
+    only: OracleCondition | None = Field(None, description="Who, `it`, gains from the rest.")
     task: TaskStep | None = Field(None, description="Makes this step a task.")
-    success: Powers | None = Field(None, description="What follows a try that succeeds.")
-    failure: Powers | None = Field(None, description="What follows each try that fails.")
+    success: Powers | None = Field(None, description="What follows a good try, or a won fight.")
+    failure: Powers | None = Field(
+        None, description="What follows each failed try, or a fight that isn't won."
+    )
     retreat: Flag | None = Field(None, description="Makes this step the party's turning back.")
+    do: Powers | None = Field(None, description="Makes this step some powers, one at a time.")
+    steps: Many["Step"] | None = Field(None, description="Makes this step a list of steps.")
+    table: OracleCondition | None = Field(None, description="A formula that chooses one of rows.")
+    rows: Rows["Step"] | None = Field(None, description="A step for each number or range.")
+    choose: Many["Step"] | None = Field(None, description="The players pick one of these steps.")
+    notes: Any = Field(None, description="Your own remarks. They change no number.")
+
+    @classmethod
+    def tidy(cls, value: Any) -> Any:
+        return hints.with_hints(super().tidy(value), hints.STEP_KEYS)
+
+    def inner_steps(self) -> list[tuple[Path, "Step"]]:
+        """The steps that are directly inside it, each with its path from here."""
+        key = "steps" if self.choose is None else "choose"
+        found = enumerate(self.choose or self.steps or ())
+        rows = (self.rows or {}).items()
+        return [*(((key, k), s) for k, s in found), *((("rows", row), s) for row, s in rows)]
+
+    def powers(self) -> Iterator[tuple[Path, Power, Context]]:
+        """Its own powers, each with its path and its context."""
+        has_owner = self.task is not None and self.task.who != "together"
+        for key in ("do", "success", "failure"):
+            for number, power in enumerate(getattr(self, key) or ()):
+                yield (key, number), power, Context(key, has_owner)
+
+    def formulas(self) -> Iterator[Placed]:
+        """Its own formulas, except those of its sides and its powers."""
+        yield from endings(self, IN_A_STEP)
+        yield from (((key,), getattr(self, key), IN_A_STEP) for key in ("when", "until", "table"))
+        yield ("only",), self.only, IN_A_STEP._replace(has_it=True)
 
     @model_validator(mode="after")
-    def _is_of_one_kind(self) -> Self:
-        keys = [key for key in _KINDS_OF_STEP if getattr(self, key) is not None]
-        if len(keys) != 1:
-            raise ValueError("a step has exactly one of foes, rest, task and retreat")
-        kind, own = _KINDS_OF_STEP[keys[0]]
-        if stray := sorted(self.model_fields_set - {"name", "when", keys[0], *own}):
-            raise ValueError(f"a {kind} has no {stray[0]}")
+    def _makes_sense(self, info: Any) -> Self:
+        self._check_its_kind()
+        faults = list(misused_names([*self.formulas(), *_sides(self, IN_A_STEP)], info.context))
+        for path, power, context in self.powers():
+            faults += [((*path, *at), cause) for at, cause in power.faults(context, info.context)]
+        refuse(faults)
         return self
+
+    def _check_its_kind(self) -> None:
+        keys = [key for key in _KINDS_OF_STEP if getattr(self, key) is not None]
+        if self.rows is not None and not keys:
+            raise ValueError("rows need a table, such as `table: d6`")
+        if len(keys) != 1:
+            hint = "put them one after another under `steps`" if keys else "`do: []` does nothing"
+            raise ValueError(f"a step has exactly one of {listing(_KINDS_OF_STEP)}; {hint}")
+        kind, own = _KINDS_OF_STEP[keys[0]]
+        if stray := sorted(self.model_fields_set - {*_OF_ANY_STEP, keys[0], *own}):
+            raise ValueError(f"a {kind} has no {stray[0]}")
+        if keys[0] in ("steps", "table", "choose") and not self.inner_steps():
+            raise ValueError(f"a {kind} needs at least one {'row' if kind == 'table' else 'step'}")
+        if self.until is not None and self.repeat is None:
+            raise ValueError("until ends a repeat; add the most times, as in `repeat: 5`")
+
+
+def all_steps(steps: list[Step]) -> Iterator[tuple[Path, Step]]:
+    """Every step of an adventure, nested ones too, with its path: two parts for each level."""
+    waiting: list[tuple[Path, Step]] = [(("steps", k), step) for k, step in enumerate(steps)]
+    while waiting:
+        path, step = waiting.pop(0)
+        yield path, step
+        waiting[:0] = [((*path, *within), inner) for within, inner in step.inner_steps()]
 
 
 def _has_a_challenge(steps: list[Step]) -> list[Step]:
-    if len(steps) > limits.STEPS:
-        raise ValueError(f"{len(steps):,} steps is over the limit of {limits.STEPS}")
-    if all(step.foes is None and step.task is None for step in steps):
-        raise ValueError("an adventure needs at least one fight or task")
+    found = list(all_steps(steps))
+    if len(found) > limits.STEPS:
+        raise ValueError(f"{len(found):,} steps is over the limit of {limits.STEPS:,}")
+    if any(len(path) // 2 - 1 > limits.STEP_DEPTH for path, _ in found):
+        raise ValueError(f"steps are nested deeper than the limit of {limits.STEP_DEPTH} levels")
+    if not any(step.foes or step.task or step.do for _, step in found):
+        raise ValueError("an adventure needs at least one fight or task, or a step with `do`")
     return steps
 
 

@@ -30,7 +30,7 @@ from sim.scenario.schema.fields import (
     whole,
 )
 from sim.scenario.schema.kannagara import PersonaName
-from sim.scenario.schema.questions import OrSelector, Roster, Side
+from sim.scenario.schema.rosters import OrSelector, Roster, Side
 from sim.scenario.syntax import limits, scalars
 
 

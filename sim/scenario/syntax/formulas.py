@@ -1,12 +1,13 @@
 """Parse a formula such as `target.attacking and dice >= 2`, by recursive descent.
 
 Operators bind and chain as in Python. The parser doesn't know which names exist: it keeps them as
-they were typed, and each game checks them. A bad formula raises ValueError with the cause.
+they were typed, and each game checks them. To the parser, plain dice such as `2d6` are a name too.
+A bad formula raises ValueError with the cause.
 """
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache, reduce
 from typing import NamedTuple, NoReturn
 
@@ -20,6 +21,7 @@ _TYPESET = str.maketrans(
 )
 _TOKEN = re.compile(r"\s*([0-9][\w.]*|\w+|[<>=!]=|=[<>]|<>|&&|\|\||\*\*|//|\S|\Z)")
 _NUMBER = re.compile(r"([0-9]+)d?")  # 2D is two dice
+PLAIN_DICE = re.compile(r"([0-9]*)d([0-9]+)")
 _COMPARISONS = ("<", "<=", "==", "!=", ">=", ">")
 _KEYWORDS = ("and", "or", "not")
 _NO_BRANCHES = "there is no `if`; multiply by the condition, as in 2 * wounded"
@@ -41,7 +43,8 @@ _INSTEAD = {
     "else": _NO_BRANCHES,
     "true": "a formula has numbers only, so write 1 for true",
     "false": "a formula has numbers only, so write 0 for false",
-    ",": "a comma belongs only in min(a, b) and max(a, b); join conditions with `and`",
+    ",": "a comma belongs only in brackets, as in min(a, b); join conditions with `and`",
+    "$": "a blank such as $wounds needs a value under `with`",
 }
 _FOR_OPERATORS = {
     **dict.fromkeys(("x", "times", "per"), "write * to multiply"),
@@ -55,17 +58,31 @@ _UNCLOSED = "a ) is missing. Inside { } or [ ], put a formula that has a comma i
 
 
 @lru_cache(maxsize=4096)
-def parse_formula(text: str) -> Formula:
-    """The tree of a formula. Parts that have no names are worked out, so `2 * 3` gives 6."""
+def parse_formula(text: str, oracle: bool = False) -> Formula:
+    """The tree of a formula. Parts that have no names are worked out, so `2 * 3` gives 6.
+
+    An `oracle` formula may have plain dice and `count`, and may divide by a name.
+    """
     if len(text) > limits.FORMULA_LENGTH:
         raise ValueError(f"a formula is over the limit of {limits.FORMULA_LENGTH} characters")
-    return _Parser(unicodedata.normalize("NFKC", text).translate(_TYPESET).strip()).whole()
+    return _Parser(unicodedata.normalize("NFKC", text).translate(_TYPESET).strip(), oracle).whole()
+
+
+def applied(operator: str, operands: Sequence[Formula], text: str) -> Formula:
+    """An operation of the formula with this text, worked out if its operands are numbers."""
+    if not all(isinstance(operand, int) for operand in operands):
+        return Operation(operator, tuple(operands))
+    value = int(WHOLE_NUMBERS[operator](*operands))
+    if abs(value) > _LARGEST:
+        raise ValueError(f"a part of {quoted(text)} is over the limit of {_LARGEST:,}")
+    return value
 
 
 def name_text(name: Name) -> str:
     """A name as it is written in a formula."""
     text = f"{name.subject}.{name.word}" if name.subject else name.word
-    return f"{text}({name.argument})" if name.argument else text
+    rest = "" if name.inner is None else ", ..."
+    return f"{text}({name.argument}{rest})" if name.argument else text
 
 
 class _Token(NamedTuple):
@@ -75,8 +92,8 @@ class _Token(NamedTuple):
 
 
 class _Parser:
-    def __init__(self, text: str) -> None:
-        self.text, self.depth = text, 0
+    def __init__(self, text: str, oracle: bool) -> None:
+        self.text, self.oracle, self.depth = text, oracle, 0
         self.token = self._token_at(0)
 
     def whole(self) -> Formula:
@@ -142,12 +159,16 @@ class _Parser:
         self._close()
         return reduce(lambda a, b: self._apply(function, a, b), operands)
 
-    def _number(self) -> int:
+    def _number(self) -> Formula:
+        if self.oracle and PLAIN_DICE.fullmatch(dice := self.token.text.lower()):
+            self._advance()
+            return Name(dice)
         found = _NUMBER.fullmatch(self.token.text.lower().replace("_", ""))
         if not found:
             rolls = re.fullmatch(r"[0-9]+[dk][0-9]+", self.token.text.lower())
             if rolls:
-                self._refuse("a formula rolls no dice")
+                plain = "a formula's dice are plain ones, such as 2d6"
+                self._refuse(plain if self.oracle else "a formula rolls no dice")
             self._refuse(_NO_FRACTIONS if "." in self.token.text else "expected a whole number")
         if int(found[1]) > _LARGEST:
             self._refuse(f"this is over the limit of {_LARGEST:,}")
@@ -160,7 +181,22 @@ class _Parser:
             name = Name(self._word(), subject=name.word)
         if self.token.text == ".":
             self._refuse("a name has one dot at most")
-        return name._replace(argument=self._argument()) if self.token.text == "(" else name
+        if self.token.text != "(":
+            return name
+        if self.oracle and name.word.lower() == "count":
+            return self._count(name)
+        return name._replace(argument=self._argument())
+
+    def _count(self, name: Name) -> Name:
+        """The brackets of `count(WHO)` or `count(WHO, CONDITION)`."""
+        self._advance()
+        name = name._replace(argument=self._word())
+        if self._take(","):
+            name = name._replace(inner=self._nested(self._any_of))
+        elif self.token.text not in (")", ""):
+            self._refuse("write count(WHO, CONDITION), as in count(allies, it.wounded)")
+        self._close()
+        return name
 
     def _word(self) -> str:
         """As elsewhere, a name may have spaces for its underscores."""
@@ -193,19 +229,15 @@ class _Parser:
         left = operand()
         while operator := self._take(*operators):
             start, right = self.token, operand()
-            if operator in ("/", "%") and not (isinstance(right, int) and right > 0):
+            may_divide = right > 0 if isinstance(right, int) else self.oracle
+            if operator in ("/", "%") and not may_divide:
                 self.token = start
                 self._refuse(f"what follows {operator} must be a fixed number above 0")
             left = self._apply(operator, left, right)
         return left
 
     def _apply(self, operator: str, *operands: Formula) -> Formula:
-        if not all(isinstance(operand, int) for operand in operands):
-            return Operation(operator, operands)
-        value = int(WHOLE_NUMBERS[operator](*operands))
-        if abs(value) > _LARGEST:
-            raise ValueError(f"a part of {quoted(self.text)} is over the limit of {_LARGEST:,}")
-        return value
+        return applied(operator, operands, self.text)
 
     def _nested(self, parse: Callable[[], Formula]) -> Formula:
         self.depth += 1

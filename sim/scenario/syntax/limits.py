@@ -1,4 +1,4 @@
-"""The largest things accepted. docs/scenarios.md lists them for users."""
+"""The limits on input. docs/scenarios.md lists them for users."""
 
 from sim.engine.oracle import plan
 
@@ -9,21 +9,28 @@ VALUES = 200_000  # in one file, with aliases expanded
 INCLUDES = 200
 NAME_LENGTH = 200
 
-COMBATANTS = 200  # on one side
-DICE = 200  # of one combatant
+COMBATANTS = plan.MOST_ON_A_SIDE  # on one side
+DICE = plan.MOST_RATING  # of one combatant
 HITS = 65_000  # that one side could roll in a turn: the engine's widest lanes hold 16 bits
 GROUPS = 50  # of specialty effects, on one combatant
 SYMBOLS = 10  # on one face
 TURNS = 10_000
 USES = 10_000
-STEPS = 100
+STEPS = 1_000  # of an adventure, nested ones included
+STEP_DEPTH = 5  # levels of steps inside a step
+FOLLOWERS = 200  # powers in the rows and `then` of one power
+SUMMONS = 200  # that one combatant's powers name, with those that the summoned name in turn
+SUMMON_DEPTH = 10
+DEFINITIONS = 500
 STATUSES = 500
 COUNTER = plan.MOST_COUNT  # the value of an Oracle counter
 TRIES = 10  # at a task step
-REPEATS = 20  # of a power
+REPEATS = 20  # of a power or a step
 SETUP = plan.MOST_STEPS  # steps of arithmetic that one question may be traced into
 
 FORMULA_LENGTH = 500
+FORMULA_TERMS = 2_000  # with its definitions written out
+PLAIN_DICE, PLAIN_SIDES = 20, 100  # in one term of a formula
 FORMULA_DEPTH = 20  # levels of brackets
 
 POOL_DICE = 1_000

@@ -30,7 +30,6 @@ from sim.studies.balance.search import MOST_SETTINGS, Answer, Search
 from sim.studies.check import validate_sections
 from sim.studies.findings import axis_name
 from sim.studies.gate import GivenGoals, goals_record, read_given_goals
-from sim.studies.order import order_findings
 from sim.wording import counted, listing, percent, points
 
 _NO_SWEEP = "there is nothing that may change: give --sweep PATH=VALUES"
@@ -68,9 +67,6 @@ def balance(
         tables = {"summary": _summary(search, answers, options), **_before_and_after(search, best)}
         findings = list(balance_findings(search, answers, tables, options.exact))
         findings += file_findings(settings, best, given)
-        findings += order_findings(
-            p for d in demands for v in d.topic.variants.each for p in v.plans
-        )
         details = {
             "met": best.verdict == PASS,
             "changes": settings.to_set(best.setting),

@@ -15,7 +15,7 @@ from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
 from sim.scenario.planning.builds import Lineup, lineups_of
-from sim.scenario.planning.lint import ELSEWHERE
+from sim.scenario.planning.idle import ELSEWHERE
 from sim.scenario.planning.variants import builds_of
 from sim.store.result import Result
 from sim.studies.compare.hero_builds import (
@@ -27,7 +27,6 @@ from sim.studies.compare.hero_builds import (
     play_round_robin,
 )
 from sim.studies.compare.persona_builds import compare_personae
-from sim.studies.order import order_findings
 from sim.studies.standings import NOT_EXERCISED, lopsided_warnings, read_margin, tier_text
 from sim.wording import counted, listing, percent, points
 
@@ -85,7 +84,7 @@ def _compare(
         loops = [" beats ".join([*cycle, cycle[0]]) for cycle in details["cycles"]]
         findings += [f"Rock-paper-scissors: {loop}." for loop in loops]
         findings += [] if loops else ["There is no rock-paper-scissors cycle."]
-    findings += order_findings(p for h in heroes for v in h.standings.builds.each for p in v.plans)
+
     return StudyOutput(_joined(heroes, driver), findings, list(dict.fromkeys(warnings)), details)
 
 

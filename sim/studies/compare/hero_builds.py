@@ -21,7 +21,7 @@ from sim.execution.pairing import all_as_played, score
 from sim.execution.progress import tracked
 from sim.execution.sampler import Sampler, unfinished_warnings
 from sim.scenario.planning.builds import Build, Lineup
-from sim.scenario.planning.lint import ELSEWHERE
+from sim.scenario.planning.idle import ELSEWHERE
 from sim.scenario.planning.variants import Variant, builds_of, hero_variant
 from sim.scenario.syntax import limits
 from sim.studies.standings import NOT_EXERCISED, Standings

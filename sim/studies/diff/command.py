@@ -31,7 +31,6 @@ from sim.studies.diff.matchups import NO_MATCHUPS, NO_MOVES, Verdict, join_cells
 from sim.studies.diff.revision import file_versions, open_revision
 from sim.studies.diff.saved import compare_summaries, join_rows, nothing_to_compare
 from sim.studies.diff.versions import Versions, first_cause, play_added
-from sim.studies.order import order_findings
 from sim.studies.pool_findings import sides_findings
 from sim.studies.several import (
     PathLike,
@@ -119,7 +118,7 @@ def _diff_scenarios(
     def work(driver: Driver) -> StudyOutput:
         verdict = versions.play(driver, limit)
         findings = sentences.of_one_scenario(verdict, after.kind, limit)
-        findings += sides_findings([*before.plans, *after.plans]) + order_findings(after.plans)
+        findings += sides_findings([*before.plans, *after.plans])
         return _output(verdict, findings, limit)
 
     settings = _recorded(limit, old={"title": before.cells.stem, "input": before.cells.input})

@@ -16,7 +16,6 @@ from sim.scenario.planning.variants import group_text
 from sim.scenario.schema.studies import Ratings
 from sim.scenario.syntax.scalars import Span
 from sim.store.result import Result
-from sim.studies.order import order_findings
 from sim.studies.ratings.costs import fit_rule, judged_costs, play_mixed_groups
 from sim.studies.ratings.counts import CountFinder, ease
 from sim.wording import counted, listing, percent
@@ -49,9 +48,7 @@ def ratings(options: Options, scenario: Source, *, set: Assignments = None) -> R
     def work(driver: Driver) -> StudyOutput:
         finder, goals = CountFinder(encounters, driver), encounters.asked.goals
         tables = _rated(driver, encounters, finder.table())
-        groups = tables["mixed"].head(1).select("size", "members").rows()
         findings = list(filter(None, _findings(tables, encounters.asked)))
-        findings += order_findings(encounters.plan(size, members) for size, members in groups)
         grades = {grade: _bounds(goal) for grade, goal in goals.items()}
         details = {"goal": grades.get("fair", {}).get("win"), "grades": grades}
         return StudyOutput(tables, findings, notes + finder.board.warnings(), details)

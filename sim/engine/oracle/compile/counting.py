@@ -1,73 +1,165 @@
-"""What each combatant and each group did, read from the record of a turn or of an event."""
+"""The totals that programs add up over all their trials, read from the events.
 
-from collections.abc import Iterator
+Each combatant and each step has a few. `--detail` adds what each combatant and each group did. The
+measure of a total has one line in a tally, whose weight is the sum over all the trials.
+"""
+
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sim.engine.ir.tracer import Value, minus
-from sim.engine.oracle.detail import HERO_DICE, USES
-from sim.engine.oracle.rules.adventure import Event, StepEnded
-from sim.engine.oracle.rules.groups import Group
-from sim.engine.oracle.rules.landing import Landed, Landing, dice_restored
+from sim.engine import measures
+from sim.engine.ir.tracer import Value, minus, no
+from sim.engine.oracle.cast import Seat
+from sim.engine.oracle.mentions import counters_in
+from sim.engine.oracle.plan import Adventure, Path, statuses_in, walk
+from sim.engine.oracle.rules import events
+from sim.engine.oracle.rules.events import Event
+from sim.engine.oracle.rules.landing import dice_restored, ever_fell
 from sim.engine.oracle.rules.powers import deeds
 from sim.engine.oracle.rules.rolling import Reading
-from sim.engine.oracle.rules.state import Key, dice_left
-from sim.engine.oracle.rules.tasks import Attempt
-from sim.engine.oracle.rules.turn import Turn
+from sim.engine.oracle.rules.state import Fighter, Group, Key, dice_left
+
+OF_A_COMBATANT = ("hits", "blocked", "wounds_taken", "healed", "turns_out")
+USES, HERO_DICE, TOPPED = "uses", "hero_dice", "topped"
 
 
 class Counted(NamedTuple):
-    """A `detail.Count` whose combatant is named by its key in one fight."""
+    """A total, whose combatant is named by its key in the fight at hand."""
 
     what: str
-    who: Key | None
-    part: str | int = ""
+    who: Key | None = None
+    part: str | Path = ""  # a source, a counter, or the path of a step
 
 
-def acts(happening: Turn | Event) -> Iterator[tuple[Group, Value]]:
+def acts(event: Event) -> Iterator[tuple[Group, Value]]:
     """Each group that may have acted, with whether it did."""
-    if isinstance(happening, Attempt):
-        yield from _acts_in_a_roll(happening.reading, happening.tries)
-    for landing in _landings(happening):
-        yield from ((firing.group, firing.fires) for firing in landing.firings)
-    if isinstance(happening, Turn):
-        for reading in happening.readings.values():
-            yield from _acts_in_a_roll(reading, 1)
+    match event:
+        case events.Read() | events.Tried():
+            yield from _acts_in_a_roll(event.reading)
+        case events.Fired(firing):
+            yield firing.group, firing.fires
+        case events.Warded():
+            yield event.group, event.acts
 
 
-def counts(happening: Turn | Event) -> Iterator[tuple[Counted, Value]]:
-    """All that `--detail` adds up. A count may come several times."""
+def _acts_in_a_roll(reading: Reading) -> Iterator[tuple[Group, Value]]:
+    for (group, active, _), wilds in zip(reading.roller.own, reading.wilds_taken, strict=True):
+        if group.effect.power is None:
+            yield (
+                group,
+                wilds > 0 if group.effect.only_takes_wilds else active & reading.roller.rolls,
+            )
+
+
+def figures(event: Event, plan: Adventure, repeats: bool) -> Iterator[tuple[Counted, Value]]:
+    """The totals of every run. `repeats` says whether the step at hand can be played again."""
+    match event:
+        case events.FightEnded(_, played, _, state):
+            for who in [*state.heroes[len(plan.heroes) :], *state.foes]:
+                took_part = played & no(who.away)
+                yield from _of_a_seat(who, took_part)
+                if repeats:
+                    yield Counted("times", who.key), took_part
+        case events.StepLeft((), _, _, state):
+            for hero in state.heroes:
+                yield from _of_a_seat(hero, 1)
+            yield from ((Counted(TOPPED, None, name), flag) for name, flag in state.topped.items())
+        case events.StepLeft(path, entered, met, state):
+            yield from ((Counted("present", key, path), flag) for key, flag in met.items())
+            if plan.in_steps:
+                yield Counted("entered", None, path), entered
+                yield Counted("passed", None, path), state.goes_on
+            if plan.detail:
+                yield Counted(HERO_DICE, None, path), dice_left(state.heroes)
+        case events.StepPlayed(path, _, played, won, hero_fell, _) if plan.in_steps:
+            for what, flag in (("played", played), ("won", won), ("hero_fell", hero_fell)):
+                yield Counted(what, None, path), flag
+
+
+def _of_a_seat(who: Fighter, took_part: Value) -> Iterator[tuple[Counted, Value]]:
+    yield Counted("falls", who.key), ever_fell(who) & took_part
+    yield Counted("dice_left", who.key), who.dice * took_part
+
+
+def details(happened: Sequence[Event]) -> Iterator[tuple[Counted, Value]]:
+    """What `--detail` adds up in a turn, or in one event outside turns. Each source counts once."""
     used: dict[Counted, Value] = {}
-    for group, acted in acts(happening):
+    for group, acted in (pair for event in happened for pair in acts(event)):
         source = Counted(USES, group.owner, group.effect.source)
         used[source] = used.get(source, 0) | acted
     yield from used.items()
-    for landing in _landings(happening):
-        yield from _of_a_landing(landing)
-    if isinstance(happening, StepEnded):
-        yield Counted(HERO_DICE, None, happening.number), dice_left(happening.state.heroes)
-    if isinstance(happening, Turn):
-        for key, reading in happening.readings.items():
-            harm = happening.exchange.harms[key]
-            yield Counted("hits", key), reading.thrown + reading.unblockable
-            yield Counted("blocked", key), minus(harm.hits, harm.unblocked)
+    for event in happened:
+        yield from _details_of(event)
 
 
-def _landings(happening: Turn | Event) -> list[Landing]:
-    if isinstance(happening, Turn):
-        return [happening.opening.landing, happening.blows, happening.closing]
-    return [happening.landing] if isinstance(happening, Landed) else []
+def _details_of(event: Event) -> Iterator[tuple[Counted, Value]]:
+    match event:
+        case events.Aimed(state, _, can_act):
+            for who in state.everyone:
+                yield Counted("turns_out", who.key), no(can_act[who.key] + who.away + who.fled)
+        case events.Read(reading):
+            yield Counted("hits", reading.roller.fighter.key), reading.thrown + reading.unblockable
+        case events.Fired(firing):
+            for found in deeds([firing], "hit").values():
+                yield from ((Counted("hits", firing.group.owner), hits) for _, hits in found)
+        case events.Wounded(harms):
+            for key, harm in harms.items():
+                yield Counted("blocked", key), minus(harm.hits, harm.unblocked)
+                yield Counted("wounds_taken", key), harm.taken
+        case events.Recovered():
+            yield from ((Counted("healed", healer), dice) for healer, dice in dice_restored(event))
 
 
-def _acts_in_a_roll(reading: Reading, rolls: Value) -> Iterator[tuple[Group, Value]]:
-    for (group, active, _), wilds in zip(reading.roller.own, reading.wilds_taken, strict=True):
-        if group.effect.power is None:
-            yield group, wilds > 0 if group.effect.only_takes_wilds else active & rolls
+class Count(NamedTuple):
+    """One of the totals of `--detail`."""
+
+    what: str  # one of OF_A_COMBATANT, USES or HERO_DICE
+    seat: int | None = None  # None for the party
+    part: str | Path = ""  # the source that is used, or the step that the dice are left after
 
 
-def _of_a_landing(landing: Landing) -> Iterator[tuple[Counted, Value]]:
-    for found in deeds(landing.firings, "hit").values():
-        yield from ((Counted("hits", firing.group.owner), hits) for firing, hits in found)
-    for was, now in zip(landing.before.everyone, landing.wounded.everyone, strict=True):
-        lost = minus(was.dice, now.dice) + minus(was.toughness, now.toughness) * was.stands
-        yield Counted("wounds_taken", was.key), lost
-    yield from ((Counted("healed", healer), dice) for healer, dice in dice_restored(landing))
+def details_of(plan: Adventure, seats: Sequence[Seat]) -> list[Count]:
+    """All that `--detail` could count. The measure of the nth is FIRST_DETAIL + n."""
+    counts = [Count(HERO_DICE, None, path) for path, _ in walk(plan.steps)]
+    counts += [
+        Count(USES, None, source) for source in dict.fromkeys(e.source for e in plan.effects)
+    ]
+    of_steps = [power.source for power in plan.effects[len(plan.powers) :]]
+    statuses = [status.name for status in statuses_in(plan).values() if status.effects]
+    for number, seat in enumerate(seats):
+        counts += [Count(what, number) for what in OF_A_COMBATANT]
+        sources = [effect.source for effect in seat.who.effects] + statuses
+        sources += of_steps if seat.path is None else []
+        counts += [Count(USES, number, source) for source in dict.fromkeys(sources)]
+    return counts
+
+
+def counter_names(plan: Adventure) -> list[str]:
+    """Those that could reach the limit. `measures.topped` goes by a name's place in this list."""
+    return sorted(counters_in([plan]))
+
+
+class Ledger:
+    """The measure of each total of one plan."""
+
+    def __init__(self, plan: Adventure, seats: Sequence[Seat]) -> None:
+        self._plan = plan
+        self._seats = {(s.path, s.side, s.position): number for number, s in enumerate(seats)}
+        self.steps = {path: number for number, (path, _) in enumerate(walk(plan.steps))}
+        wanted = details_of(plan, seats) if plan.detail else []
+        self._details = {count: code for code, count in enumerate(wanted, measures.FIRST_DETAIL)}
+
+    def measure(self, counted: Counted, fight: Path | None) -> int:
+        what, who, part = counted
+        seat = None
+        if who:
+            path = part if what == "present" else fight
+            seat = self._seats.get((None, *who), self._seats.get((path, *who)))  # type: ignore[arg-type]
+        if what in measures.OF_A_SEAT:
+            assert seat is not None
+            return measures.of_seat(seat, what)
+        if what in measures.OF_A_STEP:
+            return measures.of_step(self.steps[part], what)  # type: ignore[index]
+        if what == TOPPED:
+            return measures.topped(counter_names(self._plan).index(str(part)))
+        return self._details[Count(what, seat, part)]

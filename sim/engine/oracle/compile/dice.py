@@ -1,26 +1,24 @@
 """Dice that roll nothing yet: they record on a tape what an interpreter is to roll."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from hashlib import blake2b
 
-from sim.engine.backends import dice_ops
 from sim.engine.ir import ops
 from sim.engine.ir.tracer import Tape, Value, highest, minus, never, operand
-from sim.engine.oracle.rules.dice import MOMENTS, Dice, Stream
+from sim.engine.oracle.rules.dice import Dice, Stream
 from sim.engine.oracle.rules.state import Fighter, State
 
-# More than there can be of each, yet few enough that an occasion fits 32 bits.
-_STEPS, _REPEATS = 100, 20
-_OWN_GROUPS = 64
 
-
+@lru_cache(maxsize=1 << 14)
 def stream_number(stream: Stream) -> int:
-    """The stream's part of a die's address."""
-    moment, step, attempt, power, repeat = stream.occasion
-    # Only a task step has attempts, and its powers are few, so these two share a digit.
-    if attempt:
-        power += attempt * _OWN_GROUPS
-    occasion = ((power * _REPEATS + repeat) * _STEPS + step) * len(MOMENTS) + MOMENTS.index(moment)
-    return dice_ops.stream(stream.purpose, *stream.who, occasion)
+    """The stream's part of a die's address: a hash of what the dice are for, and who throws them.
+
+    With 52 bits, two of even 10,000 streams in one turn are the same once in 90 million plans.
+    """
+    (side, position), *what_for = stream
+    digest = blake2b(repr(what_for).encode(), digest_size=8).digest()
+    return int.from_bytes(digest) >> 12 << 11 | position << 1 | side
 
 
 class SampledDice(Dice):
@@ -39,7 +37,7 @@ class SampledDice(Dice):
         before = self._count(first, number, runs)
         return list(map(minus, self._count(last, number, runs), before))
 
-    def _pick(self, stream: Stream, among: Value) -> Value:
+    def pick_once(self, stream: Stream, among: Value) -> Value:
         step = (ops.PICK, operand(among), stream_number(stream))
         return self.tape.record(step, 0, max(highest(among) - 1, 0))
 

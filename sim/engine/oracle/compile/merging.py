@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from sim.engine.oracle.compile.shape import FEW, shape_keys, shape_of_effect
+from sim.engine.oracle.compile.shape import FEW, rounded_up_amounts, shape_keys
 from sim.engine.oracle.plan import Adventure, CombatantPlan, Effect, Fight, Step
 from sim.engine.runtime.columns import Columns
 
@@ -56,7 +56,7 @@ def _unions(combatants: Iterable[CombatantPlan]) -> dict[str, list[Effect]]:
     """By name, the shapes of all the effects of each combatant that is worth merging."""
     versions: dict[str, dict[Effects, None]] = defaultdict(dict)
     for who in dict.fromkeys(combatants):
-        versions[who.name][tuple(map(shape_of_effect, who.effects))] = None
+        versions[who.name][tuple(map(rounded_up_amounts, who.effects))] = None
     unions = {}
     for name, lists in versions.items():
         specialties = {tuple(effect.source for effect in effects) for effects in lists}
@@ -66,9 +66,13 @@ def _unions(combatants: Iterable[CombatantPlan]) -> dict[str, list[Effect]]:
 
 
 def _can_merge(effect: Effect) -> bool:
-    """A power's dice go by its place in the list, and an early effect can change aiming's."""
+    """Whether merging this effect leaves the dice unchanged, and the bounds of a roll small.
+
+    Powers and wards are left alone, and an early effect changes which targets are picked.
+    """
     small = isinstance(effect.bonus_dice, int) and effect.bonus_dice <= _MOST_BONUS
-    return small and effect.power is None and not effect.is_early and effect.to == "self"
+    is_passive = not (effect.power or effect.ward or effect.explode or effect.is_early)
+    return small and is_passive and effect.to == "self"
 
 
 def _union(lists: Iterable[Effects]) -> list[Effect]:
@@ -86,6 +90,6 @@ def _union(lists: Iterable[Effects]) -> list[Effect]:
 def _marked(own: Effects, union: list[Effect]) -> Effects:
     marked, place = [effect._replace(held=0) for effect in union], 0
     for effect in own:
-        place = union.index(shape_of_effect(effect), place) + 1
+        place = union.index(rounded_up_amounts(effect), place) + 1
         marked[place - 1] = effect._replace(held=1)
     return tuple(marked)

@@ -5,43 +5,43 @@ once, and one for a turn, which runs until the fight stops. A closing program me
 """
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sim.engine import measures
-from sim.engine.ir.assembler import GOING, Program, assemble
-from sim.engine.ir.signed import WIDEST
-from sim.engine.ir.tracer import Tape, TapeFullError, Value, bounds, highest, never, same
-from sim.engine.measures import Measure
-from sim.engine.oracle import detail
-from sim.engine.oracle.compile import counting, layout, numbers
-from sim.engine.oracle.compile.counting import Counted
-from sim.engine.oracle.compile.dice import ExactDice, SampledDice
-from sim.engine.oracle.compile.layout import Bounds, Field
+from sim.engine.ir.assembler import GOING, Program
+from sim.engine.ir.tracer import WIDEST, TapeFullError, Value, bounds, never
+from sim.engine.oracle.cast import Cast
+from sim.engine.oracle.compile import counting, layout, numbers, turns
+from sim.engine.oracle.compile.counting import Ledger
+from sim.engine.oracle.compile.layout import Field
+from sim.engine.oracle.compile.recording import EXACT, FACTS, SAMPLED, Recorder, Recording, room_for
+from sim.engine.oracle.compile.turns import TurnProgram, TurnShape, turn_program
 from sim.engine.oracle.plan import (
-    HEROES,
     MOST_STEPS,
     Adventure,
     CombatantPlan,
+    Effect,
     Fight,
     LimitError,
-    Rulings,
-    Status,
+    Path,
+    Step,
     Task,
+    walk,
 )
-from sim.engine.oracle.rules import adventure
-from sim.engine.oracle.rules.adventure import Entrant, Event, Expedition
+from sim.engine.oracle.rules import adventure, events
 from sim.engine.oracle.rules.dice import Dice
-from sim.engine.oracle.rules.state import Game, Key, State
-from sim.engine.oracle.rules.tasks import lone_attempt
-from sim.engine.oracle.rules.turn import Turn, ending, goes_on
+from sim.engine.oracle.rules.events import Event
+from sim.engine.oracle.rules.stage import as_fight
+from sim.engine.oracle.rules.state import Entrant, Game, State
+from sim.engine.oracle.rules.turn import ending
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.halt import TooLargeError
 
-_MOST_EXACT_STEPS = 150_000  # Longer programs would take the solver's whole budget.
 _tracing = threading.RLock()  # Threads that want one shape wait for it, and don't trace it again.
 
 
@@ -51,10 +51,12 @@ class Segment(NamedTuple):
 
 
 class FightPrograms(NamedTuple):
+    number: int  # how many fights come before it, played or not
+    path: Path
     before: Segment
-    turn: Segment
-    fields: list[Field]  # what the table's rows hold in this fight, from the one after GOING
-    counted: Array  # a line (row, measure) for each foe
+    turn: Segment | None  # None if it never has a foe
+    rows: int  # of the table, that it uses
+    lengths: int | None  # the measure of its turns, if it is a step of an adventure
 
 
 class Programs(NamedTuple):
@@ -62,9 +64,8 @@ class Programs(NamedTuple):
     closing: Segment
     counted: Array  # a line (row, measure) for each result of the closing program
     rows: int  # of the table
-    dtype: Any  # the narrowest type in which nothing wraps
-    lone_fight: bool  # whether every trial plays one fight and no other
-    acting: frozenset[tuple[int | None, str, int]]  # each (combatant, source, slot) that might act
+    dtype: Any  # the narrowest type in which no field wraps
+    cast: Cast
 
 
 def programs_for(shape: Adventure | Task, exact: bool) -> Programs:
@@ -76,191 +77,218 @@ def programs_for(shape: Adventure | Task, exact: bool) -> Programs:
 def forget_programs() -> None:
     """For benchmarks, which would be flattered by what an earlier round has traced."""
     _programs.cache_clear()
-    _turn_program.cache_clear()
+    turn_program.cache_clear()
 
 
 @lru_cache(maxsize=1024)
 def _programs(shape: Adventure | Task, exact: bool) -> Programs:
-    trace = _Trace(shape, exact)
+    if not exact:
+        return trace(shape, SAMPLED).programs()
+    musters = Game.of(shape).mentions.musters
+    return trace(shape, EXACT, _programs(shape, False).cast if musters else Cast()).programs()
+
+
+def trace(plan: Adventure | Task, purpose: str, cast: Cast | None = None) -> "Trace":
+    """Trace a whole plan. Without a cast, do so until its fights have room for all who may come."""
+    cast = cast or Cast(grows=True)
     try:
-        return trace.finish(_task(shape, trace) if isinstance(shape, Task) else _end(shape, trace))
+        while True:
+            cast.has_grown = False
+            traced = Trace(plan, purpose, cast)
+            if not cast.has_grown:
+                cast.grows = False
+                return traced
     except TapeFullError:
-        if exact:
+        if purpose == EXACT:
             raise TooLargeError from None
         cause = f"setting this up takes over the limit of {MOST_STEPS:,} steps of arithmetic"
         raise LimitError(f"{cause}; try fewer combatants, powers or unlike fights", None) from None
     except OverflowError:
-        raise LimitError(f"some sum in a turn could pass the limit of {WIDEST:,}", None) from None
+        raise _too_wide() from None
 
 
-def _room(exact: bool) -> int:
-    return _MOST_EXACT_STEPS if exact else MOST_STEPS
+def _too_wide() -> LimitError:
+    return LimitError(f"some sum in a turn could pass the limit of {WIDEST:,}", None)
 
 
-def _task(task: Task, trace: "_Trace") -> dict[int, Value]:
-    who = adventure.enter(trace.entrants([task.who], HEROES)[0], HEROES, 0)
-    made = lone_attempt(task, who, trace.dice)
-    return {Measure.SUCCESSES: made.successes, Measure.SUCCESS: made.succeeds}
+def outside_turns(plan: Adventure | Task) -> list[Any]:
+    """The parts of a plan whose amounts only the programs that run once take as input."""
+    return [plan.powers, *dict(walk(plan.steps)).values()] if isinstance(plan, Adventure) else [()]
 
 
-def _end(plan: Adventure, trace: "_Trace") -> dict[int, Value]:
-    state = Expedition(plan, trace).play()
-    results = {int(measure): value for measure, value in adventure.measures(state).items()}
-    for hero in state.heroes:
-        results[measures.dice_left(hero.position)] = hero.dice
-        if not never(hero.fell):
-            results[measures.revived(hero.position)] = hero.fell & hero.stands
-    return results
+class _TracedFight(NamedTuple):
+    number: int
+    path: Path
+    before: Recording
+    turn: Recording | None
+    rows: int
 
 
-class _Recorder:
-    """A tape, its dice, and what has happened on it."""
+class Trace:
+    """The `Stage` on which a plan leaves its programs. Making one traces the plan."""
 
-    def __init__(self, exact: bool, counts: bool, room: int) -> None:
-        self.tape, self._counts = Tape(room), counts
-        self.dice = ExactDice(self.tape) if exact else SampledDice(self.tape)
-        self.totals: list[tuple[Counted, Value]] = []
-        self.acting: set[tuple[Key | None, str, int]] = set()
-
-    def note(self, happening: Turn | Event) -> None:
-        groups = (group for group, did in counting.acts(happening) if not never(did))
-        self.acting |= {(group.owner, group.effect.source, group.slot) for group in groups}
-        if self._counts:
-            self.totals += [pair for pair in counting.counts(happening) if not never(pair[1])]
-
-    def assemble(self, results: Mapping[int, Value]) -> "_Recording":
-        program = assemble(self.tape, results, [value for _, value in self.totals])
-        totals = [counted for counted, _ in self.totals]
-        return _Recording(program, totals, frozenset(self.acting), len(self.tape.steps))
-
-
-class _Recording(NamedTuple):
-    program: Program
-    totals: list[Counted]
-    acting: frozenset[tuple[Key | None, str, int]]
-    steps: int  # that were traced
-
-
-class _TurnShape(NamedTuple):
-    """All that the program of a turn depends on. Equal fights share one, in any plan."""
-
-    rulings: Rulings
-    statuses: tuple[Status, ...]
-    heroes: tuple[CombatantPlan, ...]
-    fight: Fight
-    fields: tuple[tuple[Field, Bounds], ...]
-    exact: bool
-    counts: bool
-
-
-def _nameless(side: Sequence[CombatantPlan]) -> tuple[CombatantPlan, ...]:
-    return tuple([who._replace(name="") for who in side])
-
-
-def _rows(fields: Mapping[Field, Bounds]) -> dict[Field, int]:
-    changing = (field for field, (low, high) in fields.items() if low < high)
-    return {field: row for row, field in enumerate(changing, GOING + 1)}
-
-
-@lru_cache(maxsize=1024)
-def _turn_program(shape: _TurnShape) -> _Recording:
-    recorder, fields = _Recorder(shape.exact, shape.counts, _room(shape.exact)), dict(shape.fields)
-    rows, sides = _rows(fields), (shape.heroes, shape.fight.foes)
-    fight = numbers.traced_flee_at(recorder.tape, shape.fight)
-    for side, members in enumerate(sides):
-        if len(members) == 1:  # The fight would have stopped if this one had fallen.
-            fields[Field((side, 0), "dice")] = 1, members[0].rating
-    game = Game(shape.rulings, {status.name: status for status in shape.statuses})
-    clock = numbers.traced_clock(recorder.tape, fight, shape.rulings.max_turns)
-    turn = Turn(layout.load(recorder.tape, sides, fields, rows), clock, fight, game, recorder.dice)
-    recorder.note(turn)
-    after = layout.flatten(turn.after)
-    for field, value in after.items():
-        assert highest(value) <= fields[field][1], f"{field} has outgrown its bounds"
-    results = {row: after.get(field, 0) for field, row in rows.items()}
-    return recorder.assemble({GOING: goes_on(turn.after, fight), **results})
-
-
-class _Trace:
-    """The `Stage` on which an adventure leaves its programs."""
-
-    def __init__(self, shape: Adventure | Task, exact: bool) -> None:
-        self._exact, self._room = exact, _room(exact)
-        self._heroes = shape.heroes if isinstance(shape, Adventure) else (shape.who,)
-        wanted = detail.counts_of(shape) if isinstance(shape, Adventure) and shape.detail else []
-        self._measures = {count: detail.FIRST_DETAIL + k for k, count in enumerate(wanted)}
-        self._recorder = _Recorder(exact, bool(wanted), self._room)
-        self._fights: list[FightPrograms] = []
-        self._first_foe = len(self._heroes)  # among all the plan's combatants
+    def __init__(self, plan: Adventure | Task, purpose: str, cast: Cast) -> None:
+        self.plan, self.cast, self._purpose, self._room = plan, cast, purpose, room_for(purpose)
+        self.events: list[Event] = []
+        self.recordings: list[tuple[Recording, Path | None]] = []  # a turn's has its fight's path
+        self._game, self._fights = Game.of(plan), list[_TracedFight]()
+        self._steps = dict(walk(plan.steps)) if isinstance(plan, Adventure) else {}
+        sizes = (len(numbers.amounts_of(part)) for part in outside_turns(plan))
+        *starts, self._first_status = accumulate(sizes, initial=numbers.FIRST_AMOUNT)
+        self._starts = dict(zip([(), *self._steps], starts, strict=True))
+        self._statuses = tuple(self._game.statuses.values())
+        self._first_hero = self._first_status + len(numbers.amounts_of(self._statuses))
+        self._path: Path | None = None  # of the step at hand
         self._seen: set[int] = set()
-        self._acting: set[tuple[int | None, str, int]] = set()
-        self._all_fight = True
+        self._begin()
+        self.results = adventure.play(plan, self)
+        self._closing = self._end(dict(enumerate(self.results.values())))
 
     @property
     def dice(self) -> Dice:
         return self._recorder.dice
 
-    def entrants(self, plans: Sequence[CombatantPlan], side: int) -> list[Entrant]:
-        earlier = () if side == HEROES else self._heroes
-        return numbers.traced_entrants(self._recorder.tape, plans, earlier)
+    def entrants(
+        self, plans: Sequence[CombatantPlan], earlier: Sequence[CombatantPlan] = ()
+    ) -> list[Entrant]:
+        return self._recorder.entrants(plans, self._first_hero + len(numbers.side_numbers(earlier)))
 
-    def note(self, event: Event) -> None:
-        self._recorder.note(event)
+    def game(self) -> Game:
+        if "game" not in self._parts:
+            statuses = self._recorder.traced(self._statuses, self._first_status)
+            self._parts["game"] = self._game._replace(statuses={s.name: s for s in statuses})
+        game: Game = self._parts["game"]
+        return game
 
-    def fight(self, state: State, going: Value, fight: Fight, game: Game) -> tuple[State, Value]:
-        values = layout.flatten(state)
-        in_fight = layout.bounds_in_fight(state, values, game)
-        fields = in_fight | {f: bounds(value) for f, value in values.items() if f not in in_fight}
-        rows, counts = _rows(fields), bool(self._measures)
-        stored = {GOING: going} | {row: values.get(field, 0) for field, row in rows.items()}
-        before = self._segment(self._recorder.assemble(stored))
-        statuses, bounded = tuple(game.statuses.values()), tuple(in_fight.items())
-        heroes, step = (
-            _nameless(self._heroes),
-            Fight(_nameless(fight.foes), fight.tactics, fight.volleys),
+    def powers(self) -> Sequence[Effect]:
+        powers: Sequence[Effect] = self._traced((), getattr(self.plan, "powers", ()))
+        return powers
+
+    def step(self, path: Path) -> Step:
+        step: Step = self._traced(path, self._steps[path])
+        return step
+
+    def fight(
+        self, number: int, path: Path, state: State, going: Value, game: Game
+    ) -> tuple[State, Value]:
+        assert isinstance(self.plan, Adventure)
+        step, values = as_fight(self._steps[path]), layout.flatten(state)
+        heroes, foes = (
+            (*self.plan.heroes, *self.cast.guests(step, path)),
+            self.cast.foes(step, path),
         )
-        shape = _TurnShape(game.rulings, statuses, heroes, step, bounded, self._exact, counts)
-        turn = self._segment(_turn_program(shape))
-        counted = [
-            (rows[Field(foe.key, "dice")], measures.dice_left(self._first_foe + foe.position))
-            for foe in state.foes
-        ]
-        self._fights.append(FightPrograms(before, turn, list(rows), np.array(counted, np.int64)))
-        self._first_foe += len(state.foes)
-        self._all_fight &= same(going, 1)
-        self._recorder = _Recorder(self._exact, counts, self._room)
-        tape = self._recorder.tape
-        state = layout.load(tape, (self._heroes, fight.foes), fields, rows)
-        return state, ending(state, numbers.traced_flee_at(tape, fight, is_over=True))
+        turn = None if never(going) else self._turn(step, heroes, foes, state, values, game)
+        fields = {field: bounds(value) for field, value in values.items()}
+        for field, (low, high) in turn.changed.items() if turn else ():
+            was = bounds(layout.value_of(field, state))
+            fields[field] = min(low, was[0]), max(high, was[1])
+        rows = dict(turn.rows) if turn else {}
+        carried = (
+            field for field, (low, high) in fields.items() if low < high and field not in rows
+        )
+        rows |= {field: row for row, field in enumerate(list(carried), GOING + 1 + len(rows))}
+        stored = {row: layout.value_of(field, state) for field, row in rows.items()}
+        before, recording = self._end({GOING: going, **stored}), turn.recording if turn else None
+        self._fights.append(_TracedFight(number, path, before, recording, len(rows) + 1))
+        if recording:
+            self._keep(recording, path)
+        self._begin()
+        # Of the guests and the foes, only what is in the fields is read from now on.
+        listed = len(self.plan.heroes)
+        ours = [*self.entrants(self.plan.heroes), *map(Entrant.of, heroes[listed:])]
+        state = layout.load(self._recorder.tape, (ours, list(map(Entrant.of, foes))), fields, rows)
+        if self._purpose != FACTS:
+            step = numbers.traced_flee_at(self._recorder.tape, step, numbers.LAST_FLEE_AT)
+        return state, ending(state, step)
 
-    def finish(self, results: Mapping[int, Value]) -> Programs:
-        closing = self._segment(self._recorder.assemble(dict(enumerate(results.values()))))
-        segments = [closing, *(part for f in self._fights for part in (f.before, f.turn))]
-        largest = max(segment.program.highest for segment in segments)
-        if largest > WIDEST:
-            raise OverflowError
+    def _turn(
+        self,
+        step: Fight,
+        heroes: tuple[CombatantPlan, ...],
+        foes: tuple[CombatantPlan, ...],
+        state: State,
+        values: dict[Field, Value],
+        game: Game,
+    ) -> TurnProgram:
+        assert isinstance(self.plan, Adventure)
+        heroes, foes = (tuple(map(_nameless, side)) for side in (heroes, foes))
+        ends = step.win_when, step.lose_when
+        fight = Fight(foes, step.tactics, step.volleys, (), step.under, *ends)
+        parts = (*heroes, *foes, *self._statuses, ends)
+        fields = tuple(turns.first_bounds(state, values, parts, self._purpose).items())
+        setting = game.rulings, self._statuses, game.mentions, game.here
+        return turn_program(
+            TurnShape(*setting, heroes, fight, fields, self._purpose, self.plan.detail)
+        )
+
+    def programs(self) -> Programs:
+        plan = self.plan
+        ledger = Ledger(plan, self.cast.seats(plan)) if isinstance(plan, Adventure) else None
+
+        def segment(recording: Recording, fight: Path | None = None) -> Segment:
+            assert recording.program
+            if recording.program.highest > WIDEST:
+                raise _too_wide()
+            totals = [ledger.measure(c, path or fight) for c, path in recording.totals if ledger]
+            return Segment(recording.program, np.array(totals, np.int64))
+
+        fights = []
+        for number, path, before, turn, rows in self._fights:
+            in_steps = ledger and isinstance(plan, Adventure) and plan.in_steps
+            lengths = measures.of_step(ledger.steps[path], "turns") if ledger and in_steps else None
+            turn_segment = segment(turn, path) if turn else None
+            fights.append(FightPrograms(number, path, segment(before), turn_segment, rows, lengths))
+        largest = max(r.program.highest for r, _ in self.recordings if r.program)
         return Programs(
-            fights=tuple(self._fights),
-            closing=closing,
-            counted=np.array(list(enumerate(results)), np.int64),
-            rows=max([len(results), *(len(fight.fields) + 1 for fight in self._fights)]),
+            fights=tuple(fights),
+            closing=segment(self._closing),
+            counted=np.array(list(enumerate(self.results)), np.int64),
+            rows=max([len(self.results), *(fight.rows for fight in fights)]),
             dtype=np.uint8 if largest <= np.iinfo(np.uint8).max else np.uint16,
-            lone_fight=len(self._fights) == 1 and self._all_fight,
-            acting=frozenset(self._acting),
+            cast=self.cast,
         )
 
-    def _segment(self, recording: _Recording) -> Segment:
-        """Says what a recording counts in terms of the whole plan."""
-        if id(recording.program) not in self._seen:
-            self._seen.add(id(recording.program))
+    def _traced(self, path: Path, part: Any) -> Any:
+        if path not in self._parts:
+            self._parts[path] = self._recorder.traced(part, self._starts[path])
+        return self._parts[path]
+
+    def _begin(self) -> None:
+        self._recorder = Recorder(self._purpose, self._room)
+        self._parts: dict[object, Any] = {}  # of the plan, with their amounts on this tape
+
+    def _end(self, results: dict[int, Value]) -> Recording:
+        """Finish the program that runs once, with all that has happened in it."""
+        recorder, plan = self._recorder, self.plan
+        for event in self.events:
+            if isinstance(event, events.StepBegun):
+                self._path = event.path
+            recorder.note(event, self._path)
+            if isinstance(plan, Adventure) and self._purpose != FACTS:
+                around = (self._steps[p] for p in _prefixes(self._path or ()))
+                repeats = any(step.header.repeat > 1 for step in around)
+                recorder.count(counting.figures(event, plan, repeats), self._path)
+                recorder.count(counting.details([event]) if plan.detail else (), self._path)
+        self.events.clear()
+        recording = recorder.finish(results)
+        self._keep(recording, None)
+        return recording
+
+    def _keep(self, recording: Recording, fight: Path | None) -> None:
+        self.recordings.append((recording, fight))
+        for (path, side, who), callers in recording.summons.items():
+            self.cast.make_room(path or fight or (), (side, who), sum(callers.values()))
+        if id(recording) not in self._seen:
+            self._seen.add(id(recording))
             self._room -= recording.steps
             if self._room < 0:
                 raise TapeFullError
-        self._acting |= {(self._index(key), source, slot) for key, source, slot in recording.acting}
-        counts = (
-            detail.Count(what, self._index(who), part) for what, who, part in recording.totals
-        )
-        return Segment(recording.program, np.array([self._measures[c] for c in counts], np.int64))
 
-    def _index(self, key: Key | None) -> int | None:
-        return None if key is None else key[1] + (0 if key[0] == HEROES else self._first_foe)
+
+def _prefixes(path: Path) -> list[Path]:
+    return [path[:length] for length in range(1, len(path) + 1)]
+
+
+def _nameless(who: CombatantPlan) -> CombatantPlan:
+    """A turn needs only the names of the summoned, to tell whom a power calls for."""
+    return who if who.guest == "summoned" else who._replace(name="")

@@ -1,258 +1,336 @@
-"""An adventure from step to step: all that happens outside the turns of its fights."""
+"""An adventure from step to step. In trials where a step isn't played, it changes nothing."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol, TypeAlias, assert_never
+from typing import assert_never
 
-from sim.engine.ir.tracer import Value, least, never, no, total, unless, where
+from sim.engine import measures
+from sim.engine.ir.tracer import Value, any_of, equal, least, never, no, total, unless, where
 from sim.engine.measures import Measure, Outcome
 from sim.engine.oracle.plan import (
-    FOES,
     HEROES,
+    MOST_COUNT,
+    MOST_RATING,
     Adventure,
-    CombatantPlan,
+    Block,
+    Do,
     Effect,
     Fight,
+    Path,
     Rest,
     Retreat,
+    Step,
+    Task,
     TaskStep,
-    statuses_in,
+    walk,
 )
-from sim.engine.oracle.rules.dice import Dice, Occasion, Stream
-from sim.engine.oracle.rules.groups import Group, activity, groups_of, spend
-from sim.engine.oracle.rules.landing import Heal, Landed, ever_fell, land_at_once, with_heals
-from sim.engine.oracle.rules.order import first_in_line, largest_first, shuffled
-from sim.engine.oracle.rules.powers import Caster
+from sim.engine.oracle.rules.dice import Stream
+from sim.engine.oracle.rules.events import Changed, StepBegun, StepLeft, StepPlayed, Tried
+from sim.engine.oracle.rules.fights import enter, full_uses, play_fight
+from sim.engine.oracle.rules.landing import Heal, ever_fell, recover
+from sim.engine.oracle.rules.order import first_in_line, largest_first
+from sim.engine.oracle.rules.powers import is_within
 from sim.engine.oracle.rules.rolling import pool_of
-from sim.engine.oracle.rules.scope import Scope
-from sim.engine.oracle.rules.state import Fighter, Game, State, dice_left
-from sim.engine.oracle.rules.tasks import Attempt, attempt, task_roller
+from sim.engine.oracle.rules.scope import About, Scene
+from sim.engine.oracle.rules.settling import with_rating, without_statuses
+from sim.engine.oracle.rules.stage import Party, Stage
+from sim.engine.oracle.rules.state import Fighter, Group, Key, State, dice_left
+from sim.engine.oracle.rules.tasks import roll_for_task, task_roller
+from sim.engine.oracle.vocabulary import TRIGGERS, check_played
+
+check_played(TRIGGERS, "step", ["do", "success", "failure"])
 
 
-class Entrant(NamedTuple):
-    """A combatant's plan, and those of its numbers that a trace takes as input."""
-
-    plan: CombatantPlan
-    rating: Value
-    armor: Value
-    dice: Value
-
-    @staticmethod
-    def of(plan: CombatantPlan) -> "Entrant":
-        return Entrant(plan, plan.rating, plan.armor, plan.rating - plan.wounds)
-
-
-class StepBegun(NamedTuple):
-    number: int  # from 0
-    reached: Value
-    played: Value  # reached, and not skipped
-
-
-class StepEnded(NamedTuple):
-    number: int
-    state: State
-
-
-Event: TypeAlias = StepBegun | StepEnded | Landed | Attempt
-
-
-class Stage(Protocol):
-    """Where an adventure is played: a replay, or a trace."""
-
-    @property
-    def dice(self) -> Dice:
-        """Those of all that happens until the next fight."""
-
-    def entrants(self, plans: Sequence[CombatantPlan], side: int) -> list[Entrant]: ...
-
-    def fight(self, state: State, going: Value, fight: Fight, game: Game) -> tuple[State, Value]:
-        """Where `going`, play turns until the fight stops. Returns the state, and its `ending`."""
-
-    def note(self, event: Event) -> None: ...
-
-
-def enter(entrant: Entrant, side: int, position: int) -> Fighter:
-    """A combatant as it is before anything has happened."""
-    plan, rating, armor, dice = entrant
-    uses = _full_uses(plan.effects)
-    counters, healing = dict(plan.counters), plan.healing.uses
-    fighter = Fighter(
-        plan, side, position, rating, armor, dice, healing, uses, {}, counters, position
-    )
-    return fighter if plan.arrives is None else fighter._replace(dice=0, reserve=dice)
-
-
-def measures(state: State) -> dict[Measure, Value]:
-    """What is measured at the end."""
+def play(plan: Adventure | Task, stage: Stage) -> dict[int, Value]:
+    """Play one trial, and return its measures."""
+    if isinstance(plan, Task):
+        who = enter(stage.entrants([plan.who])[0], HEROES, 0)
+        scope = Scene(State([who]), stage.game(), stage.dice, stage.events, roll_for_task).now()
+        reading = roll_for_task(scope, who, (), Stream(who.key), who.stands)
+        stage.events.append(Tried(reading, plan.successes, ()))
+        succeeds = reading.successes >= plan.successes
+        return {Measure.SUCCESSES: reading.successes, Measure.SUCCESS: succeeds}
+    state = _Expedition(plan, stage).play()
+    counts = (state.counters.get(name, 0) for name, _ in plan.counters)
     return {
         Measure.OUTCOME: state.outcome,
         Measure.UNHURT: unless(state.goes_on, state.hurt),
-        Measure.HEROES_FALLEN: total(map(ever_fell, state.heroes)),
+        Measure.HEROES_FALLEN: total(ever_fell(hero) for hero in state.heroes if hero.is_hero),
         Measure.HERO_DICE_LEFT: dice_left(state.heroes),
         Measure.FOE_DICE_LEFT: state.foe_dice_left,
         Measure.STEPS_PASSED: state.steps_passed,
+        **{measures.counter(number): count for number, count in enumerate(counts)},
     }
 
 
-class Expedition:
-    """Plays every step. In trials where one isn't reached or is skipped, it changes nothing."""
+def most_fights(steps: Sequence[Step], after: int = 0) -> int:
+    """The most fights from the start of these steps to a refresh, if `after` can follow them."""
+    for step in reversed(steps):
+        after = _most_in_repeats(step, step.header.repeat, after)
+    return after
 
+
+def _most_in_repeats(step: Step, times: int, after: int) -> int:
+    header, most = step.header, after
+    for _ in range(times):
+        once = _most_in(step, most if header.until == 0 else max(most, after))
+        most = once if header.when == 1 else max(once, most)
+    return most
+
+
+def _most_in(step: Step, after: int) -> int:
+    if isinstance(step, Retreat) or (isinstance(step, Rest) and step.refresh):
+        return 0
+    if not isinstance(step, Block):
+        return after + isinstance(step, Fight)
+    if step.key == "steps":
+        return most_fights(step.steps, after)
+    options = [most_fights([option], after) for option in step.steps]
+    return max([*options, after] if step.key == "table" else options, default=after)
+
+
+def _fights_in(step: Step) -> int:
+    """How many fights one playing of a step has, if all its steps and repeats are written out."""
+    inner = step.steps if isinstance(step, Block) else ()
+    return isinstance(step, Fight) + sum(s.header.repeat * _fights_in(s) for s in inner)
+
+
+class _Expedition(Party):
     def __init__(self, plan: Adventure, stage: Stage) -> None:
-        self.plan, self.stage, self.game = plan, stage, Game(plan.rulings, statuses_in(plan))
-        uses = _full_uses(plan.powers)
-        self.state = State(self._enter(plan.heroes, HEROES), (), dict(plan.counters), uses)
+        heroes = [enter(who, HEROES, k) for k, who in enumerate(stage.entrants(plan.heroes))]
+        state = State(heroes, counters=dict(plan.counters), uses=full_uses(stage.powers()))
+        super().__init__(plan, stage, state)
+        self._fights = 0  # so far, played or not
+        self._open: list[Path] = []  # the steps that are being played, the outermost first
+        self._left: set[Path] = set()
 
     def play(self) -> State:
-        for number, step in enumerate(self.plan.steps):
-            played = self.state.goes_on & Scope(self.state).holds(step.when)
-            self.stage.note(StepBegun(number, self.state.goes_on, played))
-            match step:
-                case Fight():
-                    self._fight(step, number, played)
-                case Rest():
-                    self._rest(step, played)
-                case TaskStep():
-                    self._task(step, number, played)
-                case Retreat():
-                    self._end(played, Outcome.RETREAT)
-                case _:
-                    assert_never(step)
-            state = self.state
-            self.state = state._replace(steps_passed=state.steps_passed + state.goes_on)
-            self.stage.note(StepEnded(number, self.state))
+        for number, step in enumerate(self.plan.steps, 1):
+            self._step(step, (number,), 1, self._fights_after(self.plan.steps, number, 0), False)
+            passed = self.state.steps_passed + self.state.goes_on
+            self.state = self.state._replace(steps_passed=passed)
+        self.stage.events.append(StepLeft((), 1, {}, self.state))
         return self.state
 
-    def _enter(self, plans: Sequence[CombatantPlan], side: int) -> list[Fighter]:
-        return [enter(who, side, k) for k, who in enumerate(self.stage.entrants(plans, side))]
+    def _fights_after(self, steps: Sequence[Step], number: int, after: int) -> int:
+        return most_fights(steps[number:], after) if self.game.mentions.fights_left else 0
+
+    def _step(
+        self, step: Step, path: Path, allowed: Value, after: int, again: bool, chosen: bool = False
+    ) -> None:
+        """Play a step as often as it repeats.
+
+        `after` is the most fights that could follow it, `again` says that a step around it repeats,
+        and `chosen` that its `when` has been asked for the first time already.
+        """
+        outside, header = (self.here, self.playing), step.header
+        self.here |= set(header.tags)
+        for time in range(header.repeat):
+            self.playing = (*outside[1], path[-1], time)
+            later = header.repeat - time - 1 if self.game.mentions.fights_left else 0
+            left = max(_most_in_repeats(step, later, after), after * (header.until != 0))
+            self.state = self.state._replace(fights_left=left)
+            reached = allowed & self.state.goes_on
+            played = reached if chosen and not time else self._when(path, reached)
+            self.stage.events.append(StepBegun(path, step, time, reached, played))
+            if never(played):
+                self._fights += _fights_in(step)
+                continue
+            self.keep(f"allowed {path}", allowed if time < header.repeat - 1 else 0)
+            played = self._once(step, path, played, left, again or header.repeat > 1)
+            if not never(allowed := self.forget(f"allowed {path}")):
+                until = self.stage.step(path).header.until
+                allowed = unless(allowed, played & self.scene("until").now().holds(until))
+        self.here, self.playing = outside
+        if not again:
+            self._leave(step, path)
+
+    def _when(self, path: Path, reached: Value) -> Value:
+        when = self.stage.step(path).header.when
+        return reached if never(reached) else reached & self.scene("when").now().holds(when)
+
+    def _once(self, step: Step, path: Path, played: Value, after: int, again: bool) -> Value:
+        """Returns `played`, which a trace has to read back after any fight."""
+        self._note_falls()
+        self._open.append(path)
+        self.keep(f"entered {path}", self.kept(f"entered {path}") | played)
+        if again:  # Otherwise having entered it says as much.
+            self.keep(f"played {path}", played)
+        won = self._body(step, path, played, after, again)
+        if self.plan.in_steps:
+            self._end(self.state.goes_on & no(dice_left(self.state.heroes)), Outcome.LOSS)
+        self._note_falls()
+        self._open.pop()
+        played = self.forget(f"played {path}") if again else self.kept(f"entered {path}")
+        won = played & self.state.goes_on if won is None else won
+        fell = played & self.forget(f"fell {path}")
+        self.stage.events.append(StepPlayed(path, step, played, won, fell, self.state))
+        return played
+
+    def _body(self, step: Step, path: Path, plays: Value, after: int, again: bool) -> Value | None:
+        """Returns whether a fight or a task was won. Any other step is won by getting through."""
+        match with_amounts := self.stage.step(path):
+            case Fight():
+                self._fights += 1
+                return play_fight(self, self._fights - 1, path, plays)
+            case TaskStep():
+                return self._task(with_amounts, plays)
+            case Rest():
+                self._rest(with_amounts, plays)
+            case Do():
+                self._follow(None, with_amounts.powers, plays)
+            case Retreat():
+                self._end(plays, Outcome.RETREAT)
+            case Block():
+                assert isinstance(step, Block)
+                self._block(step, path, plays, after, again)
+            case _:
+                assert_never(with_amounts)
+        return None
+
+    def _leave(self, step: Step, path: Path) -> None:
+        """Tell of a step that can't be played again, and of any inside it not yet told."""
+        inner = walk(step.steps, path) if isinstance(step, Block) else ()
+        for each in (each for each in (path, *dict(inner)) if each not in self._left):
+            self._left.add(each)
+            met: dict[Key, Value] = {}
+            for mark in [mark for mark in self.state.marks if mark.startswith(f"met {each} ")]:
+                side, position = map(int, mark.split()[-2:])
+                met[side, position] = self.forget(mark)
+            self.stage.events.append(
+                StepLeft(each, self.forget(f"entered {each}"), met, self.state)
+            )
+
+    def _note_falls(self) -> None:
+        """Mark the steps that are being played, if a hero has fallen since this was last asked."""
+        if not self.plan.in_steps:
+            return
+        state = self.state
+        fell = any_of([state.raised, *(unless(hero.stood, hero.stands) for hero in state.heroes)])
+        heroes = [
+            hero._replace(stood=hero.stands) if hero.is_hero else hero for hero in state.heroes
+        ]
+        self.state = state._replace(heroes=heroes, raised=0)
+        for path in self._open:
+            self.keep(f"fell {path}", self.kept(f"fell {path}") | fell)
 
     def _end(self, ends: Value, outcome: Value) -> None:
         self.state = self.state._replace(outcome=where(ends, outcome, self.state.outcome))
 
-    def _lose_if_all_fell(self) -> None:
-        self._end(self.state.goes_on & no(dice_left(self.state.heroes)), Outcome.LOSS)
+    def _block(self, block: Block, path: Path, plays: Value, after: int, again: bool) -> None:
+        in_turn, mark = block.key == "steps", f"chosen {path}"
+        self.keep(mark, plays if in_turn else self._choice(block, path, plays))
+        for number, step in enumerate(block.steps, 1):
+            allowed = self.kept(mark) if in_turn else equal(self.kept(mark), number)
+            left = self._fights_after(block.steps, number, after) if in_turn else after
+            self._step(step, (*path, number), allowed, left, again, block.key == "choose")
+        self.forget(mark)
 
-    def _fight(self, fight: Fight, number: int, played: Value) -> None:
-        skipped = unless(self.state.goes_on, played)
-        self._camp("before_fight", number, played)
-        is_a_duel = any(foe.is_rival for foe in fight.foes)
-        foes = self._enter(fight.foes, FOES)
-        foes = self._rivals_camp(foes, number, played) if is_a_duel else foes
-        state = self._drawn_up(fight, foes, number)._replace(skipped=skipped)
-        state, ending = self.stage.fight(state, unless(state.goes_on, skipped), fight, self.game)
-        played = unless(state.goes_on, state.skipped)
-        self.state = state._replace(
-            heroes=[self._after_fight(hero, played) for hero in state.heroes],
-            foes=(),
-            outcome=where(played, ending, state.outcome),
-            skipped=0,
-            foe_dice_left=where(played, dice_left(state.foes), state.foe_dice_left),
-        )
-        if not is_a_duel:  # Only its winner could fire them.
-            self._camp("after_fight", number, played & self.state.goes_on)
-
-    def _rivals_camp(self, rivals: list[Fighter], number: int, played: Value) -> list[Fighter]:
-        """The rivals, once they have fired their `before_fight` powers with nobody else about."""
-        heroes, statuses = self.state.heroes, self.game.statuses.values()
-        self.state = self.state._replace(heroes=(), foes=rivals)
-        groups = (group for rival in rivals for group in groups_of(rival, statuses))
-        powers = [group for group in groups if group.effect.trigger == "before_fight"]
-        self._one_at_a_time(powers, played, Occasion("before_fight", number))
-        self.state = self.state._replace(heroes=heroes)
-        return list(self.state.foes)
-
-    def _drawn_up(self, fight: Fight, entered: list[Fighter], number: int) -> State:
-        """Both sides as the fight begins."""
-        state = self.state._replace(foes=entered).with_each(_refreshed)
-        heroes, foes = state.sides
-        if fight.tactics[HEROES].shuffled:
-            heroes = shuffled(heroes, self._is_a_lone_fight(), number, self.stage.dice)
-        if fight.tactics[FOES].shuffled:
-            foes = shuffled(foes, True, number, self.stage.dice)
-        return state._replace(heroes=heroes, foes=foes)
-
-    def _is_a_lone_fight(self) -> bool:
-        """Whether nothing at all happens before or after."""
-        camps = (self._camp_groups(trigger) for trigger in ("before_fight", "after_fight"))
-        return len(self.plan.steps) == 1 and not any(camps)
-
-    def _after_fight(self, hero: Fighter, played: Value) -> Fighter:
-        statuses = {
-            name: left if self.game.statuses[name].lasts_adventure else left * no(played)
-            for name, left in hero.statuses.items()
-        }
-        return hero._replace(statuses=statuses, toughness=0, place=hero.position)
-
-    def _camp_groups(self, trigger: str) -> list[Group]:
-        groups = [Group(None, power, index) for index, power in enumerate(self.plan.powers)]
-        for hero in self.state.heroes:
-            groups += groups_of(hero, self.game.statuses.values())
-        return [group for group in groups if group.effect.trigger == trigger]
-
-    def _camp(self, trigger: str, number: int, allowed: Value) -> None:
-        """The powers before or after a fight."""
-        if groups := self._camp_groups(trigger):
-            self._one_at_a_time(groups, allowed, Occasion(trigger, number))
-            self._lose_if_all_fell()
-
-    def _one_at_a_time(self, groups: Iterable[Group], allowed: Value, occasion: Occasion) -> None:
-        for group in groups:
-            assert group.effect.power is not None
-            for repeat in range(group.effect.power.repeat):
-                scope = Scope(self.state)
-                fired = activity(group, scope, allowed)
-                if never(fired.active):
-                    break
-                now = occasion._replace(repeat=repeat)
-                firing = Caster(scope, self.game.rulings, self.stage.dice, now).work_out(fired)
-                landed = land_at_once(self.state, [firing], self.game.statuses)
-                self.stage.note(landed)
-                self.state = spend(landed.after, [(group, fired.active)])
-
-    def _rest(self, rest: Rest, played: Value) -> None:
-        heals = []
-        for hero in self.state.heroes:
-            dice = hero.rating if rest.dice is None else least(rest.dice, hero.rating)
-            heals.append(Heal(None, hero.key, dice * played, rest.revive))
-        self.state = with_heals(self.state, heals)
-
-    def _task(self, task: TaskStep, number: int, played: Value) -> None:
-        heroes = self.state.heroes
-        chosen: list[Value] = [1] * len(heroes)
-        if not task.each:
-            rollers = (task_roller(hero, task.tags, self.state, self.game) for hero in heroes)
-            pools = [pool_of(roller, self.game.rulings)[1] for roller in rollers]
-            chosen = first_in_line(largest_first(pools), [hero.stands for hero in heroes], heroes)
-        for position, is_chosen in enumerate(chosen):
-            self._tries(task, number, position, played & is_chosen)
-        self._lose_if_all_fell()
-
-    def _tries(self, task: TaskStep, number: int, position: int, trying: Value) -> None:
-        """One hero tries until it succeeds, falls, or has used its tries."""
-        for count in range(task.tries):
-            hero = self.state.heroes[position]
-            trying &= hero.stands
-            if never(trying):
-                return
-            stream = Stream(hero.key, occasion=Occasion("try", number, count))
-            roller, dice = task_roller(hero, task.tags, self.state, self.game), self.stage.dice
-            made = attempt(roller, trying, task.successes, stream, self.game.rulings, dice)
-            self.stage.note(made)
-            trying = unless(trying, made.succeeds)
-            self._follow(hero, task.success, made.succeeds, Occasion("success", number, count))
-            self._follow(hero, task.failure, trying, Occasion("failure", number, count))
+    def _choice(self, block: Block, path: Path, plays: Value) -> Value:
+        """The number of the row or the option that is played, from 1, or 0 if none is."""
+        if block.key == "table":
+            table = self.stage.step(path).table  # type: ignore[union-attr]
+            value = self.scene("table").now().number(table, About(), MOST_COUNT)
+            flags = [plays & is_within(value, *row) for row in block.rows]
+        else:
+            flags, outside = [], (self.here, self.playing)
+            for number, option in enumerate(block.steps, 1):
+                self.here, self.playing = (
+                    outside[0] | set(option.header.tags),
+                    (*outside[1], number, 0),
+                )
+                flags.append(self._when((*path, number), unless(plays, any_of(flags))))
+            self.here, self.playing = outside
+        return total((number * flag for number, flag in enumerate(flags, 1)), len(flags))
 
     def _follow(
-        self, hero: Fighter, powers: Iterable[Effect], allowed: Value, occasion: Occasion
+        self, owner: Key | None, powers: Iterable[Effect], allowed: Value, *occasion: object
     ) -> None:
-        groups = (Group(hero.key, power, index) for index, power in enumerate(powers))
-        self._one_at_a_time(groups, allowed, occasion)
+        groups = (Group(owner, power, index) for index, power in enumerate(powers))
+        self.land_one_by_one(groups, allowed, *occasion)
+
+    def _rest(self, rest: Rest, plays: Value) -> None:
+        scene = self.scene("rest")
+        scope, before = scene.now(), scene.state
+        rests = [plays & scope.holds(rest.only, About(it=hero.key)) for hero in before.heroes]
+        if rest.refresh:
+            uses = _renewed(before, self.stage.powers(), plays)
+            scene.state = before._replace(uses=uses)
+            for hero, flag in zip(before.heroes, rests, strict=True):
+                _refresh(scene, hero, flag)
+            scene.events.append(Changed(before, scene.state))
+        heals = []
+        for hero, flag in zip(scene.state.heroes, rests, strict=True):
+            dice = hero.rating if rest.dice is None else least(rest.dice, hero.rating)
+            heals.append(Heal(None, hero.key, dice * flag, rest.revive))
+        recover(scene, (), heals)
+        self.state = scene.state
+
+    def _task(self, task: TaskStep, plays: Value) -> Value:
+        heroes = self.state.heroes
+        if task.who == "together":
+            return self._tries(task, [hero.key for hero in heroes], plays, 1)
+        chosen = [hero.stands for hero in heroes]
+        if task.who == "best":
+            scope = self.scene().now()
+            pools = [pool_of(task_roller(scope, h, task.tags, h.stands), scope)[1] for h in heroes]
+            chosen = first_in_line(largest_first(pools), chosen, heroes)
+        won = plays
+        for hero, is_chosen in zip(heroes, chosen, strict=True):
+            tries = plays & self.state.fighter(hero.key).stands
+            tries &= is_chosen if task.who == "best" else 1
+            won &= self._tries(task, [hero.key], tries, won) | no(tries)
+        return won
+
+    def _tries(self, task: TaskStep, who: Sequence[Key], trying: Value, others_won: Value) -> Value:
+        """One hero, or all together, try until they succeed, fall, or have used their tries."""
+        owner = None if task.who == "together" else who[0]
+        succeeded: Value = 0
+        for attempt in range(task.tries):
+            scene = self.scene("try", attempt)
+            heroes = [self.state.fighter(key) for key in who]
+            trying &= any_of(hero.stands for hero in heroes)
+            if never(trying):
+                break
+            successes = total(_try(scene, task, hero, trying & hero.stands) for hero in heroes)
+            succeeds = trying & (successes >= task.successes)
+            last = {"won": succeeds & others_won, "last_successes": successes}
+            noted = {
+                name: where(trying, last[name], self.state.last.get(name, 0))
+                for name in sorted(scene.game.mentions.last & last.keys())
+            }
+            self.state = self.state._replace(last={**self.state.last, **noted})
+            succeeded, trying = succeeded | succeeds, unless(trying, succeeds)
+            self._follow(owner, task.success, succeeds, attempt)
+            self._follow(owner, task.failure, trying, attempt)
+        return succeeded
 
 
-def _refreshed(fighter: Fighter) -> Fighter:
-    """Toughness is fresh in each fight, and so are uses unless they are for the adventure."""
-    effects = fighter.plan.effects
-    fresh = {k: uses for k, uses in _full_uses(effects).items() if not effects[k].per_adventure}
-    return fighter._replace(toughness=fighter.plan.toughness, uses={**fighter.uses, **fresh})
+def _try(scene: Scene, task: TaskStep, hero: Fighter, tries: Value) -> Value:
+    if never(tries):
+        return 0
+    stream = Stream(hero.key, occasion=scene.occasion)
+    reading = roll_for_task(scene.now(), hero, task.tags, stream, tries)
+    needed = None if task.who == "together" else task.successes
+    scene.events.append(Tried(reading, needed, task.tags))
+    return reading.successes
 
 
-def _full_uses(effects: Iterable[Effect]) -> dict[int, Value]:
-    return {index: effect.uses for index, effect in enumerate(effects) if effect.uses is not None}
+def _renewed(holder: State | Fighter, effects: Sequence[Effect], renews: Value) -> dict[int, Value]:
+    return {
+        index: where(
+            0 if effects[index].per == "campaign" else renews, full, holder.uses.get(index, 0)
+        )
+        for index, full in full_uses(effects).items()
+    }
+
+
+def _refresh(scene: Scene, hero: Fighter, refreshes: Value) -> None:
+    """Its uses are fresh, its statuses end, and what was taken from its rating is given back."""
+    hero = without_statuses(hero, refreshes, scene.game)
+    rating = least(hero.rating + hero.drained * refreshes, MOST_RATING)
+    uses, drained = _renewed(hero, hero.plan.effects, refreshes), hero.drained * no(refreshes)
+    hero = hero._replace(uses=uses, drained=drained)
+    if never(rating != hero.rating):
+        scene.state = scene.state.with_these({hero.key: hero})
+    else:
+        scene.state = with_rating(scene.state, hero, rating)

@@ -5,7 +5,7 @@ whole side chooses alike, its tactic is a few steps for each combatant. Otherwis
 choose one by one, which takes a few for each pair of them and an enemy.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, reduce
 from typing import NamedTuple
 
@@ -26,16 +26,16 @@ from sim.engine.ir.tracer import (
     unless,
     where,
 )
-from sim.engine.oracle.rules.dice import AIMING, Dice, Stream
+from sim.engine.oracle.rules.dice import PICKING, Dice, Stream
 from sim.engine.oracle.rules.order import (
     by_position,
     first_in_line,
     lined_up,
+    lined_up_by,
     numbered,
     places_in_line,
-    sort_keys,
 )
-from sim.engine.oracle.rules.state import Side
+from sim.engine.oracle.rules.state import Key, Side
 
 
 class Aim:
@@ -76,6 +76,7 @@ class Standoff(NamedTuple):
 
     attackers: Side
     enemies: Side
+    hidden: Mapping[Key, Value]
     willing: list[Value]  # by attacker
     tactic: str  # of those who have none of their own
     engage: int | None
@@ -111,13 +112,20 @@ def _by_position(aim: Aim, standoff: Standoff) -> Aim:
     )
 
 
+def within_reach(enemies: Side, hidden: Mapping[Key, Value], ranged: bool) -> list[Value]:
+    """Whom a weapon can reach. A front rank that is hidden shields nobody."""
+    seen = [unless(enemy.stands, hidden.get(enemy.key, 0)) for enemy in enemies]
+    pairs = list(zip(enemies, seen, strict=True))
+    front = 0 if ranged else any_of(flag for enemy, flag in pairs if not enemy.plan.back_rank)
+    return [unless(flag, front) if enemy.plan.back_rank else flag for enemy, flag in pairs]
+
+
 def _appeals(standoff: Standoff) -> list[list[Value]]:
     """For each attacker and enemy: 0 if it can't be chosen, and else more for a better choice."""
     enemies = standoff.enemies
-    in_range = in_reach = [enemy.stands for enemy in enemies]
+    in_range = in_reach = within_reach(enemies, standoff.hidden, ranged=True)
     if any(enemy.plan.back_rank for enemy in enemies):
-        front = any_of(enemy.stands for enemy in enemies if not enemy.plan.back_rank)
-        in_reach = [unless(e.stands, front) if e.plan.back_rank else e.stands for e in enemies]
+        in_reach = within_reach(enemies, standoff.hidden, ranged=False)
     for_melee = _scored(in_reach, standoff.threats)
     for_ranged = for_melee if in_reach is in_range else _scored(in_range, standoff.threats)
     appeals = []
@@ -152,16 +160,16 @@ def _all_alike(standoff: Standoff, tactic: str, eligible: list[Value], dice: Dic
         numbers = by_position(numbered(lined_up(eligible, enemies)), enemies)
         aim = _spread(lined_up(willing, attackers), numbers, length, engage)
         return _by_position(aim, standoff)
-    keys = sort_keys(tactic, enemies)
+    keys, line = lined_up_by(tactic, enemies)
     if engage is None:
-        return Aim(first_in_line(keys, eligible, enemies), [1] * len(willing), willing)
-    numbers = places_in_line(keys, eligible, enemies)
+        return Aim(first_in_line(keys, eligible, line), [1] * len(willing), willing)
+    numbers = places_in_line(keys, eligible, line)
     return _by_position(_queue(lined_up(willing, attackers), numbers, length, engage), standoff)
 
 
 def _pick(standoff: Standoff, attacker: int, among: Value, dice: Dice) -> Value:
     """A number from 1."""
-    return dice.pick(Stream((standoff.attackers[0].side, attacker), AIMING), among) + 1
+    return dice.pick(Stream((standoff.attackers[0].side, attacker), PICKING), among) + 1
 
 
 def _spread(willing: list[Value], numbers: list[Value], length: Value, engage: int | None) -> Aim:
@@ -229,8 +237,10 @@ def _one_by_one(
                 picked = picks[place] if picks else _pick(standoff, place, among, dice)
                 flags = [equal(picked, number) for number in numbered(eligible)]
             else:
-                keys = crowds if tactic == "spread" else sort_keys(tactic, enemies)
-                flags = first_in_line(keys, eligible, enemies)
+                keys, line = (
+                    (crowds, enemies) if tactic == "spread" else lined_up_by(tactic, enemies)
+                )
+                flags = first_in_line(keys, eligible, line)
             chosen = [so_far | (flag & wants) for so_far, flag in zip(chosen, flags, strict=True)]
         aim.choices.append(sum_of_matches(1, zip(chosen, aim.numbers, strict=True), len(enemies)))
         aim.attacks.append(aim.choices[-1] > 0)

@@ -4,29 +4,30 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sim.engine.ir.tracer import Value, same
+from sim.engine.ir.tracer import Value, same, total
+from sim.engine.oracle.plan import FOES
 from sim.engine.oracle.rules.state import Fighter, Key, State
 
-ROLLING, REROLLING, AIMING = range(3)
-MOMENTS = ("turn", "shuffle", "try", "before_fight", "after_fight", "success", "failure")
-
-
-class Occasion(NamedTuple):
-    """Tells one roll of a combatant from its others. The default is its own roll in a turn."""
-
-    moment: str = "turn"  # one of MOMENTS
-    step: int = 0  # of the adventure, outside turns
-    attempt: int = 0  # at a task step
-    power: int = 0  # the number of the group whose roll this is
-    repeat: int = 0
+ROLLING, REROLLING, EXPLODING, PICKING = "roll", "reroll", "explode", "pick"
+PARTY: Key = (FOES, 0)  # Who throws the dice that have no owner. Their occasions keep them apart.
 
 
 class Stream(NamedTuple):
-    """The dice of one combatant for one purpose on one occasion, numbered from 0."""
+    """The dice of one combatant for one purpose on one occasion, numbered from 0.
+
+    An occasion is any tuple of words and numbers that says what the dice are for, and is empty for
+    a combatant's own roll in a turn. A new rule needs only to name its dice differently.
+    """
 
     who: Key
-    purpose: int = ROLLING
-    occasion: Occasion = Occasion()
+    purpose: str = ROLLING
+    occasion: tuple[object, ...] = ()
+    round: int = 0  # of explosions, or of picks
+
+    @property
+    def first(self) -> "Stream":
+        """The stream of the roll that these dice reroll or add to."""
+        return Stream(self.who, ROLLING, self.occasion)
 
 
 class Dice(ABC):
@@ -62,19 +63,24 @@ class Dice(ABC):
     def pick(self, stream: Stream, among: Value) -> Value:
         """One of 0 to among - 1, or 0 if there is nothing to pick from."""
         if stream not in self._picks:
-            self._picks[stream] = among, self._pick(stream, among)
+            self._picks[stream] = among, self.pick_once(stream, among)
         if not same(self._picks[stream][0], among):
             raise ValueError(f"a second look at the dice of {stream}")
         return self._picks[stream][1]
+
+    def plain(self, stream: Stream, dice: int, sides: int) -> Value:
+        """The sum of some ordinary dice."""
+        return total(self.pick(stream._replace(round=die), sides) + 1 for die in range(dice))
 
     def rolling_order(self, state: State) -> list[Fighter]:
         """The order in which to ask for everyone's roll. It changes no die."""
         return state.everyone
 
     @abstractmethod
+    def pick_once(self, stream: Stream, among: Value) -> Value:
+        """As `pick`, for a caller that may ask again, but uses only one answer in each trial."""
+
+    @abstractmethod
     def _roll(
         self, stream: Stream, first: Value, last: Value, runs: Sequence[range]
     ) -> list[Value]: ...
-
-    @abstractmethod
-    def _pick(self, stream: Stream, among: Value) -> Value: ...

@@ -1,43 +1,33 @@
 """When a group of effects acts, and on whom. Groups with and without a trigger share all this."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from sim.engine.ir import signed
 from sim.engine.ir.signed import Number
-from sim.engine.ir.tracer import Value, any_of, minus, never, no, unless
+from sim.engine.ir.tracer import Value, any_of, minus, never, unless
 from sim.engine.oracle.plan import HEROES, Effect, Status
-from sim.engine.oracle.rules.scope import About, Scope
-from sim.engine.oracle.rules.state import Fighter, Key, State
-
-_GROUPS_A_SOURCE = 64  # More than a combatant or a status can have.
-
-
-class Group(NamedTuple):
-    owner: Key | None  # None for the party's own powers
-    effect: Effect
-    slot: int  # among its owner's own effects, or among its status's
-    status: Status | None = None
-
-    @property
-    def number(self) -> int:
-        """From 1, and different for all the groups of one owner."""
-        return (self.status.number + 1 if self.status else 0) * _GROUPS_A_SOURCE + self.slot + 1
-
-    def about(self, it: Key | None = None) -> About:
-        return About(self.effect, self.owner, it)
+from sim.engine.oracle.rules.scope import About, Scene, Scope
+from sim.engine.oracle.rules.state import Fighter, Game, Group, Key
+from sim.engine.oracle.vocabulary import GIVER, PARTY_COUNTER, RECIPIENTS, TRIGGERS, Members
 
 
 class Activity(NamedTuple):
-    """Whether a group is active, or can fire."""
+    """Whether a group is active, or fires."""
 
     group: Group
     active: Value
-    recipients: list[tuple[Fighter, Value]]  # each with whether it is one, if the group is active
+    recipients: Members  # each with whether it is one, if the group is active
+
+
+def borne(fighter: Fighter, game: Game) -> list[Status]:
+    """The statuses that it may bear now."""
+    held = fighter.statuses
+    return [s for name, s in game.statuses.items() if not never(held.get(name, 0))] if held else []
 
 
 def groups_of(fighter: Fighter, statuses: Iterable[Status]) -> Iterator[Group]:
-    """Those of its specialties, and then those that these statuses would lend it."""
+    """Its own groups, and then those that these statuses would lend it."""
     for index, effect in enumerate(fighter.plan.effects):
         yield Group(fighter.key, effect, index)
     for status in statuses:
@@ -45,93 +35,154 @@ def groups_of(fighter: Fighter, statuses: Iterable[Status]) -> Iterator[Group]:
             yield Group(fighter.key, effect, index, status)
 
 
-def borne(fighter: Fighter, statuses: Mapping[str, Status]) -> list[Status]:
-    """The statuses that it may bear now."""
-    return [status for name, status in statuses.items() if not never(fighter.statuses.get(name, 0))]
+def groups_in(scope: Scope, wanted: Callable[[Effect], object]) -> list[Group]:
+    """The groups of some sort that anybody may have now."""
+    game = scope.scene.game
+    everyone = (groups_of(fighter, borne(fighter, game)) for fighter in scope.state.everyone)
+    return [group for groups in everyone for group in groups if wanted(group.effect)]
 
 
-def uses_left(group: Group, state: State) -> Value:
-    return (state.fighter(group.owner).uses if group.owner else state.uses).get(group.slot, 0)
+def is_held(group: Group, scope: Scope) -> Value:
+    """Whether its owner has it now, standing or not."""
+    held = 1 if group.effect.held is None else group.effect.held > 0
+    if group.owner and group.status:
+        return held & scope.state.fighter(group.owner).has(group.status.name)
+    return held
 
 
-def activity(group: Group, scope: Scope, allowed: Value = 1) -> Activity:
-    """It is active if its owner stands, `when` holds, and it has a recipient and a use left."""
-    effect, active = group.effect, allowed
-    if effect.held is not None:
-        active &= effect.held > 0
-    if group.owner:
-        owner = scope.state.fighter(group.owner)
-        active &= _is_present(owner, effect, scope)
-        if group.status:
-            active &= owner.statuses.get(group.status.name, 0) > 0
+def is_ready(group: Group, scope: Scope) -> Value:
+    """Whether its owner has it, is there to use it, and has a use left."""
+    effect, ready = group.effect, is_held(group, scope)
+    holder = scope.state.fighter(group.owner) if group.owner else scope.state
+    if isinstance(holder, Fighter) and not is_of_falling(effect):
+        felled = scope.scene.toll.felled if effect.even_if_felled and scope.scene.toll else {}
+        ready &= holder.stands | felled.get(holder.key, 0)
     if effect.uses is not None and effect.wild is None:
-        active &= uses_left(group, scope.state) > 0
-    if not never(active):
-        active &= scope.when(effect.when, group.about())
-    if never(active):
+        ready &= holder.uses.get(group.slot, 0) > 0
+    return ready & has_more_to_summon(group, scope)
+
+
+def has_more_to_summon(group: Group, scope: Scope) -> Value:
+    power = group.effect.power
+    if not (power and power.summon and power.most is not None):
+        return 1
+    holder = scope.state.fighter(group.owner) if group.owner else scope.state
+    return holder.brought.get(summoner_name(group), 0) < power.most
+
+
+def summoner_name(group: Group) -> str:
+    """A row fires for each recipient, but all those firings share one `most`."""
+    return f"{group.name} {[part for part in group.path if not isinstance(part, tuple)]}"
+
+
+def is_of_falling(effect: Effect) -> bool:
+    return effect.power is not None and TRIGGERS[effect.power.trigger].phase == "falling"
+
+
+def is_wanted(group: Group, scope: Scope, about: About) -> Value:
+    """Whether its `when` holds, and its player chooses to use it."""
+    effect = group.effect
+    if effect.when == 1 and effect.use_when == 1:
+        return 1
+    about = about._replace(reserved=_reserved_before(group, scope.scene))
+    if never(wanted := scope.when(effect.when, about._replace(key="when"))):
+        return 0
+    return wanted & scope.when(effect.use_when, about._replace(key="use_when"))
+
+
+def is_suitable(group: Group, scope: Scope, about: About) -> Value:
+    """Whether `about.it` meets the group's `only`, and its player chooses to use it on that one."""
+    effect = group.effect
+    if effect.only == 1 and effect.use_on == 1:
+        return 1
+    if never(suits := scope.holds(effect.only, about._replace(key="only"))):
+        return 0
+    return suits & scope.holds(effect.use_on, about._replace(key="use_on"))
+
+
+def candidates(group: Group, scope: Scope) -> Members:
+    """Those whom its `to` names, except enemies who are hidden and those who have fled."""
+    effect, owner = group.effect, scope.state.fighter(group.owner) if group.owner else None
+    if effect.to == "self" and owner:  # If it isn't there, the group isn't ready either.
+        return [(owner, owner.stands if effect.even_if_felled else 1)]
+    if effect.to == GIVER:
+        found = [(giver, gave & giver.stands) for giver, gave in scope.givers(group)]
+    else:
+        found = RECIPIENTS[effect.to].members(scope, owner)
+    us, hidden = owner.side if owner else HEROES, {} if effect.hidden else scope.scene.hidden
+    found = [
+        (f, unless(flag, f.fled if f.side == us else hidden.get(f.key, 0))) for f, flag in found
+    ]
+    return [(fighter, flag) for fighter, flag in found if not never(flag)]
+
+
+def suitable(group: Group, scope: Scope, members: Members, about: About) -> Members:
+    """Those of the members who are its recipients."""
+    found = ((f, flag & is_suitable(group, scope, about._replace(it=f.key))) for f, flag in members)
+    return [(fighter, flag) for fighter, flag in found if not never(flag)]
+
+
+def activity(group: Group, scope: Scope, ready: Value) -> Activity:
+    """A group without a trigger is active if it is ready and wanted, and has a recipient."""
+    about = About(group)
+    if never(ready) or never(ready := ready & is_wanted(group, scope, about)):
         return Activity(group, 0, [])
-    recipients = _recipients(group, scope)
-    return Activity(group, active & any_of(flag for _, flag in recipients), recipients)
+    recipients = suitable(group, scope, candidates(group, scope), about)
+    return Activity(group, ready & any_of(flag for _, flag in recipients), recipients)
 
 
-def _is_present(owner: Fighter, effect: Effect, scope: Scope) -> Value:
-    """Whether it stands or, if that is enough for this power, was felled in step 5."""
-    if effect.even_if_felled and scope.exchange:
-        harm = scope.exchange.harms[owner.key]
-        return owner.stands | unless(harm.before.stands, harm.after.stands)
-    return owner.stands
+def price_of(effect: Effect) -> list[tuple[str, int]]:
+    """The fixed numbers that a power takes from the party's counters."""
+    adds = effect.power.add if effect.power else ()
+    return [
+        (name.argument, -amount)
+        for name, amount in adds
+        if name.word == PARTY_COUNTER and isinstance(amount, int) and amount < 0
+    ]
 
 
-def _recipients(group: Group, scope: Scope) -> list[tuple[Fighter, Value]]:
-    power, found = group.effect.power, []
-    deeds = [deed for deed, _ in power.amounts] if power else []
-    only_heals = power and deeds == ["heal"] and not (power.give or power.cure)
-    for fighter, flag in _candidates(group, scope):
-        if not never(flag):
-            flag &= scope.holds(group.effect.only, group.about(fighter.key))
-            flag &= fighter.wounded if only_heals else 1
-        if not never(flag):
-            found.append((fighter, flag))
+def reserve(scene: Scene, group: Group, fires: Value) -> None:
+    """Keep a power's price from those that fire after it, until it lands."""
+    scene.reserved += [(group, counter, price * fires) for counter, price in price_of(group.effect)]
+
+
+def _reserved_before(group: Group, scene: Scene) -> Mapping[str, Value]:
+    return {
+        counter: signed.at_least_zero(signed.total(n for _, c, n in scene.reserved if c == counter))
+        for counter, _ in price_of(group.effect)
+    }
+
+
+def spend(scene: Scene, spent: Iterable[tuple[Group, Value]]) -> None:
+    """Take so many uses from each of these groups."""
+    state = scene.state
+    changed: dict[Key, Fighter] = {}
+    for group, amount in spent:
+        if group.effect.uses is None or never(amount):
+            continue
+        if group.owner:
+            owner = changed.get(group.owner) or state.fighter(group.owner)
+            changed[group.owner] = owner._replace(uses=_less(owner.uses, group.slot, amount))
+        else:
+            state = state._replace(uses=_less(state.uses, group.slot, amount))
+    scene.state = state.with_these(changed)
+
+
+def _less(uses: Mapping[int, Value], slot: int, amount: Value) -> dict[int, Value]:
+    return {**uses, slot: minus(uses.get(slot, 0), amount)}
+
+
+def reached_by(activities: Iterable[Activity]) -> dict[Key, Value]:
+    """Whether any of these groups reaches each combatant."""
+    found: dict[Key, Value] = {}
+    for _, active, recipients in activities:
+        for fighter, flag in recipients:
+            found[fighter.key] = found.get(fighter.key, 0) | (active & flag)
     return found
 
 
-def _candidates(group: Group, scope: Scope) -> list[tuple[Fighter, Value]]:
-    """Those whom its `to` names."""
-    us, me = group.owner or (HEROES, -1)
-    side, enemies = scope.state.sides[us], scope.state.sides[1 - us]
-    # Any other group is active only while its owner stands.
-    i_stand = side[me].stands if group.effect.even_if_felled else 1
-    match group.effect.to:
-        case "self":
-            return [(side[me], i_stand)]
-        case "side":
-            return [(ally, i_stand if ally.position == me else ally.stands) for ally in side]
-        case "allies":
-            return [(ally, ally.stands) for ally in side if ally.position != me]
-        case "fallen":
-            return [(ally, no(ally.stands)) for ally in side if ally.position != me]
-        case "target":
-            return [(e, e.stands & scope.aims[us].at(me, e.position)) for e in enemies]
-        case "attackers":
-            return [(e, e.stands & scope.aims[1 - us].at(e.position, me)) for e in enemies]
-    return [(enemy, enemy.stands) for enemy in enemies]
-
-
-def spend(state: State, spent: Iterable[tuple[Group, Value]]) -> State:
-    """Takes these many uses from these groups."""
-    by_owner: dict[Key | None, dict[int, Value]] = {}
-    for group, amount in spent:
-        if group.effect.uses is not None:
-            by_owner.setdefault(group.owner, {})[group.slot] = amount
-    if not by_owner:
-        return state
-
-    def left(uses: Mapping[int, Value], owner: Key | None) -> dict[int, Value]:
-        amounts = by_owner.get(owner, {})
-        return {index: minus(had, amounts.get(index, 0)) for index, had in uses.items()}
-
-    state = state.with_each(lambda fighter: fighter._replace(uses=left(fighter.uses, fighter.key)))
-    return state._replace(uses=left(state.uses, None))
+def any_active(own: Sequence[Activity], has: Callable[[Effect], object]) -> Value:
+    return any_of(active for group, active, _ in own if has(group.effect))
 
 
 class Boost(NamedTuple):
@@ -147,11 +198,9 @@ def boosts(activities: Iterable[Activity], scope: Scope) -> dict[Key, list[Boost
     found: dict[Key, list[Boost]] = {}
     for group, active, recipients in activities:
         effect = group.effect
-        if not effect.boosts:
-            continue
-        for fighter, flag in recipients:
+        for fighter, flag in recipients if effect.boosts else ():
             dice, armor = (
-                signed.only_if(active & flag, scope.number(formula, group.about(fighter.key)))
+                signed.only_if(active & flag, scope.number(formula, About(group, fighter.key)))
                 for formula in (effect.bonus_dice, effect.armor)
             )
             found.setdefault(fighter.key, []).append(Boost(group, dice, armor))

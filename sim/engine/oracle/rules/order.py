@@ -1,45 +1,91 @@
 """A side's order, which breaks every tie: as listed, or shuffled afresh for each fight."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from itertools import pairwise
 
 from sim.engine.ir.tracer import (
     Value,
+    add,
     equal,
     highest,
     least,
     minus,
     most,
+    never,
     no,
     select,
     total,
     unless,
     where,
 )
-from sim.engine.oracle.rules.dice import AIMING, Dice, Occasion, Stream
-from sim.engine.oracle.rules.state import Fighter, Side
+from sim.engine.oracle.plan import HEROES
+from sim.engine.oracle.rules.dice import PICKING, Dice, Stream
+from sim.engine.oracle.rules.state import LEFT_OUT, Fighter, Side
 
 
-def shuffled(side: Side, fresh: bool, step: int, dice: Dice) -> list[Fighter]:
-    """Each member in turn takes a random place among those before it.
+def shuffled(side: Side, alike: bool, occasion: object, dice: Dice) -> list[Fighter]:
+    """Each member in turn takes a random place among those before it. The summoned stay last.
 
-    If the side is `fresh`, members of one name are alike, and so keep their order among themselves.
+    If members of one name are `alike`, they keep their order among themselves, which changes no
+    odds and leaves the solver fewer orders to follow. Those left out of the fight go to the end.
     """
     kinds: dict[object, list[Fighter]] = {}
     for member in side:
-        kinds.setdefault(member.plan.name if fresh else member.position, []).append(member)
+        if member.plan.guest != "summoned":
+            name = (member.plan.name, member.plan.guest) if alike else member.position
+            kinds.setdefault(name, []).append(member)
+    if len(kinds) < 2:
+        return list(side)
     largest, *others = sorted(kinds.values(), key=len, reverse=True)
     places: dict[int, Value] = {member.position: k for k, member in enumerate(largest)}
+    taking_part = total(member.away != LEFT_OUT for member in largest)
     for kind in others:
         for count, member in enumerate(kind):
-            stream = Stream(member.key, AIMING, Occasion("shuffle", step))
-            new = dice.pick(stream, len(places) + 1)
-            places = {position: place + (place >= new) for position, place in places.items()}
+            takes_part = member.away != LEFT_OUT
+            taking_part += takes_part
+            picked = dice.pick(
+                Stream(member.key, PICKING, ("shuffle", occasion)), taking_part * takes_part
+            )
+            new, last = where(takes_part, picked, len(places)), len(places)
+            places = {k: add(place, place >= new, last) for k, place in places.items()}
             for earlier in (other.position for other in kind[:count]):
                 places[earlier], new = least(places[earlier], new), most(places[earlier], new)
             places[member.position] = new
-    return [member._replace(place=places[member.position]) for member in side]
+    return [member._replace(place=places.get(member.position, member.place)) for member in side]
+
+
+def is_ahead(one: Fighter, other: Fighter) -> Value:
+    """Heroes come before foes, and each side goes in its order."""
+    return one.place < other.place if one.side == other.side else int(one.side < other.side)
+
+
+def in_order(members: Iterable[Fighter], first: int = HEROES) -> list[tuple[Fighter, Value]]:
+    """Some fighters one after another, for a rule in which each depends on those before it.
+
+    Each comes with whether it is its turn. Where a shuffle decides the order, every member is
+    offered every place, so the rule must change nothing unless that flag is set.
+    """
+    everyone, turns = list(members), []
+    for side in ([m for m in everyone if m.side == side] for side in (first, 1 - first)):
+        ranks = [total(is_ahead(other, member) for other in side) for member in side]
+        offers = (
+            (m, equal(r, k)) for k in range(len(side)) for m, r in zip(side, ranks, strict=True)
+        )
+        turns += [(member, now) for member, now in offers if not never(now)]
+    return turns
+
+
+def shared_out(
+    stock: Value, wants: Sequence[Value], comes_first: Callable[[int, int], Value]
+) -> list[Value]:
+    """Each takes what it wants, from what those before it have left of a stock."""
+    wanting = [] if never(stock) else [k for k, want in enumerate(wants) if not never(want)]
+    shares: list[Value] = [0] * len(wants)
+    for k in wanting:
+        ahead = total(wants[other] * comes_first(other, k) for other in wanting if other != k)
+        shares[k] = least(wants[k], minus(stock, ahead))
+    return shares
 
 
 def lined_up(values: Sequence[Value], side: Side) -> list[Value]:
@@ -57,13 +103,18 @@ def by_position(values: Sequence[Value], side: Side) -> list[Value]:
     return [select(member.place, range(len(side)), values) for member in side]
 
 
-def sort_keys(wanted: str, members: Side) -> list[Value]:
-    """Keys that put the `weakest` or the `strongest` first, or else leave it to the order."""
+def lined_up_by(wanted: str, members: Side) -> tuple[list[Value], Side]:
+    """Keys that put the `weakest` or the `strongest` first, and the members who break their ties.
+
+    `first` goes by the list and not by any shuffle. The summoned are last, in their order.
+    """
     if wanted == "weakest":
-        return [member.dice for member in members]
+        return [member.dice for member in members], members
     if wanted == "strongest":
-        return largest_first([member.dice for member in members])
-    return [0] * len(members)
+        return largest_first([member.dice for member in members]), members
+    assert wanted == "first", wanted
+    listed = [m if m.plan.guest == "summoned" else m._replace(place=m.position) for m in members]
+    return [0] * len(members), listed
 
 
 def largest_first(values: Sequence[Value]) -> list[Value]:
@@ -97,6 +148,16 @@ def places_in_line(keys: Sequence[Value], eligible: Sequence[Value], members: Si
 
     everyone = range(len(members))
     return [total(not_behind(other, k) for other in everyone) * eligible[k] for k in everyone]
+
+
+def first_few(
+    how_many: Value, keys: Sequence[Value], eligible: Sequence[Value], members: Side
+) -> list[Value]:
+    """Flags so many of the eligible members, those with the least keys."""
+    if highest(how_many) <= 1:
+        return [flag & how_many for flag in first_in_line(keys, eligible, members)]
+    places = places_in_line(keys, eligible, members)
+    return [may & (place <= how_many) for may, place in zip(eligible, places, strict=True)]
 
 
 def numbered(eligible: Sequence[Value]) -> list[Value]:

@@ -1,35 +1,67 @@
-"""Working out a power that has fired: its roll, whom it picks, and how much it does to each."""
+"""Powers: whether each fires, and then whom it picks and how much it does to each.
 
-from collections.abc import Iterable, Iterator, Mapping
+Nothing here changes a fighter. A `Firing` lists a power's deeds, which land later.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from sim.engine.ir import signed
 from sim.engine.ir.formula import Name
 from sim.engine.ir.signed import Number
-from sim.engine.ir.tracer import Value, highest, never
-from sim.engine.oracle.names import PARTY_COUNTER
-from sim.engine.oracle.plan import FOES, Power, Rulings
-from sim.engine.oracle.rules.dice import Dice, Occasion, Stream
-from sim.engine.oracle.rules.groups import Activity, Group
-from sim.engine.oracle.rules.order import first_in_line, places_in_line, sort_keys
-from sim.engine.oracle.rules.rolling import add_up, check_pool, face_runs
+from sim.engine.ir.tracer import (
+    Value,
+    any_of,
+    equal,
+    highest,
+    least,
+    never,
+    no,
+    total,
+    unless,
+    where,
+)
+from sim.engine.oracle.plan import MOST_COUNT, CombatantPlan, Effect, Power
+from sim.engine.oracle.rules.dice import PICKING, Stream
+from sim.engine.oracle.rules.events import Fired, PowerRolled
+from sim.engine.oracle.rules.groups import (
+    Activity,
+    candidates,
+    has_more_to_summon,
+    is_ready,
+    is_wanted,
+    price_of,
+    reserve,
+    spend,
+    suitable,
+)
+from sim.engine.oracle.rules.order import first_few, in_order, lined_up_by, numbered
+from sim.engine.oracle.rules.rolling import add_up, face_runs, within_limit
 from sim.engine.oracle.rules.scope import About, Scope
-from sim.engine.oracle.rules.state import Key
+from sim.engine.oracle.rules.state import Group, Key
+from sim.engine.oracle.rules.wards import wards_in
+from sim.engine.oracle.vocabulary import DEEDS, PARTY_COUNTER, Members, check_played
 
-_PARTY: Key = (FOES, 0)  # Whose dice the party's own powers roll: there are no foes at the time.
+check_played(DEEDS, "firing", ["table"])
 
 
 class Share(NamedTuple):
-    """What a power does to one recipient. Its amounts are 0 where that one isn't chosen."""
+    """What a power does to one recipient. Its amounts are 0 where that one receives nothing."""
 
     recipient: Key
-    chosen: Value
+    receives: Value
+    avoids: Value  # whether it was picked, but `unless` held
     amounts: Mapping[str, Value]  # by deed
+    gives: Mapping[str, Value]  # by status: whether it receives that, and isn't immune
 
 
-class Addition(NamedTuple):
+class Change(NamedTuple):
+    """An `add` or a `set`. The amount is 0 where it doesn't happen."""
+
+    deed: str
     holder: Key | None  # None for the party's own counters
-    counter: str
+    what: Name
+    happens: Value
     amount: Number
 
 
@@ -37,80 +69,298 @@ class Firing(NamedTuple):
     group: Group
     power: Power
     fires: Value
-    stream: Stream  # of its roll
-    roll_hits: Value
     shares: list[Share]
-    additions: list[Addition]
+    changes: list[Change]
+    summons: list[tuple[CombatantPlan, Value]]
+    kinds: tuple[str, ...]  # of its blows
+    reaches_fallen: bool
 
 
-class Caster(NamedTuple):
-    """Works out the powers of one moment, which all see the same state."""
-
-    scope: Scope
-    rulings: Rulings
-    dice: Dice
-    occasion: Occasion = Occasion()
-
-    def work_out(self, fired: Activity, wilds_used: Value = 0) -> Firing:
-        group, power = fired.group, fired.group.effect.power
-        assert power is not None
-        stream = Stream(group.owner or _PARTY, occasion=self.occasion._replace(power=group.number))
-        known = {"wilds_used": wilds_used}
-        about = About(group.effect, group.owner, None, known)
-        known["roll_hits"] = self._roll(power, fired.active, stream, about)
-        shares = [
-            Share(key, chosen, self._amounts(power, chosen, about._replace(it=key)))
-            for key, chosen in self._chosen(power, fired, about)
-            if not never(chosen)
+def line_up(
+    group: Group, scope: Scope, ready: Value, about: About, members: Members | None = None
+) -> Activity:
+    """Whether a power that is ready and wanted fires, and on whom it could land."""
+    if never(ready):
+        return Activity(group, 0, [])
+    members = candidates(group, scope) if members is None else members
+    assert group.effect.power
+    power = group.effect.power
+    deeds = set(power.deeds) - {"add", "set"}
+    if deeds == {"heal"}:
+        members = [(f, flag & f.wounded) for f, flag in members]
+    elif deeds == {"give"}:
+        wards = wards_in(scope)
+        members = [
+            (f, flag & any_of(no(wards.keep_off(name, f.key, flag & ready)) for name in power.give))
+            for f, flag in members
         ]
-        additions = list(self._additions(power, fired.active, shares, about))
-        return Firing(group, power, fired.active, stream, known["roll_hits"], shares, additions)
-
-    def work_out_all(self, activities: Iterable[Activity]) -> list[Firing]:
-        return [self.work_out(fired) for fired in activities if not never(fired.active)]
-
-    def _roll(self, power: Power, fires: Value, stream: Stream, about: About) -> Value:
-        if power.roll is None:
-            return 0
-        pool, faces = self.scope.amount(power.roll, about) * fires, self.rulings.faces
-        assert about.effect is not None
-        check_pool(pool, about.effect)
-        runs = face_runs(tuple(face._replace(defends=0, wilds=0) for face in faces))
-        counts = self.dice.roll(stream, 0, pool, runs)
-        return add_up(counts, [faces[run.start - 1].hits for run in runs], pool)
-
-    def _chosen(self, power: Power, fired: Activity, about: About) -> list[tuple[Key, Value]]:
-        """The first `up_to` of its line of recipients."""
-        members = [fighter for fighter, _ in fired.recipients]
-        flags, fires = [flag for _, flag in fired.recipients], fired.active
-        if power.up_to is not None:
-            up_to, keys = self.scope.amount(power.up_to, about), sort_keys(power.pick, members)
-            if highest(up_to) <= 1:
-                flags, fires = first_in_line(keys, flags, members), fires & up_to
-            else:
-                places = places_in_line(keys, flags, members)
-                flags = [f & (place <= up_to) for f, place in zip(flags, places, strict=True)]
-        return [(who.key, flag & fires) for who, flag in zip(members, flags, strict=True)]
-
-    def _amounts(self, power: Power, chosen: Value, about: About) -> dict[str, Value]:
-        return {deed: self.scope.amount(amount, about) * chosen for deed, amount in power.amounts}
-
-    def _additions(
-        self, power: Power, fires: Value, shares: list[Share], about: About
-    ) -> Iterator[Addition]:
-        for counter, amount in power.add:
-            for holder, flag in _holders(counter, fires, shares, about.owner):
-                number = self.scope.number(amount, about._replace(it=holder))
-                yield Addition(holder, counter.argument, signed.only_if(flag, number))
+    elif deeds == {"reroll"}:
+        members = [(f, flag & _has_dice_for(power, f.key, scope)) for f, flag in members]
+    recipients = suitable(group, scope, [each for each in members if not never(each[1])], about)
+    return Activity(group, ready & any_of(flag for _, flag in recipients), recipients)
 
 
-def _holders(
-    counter: Name, fires: Value, shares: list[Share], owner: Key | None
-) -> list[tuple[Key | None, Value]]:
-    """Whose counter an `add` changes: that of each recipient chosen, or else one, once a firing."""
-    if counter.subject == "it":
-        return [(share.recipient, share.chosen) for share in shares]
-    return [(None if counter.word == PARTY_COUNTER else owner, fires)]
+def _has_dice_for(power: Power, who: Key, scope: Scope) -> Value:
+    thrown = scope.scene.readings[who].throw
+    return any_of(
+        (dice > 0) & thrown.is_named(k, run, power.reroll)
+        for k, hand in enumerate(thrown.hands)
+        for run, dice in enumerate(hand)
+    )
+
+
+def fire(
+    groups: Sequence[Group],
+    scope: Scope,
+    allowed: Mapping[Key, Value] | Value = 1,
+    one_each: bool = False,
+) -> list[Activity]:
+    """Fire the powers of one moment that can, and spend their uses.
+
+    With `one_each`, only the first of an owner's that can fire does.
+    """
+    by_owner: dict[Key | None, list[Group]] = {}
+    for group in groups:
+        by_owner.setdefault(group.owner, []).append(group)
+    # Only those who pay from the party's counters can get in each other's way.
+    payers = [k for k, own in by_owner.items() if k and any(price_of(g.effect) for g in own)]
+    turns: list[tuple[Key | None, Value]] = [(key, 1) for key in by_owner if key not in payers]
+    turns += [(f.key, now) for f, now in in_order(map(scope.state.fighter, payers))]
+    found: dict[tuple[Key | None, str], Activity] = {}
+    for owner, now in turns:
+        free = allowed.get(owner, 0) if isinstance(allowed, Mapping) else allowed  # type: ignore[arg-type]
+        for group in by_owner[owner]:
+            about, ready = About(group), 0 if never(free) else free & is_ready(group, scope)
+            ready = 0 if never(ready) else ready & is_wanted(group, scope, about)
+            fired = line_up(group, scope, ready, about)
+            if never(fired.active):
+                continue
+            reserve(scope.scene, group, fired.active & now)
+            free = unless(free, fired.active) if one_each else free
+            so_far = found.get((owner, group.name))
+            active = (so_far.active if so_far else 0) | (fired.active & now)
+            found[owner, group.name] = fired._replace(active=active)
+    activities = [found[key] for g in groups if (key := (g.owner, g.name)) in found]
+    spend(scope.scene, [(group, active) for group, active, _ in activities])
+    return activities
+
+
+class _Cast(NamedTuple):
+    """A power whose roll is thrown, and which knows how many it can reach."""
+
+    fired: Activity
+    power: Power
+    about: About
+    up_to: Value | None
+
+
+def work_out(
+    scope: Scope, activities: Iterable[Activity], wilds: Mapping[tuple[Key | None, str], Value] = {}
+) -> list[Firing]:
+    """The deeds of powers that land together. Each is followed by its rows and its `then`s."""
+    fired = [each for each in activities if not never(each.active)]
+    rivals: dict[object, list[Activity]] = {}
+    for each in fired:
+        rivals.setdefault(_spreads_with(each.group), []).append(each)
+    picked: dict[tuple[Key | None, str], tuple[_Cast, Members]] = {}
+    firings: list[Firing] = []
+    for group, _, _ in fired:
+        if (group.owner, group.name) not in picked:
+            casts = [
+                _cast(scope, each, {"wilds_used": wilds.get((each.group.owner, group.name), 0)})
+                for each in rivals[_spreads_with(group)]
+            ]
+            for cast, chosen in zip(casts, _spread_out(scope, casts), strict=True):
+                picked[cast.fired.group.owner, group.name] = cast, chosen
+        firings += _deeds(scope, *picked[group.owner, group.name], None)
+    return firings
+
+
+def _spreads_with(group: Group) -> object:
+    """Powers for which this is equal spread out over their recipients."""
+    power = group.effect.power
+    assert power
+    harms = {"hit", "wound"} & set(power.deeds)
+    spreads = group.owner and power.up_to is not None and not harms and not group.effect.innate
+    return group.owner[0] if spreads and group.owner else (group.owner,), group.name
+
+
+def _cast(scope: Scope, fired: Activity, given: Mapping[str, Value]) -> _Cast:
+    group, power = fired.group, fired.group.effect.power
+    assert power
+    about = About(group, given=given)
+    if power.roll is not None:
+        about = about._replace(given={**given, "roll_hits": _roll(scope, fired, about)})
+    up_to = None if power.up_to is None else scope.amount(power.up_to, about._replace(key="up_to"))
+    return _Cast(fired, power, about, up_to)
+
+
+def _roll(scope: Scope, fired: Activity, about: About) -> Value:
+    effect, about, faces = (
+        fired.group.effect,
+        about._replace(key="roll"),
+        scope.scene.game.rulings.faces,
+    )
+    assert effect.power and effect.power.roll is not None
+    formula, stream = effect.power.roll, scope.stream(about.owner, about)
+    pool = within_limit(scope.amount(formula, about) * fired.active, [formula], effect, scope)
+    runs = face_runs(tuple(face._replace(defends=0, wilds=0) for face in faces))
+    counts = scope.scene.dice.roll(stream, 0, pool, runs)
+    hits = add_up(counts, [faces[run.start - 1].hits for run in runs], highest(pool))
+    scope.scene.events.append(PowerRolled(fired.group, stream, hits))
+    return hits
+
+
+def _spread_out(scope: Scope, casts: Sequence[_Cast]) -> list[Members]:
+    """Whom each picks. Whoever an earlier owner took goes to the end of the later ones' lines."""
+    if len(casts) == 1:
+        return [_pick(scope, casts[0], 1, {})]
+    by_owner = {cast.fired.group.owner: cast for cast in casts}
+    chosen: dict[Key | None, Members] = {}
+    taken: dict[Key, Value] = {}
+    for owner, now in in_order(scope.state.fighter(key) for key in by_owner if key):
+        picked = _pick(scope, by_owner[owner.key], now, taken)
+        earlier = chosen.get(owner.key, picked)
+        chosen[owner.key] = [(f, a | b) for (f, a), (_, b) in zip(picked, earlier, strict=True)]
+        taken |= {f.key: taken.get(f.key, 0) | flag for f, flag in picked}
+    return [chosen[key] for key in by_owner]
+
+
+def _pick(scope: Scope, cast: _Cast, now: Value, taken: Mapping[Key, Value]) -> Members:
+    """The first `up_to` of a power's line of recipients."""
+    members = [fighter for fighter, _ in cast.fired.recipients]
+    flags, fires = [flag for _, flag in cast.fired.recipients], cast.fired.active & now
+    last = [taken.get(member.key, 0) for member in members]
+    if cast.up_to is not None and cast.power.pick == "random":
+        stream = scope.stream(cast.about.owner, cast.about._replace(key="pick"))
+        flags = _at_random(scope, stream, flags, last, cast.up_to * fires)
+    elif cast.up_to is not None:
+        keys, line = lined_up_by(cast.power.pick, members)
+        beyond = max(map(highest, keys)) + 1
+        keys = [key + beyond * late for key, late in zip(keys, last, strict=True)]
+        flags = first_few(cast.up_to, keys, flags, line)
+    return [(member, flag & fires) for member, flag in zip(members, flags, strict=True)]
+
+
+def _at_random(
+    scope: Scope, stream: Stream, eligible: Sequence[Value], last: Sequence[Value], up_to: Value
+) -> list[Value]:
+    """Draw one at a time from those who are left. Those who go `last` wait for all the others."""
+    left = list(eligible)
+    for draw in range(min(highest(up_to), len(left))):
+        sooner = list(map(unless, left, last))
+        any_sooner = any_of(sooner)
+        pool = [where(any_sooner, a, b) for a, b in zip(sooner, left, strict=True)]
+        draws, its_dice = up_to > draw, stream._replace(purpose=PICKING, round=draw)
+        drawn = (scope.scene.dice.pick_once(its_dice, total(pool) * draws) + 1) * draws
+        left = [
+            unless(may, equal(drawn, n) & draws)
+            for may, n in zip(left, numbered(pool), strict=True)
+        ]
+    return list(map(unless, eligible, left))
+
+
+def _deeds(scope: Scope, cast: _Cast, picked: Members, first: Firing | None) -> list[Firing]:
+    """`first` is the power that this one follows, if it is a `then` or a row."""
+    (group, fires, _), power, about, _ = cast
+    shares = [_share(scope, cast, f.key, flag) for f, flag in picked if not never(flag)]
+    summons = [
+        (who, scope.amount(formula, about._replace(key=("summon", who.name))) * fires)
+        for who, formula in power.summon
+    ]
+    inherits = first is not None and group.effect.follows_its_first
+    kinds = power.deals or (first.kinds if first and inherits else ())
+    if not kinds and group.effect.to == "target" and group.owner:
+        kinds = scope.state.fighter(group.owner).plan.deals
+    reaches_fallen = first.reaches_fallen if first and inherits else group.effect.to == "fallen"
+    changes = list(_changes(scope, cast, shares))
+    firing = Firing(group, power, fires, shares, changes, summons, kinds, reaches_fallen)
+    scope.scene.events.append(Fired(firing))
+    return [firing, *_followers(scope, firing, about)]
+
+
+def _share(scope: Scope, cast: _Cast, recipient: Key, picked: Value) -> Share:
+    power, about = cast.power, cast.about._replace(it=recipient)
+    avoids = picked & scope.holds(power.unless, about._replace(key="unless"))
+    if never(receives := unless(picked, avoids)):
+        return Share(recipient, 0, avoids, {}, {})
+    amounts = {
+        deed: scope.amount(formula, about._replace(key=deed)) * receives
+        for deed, formula in power.amounts
+    }
+    immune = {name: wards_in(scope).keep_off(name, recipient, receives) for name in power.give}
+    gives = {name: unless(receives, flag) for name, flag in immune.items()}
+    return Share(recipient, receives, avoids, amounts, gives)
+
+
+def _changes(scope: Scope, cast: _Cast, shares: Sequence[Share]) -> Iterator[Change]:
+    """Each recipient's are changed for each who receives, and any others once for the firing."""
+    for deed, changes in (("set", cast.power.set), ("add", cast.power.add)):
+        for what, formula in changes:
+            holder = None if what.word == PARTY_COUNTER else cast.fired.group.owner
+            holders: list[tuple[Key | None, Value]] = [(holder, cast.fired.active)]
+            if what.subject == "it":
+                holders = [(s.recipient, s.receives) for s in shares if not never(s.receives)]
+            for holder, happens in holders:
+                about = cast.about._replace(it=holder, key=(deed, *what))
+                amount = signed.only_if(happens, scope.number(formula, about, MOST_COUNT))
+                yield Change(deed, holder, what, happens, amount)
+
+
+def _followers(scope: Scope, first: Firing, about: About) -> Iterator[Firing]:
+    power = first.power
+    if not (power.rows or power.then):
+        return
+    shares = [share for share in first.shares if not never(share.receives)]
+    receivers = [(scope.state.fighter(share.recipient), share.receives) for share in shares]
+    reached = total(flag for _, flag in receivers)
+    given = {**about.given, "reached": reached}
+    for fighter, receives in receivers if power.table is not None else ():
+        assert power.table is not None
+        value = scope.number(power.table, about._replace(it=fighter.key, key="table"), MOST_COUNT)
+        for number, (low, high, powers) in enumerate(power.rows):
+            chosen = receives & is_within(value, low, high)
+            for k, effect in enumerate(powers):
+                path = (fighter.key, "row", number, k)
+                yield from _follow(scope, first, effect, path, chosen, [(fighter, 1)], given)
+    for k, effect in enumerate(power.then):
+        yield from _follow(scope, first, effect, ("then", k), least(reached, 1), receivers, given)
+
+
+def is_within(value: Number, low: int, high: int) -> Value:
+    within: Value = signed.CUT[">="](value, low) & signed.CUT["<="](value, high)
+    return within
+
+
+def _follow(
+    scope: Scope,
+    first: Firing,
+    effect: Effect,
+    path: tuple[object, ...],
+    allowed: Value,
+    receivers: Members,
+    given: Mapping[str, Value],
+) -> list[Firing]:
+    leader = first.group.effect
+    assert effect.power
+    effect = effect._replace(
+        source=leader.source,
+        part=leader.part,
+        innate=leader.innate,
+        uses=leader.uses,
+        power=effect.power._replace(
+            even_if_felled=first.power.even_if_felled, repeat=first.power.repeat
+        ),
+    )
+    group = first.group._replace(effect=effect, path=(*first.group.path, *path))
+    about, ready = About(group, given=given), allowed & has_more_to_summon(group, scope)
+    ready = 0 if never(ready) else ready & is_wanted(group, scope, about)
+    fired = line_up(group, scope, ready, about, receivers if effect.follows_its_first else None)
+    if never(fired.active):
+        return []
+    reserve(scope.scene, group, fired.active)
+    cast = _cast(scope, fired, given)
+    return _deeds(scope, cast, _pick(scope, cast, 1, {}), first)
 
 
 class Deed(NamedTuple):

@@ -1,30 +1,94 @@
-"""The value of a formula at one moment: what each name means."""
+"""What the rules know at one moment, and so what a formula comes to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from sim.engine.ir import signed
 from sim.engine.ir.formula import Formula, Name, Operation, evaluate, names_in
 from sim.engine.ir.signed import Number
-from sim.engine.ir.tracer import Value, least, minus, no, total
-from sim.engine.oracle.names import COUNTER, OF_A_POWER, OF_THE_FIGHT, PARTY_COUNTER
-from sim.engine.oracle.plan import Effect, LimitError
+from sim.engine.ir.tracer import Value, least, minus, never, total
+from sim.engine.oracle.plan import FOES, HEROES, LimitError
 from sim.engine.oracle.rules.aiming import Aim
-from sim.engine.oracle.rules.state import Clock, Fighter, Key, State, dice_left, standing
+from sim.engine.oracle.rules.dice import PARTY, PICKING, Dice, Stream
+from sim.engine.oracle.rules.events import Event, Threw, Tried
+from sim.engine.oracle.rules.state import (
+    Clock,
+    Fighter,
+    Game,
+    Group,
+    Key,
+    Side,
+    State,
+    dice_left,
+    standing,
+)
+from sim.engine.oracle.vocabulary import (
+    COUNTER,
+    EACH,
+    GIVER,
+    MOST_AMOUNT,
+    NAMES,
+    PARTY_COUNTER,
+    RECIPIENTS,
+    SIDES,
+    Members,
+)
 
 if TYPE_CHECKING:
+    from sim.engine.oracle.rules.harm import Toll
     from sim.engine.oracle.rules.rolling import Reading
-    from sim.engine.oracle.rules.wounding import Exchange
+    from sim.engine.oracle.rules.wards import Wards
+
+SavingThrow: TypeAlias = Callable[["Scope", Fighter, Sequence[str], Stream], "Reading"]
+
+
+@dataclass
+class Scene:
+    """A turn as it is played, or one landing outside turns. The rules change it as they go."""
+
+    state: State
+    game: Game
+    dice: Dice
+    events: list[Event]
+    saving_throw: SavingThrow  # Handed in, because rolling dice itself works formulas out.
+    clock: Clock = Clock()  # noqa: RUF009 - a tuple
+    in_turn: bool = False
+    occasion: tuple[object, ...] = ()  # tells this scene's dice from those of any other
+    landing: tuple[object, ...] = ()  # and this landing's from those of the scene's others
+    can_summon: bool = False
+    under: tuple[Sequence[str], Sequence[str]] = ((), ())  # what newcomers are given, by side
+
+    # What a turn finds out, step by step.
+    hidden: Mapping[Key, Value] = field(default_factory=dict)
+    aims: list[Aim | None] = field(default_factory=lambda: [None, None])  # by side
+    readings: Mapping[Key, "Reading"] = field(default_factory=dict)
+    toll: "Toll | None" = None
+
+    # What the powers that have fired have yet to take from the party's counters.
+    reserved: list[tuple[Group, str, Value]] = field(default_factory=list)
+    warded: dict[tuple[Key | None, str], Value] = field(default_factory=dict)  # for `per_turn`
+    just_given: dict[tuple[Key, str], Value] = field(default_factory=dict)  # statuses, by bearer
+
+    def now(self) -> "Scope":
+        return Scope(self, self.state)
 
 
 class About(NamedTuple):
     """Whom and what a formula is about."""
 
-    effect: Effect | None = None
-    owner: Key | None = None
+    group: Group | None = None
     it: Key | None = None
-    of_power: Mapping[str, Value] = {}  # wilds_used and roll_hits
+    key: object = ""  # which of its group's or step's formulas it is, so that each has its own dice
+    given: Mapping[str, Value] = {}  # the values of names such as `roll_hits`
+    source: Key | None = None  # of the blow that a ward is judging
+    kinds: Mapping[str, Value] = {}  # of that blow
+    reserved: Mapping[str, Value] = {}  # what to take off the party's counters
+    each: Key | None = None  # inside a `count`
+
+    @property
+    def owner(self) -> Key | None:
+        return self.group.owner if self.group else None
 
 
 NOBODY = About()
@@ -32,128 +96,244 @@ NOBODY = About()
 
 @dataclass
 class Scope:
-    """All that is known at one moment. Planning has made sure that no formula asks for more."""
+    """A scene at one moment. Planning has made sure that no formula asks for what isn't known."""
 
+    scene: Scene
     state: State
-    clock: Clock = Clock()  # noqa: RUF009 - a tuple
-    aims: Sequence[Aim] = ()  # by side
-    readings: Mapping[Key, "Reading"] = field(default_factory=dict)
-    exchange: "Exchange | None" = None
+    wards: "Wards | None" = field(default=None, init=False)  # kept here by `wards_in`
     _standing: dict[int, Value] = field(default_factory=dict, init=False)
 
-    def number(self, formula: Formula, about: About = NOBODY) -> Number:
+    def number(self, formula: Formula, about: About = NOBODY, limit: int = MOST_AMOUNT) -> Number:
+        """A formula that counters can drive is cut to the limit. Any other must fit a lane."""
         if not isinstance(formula, Name | Operation):  # a plain amount, which may be traced
             return formula
+        thrown: dict[Name, Value] = {}  # The planner numbers the terms that throw dice, in `inner`.
+
+        def value_of(name: Name) -> Value:
+            if not NAMES[name.word].is_chance:
+                return self._value(name, about, 0)
+            if name not in thrown:
+                thrown[name] = self._value(name, about, len(thrown))
+            return thrown[name]
+
+        if self.is_unbounded(formula):
+            number = evaluate(formula, value_of, signed.CUT)
+            return signed.CUT["max"](signed.CUT["min"](number, limit), -limit)  # type: ignore[no-any-return]
         try:
-            number = evaluate(formula, lambda name: self._value(name, about), signed.ARITHMETIC)
+            number = evaluate(formula, value_of, signed.ARITHMETIC)
             if max(map(abs, signed.bounds(number))) > signed.WIDEST:
                 raise OverflowError
         except OverflowError:
             cause = f"a formula could pass the limit of {signed.WIDEST:,}"
-            raise LimitError(cause, about.effect) from None
+            raise LimitError(cause, about.group.effect if about.group else None) from None
         return number
 
-    def amount(self, formula: Formula, about: About) -> Value:
+    def is_unbounded(self, formula: Formula) -> bool:
+        """Whether a counter, or a rating or toughness that powers raise, can drive a formula."""
+        words = {name.word for name in names_in(formula)}
+        return bool(words if self.scene.game.mentions.grows else words & {COUNTER, PARTY_COUNTER})
+
+    def amount(self, formula: Formula, about: About = NOBODY, limit: int = MOST_AMOUNT) -> Value:
         """Below 0 counts as 0."""
-        return signed.at_least_zero(self.number(formula, about))
+        return signed.at_least_zero(self.number(formula, about, limit))
 
     def holds(self, formula: Formula, about: About = NOBODY) -> Value:
         return signed.is_true(self.number(formula, about))
 
     def when(self, formula: Formula, about: About) -> Value:
         """Without a target, a `when` that names `target` fails as a whole."""
-        holds = self.holds(formula, about)
         if about.owner and any(name.subject == "target" for name in names_in(formula)):
-            side, position = about.owner
-            return holds & self.aims[side].attacks[position]
-        return holds
+            aim = self.scene.aims[about.owner[0]]
+            attacks = aim.attacks[about.owner[1]] if aim else 0
+            return 0 if never(attacks) else self.holds(formula, about) & attacks
+        return self.holds(formula, about)
+
+    def stream(self, who: Key | None, about: About, *more: object) -> Stream:
+        """The dice that a formula, or some key of a power, throws at this moment."""
+        group = about.group and (about.owner, about.group.name, about.group.path)
+        occasion = (self.scene.occasion, self.scene.landing, group, about.key, about.it, *more)
+        return Stream(who or PARTY, occasion=occasion)
 
     def standing(self, side: int) -> Value:
         if side not in self._standing:
             self._standing[side] = standing(self.state.sides[side])
         return self._standing[side]
 
-    def _value(self, name: Name, about: About) -> Value:
-        if name.word in OF_A_POWER:
-            return about.of_power[name.word]
-        if name.word == PARTY_COUNTER:
-            return self.state.counters.get(name.argument, 0)
-        if name.word in OF_THE_FIGHT:
-            return self._of_the_fight(name.word, about.owner)
-        subject = about.it if name.subject == "it" else about.owner
-        assert subject is not None
-        if name.subject != "target":
-            return self._of(self.state.fighter(subject), name, about.owner)
-        side, position = subject
-        values = [self._of(enemy, name, subject) for enemy in self.state.sides[1 - side]]
-        return self.aims[side].of_target(position, values)
+    # In these, `who` is None for the party.
+    def side_of(self, who: Fighter | None) -> Side:
+        return self.state.sides[who.side if who else HEROES]
 
-    def _of_the_fight(self, word: str, owner: Key | None) -> Value:
-        is_rival = owner is not None and self.state.fighter(owner).plan.is_rival
-        side = int(word.startswith("foe") != is_rival)  # To a rival, the heroes are its own side.
-        match word:
-            case "turn":
-                return self.clock.turn
-            case "first_turn":
-                return self.clock.first
-            case "heroes" | "foes":
-                return self.standing(side)
+    def allies_of(self, who: Fighter | None) -> Side:
+        return [ally for ally in self.side_of(who) if not who or ally.position != who.position]
+
+    def enemies_of(self, who: Fighter | None) -> Side:
+        return self.state.sides[1 - who.side if who else FOES]
+
+    def target_of(self, who: Fighter) -> Members:
+        aim = self.scene.aims[who.side]
+        if aim is None:
+            return []
+        return [(e, e.stands & aim.at(who.position, e.position)) for e in self.enemies_of(who)]
+
+    def attackers_of(self, who: Fighter) -> Members:
+        aim = self.scene.aims[1 - who.side]
+        if aim is None:
+            return []
+        return [(e, e.stands & aim.at(e.position, who.position)) for e in self.enemies_of(who)]
+
+    def givers(self, group: Group) -> Members:
+        """Each who may have given the group's status to its owner, with whether it did."""
+        assert group.owner and group.status
+        bearer, status = self.state.fighter(group.owner), group.status.name
+        found = ((giver, bearer.has_from(status, giver)) for giver in self.state.everyone)
+        return [(giver, gave) for giver, gave in found if not never(gave)]
+
+    def _value(self, name: Name, about: About, term: int) -> Value:
+        word = NAMES[name.word]
+
+        def of(who: Fighter | None) -> Value:
+            return word.value(Question(self, name, who, about, term))  # type: ignore[arg-type]
+
+        if not word.of_combatant or (name.word == "count" and name.argument in SIDES):
+            return of(None)
+        if name.subject == GIVER:
+            assert about.group
+            values = [of(giver) * gave for giver, gave in self.givers(about.group)]
+            return total(values, max((signed.bounds(value)[1] for value in values), default=0))
+        if name.subject != "target":
+            keys = {"": about.owner, "it": about.it, "source": about.source, EACH: about.each}
+            key = keys[name.subject]
+            assert key or name.subject == "source", f"{name} is about nobody here"
+            return of(self.state.fighter(key)) if key else 0
+        assert about.owner
+        side, me = about.owner
+        if (aim := self.scene.aims[side]) is None:
+            return 0
+        values = [
+            0 if word.is_chance and never(aim.at(me, enemy.position)) else of(enemy)
+            for enemy in self.state.sides[1 - side]
+        ]
+        return aim.of_target(me, values)
+
+
+class Question(NamedTuple):
+    """One name being worked out. The vocabulary says what each name makes of this."""
+
+    scope: Scope
+    name: Name
+    who: Fighter  # None for a name that is about nobody
+    about: About
+    term: int  # how many of the formula's terms have thrown dice before this one
+
+    @property
+    def scene(self) -> Scene:
+        return self.scope.scene
+
+    @property
+    def state(self) -> State:
+        return self.scope.state
+
+    @property
+    def argument(self) -> str:
+        return self.name.argument
+
+    @property
+    def owner(self) -> Fighter | None:
+        return self.state.fighter(self.about.owner) if self.about.owner else None
+
+    @property
+    def us(self) -> int:
+        return self.who.side
+
+    @property
+    def them(self) -> int:
+        return 1 - self.who.side
+
+    @property
+    def heroes(self) -> int:
+        """The side that this formula calls the heroes. To a rival in a duel, that is its own."""
+        return FOES if self.owner and self.owner.plan.is_rival else HEROES
+
+    @property
+    def side(self) -> Side:
+        return self.scope.side_of(self.who)
+
+    @property
+    def allies(self) -> Side:
+        return self.scope.allies_of(self.who)
+
+    @property
+    def reading(self) -> "Reading":
+        return self.scene.readings[self.who.key]
+
+    @property
+    def toll(self) -> "Toll":
+        assert self.scene.toll
+        return self.scene.toll
+
+    def standing(self, side: int) -> Value:
+        return self.scope.standing(side)
+
+    def dice_of(self, side: int) -> Value:
         return dice_left(self.state.sides[side])
 
-    def _of(self, who: Fighter, name: Name, owner: Key | None) -> Value:
-        """The names that are always known, but for `attacks_me`."""
-        us, them = who.side, 1 - who.side
-        match name.word:
-            case "dice":
-                return who.dice
-            case "rating":
-                return who.rating
-            case "wounded":
-                return who.wounded
-            case "base_armor":
-                return who.armor
-            case "allies":
-                return minus(self.standing(us), who.stands, len(self.state.sides[us]) - 1)
-            case "fallen_allies":
-                allies = (ally for ally in self.state.sides[us] if ally.position != who.position)
-                return total(no(ally.dice + ally.reserve) for ally in allies)
-            case "enemies":
-                return self.standing(them)
-            case "outnumbered":
-                return self.standing(them) > self.standing(us)
-            case "tagged":
-                return int(name.argument in who.plan.tags)
-            case "wields":
-                return int(name.argument in who.plan.wields)
-            case "has":
-                return who.statuses.get(name.argument, 0) > 0
-            case "attacks_me":
-                return self.aims[us].at(who.position, owner[1]) if owner and owner[0] == them else 0
-        if name.word == COUNTER:
-            return who.counters.get(name.argument, 0)
-        return self._in_this_turn(who, name.word)
+    def party_counter(self) -> Value:
+        held = self.state.counters.get(self.argument, 0)
+        return minus(held, self.about.reserved.get(self.argument, 0))
 
-    def _in_this_turn(self, who: Fighter, word: str) -> Value:
-        ours, theirs = self.aims[who.side], self.aims[1 - who.side]
-        enemies = self.state.sides[1 - who.side]
-        match word:
-            case "attacking":
-                return ours.attacks[who.position]
-            case "attackers":
-                return theirs.attackers[who.position]
-            case "hits":
-                return self.readings[who.key].hits
-            case "defends":
-                return self.readings[who.key].defends
-            case "spare_wilds":
-                return self.readings[who.key].spare_wilds
-            case "incoming":
-                return theirs.aimed_at(who.position, [self.readings[e.key].thrown for e in enemies])
-        assert self.exchange is not None
-        harms = self.exchange.harms
-        if word == "wounds_taken":
-            return harms[who.key].taken
-        caused = [
-            harms[e.key].overkill if word == "overkill" else harms[e.key].taken for e in enemies
-        ]
-        return least(ours.of_target(who.position, caused), self.exchange.blows[who.key])
+    def uses_left(self) -> Value:
+        """Once the group has fired, that use is gone."""
+        group, state = self.about.group, self.scene.state
+        assert group
+        return (state.fighter(group.owner) if group.owner else state).uses.get(group.slot, 0)
+
+    def count(self) -> Value:  # type: ignore[override]
+        if self.argument in SIDES:
+            side = self.heroes if self.argument == "heroes" else 1 - self.heroes
+            members = [(member, member.stands) for member in self.state.sides[side]]
+        else:
+            members = RECIPIENTS[self.argument].members(self.scope, self.who)
+        condition = 1 if self.name.inner is None else self.name.inner
+        return total(
+            flag & self.scope.holds(condition, self.about._replace(each=member.key))
+            for member, flag in members
+            if not never(flag)
+        )
+
+    def is_attacking(self) -> Value:
+        aim = self.scene.aims[self.us]
+        return aim.attacks[self.who.position] if aim else 0
+
+    def attackers(self) -> Value:
+        aim = self.scene.aims[self.them]
+        return aim.attackers[self.who.position] if aim else 0
+
+    def attacks_owner(self) -> Value:
+        aim, owner = self.scene.aims[self.us], self.about.owner
+        return aim.at(self.who.position, owner[1]) if aim and owner and owner[0] != self.us else 0
+
+    def incoming(self) -> Value:
+        aim, enemies = self.scene.aims[self.them], self.scope.enemies_of(self.who)
+        assert aim
+        return aim.aimed_at(self.who.position, [self.scene.readings[e.key].thrown for e in enemies])
+
+    def caused(self, suffered: Callable[[Key], Value]) -> Value:
+        """What its target has suffered, up to its own blow."""
+        aim, enemies, me = self.scene.aims[self.us], self.scope.enemies_of(self.who), self.who
+        assert aim
+        blow = aim.of_target(me.position, [self.toll.blow(me.key, e.key) for e in enemies])
+        return least(aim.of_target(me.position, [suffered(e.key) for e in enemies]), blow)
+
+    def plain_dice(self) -> Value:
+        dice, sides = map(int, self.argument.split("d"))
+        about = self.about
+        stream = self.scope.stream(about.owner, about, self.term)._replace(purpose=PICKING)
+        self.scene.events.append(Threw(about.group, stream, self.argument, about.it))
+        return self.scene.dice.plain(stream, dice, sides)
+
+    def successes(self) -> Value:
+        stream = self.scope.stream(self.who.key, self.about, self.term)
+        tags = self.argument.split(",") if self.argument else []
+        reading = self.scene.saving_throw(self.scope, self.who, tags, stream)
+        self.scene.events.append(Tried(reading, None, tags, True, self.about.group))
+        return reading.successes

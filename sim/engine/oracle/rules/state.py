@@ -3,46 +3,111 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from sim.engine.ir.tracer import Value, equal, total
+from sim.engine.ir.tracer import Value, equal, no, total
 from sim.engine.measures import Outcome
-from sim.engine.oracle.plan import FOES, HEROES, CombatantPlan, Rulings, Status
+from sim.engine.oracle.mentions import Mentions, mentions_of
+from sim.engine.oracle.plan import (
+    FOES,
+    HEROES,
+    Adventure,
+    CombatantPlan,
+    Effect,
+    Rulings,
+    Status,
+    Task,
+    statuses_in,
+)
 
 BOTH = (HEROES, FOES)
 Key: TypeAlias = tuple[int, int]  # a side, and a position in its list
 
+# The values of `Fighter.away`.
+PRESENT, AWAITED, LEFT_OUT = range(3)
 
-class Fighter(NamedTuple):
-    """Rules read `rating` and `armor` here, not from the plan: one program serves many values.
 
-    Whatever its mappings leave out is 0, and so it is for those of a State.
-    """
+class Entrant(NamedTuple):
+    """A combatant's plan, and those of its numbers that a trace takes as input."""
 
     plan: CombatantPlan
+    rating: Value
+    armor: Value
+    dice: Value  # with which it starts
+
+    @staticmethod
+    def of(plan: CombatantPlan) -> "Entrant":
+        return Entrant(plan, plan.rating, plan.armor, plan.rating - plan.wounds)
+
+
+class Fighter(NamedTuple):
+    """A combatant at one moment of a trial. Whatever its mappings leave out is 0.
+
+    Rules read `rating` and `armor` here and not from the plan, as one program serves many values.
+    """
+
+    entrant: Entrant
     side: int
     position: int
     rating: Value
-    armor: Value
-    dice: Value
-    healing: Value  # uses left
-    uses: Mapping[int, Value]  # left, by the index of each of its plan's effects
-    statuses: Mapping[str, Value]  # the turns left of each; 1 for one that doesn't count turns
-    counters: Mapping[str, Value]
     place: Value  # in its side's order, from 0
+    dice: Value = 0
     toughness: Value = 0
-    reserve: Value = 0  # the dice that it will arrive with; until then it has none
-    fell: Value = 0  # at some time before it was last revived
+    away: Value = PRESENT  # Or it may yet arrive or be summoned, or this fight has fewer of it.
+    fled: Value = 0  # Kept only if the fallen can be raised.
+    fell: Value = 0  # at some time before it was last raised
+    stood: Value = 0  # at some time since the last step began or ended
+    drained: Value = 0  # what has been taken from its rating
+    uses: Mapping[int, Value] = {}  # left, by the index of each of its plan's effects
+    statuses: Mapping[str, Value] = {}  # the turns left of each; 1 for one that doesn't count turns
+    givers: Mapping[str, Value] = {}  # by status: the `code` of whoever gave it
+    counters: Mapping[str, Value] = {}
+    took: Mapping[str, Value] = {}  # by kind of blow
+    brought: Mapping[str, Value] = {}  # how many each of its powers has summoned in this fight
+
+    @property
+    def plan(self) -> CombatantPlan:
+        return self.entrant.plan
+
+    @property
+    def armor(self) -> Value:
+        return self.entrant.armor
 
     @property
     def key(self) -> Key:
         return self.side, self.position
 
     @property
+    def code(self) -> int:
+        """Its key as one number above 0."""
+        return 1 + 2 * self.position + self.side
+
+    @property
     def stands(self) -> Value:
         return self.dice > 0
 
     @property
+    def is_down(self) -> Value:
+        """Whether it has fallen or fled. One who hasn't come has done neither."""
+        return no(self.dice + self.away)
+
+    @property
     def wounded(self) -> Value:
         return self.dice < self.rating
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether the file lists it on its side, so that it is no companion, ally or summoned."""
+        return not (self.plan.is_companion or self.plan.guest)
+
+    @property
+    def is_hero(self) -> bool:
+        """Whether it counts as a hero in the figures."""
+        return self.side == HEROES and self.is_listed
+
+    def has(self, status: str) -> Value:
+        return self.statuses.get(status, 0) > 0
+
+    def has_from(self, status: str, giver: "Fighter") -> Value:
+        return equal(self.givers.get(status, 0), giver.code)
 
 
 Side: TypeAlias = Sequence[Fighter]
@@ -57,15 +122,23 @@ def dice_left(side: Side) -> Value:
 
 
 class State(NamedTuple):
+    """Whatever its mappings leave out is 0."""
+
     heroes: Side
     foes: Side = ()  # none outside a fight
-    counters: Mapping[str, Value] = {}  # the party's own
-    uses: Mapping[int, Value] = {}  # left, by the index of each of the party's own powers
     hurt: Value = 0  # a hero has lost a die
     outcome: Value = Outcome.WIN  # so far: the first that isn't a win settles it
-    skipped: Value = 0  # the fight at hand, because its `when` failed
+    verdict: Value = 0  # WIN or LOSS, once the fight's `win_when` or `lose_when` has held
     steps_passed: Value = 0
     foe_dice_left: Value = 0  # in the last fight played
+    fights_left: Value = 0
+    raised: Value = 0  # a hero has fallen and been raised since the last step began or ended
+    counters: Mapping[str, Value] = {}  # the party's own
+    uses: Mapping[int, Value] = {}  # left, by the index of each of the party's own powers
+    brought: Mapping[str, Value] = {}  # as for a fighter
+    topped: Mapping[str, Value] = {}  # by counter: whether anybody's has reached the limit
+    last: Mapping[str, Value] = {}  # how the last task and fight went, by the name for each figure
+    marks: Mapping[str, Value] = {}  # what the steps being played must remember across their fights
 
     @property
     def sides(self) -> tuple[Side, Side]:
@@ -86,9 +159,12 @@ class State(NamedTuple):
         heroes, foes = ([change(fighter) for fighter in side] for side in self.sides)
         return self._replace(heroes=heroes, foes=foes)
 
+    def with_these(self, changed: Mapping[Key, Fighter]) -> "State":
+        return self.with_each(lambda f: changed.get(f.key, f)) if changed else self
+
 
 class Clock(NamedTuple):
-    """Which turn of a fight it is. Outside fights, all are 0."""
+    """Which turn of a fight it is. Outside turns, all are 0."""
 
     turn: Value = 0
     volley: Value = 0
@@ -96,7 +172,36 @@ class Clock(NamedTuple):
 
 
 class Game(NamedTuple):
-    """What holds for a whole adventure."""
+    """What holds all through a step, whatever the dice do."""
 
     rulings: Rulings
     statuses: Mapping[str, Status]
+    mentions: Mentions
+    here: frozenset[str] = frozenset()  # the tags of the step and of those around it
+
+    @staticmethod
+    def of(plan: Adventure | Task) -> "Game":
+        statuses = statuses_in(plan) if isinstance(plan, Adventure) else {}
+        return Game(plan.rulings, statuses, mentions_of(plan))
+
+
+class Group(NamedTuple):
+    """An effect in the hands of its owner."""
+
+    owner: Key | None  # None for the powers of the party and of most steps
+    effect: Effect
+    slot: int  # among its owner's own effects, or among its status's
+    status: Status | None = None
+    path: tuple[object, ...] = ()  # For a `then` or a row: the way to it from the first power.
+
+    @property
+    def name(self) -> str:
+        """Tells it from its owner's other groups, and is the same whatever else the owner has."""
+        effect = self.effect
+        kind = "status" if self.status else "key" if effect.innate else "specialty"
+        return f"{kind} {effect.source!r} {effect.part}"
+
+    @property
+    def order(self) -> tuple[int, int]:
+        """Its owner's own groups come as listed, and then those of its statuses."""
+        return self.status.number if self.status else -1, self.slot

@@ -1,0 +1,231 @@
+"""The program of a fight's turn, and the bounds of the fields that it reads and writes.
+
+One program plays every turn, so its fields' bounds must hold in all of them. We start from the
+bounds with which the fight begins, trace a turn, widen whatever it has outgrown, and trace again.
+"""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import count
+from typing import NamedTuple
+
+from sim.engine.ir import ops
+from sim.engine.ir.assembler import GOING
+from sim.engine.ir.tracer import Tape, Traced, Value, bounds, highest, same
+from sim.engine.oracle.compile import counting, layout, numbers
+from sim.engine.oracle.compile.layout import Bounds, Field
+from sim.engine.oracle.compile.recording import FACTS, Recorder, Recording, room_for
+from sim.engine.oracle.compile.shape import bound_of
+from sim.engine.oracle.mentions import Mentions, counters_in
+from sim.engine.oracle.plan import (
+    FOES,
+    HEROES,
+    MOST_COUNT,
+    MOST_RATING,
+    CombatantPlan,
+    Effect,
+    Fight,
+    Rulings,
+    Status,
+)
+from sim.engine.oracle.rules.state import Game, Key, State
+from sim.engine.oracle.rules.turn import goes_on, play_turn
+from sim.engine.oracle.vocabulary import RECIPIENTS
+
+# Fields that no turn reads, and the most that each can hold if some turn does write it.
+_CARRIED = dict.fromkeys(("outcome", "steps_passed", "foe_dice_left", "marks", "last"), 0)
+_CARRIED |= dict.fromkeys(("fell", "stood", "raised", "topped"), 1) | {"drained": MOST_RATING}
+_PATIENCE = 3  # A field that has outgrown its bounds so often is given the widest.
+
+
+class TurnShape(NamedTuple):
+    """All that the program of a turn depends on. Equal fights share one, in any plan."""
+
+    rulings: Rulings
+    statuses: tuple[Status, ...]
+    mentions: Mentions
+    here: frozenset[str]
+    heroes: tuple[CombatantPlan, ...]  # with their guests
+    fight: Fight  # with a foe for each place
+    fields: tuple[tuple[Field, Bounds], ...]  # as the fight begins
+    purpose: str
+    detail: bool
+
+
+class TurnProgram(NamedTuple):
+    recording: Recording
+    rows: dict[Field, int]
+    changed: dict[Field, Bounds]  # what a turn can leave in each field that it changes
+
+
+def first_bounds(
+    state: State, values: Mapping[Field, Value], parts: tuple[object, ...], purpose: str
+) -> dict[Field, Bounds]:
+    """The bounds of the fields that a turn may read, as a fight begins.
+
+    They are coarse, so that fights share programs. `parts` are the parts of the plan in the fight.
+    """
+    counters = counters_in(parts)
+    found = {Field(None, "hurt"): (0, 1)}
+    for field, value in values.items():
+        low, high = bounds(value)
+        if field.kind in (*_CARRIED, "dice", "hurt") or (
+            field.kind == "counters" and field.part not in counters
+        ):
+            continue
+        if field.kind == "uses" and not (field.holder and _is_used_in_turns(field, state)):
+            continue
+        if field.kind in ("counters", "toughness", "rating", "fights_left") and purpose != FACTS:
+            high = bound_of(high, (1, 3, 5, 15, 30, 60, 100))
+        found[field] = (low if field.kind == "place" else int(field.kind == "rating"), high)
+    return dict(sorted(found.items(), key=repr))
+
+
+def _is_used_in_turns(field: Field, state: State) -> bool:
+    assert field.holder
+    effect = state.fighter(field.holder).plan.effects[field.part]
+    return effect.in_fights or effect.task is not None
+
+
+@lru_cache(maxsize=1024)
+def turn_program(shape: TurnShape) -> TurnProgram:
+    first = dict(shape.fields)
+    fields = first | {f: (0, max(high, first.get(f, (0, 0))[1])) for f, high in _likely(shape)}
+    for attempt in count():
+        recorder, rows, before, after, going = _trace(shape, fields)
+        values, changed, wider = layout.flatten(after), {}, {}
+        for field in fields | values:
+            old, new = (
+                layout.value_of(field, before),
+                values.get(field, layout.value_of(field, after)),
+            )
+            if same(old, new):
+                continue
+            low, high = fields.get(field) or (0, _CARRIED.get(field.kind, highest(old)))
+            needed = highest(new)
+            if field.kind == "dice":  # They never pass the rating, whose bound they take.
+                needed = min(needed, high)
+            elif field in rows and needed > high:
+                rise, ceiling = _growth(recorder.tape, old, new)
+                most = max(
+                    first.get(field, (0, highest(old) * (field.kind == "rating")))[1], ceiling
+                )
+                needed = most + max(rise, 0) * shape.rulings.max_turns
+                needed = MOST_COUNT if needed > high and attempt >= _PATIENCE else needed
+            changed[field] = bounds(new)[0], min(highest(new), high)
+            if (
+                field not in rows
+                or needed > high
+                or bounds(new)[0] < min(low, 1 - (field.kind == "dice"))
+            ):
+                wider[field] = int(field.kind == "rating"), min(max(high, needed, 1), MOST_COUNT)
+        if not wider:
+            results = {row: layout.value_of(field, after) for field, row in rows.items()}
+            return TurnProgram(recorder.finish({GOING: going, **results}), rows, changed)
+        first |= {f: (0, highest(layout.value_of(f, before))) for f in wider if f not in fields}
+        fields |= wider
+    raise AssertionError
+
+
+def _trace(
+    shape: TurnShape, fields: dict[Field, Bounds]
+) -> tuple[Recorder, dict[Field, int], State, State, Value]:
+    """One turn, from fields with these bounds: the states before and after, and if it goes on."""
+    recorder, sides = (
+        Recorder(shape.purpose, room_for(shape.purpose)),
+        (shape.heroes, shape.fight.foes),
+    )
+    tape, fight = recorder.tape, shape.fight
+    for side, members in enumerate(sides):
+        for position, who in enumerate(members):
+            rating = fields.get(Field((side, position), "rating"), (0, who.rating))[1]
+            fields[Field((side, position), "dice")] = 0, rating
+    changing = (field for field, (low, high) in fields.items() if low < high)
+    rows = {field: row for row, field in enumerate(changing, GOING + 1)}
+    loaded = fields | {
+        Field((side, 0), "dice"): (1, fields[Field((side, 0), "dice")][1])
+        for side, members in enumerate(sides)
+        if len(members) == 1 and _ends_with_its_fall(members[0], side, fight)
+    }
+    statuses = recorder.traced(shape.statuses, numbers.FIRST_AMOUNT)
+    first = numbers.FIRST_AMOUNT + len(numbers.amounts_of(shape.statuses))
+    everyone = recorder.entrants([*sides[HEROES], *sides[FOES]], first)
+    entrants = everyone[: len(shape.heroes)], everyone[len(shape.heroes) :]
+    state = layout.load(tape, entrants, loaded, rows)
+    if shape.purpose != FACTS:
+        fight = numbers.traced_flee_at(tape, fight, numbers.FLEE_AT)
+    game = Game(shape.rulings, {s.name: s for s in statuses}, shape.mentions, shape.here)
+    clock = numbers.traced_clock(tape, fight, shape.rulings.max_turns)
+    after, events = play_turn(state, clock, fight, game, recorder.dice)
+    for event in events:
+        recorder.note(event, None)
+    if shape.detail:
+        recorder.count(counting.details(events), None)
+    return recorder, rows, state, after, goes_on(after, fight)
+
+
+def _ends_with_its_fall(who: CombatantPlan, side: int, fight: Fight) -> bool:
+    """Whether one who is alone on its side stands at the start of every turn that is played."""
+    return who.arrives is None and not who.guest and (side == HEROES or fight.win_when is None)
+
+
+def _growth(tape: Tape, old: Value, new: Value) -> tuple[int, int]:
+    """A rise and a ceiling: the field's new value is at most the ceiling, or old + rise."""
+    if not (isinstance(old, Traced) and isinstance(new, Traced)):
+        return 0, highest(new)
+    steps = list(tape.steps.items())
+    found = {old.index: (0, 0)}  # for each value that grows with the field
+
+    def limits(operand: int) -> Bounds:
+        return bounds(steps[operand][1]) if operand >= 0 else (~operand, ~operand)
+
+    for (op, *operands), value in steps[old.index + 1 : new.index + 1]:
+        operands = operands[op == ops.WHERE : 1 if op in (ops.MINUS, ops.ONLY) else None]
+        if op not in _FOLLOWED or not (grown := [found[k] for k in operands if k in found]):
+            continue
+        rise, ceiling = grown[0]
+        if op == ops.ADD:
+            more = limits(operands[operands[0] in found])[1]
+            rise, ceiling = rise + more, ceiling + more
+        elif op == ops.MINUS:
+            rise -= limits(steps[value.index][0][2])[0]
+        elif op in (ops.MOST, ops.WHERE):
+            others = [limits(k)[1] for k in operands if k not in found]
+            rise, ceiling = max(r for r, _ in grown), max([*others, *(c for _, c in grown)])
+        found[value.index] = rise, ceiling
+    return found.get(new.index, (0, new.high))
+
+
+_FOLLOWED = (ops.ADD, ops.MINUS, ops.LEAST, ops.MOST, ops.ONLY, ops.WHERE)
+
+
+def _likely(shape: TurnShape) -> Iterator[tuple[Field, int]]:
+    """Fields that the turn will probably write, and the most that it may leave there.
+
+    This only spares a second trace: whatever it misses, the first one finds.
+    """
+    if shape.fight.win_when is not None or shape.fight.lose_when is not None:
+        yield Field(None, "verdict"), 2
+    if shape.purpose == FACTS:
+        return
+    sides, statuses = (shape.heroes, shape.fight.foes), {s.name: s for s in shape.statuses}
+    keys = [(side, position) for side in (HEROES, FOES) for position in range(len(sides[side]))]
+    bearers = {(f.holder, f.part) for f, _ in shape.fields if f.kind == "statuses" and f.holder}
+    waiting = [(key, effect) for key in keys for effect in sides[key[0]][key[1]].effects]
+    waiting += [(key, effect) for key, name in sorted(bearers) for effect in statuses[name].effects]
+    while waiting:
+        owner, effect = waiting.pop()
+        for key, name in _gifts(owner, effect, keys) if effect.in_fights else ():
+            turns = statuses[name].turns
+            yield Field(key, "statuses", name), turns if isinstance(turns, int) else 1
+            if (key, name) not in bearers:
+                bearers.add((key, name))
+                waiting += [(key, lent) for lent in statuses[name].effects]
+
+
+def _gifts(owner: Key, effect: Effect, keys: list[Key]) -> list[tuple[Key, str]]:
+    if not (effect.power and effect.power.give and effect.to in RECIPIENTS):
+        return []
+    side = owner[0] if "own" in RECIPIENTS[effect.to].sides else 1 - owner[0]
+    reached = [owner] if effect.to == "self" else [key for key in keys if key[0] == side]
+    return [(key, name) for key in reached for name in effect.power.give]

@@ -1,0 +1,217 @@
+"""The events of an Oracle trial, one after another, as lines of text."""
+
+from collections.abc import Iterable, Sequence
+from typing import assert_never
+
+from sim.engine.oracle.plan import Block, Fight, Retreat, path_text
+from sim.engine.oracle.replay import KnownDice
+from sim.engine.oracle.rules import events
+from sim.engine.oracle.rules.events import Event
+from sim.engine.oracle.rules.rolling import Reading
+from sim.engine.oracle.rules.state import LEFT_OUT, Clock, Group, Key, State
+from sim.narration import deeds, rolls, turns
+from sim.narration.rolls import Names, dice_rolled, plain, whose
+from sim.scenario.planning.describe import step_summary
+from sim.wording import counted, dice, listing
+
+_HEADINGS = {"before_fight": "Before the fight", "after_fight": "After the fight"}
+
+
+def successes(count: object) -> str:
+    return counted(plain(count), "success", "successes")
+
+
+class Teller:
+    """Adds to `lines`. `kind` is the question: an adventure's steps have headings."""
+
+    def __init__(self, lines: list[str], kind: str) -> None:
+        self.lines, self._kind = lines, kind
+        self.names: Names = {}
+        self._heading: str | None = None  # over the last powers outside a fight
+        self._clock, self._aimed = Clock(), list[events.Aimed]()
+        # What befalls one combatant in a row is told in one line, and changes in a row as one.
+        self._fates: dict[Key, list[str]] = {}
+        self._changed: events.Changed | None = None
+        self._roll_words: list[str] = []  # of the power that is about to be told
+        self._left: State | None = None  # as the last line of dice left had it
+
+    def tell(self, event: Event, later: Sequence[Event], known: KnownDice) -> None:
+        """`later` are the events that follow it in the same turn, or before the next."""
+        match event:
+            case events.StepBegun():
+                self._begin_step(event)
+            case events.StepPlayed():
+                self._end_step(event)
+            case events.FightBegun():
+                self._begin_fight(event)
+            case events.TurnBegun(clock, _):
+                self._clock = clock
+                self._write(f"Turn {clock.turn}{' (a volley)' if clock.volley else ''}")
+            case events.TurnEnded(state):
+                self._say(turns.dice_left_line(state.sides, self.names))
+                self._clock, self._left = Clock(), state
+            case events.Arrived(who, arrives):
+                self._say(*[f"{self.names[who]} arrives"] * plain(arrives))
+            case events.Threw():
+                self._threw(event, known)
+            case events.Tried():
+                self._tried(event, known)
+            case events.Aimed():
+                self._aimed = [event]
+            case events.Rolled():
+                self._rolled(event, later, known)
+            case events.Rerolled():
+                self._rerolled(event, later, known)
+            case events.PowerRolled():
+                self._power_rolled(event, later, known)
+            case events.Fired(firing):
+                self._power(
+                    firing.group, [*self._roll_words, *deeds.firing_words(firing, self.names)]
+                )
+                self._roll_words = []
+            case events.Warded():
+                self._say(*[deeds.ward_line(event, self.names)] * plain(event.acts))
+            case events.Wounded():
+                for who in event.harms:
+                    self._befalls(who, deeds.wound_words(event, who))
+            case events.Recovered():
+                for fighter in event.after.everyone:
+                    self._befalls(fighter.key, deeds.recovery_words(event, fighter.key))
+            case events.Changed(before, after):
+                self._changed = events.Changed(
+                    self._changed.before if self._changed else before, after
+                )
+            case events.Read() | events.Summoned() | events.FightEnded() | events.StepLeft():
+                pass  # Other events tell all that these do.
+            case _:
+                assert_never(event)
+
+    def catch_up(self) -> None:
+        """Tell the fates and the changes that have been gathered."""
+        fates, changed, self._fates, self._changed = self._fates, self._changed, {}, None
+        told = [f"{self.names[who]} {', '.join(words)}" for who, words in fates.items() if words]
+        told += deeds.change_lines(*changed, self.names) if changed else ()
+        self.lines += [f"  {line}" for line in told]
+
+    def _write(self, *lines: str) -> None:
+        if lines:
+            self.catch_up()
+        self.lines += lines
+
+    def _say(self, *lines: str) -> None:
+        self._write(*(f"  {line}" for line in lines))
+
+    def _befalls(self, who: Key, words: Iterable[str]) -> None:
+        if self._changed:
+            self.catch_up()
+        self._fates.setdefault(who, []).extend(words)
+
+    def _begin_step(self, begun: events.StepBegun) -> None:
+        self._heading, self._left, step = None, None, begun.step
+        if self._kind != "adventure" or not begun.reached:
+            return
+        name, again = step.header.name, f", time {begun.time + 1}" if step.header.repeat > 1 else ""
+        what = f"{name} ({step_summary(step)})" if name else step_summary(step)
+        self._write(*[""] * bool(self.lines), f"Step {path_text(begun.path)}{again}: {what}")
+        if not begun.played:
+            self._say("Its condition doesn't hold, so it is skipped.")
+        elif isinstance(step, Retreat):
+            self._say("The party retreats.")
+
+    def _end_step(self, ended: events.StepPlayed) -> None:
+        is_over = self._kind != "adventure" or not ended.state.goes_on
+        if is_over and isinstance(ended.step, Fight) and self._left:
+            self._changed = None  # The statuses that end with the last fight are no news.
+        self.catch_up()
+        if ended.played and not (self._left or isinstance(ended.step, Block)):
+            self._say(turns.dice_left_line([ended.state.heroes], self.names))
+
+    def _begin_fight(self, begun: events.FightBegun) -> None:
+        sides = zip(begun.state.sides, begun.fight.tactics, strict=True) if begun.played else ()
+        for side, tactic in sides:
+            line = sorted(
+                (who for who in side if who.away != LEFT_OUT and who.plan.guest != "summoned"),
+                key=lambda who: plain(who.place),
+            )
+            if tactic.shuffled and len({who.plan.name for who in line}) > 1:
+                self._write(
+                    f"Shuffled into this order: {', '.join(self.names[w.key] for w in line)}"
+                )
+
+    def _power(self, group: Group, words: Sequence[str]) -> None:
+        trigger, self._left = group.effect.trigger, None
+        if trigger in _HEADINGS and self._heading != trigger:
+            self._heading = trigger
+            self.lines.append(_HEADINGS[trigger])
+        self._say(f"{whose(group, self.names)}: {'; '.join(words)}")
+
+    def _power_rolled(
+        self, event: events.PowerRolled, later: Sequence[Event], known: KnownDice
+    ) -> None:
+        """A power's roll shares its line, unless other dice are thrown in between."""
+        if faces := " ".join(map(str, known.rolled.get(event.stream, ()))):
+            words = [f"rolls {faces}, for {counted(plain(event.hits), 'hit')}"]
+            if (
+                later
+                and isinstance(later[0], events.Fired)
+                and later[0].firing.group is event.group
+            ):
+                self._roll_words = words
+            else:
+                self._power(event.group, words)
+
+    def _threw(self, event: events.Threw, known: KnownDice) -> None:
+        faces = known.rolled[event.stream]
+        words = f"rolls {' '.join(map(str, faces))}, for {sum(faces)} on {event.dice}"
+        words += f" ({self.names[event.about]})" if event.about else ""
+        if event.group:
+            self._power(event.group, [words])
+        else:
+            self._say(f"The game master {words}")
+
+    def _tried(self, event: events.Tried, known: KnownDice) -> None:
+        reading, needed = event.reading, event.needed
+        who, rolled = reading.roller.fighter, dice_rolled(reading.throw, known)
+        tries = f"needs {successes(needed)}" if needed is not None else "tries"
+        if event.is_a_save:
+            tries += f" {listing(event.tags)}" if event.tags else " its luck"
+            tries += f", for {whose(event.group, self.names)}" if event.group else ""
+        lines = [
+            rolls.faces_line(reading.throw, rolled),
+            *rolls.reading_lines(reading, rolled, self.names),
+        ]
+        enough = (
+            "" if needed is None else ": enough" if reading.successes >= needed else ": not enough"
+        )
+        lines += [f"That is {successes(reading.successes)}{enough}."] * (self._kind != "task")
+        told = [
+            f"{self.names[who.key]} ({dice(plain(who.dice))}) {tries}",
+            *(f"  {s}" for s in lines),
+        ]
+        (self._write if self._kind == "task" else self._say)(*told)
+
+    def _rolled(self, event: events.Rolled, later: Sequence[Event], known: KnownDice) -> None:
+        who, (aimed,) = event.throw.roller.fighter, self._aimed
+        if not who.stands:
+            return
+        rolled = dice_rolled(event.throw, known)
+        lines = [*turns.steering_lines(who, aimed), rolls.faces_line(event.throw, rolled)]
+        rerolls = (e for e in later if isinstance(e, events.Rerolled) and e.stream in known.rolled)
+        if not any(e.stream.who == who.key for e in rerolls):
+            lines += rolls.reading_lines(_reading_of(who.key, later), rolled, self.names)
+        self._say(
+            turns.intent_line(who, aimed, self._clock, self.names), *(f"  {s}" for s in lines)
+        )
+
+    def _rerolled(self, event: events.Rerolled, later: Sequence[Event], known: KnownDice) -> None:
+        if event.stream in known.rolled:
+            who, rolled = event.stream.who, dice_rolled(event.before, known)
+            lines = rolls.reading_lines(_reading_of(who, later), rolled, self.names)
+            self._say(
+                f"{self.names[who]} {rolls.reroll_line(event, known)}", *(f"  {s}" for s in lines)
+            )
+
+
+def _reading_of(who: Key, later: Sequence[Event]) -> Reading:
+    readings = (event.reading for event in later if isinstance(event, events.Read))
+    return next(reading for reading in readings if reading.roller.fighter.key == who)

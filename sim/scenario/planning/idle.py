@@ -1,0 +1,201 @@
+"""What can never act in a scenario, and why.
+
+The tracer gives the verdict: see `facts_of`. The code here only puts a verdict into words, so a
+mistake in it can give a poor reason, but can't call anything idle that might act.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from sim.engine.ir.formula import Name, Operation
+from sim.engine.oracle.compile.facts import Facts, facts_of
+from sim.engine.oracle.plan import Adventure, CombatantPlan, Effect, Rest, Task, walk
+from sim.errors import quoted
+from sim.scenario.loading.resolving import Scenario
+from sim.scenario.planning.combatants import specialties_of, wields
+from sim.scenario.planning.effects import conditions, names_within
+from sim.scenario.schema.definitions import Combatant
+from sim.scenario.schema.groups import Group
+from sim.scenario.syntax.names import fold
+
+ELSEWHERE = "it is for another kind of roll"  # Lock-picking in a fight is no mistake.
+_NEVER_HOLDS = "its conditions never hold here, or it never has a recipient"
+# A power that asks about one of these waits for other company, as is common in a library.
+_ABOUT_COMPANY = {"tagged", "has", "here", "took", "deals"}
+
+
+def idle(
+    sheet: Combatant, who: CombatantPlan, scenario: Scenario, plans: Sequence[Adventure | Task]
+) -> dict[str, str]:
+    """Those of its specialties and traits that act in none of the plans, each with the reason."""
+    reasons = unfit(sheet, scenario)
+    for name in specialties_of(sheet):
+        effects = [e for e in who.effects if e.source == name and not e.innate]
+        is_settled = any(_is_settled(group, scenario) for group in scenario.specialties[name])
+        if not effects or is_settled:
+            continue
+        if not any(_acts(who, effect, facts_of(plan)) for plan in plans for effect in effects):
+            whys = [_why_idle(who, effect, plans[0]) for effect in effects]
+            reasons[name] = next((why for why in whys if why != ELSEWHERE), ELSEWHERE)
+    return {name: reasons[name] for name in specialties_of(sheet) if name in reasons}
+
+
+def unfit(sheet: Combatant, scenario: Scenario) -> dict[str, str]:
+    """Those that the planner leaves out altogether, each with the reason. This needs no trace."""
+    reasons, tags = {}, {"any", *map(fold, getattr(scenario.question, "tags", None) or ())}
+    for name in specialties_of(sheet):
+        groups = scenario.specialties[name]
+        if scenario.kind == "task":
+            groups = [group for group in groups if fold(group.when.task or "") in tags]
+        if not any(wields(sheet.weapon, group.when.weapon) for group in groups):
+            is_for_tasks = scenario.kind != "task" and all(group.when.task for group in groups)
+            needs = f"it needs a {groups[0].when.weapon} weapon" if groups else ELSEWHERE
+            reasons[name] = ELSEWHERE if is_for_tasks else needs
+    return reasons
+
+
+def idle_warnings(scenario: Scenario, plan: Adventure | Task, traced: bool) -> Iterator[str]:
+    """Unless `traced`, only those that need no trace."""
+    for who in {who.name: who for who in plan.combatants}.values():
+        sheet = scenario.combatants[who.name]
+        whys = idle(sheet, who, scenario, [plan]) if traced else unfit(sheet, scenario)
+        # One specialty that is for something else is no mistake, but all of them may be a typo.
+        if (
+            isinstance(plan, Task)
+            and whys
+            and list(whys.values()) == [ELSEWHERE] * len(specialties_of(sheet))
+        ):
+            tags = " or ".join(map(quoted, [*getattr(scenario.question, "tags", ()), "any"]))
+            yield f"None of {who.name}'s specialties acts in this task: none has when.task {tags}."
+        for specialty, why in whys.items():
+            if why != ELSEWHERE:
+                yield f"{who.name}'s specialty {quoted(specialty)} can never act: {why}."
+        if traced:
+            yield from _idle_powers(who, [e for e in who.effects if e.source not in whys], plan)
+    if isinstance(plan, Adventure):
+        for path, step in walk(plan.steps):
+            if isinstance(step, Rest) and step.revive and step.dice == 0:
+                why = "with `rest: 0`, the fallen regain no dice"
+                yield f"Step {_dotted(path)} revives nobody: {why}."
+        yield from _idle_in_steps(plan) if traced else ()
+
+
+def _is_settled(group: Group, scenario: Scenario) -> bool:
+    """Whether it may have acted before any trace: on toughness, the rating, or who is there."""
+    hit_points = scenario.rules.bonus_die == "hit_point" and scenario.kind != "task"
+    return bool(group.toughness or group.companion or (hit_points and group.bonus_dice))
+
+
+def _acts(who: CombatantPlan | None, effect: Effect, facts: Facts) -> bool:
+    return (who and who.name, effect.source, effect.part) in facts.acting
+
+
+def _idle_powers(
+    who: CombatantPlan, effects: list[Effect], plan: Adventure | Task
+) -> Iterator[str]:
+    """Powers that do nothing, in specialties that aren't idle as a whole."""
+    for effect in effects:
+        asked = {name.word for name in names_within(effect)}
+        if effect.power is None or effect.innate or asked & _ABOUT_COMPANY:
+            continue
+        power = f"In {who.name}'s specialty {quoted(effect.source)}, "
+        power += f"a power with `trigger: {effect.trigger}`"
+        if not _acts(who, effect, facts_of(plan)):
+            yield f"{power} never fires: {_why_idle(who, effect, plan)}."
+        else:
+            yield from (f"{power} {fault}." for fault in _empty_deeds(effect, facts_of(plan)))
+
+
+def _empty_deeds(effect: Effect, facts: Facts) -> Iterator[str]:
+    """A power can fire, and yet its amount can never be above 0."""
+    done = {deed for source, deed, _ in facts.receivers if source == effect.source}
+    for deed, amount in effect.power.amounts if effect.power else ():
+        if deed not in done and amount != 0:
+            below = (
+                ", as an amount below 0 counts as 0"
+                if isinstance(amount, int) and amount < 0
+                else ""
+            )
+            yield f"can never {deed} anybody: its `{deed}` or its `up_to` is never above 0{below}"
+
+
+def _idle_in_steps(plan: Adventure) -> Iterator[str]:
+    conditional = [
+        (path, step) for path, step in walk(plan.steps) if step.header.when not in (0, 1)
+    ]
+    late = {foe.name for fight in plan.fights for foe in fight.foes if foe.arrives is not None}
+    if not (conditional or late or plan.effects or len(list(walk(plan.steps))) > len(plan.steps)):
+        return
+    facts = facts_of(plan)
+    unplayed = [
+        path for path, step in walk(plan.steps) if path not in facts.steps and step.header.when != 0
+    ]
+    for path in unplayed:
+        if path[:-1] not in unplayed:
+            why = "its `when` never holds, or the way there is never taken"
+            yield f"Step {_dotted(path)} can never be played: {why}."
+    if unplayed:  # What they hold is idle for that reason alone.
+        return
+    for name in sorted(late - facts.arriving):
+        yield f"{name} never arrives: its `arrives` holds in no turn."
+    for effect in plan.effects:
+        if not _acts(None, effect, facts) and not any(
+            s == effect.source for _, s, _ in facts.acting
+        ):
+            yield f"The power {quoted(effect.source)} can never fire: {_NEVER_HOLDS}."
+        elif _acts(None, effect, facts):
+            yield from (
+                f"The power {quoted(effect.source)} {f}." for f in _empty_deeds(effect, facts)
+            )
+
+
+def _dotted(path: Sequence[int]) -> str:
+    return ".".join(map(str, path))
+
+
+def _why_idle(who: CombatantPlan, effect: Effect, plan: Adventure | Task) -> str:
+    return next(_reasons(who, effect, plan), _NEVER_HOLDS)
+
+
+def _reasons(who: CombatantPlan, effect: Effect, plan: Adventure | Task) -> Iterator[str]:
+    """The likely reasons why an effect is idle, likeliest first."""
+    needed, attacking = conditions(effect.when), Name("attacking")
+    if effect.uses == 0:
+        yield "it has no uses"
+    if isinstance(plan, Adventure):
+        yield from _reasons_in_fights(who, effect, plan)
+    elif (Operation("not", (Name("wounded"),)) if who.wounds else Name("wounded")) in needed:
+        yield f"its owner is {'wounded' if who.wounds else 'not wounded'}"
+    if Operation("not", (attacking,)) in needed:
+        yield "its owner always attacks"
+    if effect.takes_wilds:
+        faces = [*plan.rulings.faces, *(face for each in who.effects for _, face in each.faces)]
+        if not any(face.wilds for face in faces):
+            yield "the die has no wild"
+        if effect.wild == "defend" and not who.armor:
+            yield "defends need armor"
+        for earlier in who.effects[: who.effects.index(effect)]:
+            unlimited = earlier.per_turn is earlier.uses is None and earlier.task == effect.task
+            always = conditions(earlier.when) <= {*needed, attacking}
+            if earlier.wild in ("hit", "unblockable") and unlimited and always:
+                yield f"{quoted(earlier.source)} comes first and takes every wild"
+
+
+def _reasons_in_fights(who: CombatantPlan, effect: Effect, plan: Adventure) -> Iterator[str]:
+    needed, is_hero = conditions(effect.when), any(hero.name == who.name for hero in plan.heroes)
+    if effect.task:
+        yield ELSEWHERE
+    if not (is_hero or effect.in_fights):
+        yield "only heroes act outside fights"
+    if effect.in_fights and not plan.fights:
+        yield ELSEWHERE
+    enemies = [fight.foes for fight in plan.fights] if is_hero else [plan.heroes]
+    for name in (part for part in needed if isinstance(part, Name)):
+        is_a_tag = (name.subject, name.word) == ("target", "tagged")
+        if is_a_tag and not any(name.argument in enemy.tags for side in enemies for enemy in side):
+            yield f"no enemy has the tag {quoted(name.argument)}"
+    if Name("outnumbered") in needed:
+        yield "its owner is never outnumbered"
+    if ward := effect.ward:
+        kinds = {*ward.immune, *ward.resists, *ward.vulnerable}
+        if kinds and not kinds & facts_of(plan).kinds:
+            yield f"nothing here deals {' or '.join(sorted(kinds))}"
