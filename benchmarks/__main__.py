@@ -1,9 +1,10 @@
-"""python -m benchmarks [gate | revisions OLD NEW | scenarios FILE...]"""
+"""python -m benchmarks [headlines | gate | revisions OLD NEW | scenarios FILE...]"""
 
 import logging
 import subprocess
 import sys
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -25,7 +26,7 @@ from benchmarks import (
 )
 from benchmarks.race import Race, medians, run_race
 
-_SUITE = (rolling, actions, sweeps, studies, balancing, processes, watching)
+_SUITE = (rolling, actions, sweeps, studies, balancing, processes, watching, revisions)
 
 
 def _run(races: Iterable[Race], only: str = "") -> list[pl.DataFrame]:
@@ -47,7 +48,18 @@ def suite(context: click.Context, only: str, out: Path) -> None:
     """Run every benchmark, and write rounds.parquet and table.md."""
     if context.invoked_subcommand:
         return
-    rounds = _run((race for part in _SUITE for race in part.races()), only)
+    _save(_run((race for part in _SUITE for race in part.races()), only), out)
+
+
+@suite.command("headlines")
+@click.option("--only", metavar="TEXT", default="", help="Only workloads with this in their name.")
+@click.option("--out", type=Path, default="results/headlines", show_default=True)
+def run_headlines(only: str, out: Path) -> None:
+    """Time the figures of docs/performance.md: against C, and against the last release."""
+    _save(_run(chain(gate.leads(), revisions.races(), [processes.first_run(1)]), only), out)
+
+
+def _save(rounds: list[pl.DataFrame], out: Path) -> None:
     text = f"{tables.machine()}\n\n{tables.by_contender(medians(rounds))}\n"
     out.mkdir(parents=True, exist_ok=True)
     pl.concat(rounds).write_parquet(out / "rounds.parquet", metadata={"machine": tables.machine()})

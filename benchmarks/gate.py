@@ -1,7 +1,8 @@
 """The short form that CI runs: Wildkeep against a baseline timed in turn, held to floors.
 
 Each floor lies between what a processor without AVX2 reaches and what is left when the compiler
-does not optimize. docs/performance.md has both figures.
+does not optimize. `NUMBA_CPU_NAME=westmere NUMBA_CPU_FEATURES=+aes,+sse4.2` tries the first, and
+`NUMBA_OPT=0` the second.
 """
 
 from collections.abc import Iterator
@@ -20,11 +21,11 @@ FLOORS = {
 
 
 def races(fast_paths: bool = True) -> Iterator[Race]:
-    yield from _leads()
+    yield from leads()
     yield from sweeps.gate_races(fast_paths)
 
 
-def _leads() -> Iterator[Race]:
+def leads() -> Iterator[Race]:
     for workload in (POOL, DUEL, FOUR_V_SIX):
         others = peers(workload)
         baseline = C if C in others else NUMBA

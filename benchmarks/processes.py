@@ -11,10 +11,8 @@ from typing import NamedTuple
 
 import sim
 from benchmarks.race import Race, Target, timed
-from benchmarks.revisions import package_of
+from benchmarks.revisions import RELEASE, package_of
 from benchmarks.workloads import DUEL
-
-FIRST_RELEASE = "0f8d0f2"
 
 # Peak memory is asked of the process itself: what the system tells a parent includes the parent's.
 WITH_PEAK = """
@@ -57,7 +55,7 @@ def megabytes(*flags: str) -> float:
 
 
 def _first_run_of_the_release() -> float:
-    with package_of(FIRST_RELEASE) as folder:
+    with package_of(RELEASE) as folder:
         return run_duel(cold=True, cwd=folder).seconds
 
 
@@ -66,14 +64,17 @@ def _imports() -> float:
     return timed(lambda: subprocess.run(command, check=True))[0]
 
 
+def first_run(rounds: int) -> Race:
+    contenders = {"now": lambda: run_duel(cold=True).seconds, RELEASE: _first_run_of_the_release}
+    targets = {RELEASE: Target(low=1)}
+    return Race("first run, with compiling", "s", contenders, targets, rounds, warm_up=False)
+
+
 def races() -> Iterator[Race]:
     contenders = {"importing Numba, Polars and PyArrow": _imports}
     contenders["sim run"] = lambda: run_duel().seconds
     yield Race("warm start", "s", contenders, {"sim run": Target(high=2)})
-    contenders = {FIRST_RELEASE: _first_run_of_the_release}
-    contenders["sim run"] = lambda: run_duel(cold=True).seconds
-    targets = {"sim run": Target(high=0.5)}
-    yield Race("first run, with compiling", "s", contenders, targets, 3, warm_up=False)
+    yield first_run(3)
     if sys.platform != "linux":
         return
     contenders = {

@@ -1,17 +1,15 @@
 """Races of sampling: what one trial costs."""
 
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
-import sim
 from benchmarks import workloads
 from benchmarks.peers import compiled, loops, vectorized
 from benchmarks.race import CLOSE_ROUNDS, Contender, Race, Target, timed
 from benchmarks.workloads import (
     DUEL,
-    DUNGEON,
     FIFTY,
     FOUR_V_SIX,
     GOBLIN,
@@ -66,8 +64,8 @@ def races() -> Iterator[Race]:
     yield Race(
         "a combatant-turn",
         "ns",
-        {each.name: partial(_combatant_turn, each) for each in (FOUR_V_SIX, PARTY, FIFTY, DUNGEON)},
-        {PARTY.name: Target(high=3), FIFTY.name: Target(high=2), DUNGEON.name: Target(high=5)},
+        {each.name: partial(_combatant_turn, each) for each in (FOUR_V_SIX, PARTY, FIFTY)},
+        {PARTY.name: Target(high=3), FIFTY.name: Target(high=2)},
         CLOSE_ROUNDS,
     )
     for workload in (POOL, DUEL, FOUR_V_SIX):
@@ -79,12 +77,5 @@ def races() -> Iterator[Race]:
 def _combatant_turn(workload: Workload) -> float:
     """The fallen count too, for every turn of their fight."""
     seconds, row = workload.run()
-    combatants = {FIFTY.name: 100, DUNGEON.name: _in_a_turn_of_the_dungeon()}.get(workload.name, 10)
+    combatants = 100 if workload is FIFTY else 10
     return float(seconds * 1e9 / (row["trials"] * row["turns_mean"] * combatants))
-
-
-@cache
-def _in_a_turn_of_the_dungeon() -> float:
-    """Its fights differ in size, so the mean number of combatants comes from some replays."""
-    turns = [turn for k in range(100) for turn in sim.replay(DUNGEON.scenario, trial=k).turns]
-    return sum(len(turn.dice_left) for turn in turns) / len(turns)

@@ -20,8 +20,9 @@ from polars.testing import assert_frame_equal
 import sim
 from benchmarks.processes import megabytes
 from benchmarks.race import Contender, Race, Target, timed
-from benchmarks.workloads import DUEL, SCENARIOS
+from benchmarks.workloads import DUEL, FOUR_V_SIX, SCENARIOS
 from sim.engine import dispatch
+from sim.engine.backends import table
 from sim.engine.oracle import sampler
 from sim.engine.oracle.compile.programs import forget_programs
 from sim.scenario import cell_plans
@@ -94,6 +95,7 @@ PARTIES = {
         "fight.tactics.foes.flee_at": _from(1, 4),
     },
 }
+_ALIKE: Axes = {"rules.max_turns": _from(37, 64)}
 
 
 class Sweep(NamedTuple):
@@ -150,13 +152,15 @@ def races() -> Iterator[Race]:
 
 
 def gate_races(fast: bool = True) -> Iterator[Race]:
-    """The first two races, in short. Unless `fast`, the sweeps lose their fast paths and must fail.
+    """The main races, in short. Unless `fast`, the sweeps lose their fast paths and must fail.
 
-    Each ceiling lies between the ratios with and without. docs/performance.md has both.
+    Each ceiling lies between the ratios with and without. The third race is of cells that differ
+    only in numbers, and so share their dice.
     """
     for workload, sweep, threads, ceiling, slow in (
         ("sweep, party fights", Sweep(PARTY_FIGHT, _PARTY, 10_000), 1, 3, tracing_every_cell),
         ("sweep, duels", Sweep(DUEL.scenario, DUELS["max_turns last"], 10_000), 2, 4, cell_by_cell),
+        ("sweep, many cells", Sweep(FOUR_V_SIX.scenario, _ALIKE, 100_000), 1, 0.8, unshared_dice),
     ):
         cells = f"{math.prod(sweep.sizes):,} cells"
         contenders = {ALONE: sweep.in_one_cell(threads)}
@@ -173,6 +177,11 @@ def cell_by_cell() -> Iterator[None]:
         patch.object(dispatch, "with_merged_specialties", lambda plans, trials: plans),
     ):
         yield
+
+
+def unshared_dice() -> AbstractContextManager[Any]:
+    """No vector holds several cells."""
+    return patch.object(table, "WORTH_SPREADING", math.inf)
 
 
 @contextmanager

@@ -13,7 +13,9 @@ from typing import Any
 import polars as pl
 
 from benchmarks.peers.compiled import COMPILER
+from sim.engine.runtime.jit import target
 
+_INSTRUCTIONS = ("avx2", "avx512bw", "neon", "aes", "vaes")
 _PACKAGES = ("wildkeep", "numba", "numpy", "polars", "pyarrow", "d20", "icepool", "dyce")
 
 
@@ -26,7 +28,9 @@ def machine() -> str:
         versions += subprocess.check_output([COMPILER, "--version"], text=True).splitlines()[:1]
     else:
         versions.append("no C compiler, so no C baseline")
-    return f"{processor}, {os.cpu_count()} cores, {platform.system()}. {', '.join(versions)}."
+    vectors = ", ".join(filter(target().has, _INSTRUCTIONS)) or "no extensions"
+    host = f"{processor} with {vectors}, {os.cpu_count()} cores, {platform.system()}"
+    return f"{host}. {', '.join(versions)}."
 
 
 def by_contender(medians: pl.DataFrame) -> str:
@@ -41,10 +45,10 @@ def by_contender(medians: pl.DataFrame) -> str:
 
 
 def old_and_new(medians: pl.DataFrame) -> str:
-    olds, news = (medians.gather_every(2, side).rows(named=True) for side in (0, 1))
+    news, olds = (medians.gather_every(2, side).rows(named=True) for side in (0, 1))
     rows = []
     for old, new in zip(olds, news, strict=True):
-        change = new["ratio"] - 1
+        change = 1 / old["ratio"] - 1
         verdict = "slower" if change > 0 else "faster"
         if abs(change) <= max(old["spread"] + new["spread"], 0.02):
             verdict = "within noise"

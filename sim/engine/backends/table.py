@@ -33,7 +33,8 @@ class Part(NamedTuple):
 def parts(cells: int, trials: range, column_bytes: int) -> Iterator[Part]:
     """Cut some work into tables. Those of the same cells come one after another."""
     columns = max(TABLE_BYTES // (column_bytes + 4) // 4096, 1) * 4096
-    spread_cells = cells if cells % CELLS >= WORTH_SPREADING else cells - cells % CELLS
+    last = (cells - 1) % CELLS + 1  # cells in the last vector
+    spread_cells = cells - last * (last < WORTH_SPREADING) if cells >= WORTH_SPREADING else 0
     for first, stop, spread in (0, spread_cells, CELLS), (spread_cells, cells, 1):
         most_trials = min(columns // spread, _MOST_SPREAD_TRIALS) if spread > 1 else columns
         groups = max(columns // rounded_up(len(trials) * spread, CELLS), 1)
