@@ -17,7 +17,7 @@ def firing_words(firing: Firing, names: Names) -> list[str]:
     parts += [f"summons {n} × {who.name}" for who, n in firing.summons if n]
     if firing.power.reroll:
         parts.append(
-            f"has {_whom([names[s.recipient] for s in firing.shares if s.receives])} reroll"
+            f"lets {_whom([names[s.recipient] for s in firing.shares if s.receives])} reroll"
         )
     if avoiding := [names[share.recipient] for share in firing.shares if share.avoids]:
         parts.append(
@@ -78,23 +78,26 @@ def ward_line(event: Warded, names: Names) -> str:
     return f"{ward}: {dealt} on {victim} comes to {event.after}, not {event.before}"
 
 
-def wound_words(event: Wounded, who: Key) -> Iterator[str]:
+def wound_words(event: Wounded, who: Key, is_caught: bool) -> Iterator[str]:
     harm, after = event.harms[who], event.after.fighter(who)
     if hits := plain(harm.hits):
         yield f"faces {counted(hits, 'hit')}, blocks {hits - plain(harm.unblocked) or 'none'}"
-    for amount, noun in (
-        (harm.unblockable, "unblockable hit"),
-        (harm.wounds if event.is_step_5 else 0, "wound"),
-        (harm.absorbed, "absorbed wound"),
-        (harm.spilled, "spilled wound"),
+    verb = "takes" if harm.through == harm.unblocked + harm.unblockable + harm.wounds else "faces"
+    for words, amount, noun in (
+        (verb, harm.unblockable, "unblockable hit"),
+        (verb, harm.wounds if event.is_step_5 else 0, "wound"),
+        ("takes", harm.absorbed, "absorbed wound"),
+        ("takes", harm.spilled, "spilled wound"),
     ):
         if amount:
-            yield f"takes {counted(plain(amount), noun)}"
+            yield f"{words} {counted(plain(amount), noun)}"
     if shrugged := plain(harm.before.toughness) - plain(after.toughness):
         yield f"shrugs off {shrugged} by toughness"
     if lost := plain(harm.before.dice) - plain(after.dice):
         yield f"loses {dice(lost)}"
-    if harm.before.stands and not after.stands:
+    if harm.before.stands and not after.stands and is_caught:
+        yield "and would fall"
+    elif harm.before.stands and not after.stands:
         yield "and falls before it can strike" if event.strikes_first else "and falls"
 
 

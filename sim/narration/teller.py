@@ -1,6 +1,7 @@
 """The events of an Oracle trial, one after another, as lines of text."""
 
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import assert_never
 
 from sim.engine.oracle.plan import Block, Fight, Retreat, path_text
@@ -73,7 +74,7 @@ class Teller:
                 self._say(*[deeds.ward_line(event, self.names)] * plain(event.acts))
             case events.Wounded():
                 for who in event.harms:
-                    self._befalls(who, deeds.wound_words(event, who))
+                    self._befalls(who, deeds.wound_words(event, who, _is_caught(who, later)))
             case events.Recovered():
                 for fighter in event.after.everyone:
                     self._befalls(fighter.key, deeds.recovery_words(event, fighter.key))
@@ -162,8 +163,9 @@ class Teller:
 
     def _threw(self, event: events.Threw, known: KnownDice) -> None:
         faces = known.rolled[event.stream]
-        words = f"rolls {' '.join(map(str, faces))}, for {sum(faces)} on {event.dice}"
-        words += f" ({self.names[event.about]})" if event.about else ""
+        making = f"making {sum(faces)} " if len(faces) > 1 else ""
+        words = f"rolls {' '.join(map(str, faces))}, {making}on {event.dice}"
+        words += f" for {self.names[event.about]}" if event.about else ""
         if event.group:
             self._power(event.group, [words])
         else:
@@ -210,6 +212,13 @@ class Teller:
             self._say(
                 f"{self.names[who]} {rolls.reroll_line(event, known)}", *(f"  {s}" for s in lines)
             )
+
+
+def _is_caught(who: Key, later: Sequence[Event]) -> bool:
+    """Whether a would_fall power heals it before any more wounds land."""
+    soon = takewhile(lambda event: not isinstance(event, events.Wounded), later)
+    heals = (heal for event in soon if isinstance(event, events.Recovered) for heal in event.heals)
+    return any(heal.catches and heal.patient == who for heal in heals)
 
 
 def _reading_of(who: Key, later: Sequence[Event]) -> Reading:
