@@ -22,6 +22,7 @@ from sim.errors import ScenarioError
 from sim.execution.options import Options
 from sim.execution.progress import Meter
 from sim.execution.totals import Played, Totals, Work
+from sim.execution.work import too_large
 from sim.execution.workers import Workers, in_order, open_workers
 from sim.store.journal import Entry, Journal, Rows
 from sim.wording import counted
@@ -36,7 +37,6 @@ _FIRST_JOB_EFFORT = 1 << 17
 _LEAST_JOB_EFFORT = 1 << 15
 _UNIT_EFFORT = 2000  # of each unit in a piece, beside its trials
 _LEAST_TRIALS = 1024  # in a piece of a unit, whose size is a multiple of this
-_TOO_LARGE = "is too large to solve exactly; sample it instead, with --method sample"
 
 
 class _Batch(NamedTuple):
@@ -157,7 +157,8 @@ class Driver:
                     self._keep(totals, piece.numbers[:count], piece.trials, played)
                     meter.done += count * len(piece.trials)
                 if count < len(piece.numbers):
-                    raise ScenarioError(f"{totals.name(int(piece.numbers[count]))} {_TOO_LARGE}")
+                    number = int(piece.numbers[count])
+                    raise ScenarioError(f"{totals.name(number)} {too_large(totals.units[number])}")
             fitting = int(job.effort * workers.job_seconds / max(seconds, 1e-4))
             self._job_effort = max(min(fitting, 8 * self._job_effort), _LEAST_JOB_EFFORT)
             meter.report()

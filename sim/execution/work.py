@@ -12,6 +12,7 @@ from sim.engine import dispatch
 from sim.engine.kannagara.action.steps import Action
 from sim.engine.kannagara.pool import PoolQuestion
 from sim.engine.oracle.plan import Adventure, Task
+from sim.engine.oracle.vocabulary import SIDES
 from sim.engine.plans import Plan
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.columns import joint
@@ -58,6 +59,23 @@ class Solving:
             for plan in alike:
                 tallies.append(dispatch.solve(plan, halt))
         return Played(Stack.of(tallies))
+
+
+def too_large(plan: object) -> str:
+    """What to do about a plan that can't be solved, as the end of a sentence about it."""
+    cause = "is too large to solve exactly; sample it instead, with --method sample"
+    if not isinstance(plan, Adventure):
+        return cause
+    shuffled = dict.fromkeys(
+        f"{name}: {{order: listed}}"
+        for fight in plan.fights
+        for name, tactic, side in zip(SIDES, fight.tactics, (plan.heroes, fight.foes), strict=True)
+        if tactic.shuffled and len({who.name for who in side}) > 1
+    )
+    if not shuffled:
+        return cause
+    step = f"tactics: {{{', '.join(shuffled)}}}"
+    return f"{cause}. Or solve it for the order in the file alone, without a shuffle, by `{step}`"
 
 
 class Tallying(NamedTuple):

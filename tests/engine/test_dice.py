@@ -161,11 +161,28 @@ def test_high_bits_of_seeds_and_trials_give_other_dice(scenario, measure):
     assert len({trials.tobytes() for trials in played}) == 4
 
 
-def test_a_seed_gives_the_dice_that_it_always_has():
+POWER = {"trigger": "after_roll", "to": "target", "roll": 2, "wound": "roll_hits + d4 / 4"}
+CLIMB = {"task": {"tries": 2}, "failure": {"wound": 1}}
+PINNED = {
+    "a pool": ({"pool": "7k4"}, "mean", 184134),
+    "a fight": (fight(heroes=2, foes=4), "turns_mean", 33709),
+    "a power's roll": (
+        fight({"dice": 2, "specialties": "x"}, {"dice": 5}, specialties={"x": POWER}),
+        "win",
+        358,
+    ),
+    "a shuffle": (fight(how={"heroes": ["hero", "foe"], "foes": ["foe", "hero"]}), "win", 4575),
+    "a task step": (
+        {"combatants": {"a": {"dice": 2}}, "adventure": {"heroes": "a", "steps": [CLIMB]}},
+        "win",
+        8804,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PINNED)
+def test_a_seed_gives_the_dice_that_it_always_has(name):
     """If this fails, raise ENGINE_VERSION and write the new counts here."""
-    listed = {f"fight.tactics.{side}.order": "listed" for side in ("heroes", "foes")}
-    pool, party = row({"pool": "7k4"}, trials=10_000), row(SCENARIOS[1], trials=10_000, set=listed)
-    counts = [
-        round(10_000 * figure) for figure in (pool["mean"], party["win"], party["turns_mean"])
-    ]
-    assert (sim.engine.ENGINE_VERSION, counts) == (1, [184134, 7236, 44788])
+    scenario, figure, count = PINNED[name]
+    found = round(10_000 * row(scenario, trials=10_000)[figure])
+    assert (sim.engine.ENGINE_VERSION, found) == (2, count)

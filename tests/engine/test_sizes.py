@@ -12,7 +12,7 @@ from sim.engine.measures import MEASURES, Measure
 from sim.engine.oracle import solver
 from sim.engine.oracle.compile import recording
 from sim.engine.runtime.tally import merged
-from tests.support import assert_mean, exact, fight, row
+from tests.support import assert_mean, exact, fight, refusal, row
 
 ALWAYS_HITS = {"faces": ["hit", "hit"]}
 
@@ -66,3 +66,10 @@ def test_a_crowd_is_refused_an_exact_answer_before_it_is_traced_to_the_end(monke
     monkeypatch.setattr(solver, "enumerate_outcomes", None)
     with pytest.raises(sim.ScenarioError, match="exact"):
         exact(fight(heroes=17, foes=19))
+
+
+@pytest.mark.parametrize(("other", "is_given"), [("foe", False), ("hero", True)])
+def test_the_refusal_of_a_shuffled_fight_gives_the_step(monkeypatch, other, is_given):
+    monkeypatch.setattr(recording, "_MOST_EXACT_STEPS", 100)
+    scenario = fight(heroes=5, how={"foes": [{"foe": 6}, other]})
+    assert ("tactics: {foes: {order: listed}}" in refusal(scenario, method="exact")) == is_given

@@ -21,9 +21,12 @@ def test_transcript(path):
 
 
 def test_every_effect_condition_and_trigger_is_in_one():
-    keys = {*Group.model_fields, *When.model_fields, *Status.model_fields} - {"notes", "formula"}
+    keys = {*Group.model_fields, *When.model_fields, *Status.model_fields}
+    keys -= {"notes", "formula", "blanks"}  # These are never told.
     wanted = [f"{key}:" for key in keys]
-    wanted += [f"trigger: {trigger}" for trigger in TRIGGERS]
+    wanted += [
+        f"trigger: {trigger}" for trigger, about in TRIGGERS.items() if about.phase != "step"
+    ]
     wanted += [f"to: {recipient}" for recipient in RECIPIENTS if recipient != "self"]
     scenarios = " ".join(path.read_text().split("\n\n")[0] for path in TRANSCRIPTS)
     assert [words for words in wanted if not re.search(rf"\b{words}", scenarios)] == []
