@@ -12,7 +12,7 @@ from typing import NamedTuple
 import sim
 from benchmarks.race import Race, Target, timed
 from benchmarks.revisions import RELEASE, package_of
-from benchmarks.workloads import DUEL
+from benchmarks.workloads import DUEL, SCENARIOS
 
 # Peak memory is asked of the process itself: what the system tells a parent includes the parent's.
 WITH_PEAK = """
@@ -54,6 +54,20 @@ def megabytes(*flags: str) -> float:
     return int(run_duel(*flags, launch=("-c", WITH_PEAK)).messages.split()[-1]) / 1024
 
 
+def _refusing_an_army() -> float:
+    """Two hundred a side, with the powers of the Warrens, is far over the limit on tracing."""
+    heroes = dict.fromkeys(("Varl", "Sable", "Odo", "Wren", "Mira"), 40)
+    foes = dict.fromkeys(("goblin", "ghoul", "giant_spider", "ogre", "goblin_shaman"), 40)
+    warrens = str(SCENARIOS / "goblin-warrens.yaml")
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "army.json")
+        file.write_text(json.dumps({"include": warrens, "fight": {"heroes": heroes, "foes": foes}}))
+        command = [sys.executable, "-m", "sim", "run", str(file), "--out", f"{folder}/out"]
+        seconds, done = timed(lambda: subprocess.run(command, capture_output=True, text=True))
+    assert done.returncode == 2 and "steps of arithmetic" in done.stderr, done.stderr
+    return seconds
+
+
 def _first_run_of_the_release() -> float:
     with package_of(RELEASE) as folder:
         return run_duel(cold=True, cwd=folder).seconds
@@ -74,6 +88,8 @@ def races() -> Iterator[Race]:
     contenders = {"importing Numba, Polars and PyArrow": _imports}
     contenders["sim run"] = lambda: run_duel().seconds
     yield Race("warm start", "s", contenders, {"sim run": Target(high=2)})
+    contenders = {"a warm start": lambda: run_duel().seconds, "the refusal": _refusing_an_army}
+    yield Race("refusing 200 a side with powers", "s", contenders, {"the refusal": Target(high=3)})
     yield first_run(3)
     if sys.platform != "linux":
         return

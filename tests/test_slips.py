@@ -73,6 +73,11 @@ def test_names_in_formulas_may_have_spaces():
 @pytest.mark.parametrize(
     ("slip", "advice", "mended"),
     [
+        (
+            "{trigger: action, roll: 1, to: enemies, up_to: roll_hits >= 5, give: poisoned}",
+            "its `give` never reaches anybody",
+            "{trigger: action, roll: 5, to: enemies, up_to: roll_hits >= 5, give: poisoned}",
+        ),
         ("{resists: fier, to: side}", "nothing deals 'fier'", "{resists: attack, to: side}"),
         (
             "[{trigger: action, when: d6 <= 2, heal: 1}, {trigger: action, when: d6 > 2, heal: 2}]",

@@ -275,6 +275,7 @@ GIVE = "{trigger: wild, to: target, give: mine}"
             [SPIT.format("acid", "(1 + dice)", ", uses: 1")],
         ),
         (["{like: hide, with: {thick: 2}}"], ["[{armor: 2}, {takes: amount - 2}]"]),
+        (["{with: {more: [a, b]}, resists: [$more, c]}"], ["{resists: [a, b, c]}"]),
         (["[hide, {wild: hit}]"], ["[{armor: 1}, {takes: amount - 1}, {wild: hit}]"]),
         (
             [GIVE, "{like: burning, with: {wounds: 2}, turns: 3}"],
@@ -294,6 +295,7 @@ def test_a_rule_with_other_numbers_is_as_if_written_out(short, long):
         ("{like: spit, with: {wound: 3}}", "{}", "did you mean 'wounds'?"),
         ("{like: hide, uses: 1}", "{}", "has several groups"),
         ("{like: gift}", "{}", "a name of its own"),
+        ("{with: {kind: fire}, resists: $knd}", "{}", "needs a value under `with`"),
         ("{armor: $thick}", "{}", "needs a value under `with`"),
         ("{armor: 1}", "{effects: {like: spit, uses: 1}}", "can't have uses"),
     ],

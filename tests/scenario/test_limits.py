@@ -11,6 +11,7 @@ from sim.catalog import STUDIES
 from sim.engine.oracle.compile import programs, recording
 from sim.execution.options import read_options
 from sim.scenario.cells import Cells
+from sim.scenario.planning import checking
 from sim.scenario.planning.builds import Lineup
 from sim.scenario.syntax import limits
 from tests.support import HERO, ROOT, fight, refusal, write
@@ -242,6 +243,30 @@ def test_the_limit_on_tracing(monkeypatch):
     shuffled = {"tactics": {"heroes": {"order": "shuffled", "target": "weakest"}}}
     Cells(fight(how=shuffled))
     assert "limit of 1,000 steps" in refusal(fight(heroes=71, foes=73, how=shuffled), Cells)
+
+
+def army(count):
+    mend = {"trigger": "action", "to": "side", "up_to": 1, "heal": 1}
+    bolt = {"trigger": "wild", "to": "enemies", "up_to": 2, "wound": 1}
+    hero, foe = HERO | {"specialties": "mend"}, HERO | {"specialties": "bolt"}
+    return fight(hero, foe, count, count, specialties={"mend": mend, "bolt": bolt})
+
+
+@pytest.mark.slow
+def test_an_army_with_powers_is_refused_without_tracing_it(monkeypatch):
+    monkeypatch.setattr(checking, "programs_for", lambda *_, **__: pytest.fail("it was traced"))
+    sides = {"heroes": {"Odo": 100, "Wren": 100}, "foes": {"ghoul": 100, "goblin_shaman": 100}}
+    warrens = {"include": str(ROOT / "scenarios/goblin-warrens.yaml"), "fight": sides}
+    assert "limit of 2,000,000 steps" in refusal(warrens, Cells)
+
+
+@pytest.mark.slow
+def test_the_size_that_is_foreseen_is_about_the_real_one(monkeypatch):
+    monkeypatch.setattr(checking, "_CROWD", 4)
+    monkeypatch.setattr(checking, "_UNIT", 2)
+    plan = Cells(army(16)).first.plan
+    real = checking._traced_steps(plan)
+    assert 0.8 < checking._least_steps(plan, plan.fights[0]) / real < 1.05
 
 
 LAUGHS = "x-0: &a0 [ha, ha]\n" + "".join(

@@ -9,6 +9,7 @@ One that is `like` it can give them other values:
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 from sim.errors import Problem, ScenarioError, quoted, suggestion
@@ -239,7 +240,12 @@ def _filled_in(node: Any, values: Map | None = None, in_prose: bool = False) -> 
     if isinstance(node, list):
         items = [_filled_in(item, values, in_prose) for item in node]
         same = all(new is old for new, old in zip(items, node, strict=True))
-        return node if same else placed(Items(items), place_of(node))
+        # A blank that is one item of a list may hold several, or none.
+        parts = (
+            listed(new) if isinstance(old, str) else [new]
+            for new, old in zip(items, node, strict=True)
+        )
+        return node if same else placed(Items(chain.from_iterable(parts)), place_of(node))
     if isinstance(node, dict):
         if isinstance(own := node.get("with"), dict):
             own = Map({blank: _filled_in(value, values) for blank, value in own.items()})

@@ -1,10 +1,12 @@
 """What can be wrong with a whole plan, though each of its parts is right."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from sim.engine.ir.formula import Name, Operation, names_in
-from sim.engine.oracle.compile.programs import programs_for
+from sim.engine.oracle.compile.programs import programs_for, trace
+from sim.engine.oracle.compile.recording import FACTS
 from sim.engine.oracle.compile.shape import shape_of
 from sim.engine.oracle.plan import (
     Adventure,
@@ -16,6 +18,7 @@ from sim.engine.oracle.plan import (
     LimitError,
     Rest,
     Task,
+    side_of,
 )
 from sim.errors import quoted
 from sim.scenario.planning.effects import conditions
@@ -25,6 +28,9 @@ from sim.scenario.syntax import limits
 Fault = tuple[str | None, str]  # the specialty, status or power to blame, if one is, and the cause
 
 _FEW_PAIRS = 20_000  # Plain fights with no more pairs of combatants than this are quick to trace.
+# The size of a side of more than _CROWD is foreseen from samples of _UNIT of its members. That
+# saves time only if the side is _FEWEST_TIMES as large as a sample.
+_CROWD, _UNIT, _FEWEST_TIMES = 12, 6, 8
 
 
 def faults_of(plan: Adventure | Task) -> Iterator[Fault]:
@@ -36,11 +42,53 @@ def faults_of(plan: Adventure | Task) -> Iterator[Fault]:
     if faults := list(_on_the_wrong_side(plan)):
         yield from faults
         return
+    if any(_least_steps(plan, fight) > limits.SETUP for fight in plan.fights):
+        cause = f"setting this up would take over the limit of {limits.SETUP:,} steps of arithmetic"
+        yield None, f"{cause}; try fewer combatants, or fewer with powers"
+        return
     try:
         programs_for(shape_of(plan), exact=False)
     except LimitError as error:
         cause, effect = error.args
         yield effect.source if effect else None, cause
+
+
+def _least_steps(plan: Adventure, fight: Fight) -> int:
+    """About the fewest steps that a crowded fight could be traced into, or 0 for any other fight.
+
+    Tracing as far as the limit takes a minute. So this traces three small fights of the same mix,
+    and extends the parabola through their sizes. Real sizes grow about that fast, or faster.
+    """
+    sides = [
+        Counter(who for who in side if not who.is_companion) for side in (plan.heroes, fight.foes)
+    ]
+    crowds = [side for side in sides if side.total() > _CROWD]
+    times = min((min(side.total() // _UNIT, max(side.values())) for side in crowds), default=0)
+    if times < _FEWEST_TIMES:
+        return 0
+
+    def scaled(side: Counter[CombatantPlan], units: int) -> tuple[CombatantPlan, ...]:
+        unit = [who for who, count in side.most_common() for _ in range(count // times)]
+        return side_of(unit[:_UNIT] * units if side in crowds else side.elements())
+
+    sizes = []
+    for units in (1, 2, 3):
+        heroes, foes = (scaled(side, units) for side in sides)
+        small = fight._replace(foes=foes, header=Header(tags=fight.header.tags))
+        sizes.append(_traced_steps(plan._replace(heroes=heroes, steps=(small,))))
+    rise, bend = sizes[1] - sizes[0], sizes[2] - 2 * sizes[1] + sizes[0]
+    return (
+        sizes[0] + rise * (times - 1) + bend * (times - 1) * (times - 2) // 2 if all(sizes) else 0
+    )
+
+
+@lru_cache(maxsize=64)
+def _traced_steps(plan: Adventure) -> int:
+    """0 if it has some fault, which the trace of the real plan will report."""
+    try:
+        return sum(recording.steps for recording, _ in trace(plan, FACTS).recordings)
+    except LimitError:
+        return 0
 
 
 def _on_the_wrong_side(plan: Adventure) -> Iterator[Fault]:

@@ -106,16 +106,16 @@ def _idle_powers(
 
 
 def _empty_deeds(effect: Effect, facts: Facts) -> Iterator[str]:
-    """A power can fire, and yet its amount can never be above 0."""
+    """A power can fire, and yet a deed of it can come to nothing every time."""
+    assert effect.power
     done = {deed for source, deed, _ in facts.receivers if source == effect.source}
-    for deed, amount in effect.power.amounts if effect.power else ():
+    for deed, amount in effect.power.amounts:
         if deed not in done and amount != 0:
-            below = (
-                ", as an amount below 0 counts as 0"
-                if isinstance(amount, int) and amount < 0
-                else ""
-            )
-            yield f"can never {deed} anybody: its `{deed}` or its `up_to` is never above 0{below}"
+            is_negative = isinstance(amount, int) and amount < 0
+            why = ", as an amount below 0 counts as 0" * is_negative
+            yield f"fires, but its `{deed}` is never above 0 for anybody{why}"
+    for deed in {"give", "cure"}.intersection(effect.power.deeds) - done:
+        yield f"fires, but its `{deed}` never reaches anybody"
 
 
 def _idle_in_steps(plan: Adventure) -> Iterator[str]:

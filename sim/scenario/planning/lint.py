@@ -21,13 +21,17 @@ from sim.scenario.syntax.names import fold, match
 from sim.scenario.syntax.yaml_tree import written
 
 _NEARLY = 0.8  # A library may ask about tags that nobody has yet, so only near misses are named.
+_MOST_TRACED = 30  # combatants in a fight. For more, a second trace would take seconds.
 
 
 def warnings_about(scenario: Scenario, plan: Plan, traced: bool = True) -> list[str]:
     """The warnings about one cell. Unless `traced`, those that need a trace are left out."""
     if not isinstance(plan, Adventure | Task):
         return []
-    found = list(idle_warnings(scenario, plan, traced))
+    is_small = isinstance(plan, Task) or all(
+        len(plan.heroes) + len(fight.foes) <= _MOST_TRACED for fight in plan.fights
+    )
+    found = list(idle_warnings(scenario, plan, traced and is_small))
     if isinstance(plan, Adventure):
         found += _Lint(scenario, plan).warnings()
     return list(dict.fromkeys(found))
@@ -113,8 +117,8 @@ class _Lint:
         if kind in (dealt := self._kinds_in_the_file()):
             return
         hint = f"give some combatant or power `deals: {kind}`"
-        if near := _nearly(kind, dealt):
-            hint = f"did you mean {quoted(near)}"
+        if near := _nearly(kind, dealt, 0.7):
+            hint = f"the nearest kind is {quoted(near)}"
         elif status := match(kind, self.scenario.statuses):
             hint = f"{status} is a status, which only `immune` and has({status}) can name"
         elif kind in ("heavy", "ranged", "normal", "favorite"):
@@ -150,8 +154,8 @@ class _Lint:
                 )
 
 
-def _nearly(word: str, known: Iterable[str]) -> str | None:
-    return next(iter(difflib.get_close_matches(word, sorted(known), n=1, cutoff=_NEARLY)), None)
+def _nearly(word: str, known: Iterable[str], likeness: float = _NEARLY) -> str | None:
+    return next(iter(difflib.get_close_matches(word, sorted(known), n=1, cutoff=likeness)), None)
 
 
 def _of_the_keys(effect: Effect) -> Iterator[str]:

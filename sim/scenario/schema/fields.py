@@ -152,7 +152,13 @@ def parted(names: list[str]) -> list[str]:
     return [part.strip() for name in names for part in name.split(",") if part.strip()]
 
 
-Tags = Annotated[Many[Name], AfterValidator(parted)]  # or kinds of blow
+def _tags(names: list[str]) -> list[str]:
+    if blank := next((name for name in names if re.match(r"\$[^\W\d]", name)), None):
+        raise ValueError(f"the blank {quoted(blank)} needs a value under `with`")
+    return parted(names)
+
+
+Tags = Annotated[Many[Name], AfterValidator(_tags)]  # or kinds of blow
 
 
 def _distinct_names(value: Any) -> Any:

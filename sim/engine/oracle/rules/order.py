@@ -66,14 +66,18 @@ def in_order(members: Iterable[Fighter], first: int = HEROES) -> list[tuple[Figh
     Each comes with whether it is its turn. Where a shuffle decides the order, every member is
     offered every place, so the rule must change nothing unless that flag is set.
     """
-    everyone, turns = list(members), []
+    return [offer for offers in by_place(members, first) for offer in offers]
+
+
+def by_place(members: Iterable[Fighter], first: int = HEROES) -> list[list[tuple[Fighter, Value]]]:
+    """For each place in the order of some fighters: who could have it, and whether each has."""
+    everyone, places = list(members), []
     for side in ([m for m in everyone if m.side == side] for side in (first, 1 - first)):
         ranks = [total(is_ahead(other, member) for other in side) for member in side]
-        offers = (
-            (m, equal(r, k)) for k in range(len(side)) for m, r in zip(side, ranks, strict=True)
-        )
-        turns += [(member, now) for member, now in offers if not never(now)]
-    return turns
+        for place in range(len(side)):
+            offers = ((m, equal(rank, place)) for m, rank in zip(side, ranks, strict=True))
+            places.append([(member, now) for member, now in offers if not never(now)])
+    return places
 
 
 def shared_out(

@@ -15,6 +15,7 @@ from sim.engine.ir.tracer import (
     equal,
     highest,
     least,
+    most,
     never,
     no,
     total,
@@ -35,10 +36,10 @@ from sim.engine.oracle.rules.groups import (
     spend,
     suitable,
 )
-from sim.engine.oracle.rules.order import first_few, in_order, lined_up_by, numbered
+from sim.engine.oracle.rules.order import by_place, first_few, in_order, lined_up_by, numbered
 from sim.engine.oracle.rules.rolling import add_up, face_runs, within_limit
 from sim.engine.oracle.rules.scope import About, Scope
-from sim.engine.oracle.rules.state import Group, Key
+from sim.engine.oracle.rules.state import Fighter, Group, Key
 from sim.engine.oracle.rules.wards import wards_in
 from sim.engine.oracle.vocabulary import DEEDS, PARTY_COUNTER, Members, check_played
 
@@ -214,22 +215,45 @@ def _roll(scope: Scope, fired: Activity, about: About) -> Value:
 def _spread_out(scope: Scope, casts: Sequence[_Cast]) -> list[Members]:
     """Whom each picks. Whoever an earlier owner took goes to the end of the later ones' lines."""
     if len(casts) == 1:
-        return [_pick(scope, casts[0], 1, {})]
+        return [_pick(scope, casts[0], {})]
     by_owner = {cast.fired.group.owner: cast for cast in casts}
-    chosen: dict[Key | None, Members] = {}
+    chosen: dict[Key | None, dict[Key, Value]] = {key: {} for key in by_owner}
     taken: dict[Key, Value] = {}
-    for owner, now in in_order(scope.state.fighter(key) for key in by_owner if key):
-        picked = _pick(scope, by_owner[owner.key], now, taken)
-        earlier = chosen.get(owner.key, picked)
-        chosen[owner.key] = [(f, a | b) for (f, a), (_, b) in zip(picked, earlier, strict=True)]
-        taken |= {f.key: taken.get(f.key, 0) | flag for f, flag in picked}
-    return [chosen[key] for key in by_owner]
+    for offers in by_place(scope.state.fighter(key) for key in by_owner if key):
+        # One pick serves whoever has this place, except that a random one needs its owner's dice.
+        for some in [[each] for each in offers] if casts[0].power.pick == "random" else [offers]:
+            cast = _whichever([(by_owner[owner.key], now) for owner, now in some])
+            for member, flag in _pick(scope, cast, taken):
+                taken[member.key] = taken.get(member.key, 0) | flag
+                for owner, now in some:
+                    own = chosen[owner.key]
+                    own[member.key] = own.get(member.key, 0) | (flag & now)
+    return [
+        [(member, chosen[key][member.key]) for member, _ in cast.fired.recipients]
+        for key, cast in by_owner.items()
+    ]
 
 
-def _pick(scope: Scope, cast: _Cast, now: Value, taken: Mapping[Key, Value]) -> Members:
+def _whichever(offers: Sequence[tuple[_Cast, Value]]) -> _Cast:
+    """One cast that stands for whichever of these has its flag set. At most one has."""
+    members: dict[Key, Fighter] = {}
+    flags: dict[Key, Value] = {}
+    fires: Value = 0
+    up_to: Value = 0
+    for cast, now in offers:
+        assert cast.up_to is not None
+        fires, up_to = fires | (cast.fired.active & now), most(up_to, cast.up_to * now)
+        for member, flag in cast.fired.recipients:
+            members[member.key], flags[member.key] = member, flags.get(member.key, 0) | (flag & now)
+    first, recipients = offers[0][0], [(members[key], flags[key]) for key in sorted(members)]
+    fired = first.fired._replace(active=fires, recipients=recipients)
+    return first._replace(fired=fired, up_to=up_to)
+
+
+def _pick(scope: Scope, cast: _Cast, taken: Mapping[Key, Value]) -> Members:
     """The first `up_to` of a power's line of recipients."""
     members = [fighter for fighter, _ in cast.fired.recipients]
-    flags, fires = [flag for _, flag in cast.fired.recipients], cast.fired.active & now
+    flags, fires = [flag for _, flag in cast.fired.recipients], cast.fired.active
     last = [taken.get(member.key, 0) for member in members]
     if cast.up_to is not None and cast.power.pick == "random":
         stream = scope.stream(cast.about.owner, cast.about._replace(key="pick"))
