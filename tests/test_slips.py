@@ -127,6 +127,14 @@ def test_immunity_to_a_kind_beside_a_status_of_nearly_that_name(immune, warned):
     assert ["`immune: [poison, poisoned]`" in warning for warning in found] == [True] * warned
 
 
+def test_a_way_that_the_players_could_choose_is_not_idle():
+    ways = [{"foes": "hero"}, {"do": {"add": {"key": 1}}}, {"when": "key > 1", "rest": 1}]
+    steps = [{"choose": ways}, {"when": "key == 1", "rest": 1}]
+    adventure = {"heroes": "hero", "counters": {"key": 0}, "steps": steps}
+    (warning,) = warnings({"combatants": {"hero": {"dice": 3}}, "adventure": adventure})
+    assert warning.startswith("Step 1.3 can never be played")
+
+
 @pytest.mark.parametrize(("found", "never"), [(100, True), (120, False)])
 def test_a_step_whose_condition_can_never_hold(found, never):
     steps = [{"do": {"add": {"gold": found}}}, {"when": "gold >= 120", "foes": "hero"}]

@@ -35,7 +35,7 @@ from sim.scenario.schema.validation import Steps
 FEW_CELLS = 64  # A sweep with no more is loaded cell by cell.
 SPOT_CHECKS = 16
 MOST_EXAMINED = 100  # of one group's cells, for likely mistakes
-MOST_TRACED = 8  # of all the cells, for what can never act
+
 
 P = TypeVar("P", bound=tuple[Any, ...])
 Grid: TypeAlias = NDArray[np.object_]  # of plans or their parts, with a dimension for each axis
@@ -129,7 +129,6 @@ class _Loader:
     def __init__(self, cells: Cells, track: Track) -> None:
         self.cells, self.track = cells, track
         self.warnings: dict[str, None] = {}
-        self.traces_left = MOST_TRACED
         self.plans: dict[int, Plan] = {}  # of the cells that have been loaded
         self.sizes = [len(axis[0].values) for axis in cells.axes]
         # Axes with one value take no part, which keeps within NumPy's limit on dimensions.
@@ -142,16 +141,16 @@ class _Loader:
         """The plans of these cells, each loaded as it would be alone."""
         missing = [number for number in numbers if number not in self.plans]
         examined, kind = _spread(len(missing), MOST_EXAMINED), self.cells.first.scenario.kind
-        traced = _spread(len(missing), self.traces_left) if self.traces_left > 1 else set()
-        self.traces_left -= len(traced)
         for place, number in enumerate(self.track(missing)):
             cell = self.cells[number]
             if cell.scenario.kind != kind:
                 raise ScenarioError(f"{self.cells.describe(number)} is not a {kind}, as cell 0 is")
             if self.links:
                 self.links.learn(cell.scenario.reads)
-            if place in examined or place in traced:
-                self.warnings |= dict.fromkeys(warnings_about(*cell, place in traced))
+            if place in examined or not number:
+                # Only the first cell gets a trace of its own, and a large one only from a gate.
+                traced = False if number else True if each else None
+                self.warnings |= dict.fromkeys(warnings_about(*cell, traced))
             if each:
                 each(cell)
             self.plans[number] = cell.plan

@@ -36,8 +36,7 @@ _CROWD, _UNIT, _FEWEST_TIMES = 12, 6, 8
 def faults_of(plan: Adventure | Task) -> Iterator[Fault]:
     if isinstance(plan, Task):
         return
-    pairs = sum((len(plan.heroes) + len(fight.foes)) ** 2 for fight in plan.fights)
-    if pairs <= _FEW_PAIRS and is_plain(plan):
+    if pairs_in(plan) <= _FEW_PAIRS and is_plain(plan):
         return
     if faults := list(_on_the_wrong_side(plan)):
         yield from faults
@@ -51,6 +50,11 @@ def faults_of(plan: Adventure | Task) -> Iterator[Fault]:
     except LimitError as error:
         cause, effect = error.args
         yield effect.source if effect else None, cause
+
+
+def pairs_in(plan: Adventure) -> int:
+    """The pairs of combatants in all its fights, by which the time to trace it grows."""
+    return sum((len(plan.heroes) + len(fight.foes)) ** 2 for fight in plan.fights)
 
 
 def _least_steps(plan: Adventure, fight: Fight) -> int:
@@ -123,7 +127,7 @@ def is_plain(plan: Adventure) -> bool:
 
 @lru_cache(maxsize=4096)
 def _is_plain_combatant(who: CombatantPlan) -> bool:
-    return who.arrives is who.count is None and all(map(_is_plain_effect, who.effects))
+    return who.arrives is who.count is None and all(map(is_plain_effect, who.effects))
 
 
 _FLAGS = [Name(word) for word in ("attacking", "wounded", "first_turn", "outnumbered")]
@@ -132,7 +136,7 @@ _SIMPLE_KEYS = ("source", "part", "when", "task", "uses", "per", "per_turn", "bo
 _SIMPLE_KEYS_OF_A_ROLL = ("wild", "faces", "reroll", "ignore_wounds")
 
 
-def _is_plain_effect(effect: Effect) -> bool:
+def is_plain_effect(effect: Effect) -> bool:
     if effect.innate and effect.power:  # healing
         return True
     simplest = Effect(

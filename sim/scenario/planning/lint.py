@@ -14,6 +14,7 @@ from sim.errors import quoted
 from sim.scenario.loading.axes import SweptPath
 from sim.scenario.loading.paths import Change
 from sim.scenario.loading.resolving import Scenario
+from sim.scenario.planning.checking import pairs_in
 from sim.scenario.planning.combatants import specialties_of
 from sim.scenario.planning.effects import conditions, folded, names_within, with_summoned
 from sim.scenario.planning.idle import idle_warnings
@@ -21,17 +22,16 @@ from sim.scenario.syntax.names import fold, match
 from sim.scenario.syntax.yaml_tree import written
 
 _NEARLY = 0.8  # A library may ask about tags that nobody has yet, so only near misses are named.
-_MOST_TRACED = 30  # combatants in a fight. For more, a second trace would take seconds.
+_FEW_PAIRS = 600  # of combatants in all the fights. With more, a second trace takes seconds.
 
 
-def warnings_about(scenario: Scenario, plan: Plan, traced: bool = True) -> list[str]:
-    """The warnings about one cell. Unless `traced`, those that need a trace are left out."""
+def warnings_about(scenario: Scenario, plan: Plan, traced: bool | None = None) -> list[str]:
+    """The warnings about one cell. Some need it `traced`, which by default it is if it is small."""
     if not isinstance(plan, Adventure | Task):
         return []
-    is_small = isinstance(plan, Task) or all(
-        len(plan.heroes) + len(fight.foes) <= _MOST_TRACED for fight in plan.fights
-    )
-    found = list(idle_warnings(scenario, plan, traced and is_small))
+    if traced is None:
+        traced = isinstance(plan, Task) or pairs_in(plan) <= _FEW_PAIRS
+    found = list(idle_warnings(scenario, plan, traced))
     if isinstance(plan, Adventure):
         found += _Lint(scenario, plan).warnings()
     return list(dict.fromkeys(found))

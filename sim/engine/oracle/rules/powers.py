@@ -384,7 +384,7 @@ def _follow(
         return []
     reserve(scope.scene, group, fired.active)
     cast = _cast(scope, fired, given)
-    return _deeds(scope, cast, _pick(scope, cast, 1, {}), first)
+    return _deeds(scope, cast, _pick(scope, cast, {}), first)
 
 
 class Deed(NamedTuple):
