@@ -330,3 +330,9 @@ def test_no_specialty_is_called_useless_in_a_fight_that_none_could_change(foe):
     scenario = lineup(1, ["mighty", "brutal"])
     scenario["combatants"] = {"hero": {"dice": 5, "armor": 2}, "foe": foe}
     assert sim.compare(scenario, trials=5000).tables["specialties"]["verdict"].is_null().all()
+
+
+def test_the_order_of_plain_bonuses_is_not_said_to_matter():
+    daily = [{"bonus_dice": 1, "uses": 1, "per": "adventure"}, {"armor": 1}]
+    scenario = lineup(among=["mighty", "daily"]) | {"specialties": SPECIALTIES | {"daily": daily}}
+    assert "order" not in " ".join(sim.compare(scenario, trials=100).findings)

@@ -25,8 +25,9 @@ if TYPE_CHECKING:
 MOST_RIVALS = 6  # specialties of one build whose order could matter, which makes 720 orders
 # The keys of an effect that are known to do the same wherever it comes in its owner's list.
 _ANY_ORDER = {
-    *("source", "when", "task", "to", "only", "uses", "per_adventure", "bonus_dice", "armor"),
-    *("reroll", "ignore_wounds", "cannot_act", "threat", "prefer", "per_turn"),
+    *("source", "part", "when", "task", "to", "only", "uses", "per", "per_turn", "bonus_dice"),
+    *("armor", "reroll", "explode", "ignore_wounds", "cannot_act", "hidden", "threat", "prefer"),
+    *("deals", "pierce", "targets", "use_when", "use_on", "must"),
 }
 _NO_BUILDS = "there are no builds to compare; add builds: {for: varl, pick: 2, from: fighter}"
 

@@ -27,19 +27,8 @@ _STEADY_COMBATANT = {
     *("back_rank", "target", "companions", "is_companion"),
 }
 _STEADY_EFFECT = {
-    *(
-        "source",
-        "part",
-        "when",
-        "task",
-        "bonus_dice",
-        "armor",
-        "wild",
-        "per_turn",
-        "faces",
-        "reroll",
-    ),
-    "ignore_wounds",
+    *("source", "part", "when", "task", "bonus_dice", "armor"),
+    *("wild", "per_turn", "faces", "reroll", "ignore_wounds"),
 }
 _STEADY_NAMES = {"attacking", "first_turn", "tagged"}
 
