@@ -22,7 +22,7 @@ def test_transcript(path):
 
 def test_every_effect_condition_and_trigger_is_in_one():
     keys = {*Group.model_fields, *When.model_fields, *Status.model_fields}
-    keys -= {"notes", "formula", "blanks"}  # These are never told.
+    keys -= {"notes", "formula", "like", "blanks"}  # These are never told.
     wanted = [f"{key}:" for key in keys]
     wanted += [
         f"trigger: {trigger}" for trigger, about in TRIGGERS.items() if about.phase != "step"
