@@ -54,6 +54,7 @@ def when(formula):
         (when("dcie < 2"), "did you mean 'dice'?"),
         (when("spell_pionts"), "did you mean 'spell_points'?"),
         (when("first-turn"), "did you mean 'first_turn'?"),
+        (when("turn == 1 or 2"), "always true; write turn == 1 or turn == 2"),
         (when("dice < 50%"), "whole numbers only"),
     ],
 )
@@ -112,7 +113,6 @@ def test_names_in_formulas_may_have_spaces():
         ("{trigger: wild, heal: -1}", "counts as 0", "{trigger: wild, heal: 1}"),
         (when("not target.tagged(undaed)"), "nearly 'undead'", when("not target.tagged(dragon)")),
         (when("not tagged(poisoned)"), "write has(poisoned)", when("not has(poisoned)")),
-        (when("turn == 1 or 2"), "always true", when("turn == 1 or turn == 2")),
     ],
 )
 def test_what_is_valid_but_unlikely_gets_a_warning(slip, advice, mended):

@@ -27,7 +27,7 @@ from sim.errors import ScenarioError
 from sim.scenario.cells import Cell, Cells
 from sim.scenario.loading.axes import Axis
 from sim.scenario.loading.paths import steps_key
-from sim.scenario.loading.reads import Part, Reads, as_read
+from sim.scenario.loading.reads import Part, ReadLog, as_read
 from sim.scenario.planning.checking import faults_of, faults_of_side
 from sim.scenario.planning.lint import warnings_about
 from sim.scenario.schema.validation import Steps
@@ -78,7 +78,7 @@ class _Links:
             depth = (3 if swept.path.steps[0] == "combatants" else 2) - (None in swept.values)
             self.links.add(self._axes_at(swept.path.steps[:depth]))
 
-    def learn(self, reads: Reads) -> None:
+    def learn(self, reads: ReadLog) -> None:
         def axes_at(path: Steps) -> frozenset[int]:
             return frozenset().union(*map(self._axes_at, reads.inherited(path)))
 

@@ -11,7 +11,7 @@ from sim.scenario.cells import Cells
 from sim.scenario.planning.encounters import Encounters
 from sim.scenario.planning.variants import variants_of
 from sim.scenario.schema.meanings import BUILT_IN_NAMES, Glossary, Setting
-from tests.support import exact, refusal
+from tests.support import exact, refusal, write
 
 
 def scenario(gift="{armor: 1}", hero="", fight="", more=""):
@@ -93,6 +93,16 @@ def test_party_size_follows_the_party_that_a_study_puts_in():
     (party,) = variants_of(cells, cells.first, "parties").each
     plans = [cells.first.plan, *party.plans, Encounters(cells, cells.first).plan(5, ["imp"])]
     assert [each.fights[0].foes[0].rating for each in plans] == [4, 6, 10]
+
+
+def test_a_table_has_columns_for_the_new_keys():
+    header = "name,dice,deals,immune,resists,vulnerable,weapon.reach"
+    table = write("imps.csv", f'{header}\nimp,1 + party_size,fire,TRUE,"cold, acid",holy,yes\n')
+    keys = {"dice": 3, "deals": "fire", "immune": True, "resists": ["acid", "cold"]}
+    keys |= {"vulnerable": "holy", "weapon": {"reach": True}}
+    file = scenario() | {"include": str(table)}
+    del file["combatants"]["imp"]
+    assert plan(file) == plan(scenario(), set={"combatants.imp": keys})
 
 
 def test_a_list_of_tags_or_kinds_needs_no_brackets():

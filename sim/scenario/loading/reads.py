@@ -65,7 +65,7 @@ def as_read(key: Steps) -> list[Steps]:
     return [key, ("combatants", EVERYBODY, *key[2:])] if is_a_combatants else [key]
 
 
-class Reads:
+class ReadLog:
     """All that planners have read of one scenario, as a tree of parts."""
 
     def __init__(self, parents: Sequence[Mapping[Any, Sequence[Steps]]] = ()) -> None:
@@ -124,7 +124,7 @@ class Reads:
 
 
 def part_of(section: object) -> AbstractContextManager[object]:
-    """`Reads.part`, for a planner that is handed a section which may or may not be watched."""
+    """`ReadLog.part`, for a planner that is handed a section which may or may not be watched."""
     return section.reads.part() if isinstance(section, _WatchedSection) else nullcontext()
 
 
@@ -146,7 +146,7 @@ def copy_of(section: Any, key: str) -> Any:
 class _WatchedSection:
     settings: Any
     path: Steps
-    reads: Reads
+    reads: ReadLog
 
     def __getattr__(self, name: str) -> Any:
         kind = type(self.settings)
@@ -167,7 +167,7 @@ class _WatchedSection:
 class _WatchedEntries(Mapping[str, Any]):
     settings: Any
     path: Steps
-    reads: Reads
+    reads: ReadLog
 
     def __getitem__(self, name: str) -> Any:
         self.reads.note(*self.path, name)

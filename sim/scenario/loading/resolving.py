@@ -12,7 +12,7 @@ from sim.scenario.loading.inheritance import (
     parent_of,
 )
 from sim.scenario.loading.paths import Memo, Patch
-from sim.scenario.loading.reads import Reads
+from sim.scenario.loading.reads import ReadLog
 from sim.scenario.schema import fields
 from sim.scenario.schema.definitions import (
     DEFAULT_ARMOR,
@@ -54,7 +54,7 @@ class Scenario(NamedTuple):
 
     tree: Map  # after `like`
     known: DefinedNames
-    reads: Reads  # what planners have read of it so far
+    reads: ReadLog  # what planners have read of it so far
     name: str | None
     rules: Rules
     define: dict[str, int | str]
@@ -110,7 +110,7 @@ class Resolver:
         for part in parts.values():
             problems += part.problems
         values = {key: part.value for key, part in parts.items()}
-        return Scenario(tree, known, Reads([each.parents for each in inherited]), **values)
+        return Scenario(tree, known, ReadLog([each.parents for each in inherited]), **values)
 
     def _names(self, tree: Map) -> DefinedNames:
         """What the tree defines. Equal results are one object, since the memo goes by identity."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sim.engine.ir.formula import Name, Operation
 from sim.engine.oracle.plan import CombatantPlan, Effect, Power
 from sim.errors import quoted
-from sim.scenario.loading.reads import Reads
+from sim.scenario.loading.reads import ReadLog
 from sim.scenario.loading.resolving import Scenario
 from sim.scenario.planning.effects import (
     Challenge,
@@ -43,7 +43,7 @@ def suits(group: Group, challenge: Challenge) -> bool:
 class CombatantPlanner(EffectPlanner):
     """Plans combatants, and with them all whom their powers summon."""
 
-    def __init__(self, scenario: Scenario, challenge: Challenge, reads: Reads) -> None:
+    def __init__(self, scenario: Scenario, challenge: Challenge, reads: ReadLog) -> None:
         super().__init__(scenario, challenge, reads)
         self._sheets = scenario.combatants
         self._specialties = reads.watch(scenario.specialties, "specialties")

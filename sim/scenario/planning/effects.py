@@ -9,7 +9,7 @@ from sim.engine.oracle import plan
 from sim.engine.oracle.plan import CombatantPlan, Effect, Face
 from sim.engine.oracle.vocabulary import AMOUNTS, CHANGEABLE, GIVER, RECEIVERS
 from sim.errors import quoted
-from sim.scenario.loading.reads import Reads
+from sim.scenario.loading.reads import ReadLog
 from sim.scenario.loading.resolving import Scenario
 from sim.scenario.schema.definitions import Combatant
 from sim.scenario.schema.formulas import FixedFormula
@@ -60,7 +60,7 @@ def with_summoned(effects: Iterable[Effect]) -> Iterator[Effect]:
 class EffectPlanner:
     """Sees the scenario only through `reads`. In each method, `at` is the path of what it plans."""
 
-    def __init__(self, scenario: Scenario, challenge: Challenge, reads: Reads) -> None:
+    def __init__(self, scenario: Scenario, challenge: Challenge, reads: ReadLog) -> None:
         self.challenge, self.reads = challenge, reads
         self.rules = reads.watch(scenario.rules, "rules")
         self.statuses = reads.watch(scenario.statuses, "statuses")

@@ -60,6 +60,11 @@ def idle_warnings(scenario: Scenario, plan: Adventure | Task, traced: bool) -> I
     """Unless `traced`, only those that need no trace."""
     for who in {who.name: who for who in plan.combatants}.values():
         sheet = scenario.combatants[who.name]
+        if isinstance(plan, Adventure):  # No warning is about tasks, so those need no trace.
+            for_tasks = {e.source for e in who.effects} - {
+                e.source for e in who.effects if not e.task
+            }
+            who = who._replace(effects=tuple(e for e in who.effects if e.source not in for_tasks))
         whys = idle(sheet, who, scenario, [plan]) if traced else unfit(sheet, scenario)
         # One specialty that is for something else is no mistake, but all of them may be a typo.
         if (

@@ -175,24 +175,6 @@ def _of_the_keys(effect: Effect) -> Iterator[str]:
         if to_others and subjects == {""}:
             example = "it.saves(TAG)" if key == "unless" else "it.dice or it.tagged(TAG)"
             yield f"`{key}` asks nothing about the recipient; write {example} for that"
-    if _has_a_bare_alternative(
-        effect._replace(power=power and power._replace(then=(), rows=(), summon=()))
-    ):
-        yield "a number alone after `or` is always true; write turn == 1 or turn == 2"
-
-
-def _has_a_bare_alternative(part: object) -> bool:
-    """Whether some formula in it is like `turn == 1 or 2`."""
-    if isinstance(part, Operation) and part.operator == "or":
-        first, last = part.operands
-        if (
-            isinstance(first, Operation)
-            and first.operator == "=="
-            and isinstance(last, int)
-            and last
-        ):
-            return True
-    return isinstance(part, tuple) and any(map(_has_a_bare_alternative, part))
 
 
 def _separate_throws(effects: Sequence[Effect]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from sim.engine.oracle.plan import CombatantPlan
 from sim.engine.plans import Plan
 from sim.errors import Problem, ScenarioError, quoted
 from sim.scenario.loading.paths import Memo
-from sim.scenario.loading.reads import EVERYBODY, Part, Reads, copy_of
+from sim.scenario.loading.reads import EVERYBODY, Part, ReadLog, copy_of
 from sim.scenario.loading.resolving import Scenario
 from sim.scenario.planning.checking import faults_of, faults_of_side
 from sim.scenario.planning.combatants import CombatantPlanner, specialties_of
@@ -193,7 +193,7 @@ class Planner:
         definitions = (scenario.rules, scenario.define, scenario.specialties, scenario.statuses)
         kept = self.memo(_place_to_keep, name, who, self.challenge, *definitions)
         if not kept or any(sheets.get(n) is not sheet for n, sheet in kept[0].summoned.items()):
-            planner = CombatantPlanner(scenario, self.challenge, Reads())
+            planner = CombatantPlanner(scenario, self.challenge, ReadLog())
             try:
                 plan = planner.combatant(name, who, at)
             except PlanningError as error:
