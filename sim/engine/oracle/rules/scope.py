@@ -118,7 +118,9 @@ class Scope:
 
         if self.is_unbounded(formula):
             number = evaluate(formula, value_of, signed.CUT)
-            return signed.CUT["max"](signed.CUT["min"](number, limit), -limit)  # type: ignore[no-any-return]
+            low, high = signed.bounds(number)  # A needless cut would widen the program's lanes.
+            number = signed.CUT["min"](number, limit) if high > limit else number
+            return signed.CUT["max"](number, -limit) if low < -limit else number
         try:
             number = evaluate(formula, value_of, signed.ARITHMETIC)
             if max(map(abs, signed.bounds(number))) > signed.WIDEST:
