@@ -17,6 +17,7 @@ DUEL = EXAMPLES / "varl-vs-goblin.yaml"
 SIM = [sys.executable, "-m", "sim"]
 Z = 5  # standard errors: a sound test fails about once in two million seeds
 
+AS_LISTED = {"heroes": {"order": "listed"}, "foes": {"order": "listed"}}
 HERO, GOBLIN = {"dice": 3, "armor": "leather"}, {"dice": 2, "armor": "leather"}
 VARL = HERO | {
     "weapon": {"kind": "heavy", "favorite": True},

@@ -201,7 +201,11 @@ def _groups(entry: Entry, groups: list[Any], parents: Iterator[Any], values: Map
             cause = f"{quoted(_like_of(group))} has several groups, so {keys[0]} could be for any"
             raise _error(entry, keys[0], f"{cause}; change it by `with`, or write it out")
         known = [blank for each in inherited for blank in _values(entry, each)]
-        found += [_changed(entry, changes, each, Group, known) for each in inherited]
+        for each in inherited:
+            changed = _changed(entry, changes, each, Group, known)
+            found.append(
+                _with(changed, Map(values | _values(entry, changed))) if values else changed
+            )
     if len(found) > limits.GROUPS:
         raise _error(entry, groups, f"over the limit of {limits.GROUPS} groups of effects")
     return found or [None]
