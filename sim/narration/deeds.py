@@ -52,7 +52,7 @@ def _done_to(share: Share, firing: Firing) -> Iterator[tuple[str, int | str]]:
 
 def _changes(firing: Firing, names: Names) -> Iterator[str]:
     for deed, holder, what, _, amount in firing.changes:
-        counter = what.word if what.word in CHANGEABLE else what.argument
+        counter = CHANGEABLE.get(what.word, what.argument)
         name, change = _counter(names[holder] if holder else None, counter), plain(amount)
         if deed == "set":
             yield f"sets {name} to {max(change, 0)}"
@@ -121,6 +121,8 @@ def change_lines(before: State, after: State, names: Names) -> Iterator[str]:
         yield from _counter_lines(was.counters, now.counters, name)
         if now.rating != was.rating:
             yield f"{name}'s rating is now {now.rating}"
+        if now.armor != was.armor:
+            yield f"{name}'s armor is now {now.armor}"
     yield from _counter_lines(before.counters, after.counters, None)
 
 

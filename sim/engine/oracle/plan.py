@@ -15,6 +15,7 @@ HEROES, FOES = 0, 1
 MOST_DICE = 1_000  # in one roll
 MOST_COUNT = 60_000  # that a counter can hold
 MOST_RATING = 200
+MOST_ARMOR = 1_000
 MOST_ON_A_SIDE = 200
 MOST_EXPLOSIONS = 10  # dice that one die can add
 MOST_STEPS = 2_000_000  # of arithmetic, that one plan may be traced into
@@ -298,6 +299,9 @@ class Block(NamedTuple):
     table: Formula = 0
     rows: tuple[tuple[int, int], ...] = ()  # the least and the greatest value for each step
     header: Header = Header()
+    # For a list, as for a fight: with a `failure`, nothing inside it ends the adventure.
+    success: tuple[Effect, ...] = ()
+    failure: tuple[Effect, ...] | None = None
 
 
 Step: TypeAlias = Fight | Rest | TaskStep | Do | Retreat | Block
@@ -318,7 +322,7 @@ def walk(steps: Iterable[Step], within: Path = ()) -> Iterator[tuple[Path, Step]
 
 def powers_of(step: Step) -> tuple[Effect, ...]:
     """The step's own powers, without those of the steps inside it."""
-    if isinstance(step, Fight | TaskStep):
+    if isinstance(step, Fight | TaskStep | Block):
         return step.success + (step.failure or ())
     return step.powers if isinstance(step, Do) else ()
 

@@ -55,7 +55,7 @@ PLACES = {
     "roll": "the up_to and amounts of a power that has a `roll`",
     "follower": "a `then`, or a row of a power's table",
     "ward": "a ward: a group with immune, takes, vulnerable or resists",
-    "amount": "a ward with takes, vulnerable or resists",
+    "amount": "a ward with takes, vulnerable or resists, a `then`, or a row",
     "uses": "a group that has `uses`",
     "step": "the formulas and the powers of an adventure's steps",
 }
@@ -188,7 +188,7 @@ NAMES: Mapping[str, Word] = {
     "wilds_used": _given("The wilds that this power took", "wild"),
     "roll_hits": _given("The hits of this power's roll", "roll"),
     "reached": _given("How many received the power that this follows", "follower"),
-    "amount": _given("What is left of the blow", "amount"),
+    "amount": _given("What is left of the blow, or what the first power came to", "amount"),
     "deals": _of_nobody(
         "Whether the blow has that kind",
         lambda q: q.about.kinds.get(q.argument, 0),
@@ -220,8 +220,8 @@ NAMES: Mapping[str, Word] = {
     EXISTS: Word("Whether there is such a one", lambda q: 1, written=""),
 }
 
-# What `add` and `set` can change beside counters.
-CHANGEABLE = ("rating", "toughness")
+# What `add` can change beside counters: its name in formulas, and its name as a key of `add`.
+CHANGEABLE = {"rating": "rating", "toughness": "toughness", "base_armor": "armor"}
 
 Members: TypeAlias = list[tuple["Fighter", Value]]  # each candidate, with whether it is one
 
@@ -364,7 +364,7 @@ DEEDS: Mapping[str, Deed] = {
         "Statuses that it gives", "settling", lambda name, who: f"gives the status {name} to {who}"
     ),
     "set": Deed("New values for counters", "settling"),
-    "add": Deed("What is added to counters, a rating or toughness", "settling"),
+    "add": Deed("What is added to counters, a rating, toughness or armor", "settling"),
     "summon": Deed("Combatants who join its side", "settling"),
     "reroll": Deed("Faces or symbols that are thrown again", "rolling"),
     "table": Deed("A formula that chooses one of its rows", "firing"),

@@ -265,14 +265,15 @@ class EffectPlanner:
                 return counter
         except ValueError as error:
             raise PlanningError(at, f"{quoted(text)} {error}") from None
-        if (own := match(word, CHANGEABLE)) is None:
+        spellings = {each: own for own, key in CHANGEABLE.items() for each in (own, key)}
+        if (own := spellings.get(match(word, spellings) or "")) is None:
             hint = nearest(word, [*self.challenge.party_counters, *self.challenge.counters])
             hint = "to change dice, write heal or wound" if fold(word) == "dice" else hint
             raise PlanningError(at, f"unknown counter {quoted(text)}; {hint or LIST_IT}")
-        if deed == "set":
+        if deed == "set" and own != "base_armor":
             raise PlanningError(at, f"{own} can only be added to, as in `add: {{{text}: 1}}`")
         if not (has_owner or subject):
-            raise PlanningError(at, f"this power has no owner; write it.{own} for each recipient's")
+            raise PlanningError(at, f"this power has no owner; write it.{word} for a recipient's")
         return name._replace(word=own)
 
 

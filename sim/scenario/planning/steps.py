@@ -68,8 +68,8 @@ class StepPlanner:
             source = f"step {'.'.join(map(str, path))}'s {key}"
             effect = self._effects.power(source, int(number), power, context, (*at, key, number))
             powers[key] += (effect,)
+        failure = None if step.failure is None else powers["failure"]
         if step.foes:
-            failure = None if step.failure is None else powers["failure"]
             fight = self._fight(step, found, at)
             return fight._replace(success=powers["success"], failure=failure, header=header)
         if step.rest is not None:
@@ -88,7 +88,9 @@ class StepPlanner:
         steps = tuple(self._step(each, (*path, k), (*at, *within)) for k, (within, each) in inner)
         key = "steps" if step.steps else "choose" if step.choose else "table"
         rows = tuple(map(row_span, step.rows or ()))
-        return oracle.Block(key, steps, found.get(("table",), 0), rows, header)
+        return oracle.Block(
+            key, steps, found.get(("table",), 0), rows, header, powers["success"], failure
+        )
 
     def _fight(self, step: Any, found: Formulas, at: Steps) -> oracle.Fight:
         party, part = self._party, self._effects.reads.part

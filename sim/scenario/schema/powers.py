@@ -211,7 +211,7 @@ class Power(_Amounts):
 
     def followers(self, context: Context) -> Iterator[tuple[Path, "Power", Context]]:
         """The powers of its rows and its `then`, each with its path and its context."""
-        within = (*self._landing(context).within, "follower")
+        within = (*self._landing(context).within, "follower", "amount")
         inner = context._replace(within=within, first=context.first or self)
         for row, powers in (self.rows or {}).items():
             yield from ((("rows", row, k), power, inner) for k, power in enumerate(powers))

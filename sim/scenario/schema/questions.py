@@ -150,7 +150,7 @@ _KINDS_OF_STEP = {
     "task": ("task", {"success", "failure"}),
     "retreat": ("retreat", set[str]()),
     "do": ("step with `do`", set[str]()),
-    "steps": ("list of steps", set[str]()),
+    "steps": ("list of steps", {"success", "failure"}),
     "table": ("table", {"rows"}),
     "choose": ("choice", set[str]()),
 }
@@ -175,9 +175,13 @@ class Step(Room):
     refresh: Flag = Field(False, description="Whether uses are fresh again, and statuses end.")
     only: OracleCondition | None = Field(None, description="Who, `it`, gains from the rest.")
     task: TaskStep | None = Field(None, description="Makes this step a task.")
-    success: Powers | None = Field(None, description="What follows a good try, or a won fight.")
+    success: Powers | None = Field(
+        None,
+        description="What follows a good try, a won fight, or a list of steps played to its end.",
+    )
     failure: Powers | None = Field(
-        None, description="What follows each failed try, or a fight that isn't won."
+        None,
+        description="What follows a failed try, a fight not won, or a list of steps cut short.",
     )
     retreat: Flag | None = Field(None, description="Makes this step the party's turning back.")
     do: Powers | None = Field(None, description="Makes this step some powers, one at a time.")

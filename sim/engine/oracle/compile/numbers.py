@@ -59,7 +59,7 @@ _FIELDS: dict[type, tuple[str, ...]] = {
     TaskStep: ("header", "success", "failure", "successes"),
     Rest: ("header", "dice", "only"),
     Do: ("header", "powers"),
-    Block: ("header", "table"),
+    Block: ("header", "table", "success", "failure"),
 }
 _COMPARISONS = ("<", "<=", "==", "!=", ">=", ">")
 

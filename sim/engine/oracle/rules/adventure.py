@@ -83,7 +83,9 @@ def _most_in(step: Step, after: int) -> int:
     if not isinstance(step, Block):
         return after + isinstance(step, Fight)
     if step.key == "steps":
-        return most_fights(step.steps, after)
+        # A list with a `failure` may be left at any step, and so before a refresh or a retreat.
+        ends = range(len(step.steps) if step.failure is None else 1, len(step.steps) + 1)
+        return max(most_fights(step.steps[:end], after) for end in ends)
     options = [most_fights([option], after) for option in step.steps]
     return max([*options, after] if step.key == "table" else options, default=after)
 
@@ -183,6 +185,7 @@ class _Expedition(Party):
             case Block():
                 assert isinstance(step, Block)
                 self._block(step, path, plays, after, again)
+                return self._after_list(path) if step.success or step.failure is not None else None
             case _:
                 assert_never(with_amounts)
         return None
@@ -224,6 +227,21 @@ class _Expedition(Party):
             left = self._fights_after(block.steps, number, after) if in_turn else after
             self._step(step, (*path, number), allowed, left, again, block.key == "choose")
         self.forget(mark)
+
+    def _after_list(self, path: Path) -> Value:
+        """Land the `success` or the `failure` of a list of steps, and return whether it was won."""
+        block = self.stage.step(path)
+        assert isinstance(block, Block)
+        played = self.state.marks.get(f"played {path}", self.kept(f"entered {path}"))
+        won = played & self.state.goes_on
+        if block.failure is not None:
+            self._end(played, Outcome.WIN)
+        if "won" in self.game.mentions.last:
+            last = {**self.state.last, "won": where(played, won, self.state.last.get("won", 0))}
+            self.state = self.state._replace(last=last)
+        self._follow(None, block.success, won, "success")
+        self._follow(None, block.failure or (), unless(played, won), "failure")
+        return won
 
     def _choice(self, block: Block, path: Path, plays: Value) -> Value:
         """The number of the row or the option that is played, from 1, or 0 if none is."""

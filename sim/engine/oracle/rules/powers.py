@@ -338,7 +338,8 @@ def _followers(scope: Scope, first: Firing, about: About) -> Iterator[Firing]:
     shares = [share for share in first.shares if not never(share.receives)]
     receivers = [(scope.state.fighter(share.recipient), share.receives) for share in shares]
     reached = total(flag for _, flag in receivers)
-    given = {**about.given, "reached": reached}
+    amount = total(amount for share in shares for amount in share.amounts.values())
+    given = {**about.given, "reached": reached, "amount": amount}
     for fighter, receives in receivers if power.table is not None else ():
         assert power.table is not None
         value = scope.number(power.table, about._replace(it=fighter.key, key="table"), MOST_COUNT)

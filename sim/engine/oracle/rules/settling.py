@@ -20,7 +20,14 @@ from sim.engine.ir.tracer import (
     unless,
     where,
 )
-from sim.engine.oracle.plan import HEROES, MOST_COUNT, MOST_RATING, CombatantPlan, LimitError
+from sim.engine.oracle.plan import (
+    HEROES,
+    MOST_ARMOR,
+    MOST_COUNT,
+    MOST_RATING,
+    CombatantPlan,
+    LimitError,
+)
 from sim.engine.oracle.rules.events import Arrived, Changed, Summoned
 from sim.engine.oracle.rules.groups import summoner_name
 from sim.engine.oracle.rules.order import first_in_line, in_order
@@ -164,6 +171,10 @@ def _change(scene: Scene, firings: Sequence[Firing]) -> None:
         elif who and what.word == "toughness":
             toughness = least(_changed(who.toughness, changes), MOST_COUNT)
             state = state.with_these({who.key: who._replace(toughness=toughness)})
+        elif who and what.word == "base_armor":
+            armor, own = least(_changed(who.armor, changes), MOST_ARMOR), who.entrant.armor
+            who = who._replace(armor_gained=minus(armor, own), armor_lost=minus(own, armor))
+            state = state.with_these({who.key: who})
         else:
             name, counters = what.argument, (who or state).counters
             value = least(_changed(counters.get(name, 0), changes), MOST_COUNT)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from sim.engine.ir.tracer import Value, equal, no, total
+from sim.engine.ir.tracer import Value, equal, minus, no, total
 from sim.engine.measures import Outcome
 from sim.engine.oracle.mentions import Mentions, mentions_of
 from sim.engine.oracle.plan import (
@@ -56,6 +56,8 @@ class Fighter(NamedTuple):
     fell: Value = 0  # at some time before it was last raised
     stood: Value = 0  # at some time since the last step began or ended
     drained: Value = 0  # what has been taken from its rating
+    armor_gained: Value = 0  # At most one of these two is above 0.
+    armor_lost: Value = 0
     uses: Mapping[int, Value] = {}  # left, by the index of each of its plan's effects
     statuses: Mapping[str, Value] = {}  # the turns left of each; 1 for one that doesn't count turns
     givers: Mapping[str, Value] = {}  # by status: the `code` of whoever gave it
@@ -69,7 +71,7 @@ class Fighter(NamedTuple):
 
     @property
     def armor(self) -> Value:
-        return self.entrant.armor
+        return minus(self.entrant.armor + self.armor_gained, self.armor_lost)
 
     @property
     def key(self) -> Key:
