@@ -6,9 +6,6 @@ include: [library/party.yaml, library/bestiary.yaml]
 
 adventure:
   heroes: [Varl, Sable, Odo, Wren]
-  tactics:                    # so that who falls doesn't depend on who is listed first
-    heroes: {order: shuffled}
-    foes: {order: shuffled}
   steps:
     - foes: {wolf: 3}
       volleys: 1

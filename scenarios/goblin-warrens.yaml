@@ -8,25 +8,18 @@ name: The Goblin Warrens
 include: [library/warrens/heroes.yaml, library/warrens/bestiary.yaml]
 
 combatants:
-  # Each failure at the door wakes one more guard.
-  light_sleeper: {like: goblin, arrives: noise >= 1}
-  sound_sleeper: {like: goblin, arrives: noise >= 2}
-  heavy_sleeper: {like: goblin, arrives: noise >= 3}
   late_goblin: {like: goblin, arrives: turn == 3}
 
 adventure:
   heroes: [Varl, Sable, Odo, Wren]
-  tactics:
-    heroes: {order: shuffled}
-    foes: {order: shuffled}
-  counters: {noise: 0, pit_missed: 0, potions: 0, runes_misread: 0}
+  counters: {noise: 0, potions: 0}
   powers:
     # The fallen are only knocked out, and come round if the party wins.
     wake: {trigger: after_fight, to: fallen, heal: 1}
     drink:
       trigger: before_fight
       when: potions > 0
-      only: it.rating - it.dice >= 2
+      use_on: it.badly_hurt
       up_to: 1
       heal: 2
       add: {potions: -1}
@@ -37,13 +30,12 @@ adventure:
       failure: {add: {noise: 1}}
 
     - name: Guard room
-      foes: [{goblin: 4}, light_sleeper, sound_sleeper, heavy_sleeper]
+      foes: {goblin: "4 + min(noise, 3)"}  # Each failure at the door wakes one more.
 
     - name: Pit corridor
       task: {tags: traps}
-      failure: {add: {pit_missed: 1}}
     - name: Pit
-      when: pit_missed
+      when: not won
       task: {who: each, tags: jump}
       failure: {wound: 1}
 
@@ -56,9 +48,8 @@ adventure:
     - name: Rune fountain
       task: {tags: runes, successes: 2}
       success: {to: side, heal: 1}
-      failure: {add: {runes_misread: 1}}
     - name: Spider
-      when: runes_misread
+      when: not won
       foes: giant_spider
 
     - name: Turning back

@@ -12,8 +12,7 @@ fight:
   foes: {goblin_chief: 1, goblin: 4, goblin_archer: 2}
   volleys: 1          # in the first turn, only ranged weapons attack
   tactics:
-    heroes: {target: spread, order: shuffled}     # or who falls would depend on who is listed first
+    heroes: {target: spread}
     foes:
       target: random
-      order: shuffled
       flee_at: 3      # they run when they have 3 dice left between them

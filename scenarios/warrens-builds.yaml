@@ -9,9 +9,6 @@ include: [library/warrens/heroes.yaml, library/warrens/bestiary.yaml]
 fight:
   heroes: [Varl, Mira]      # while one tries its builds, the other stays as written
   foes: {goblin: 4}
-  tactics:
-    heroes: {order: shuffled}
-    foes: {order: shuffled}
 
 builds:
   for: [Varl, Mira]         # each picks two from its own class

@@ -9,9 +9,6 @@ include: [library/warrens/heroes.yaml, library/warrens/bestiary.yaml]
 fight:
   heroes: [Varl, Sable, Odo, Wren, Mira]    # a party of three is the first three
   foes: {goblin: 6}                         # each monster takes their place in turn
-  tactics:
-    heroes: {order: shuffled}
-    foes: {order: shuffled}
 
 ratings:
   monsters: {file: library/warrens/bestiary.yaml}

@@ -4,7 +4,7 @@
 # A hero starts with 3 dice and two specialties. At 4 dice give it `max_specialties: 3`, and at
 # 5 dice `max_specialties: 4`. A heavy weapon leaves no hand for a shield.
 #
-# Other rules ask about these tags: blade, bow, magic and fire (what it fights with), shield,
+# Other rules ask what a hero deals (blade, arrow, magic or fire), and about the tags shield,
 # back_rank and dwarf.
 
 include: specialties.yaml
@@ -28,7 +28,8 @@ combatants:
     weapon: {name: Smiter, kind: heavy, favorite: true}
     specialties: [favorite_weapon, heavy_weapon]
     traits: [human]
-    tags: [blade]
+    counters: {flasks: 1}
+    deals: blade
   Sable:
     class: ranger
     dice: 3
@@ -36,7 +37,7 @@ combatants:
     weapon: {name: longbow, kind: ranged, favorite: true}
     specialties: [favorite_weapon, herb_lore]
     traits: [elf]
-    tags: [bow]
+    deals: arrow
   Odo:
     class: cleric
     dice: 3
@@ -53,7 +54,7 @@ combatants:
     weapon: {name: dagger, favorite: true}
     specialties: [sneak_attack, stealth]
     traits: [halfling]
-    tags: [blade]
+    deals: blade
   Mira:
     class: wizard
     dice: 3
@@ -61,4 +62,5 @@ combatants:
     weapon: {name: spells, kind: ranged}
     specialties: [fireball, magic_missile]
     traits: [elf]
-    tags: [magic, back_rank]
+    deals: magic
+    tags: [back_rank]

@@ -1,46 +1,46 @@
 # yaml-language-server: $schema=../../scenario.schema.json
 # House content: the specialties and races of the Warrens. With Favorite Weapon and Heavy Weapon,
-# which are built in, there are 26 specialties. Where a player would choose when to use one, or on
-# whom, its `when` and `only` make that choice.
+# which are built in, there are 26 specialties. `when` and `only` are rules. `use_when` and `use_on`
+# are advice to the player, on which `sim play` may improve.
 
 include: statuses.yaml
+
+define:
+  badly_hurt: rating - dice >= 2
+  spare_defends: max(0, min(defends, base_armor) - incoming)
+  hits_to_fell: dice + min(defends, base_armor)
 
 specialties:
   # Arms
   shield_wall: {wild: defend, when: tagged(shield)}
-  # Hits left over from a felled foe go to the weakest other, less the defends that it has spare.
-  cleave:
+  cleave:                     # Hits left over from a felled foe go to the weakest other.
     trigger: turn_end
     even_if_felled: true
     when: overkill > 0
     to: enemies
     up_to: 1
-    wound: overkill - max(0, min(it.defends, it.base_armor) - it.incoming)
-  # The defends that it doesn't need go to the weakest ally under attack.
-  bodyguard:
+    wound: overkill - it.spare_defends
+  bodyguard:                  # The defends that it doesn't need go to an ally under attack.
     trigger: after_roll
-    when: min(defends, base_armor) > incoming
+    when: spare_defends > 0
     to: allies
     only: it.attackers > 0
     up_to: 1
-    block: min(defends, base_armor) - incoming
-  inspire: {bonus_dice: +1D, to: allies, uses: 1, when: not has(waiting)}
+    block: spare_defends
+  inspire: {bonus_dice: +1D, to: allies, uses: 1, use_on: it.attacking}
 
   # Spells
-  magic_missile:              # its hits become wounds, which no armor stops
-    - {trigger: after_roll, to: target, wound: hits}
-    - {trigger: after_roll, when: attacking, weaken: hits}
+  magic_missile: {pierce: true, deals: magic}
   fireball:
     trigger: action
-    when: enemies >= 3
+    use_when: enemies >= 3
     uses: 1
     per: adventure
     to: enemies
     up_to: 3
     pick: strongest
+    deals: [fire, magic]
     hit: hits
-    add:                      # a troll that it hurts doesn't regenerate
-      it.burns: it.tagged(troll) and hits > min(it.defends, it.base_armor)
   sleep:                      # one foe for each hit
     trigger: action
     uses: 1
@@ -58,7 +58,7 @@ specialties:
     uses: 3
     per: adventure
     to: allies
-    only: it.rating - it.dice >= 2
+    use_on: it.badly_hurt
     up_to: 1
     heal: hits
   bless: {trigger: wild, to: allies, up_to: wilds_used, give: blessed}
@@ -68,32 +68,21 @@ specialties:
   sneak_attack: {bonus_dice: +2D, when: target.attacking and not target.attacks_me}
   dodge: {trigger: wild, when: attackers > 0, block: wilds_used}      # whatever its armor
   dirty_trick: {trigger: wild, per_turn: 1, to: target, give: off_balance}
-  # Once a fight, after a roll with no hit, it rerolls the dice that did nothing.
-  # Approximate: the new faces count only if they are hits.
-  lucky:
-    trigger: after_roll
-    when: hits == 0 and spare_wilds + defends > min(defends, base_armor, incoming)
-    uses: 1
-    to: target
-    roll: spare_wilds + defends - min(defends, base_armor, incoming)
-    hit: roll_hits
-  # Two successes before a fight, and the monsters lose their first turn.
-  stealth: {trigger: before_fight, roll: dice, up_to: roll_hits >= 2, give: hidden}
+  lucky: {trigger: on_roll, use_when: hits == 0 and attacking, uses: 1, reroll: [wild, defend]}
+  stealth: {trigger: before_fight, give: unseen, unless: successes(stealth) < 2}
 
   # Woodcraft
-  first_shot:                 # everyone else only defends in turn 1, as in a volley
-    - {trigger: turn_start, when: turn == 1 and wields(ranged), give: aiming}
-    - {trigger: turn_start, when: turn == 1 and wields(ranged), to: side, give: waiting}
-    - {trigger: turn_start, when: turn == 1 and wields(ranged), to: enemies, give: waiting}
-  volley:                     # hits beyond those that fell its target go to other foes, one each
+  first_shot: {trigger: turn_start, when: turn == 1 and wields(ranged), give: shooting_first}
+  volley:                     # Hits beyond those that fell its target go to other foes, one each.
     trigger: after_roll
-    when: hits > target.dice + min(target.defends, target.base_armor)
+    when: hits > target.hits_to_fell
     to: enemies
-    only: it.incoming < it.dice + min(it.defends, it.base_armor)
-    up_to: hits - target.dice - min(target.defends, target.base_armor)
+    only: it.incoming < it.hits_to_fell
+    up_to: hits - target.hits_to_fell
+    deals: arrow
     hit: 1
   animal_companion: {companion: tame_wolf}
-  herb_lore: {trigger: after_fight, roll: dice, to: side, up_to: 1, heal: roll_hits > 0}
+  herb_lore: {trigger: after_fight, when: saves(herbs), to: side, up_to: 1, heal: 1}
 
   # Tasks
   mighty: {bonus_dice: +1D, when: {task: force}}
@@ -105,15 +94,9 @@ specialties:
     - {bonus_dice: +1D, wild: hit, when: {task: locks}}
 
   # Races, which a hero lists under `traits`
-  human:                      # one potion, drunk between fights or in place of an attack
-    - trigger: after_fight
-      when: potions_drunk == 0 and rating - dice >= 2
-      heal: 2
-      add: {potions_drunk: 1}
-    - trigger: action
-      when: potions_drunk == 0 and rating - dice >= 2
-      heal: 2
-      add: {potions_drunk: 1}
+  human:                      # It drinks its own flasks, after a fight or in place of an attack.
+    - {trigger: after_fight, when: flasks > 0, use_when: badly_hurt, heal: 2, add: {flasks: -1}}
+    - {trigger: action, when: flasks > 0, use_when: badly_hurt, heal: 2, add: {flasks: -1}}
   elf: {trigger: after_fight, uses: 2, repeat: 2, to: side, up_to: 1, heal: 1}      # balm
   dwarf:                      # mud, which works only on dwarves
     trigger: after_fight
@@ -127,11 +110,16 @@ specialties:
     trigger: after_fight
     uses: 1
     to: side
-    only: it.has(poisoned) or it.rating - it.dice >= 2
+    only: it.has(poisoned) or it.wounded
+    use_on: it.has(poisoned) or it.badly_hurt
     up_to: 1
     heal: 1
     cure: poisoned
 
+  # An ooze eats a point of armor for good.
+  corrode: {trigger: wild, per_turn: 1, to: target, add: {it.armor: -1}}
+
 combatants:
-  # Once one combatant has a counter, all have it. These are the ones that this game's rules use.
-  tame_wolf: {dice: 1, tags: [beast], counters: {potions_drunk: 0, burns: 0, rust: 0}}
+  # These two come only through a specialty, so they aren't in the bestiary.
+  tame_wolf: {dice: 1, tags: [beast]}
+  small_ooze: {dice: 1, traits: [corrode]}

@@ -13,13 +13,14 @@ statuses:
     lasts: adventure
     until: hits > 0
     effects: {trigger: turn_end, when: hits == 0, wound: 1}
-  corroded: {lasts: adventure, effects: {armor: -rust}}
 
-  # For First Shot and Stealth. Surprise outlasts the opening shot, to cover the first melee turn.
-  aiming: {turns: 1}
-  waiting: {turns: 1, effects: {cannot_act: true, when: not has(aiming)}}
-  hidden: {until: not has(waiting), effects: {cannot_act: true, to: enemies}}
-
-  # For morale. A follower who is no longer led has lost its leader.
-  follower: {}
-  led: {turns: 1}
+  # While an archer takes its first shot, everyone else only defends.
+  shooting_first:
+    turns: 1
+    effects:
+      - {to: enemies, cannot_act: true}
+      - {to: allies, only: not it.has(shooting_first), cannot_act: true}
+  # The monsters lose a turn. A first shot comes before that turn, and doesn't use it up.
+  unseen:
+    until: count(side, it.has(shooting_first)) == 0
+    effects: {to: enemies, cannot_act: true}
