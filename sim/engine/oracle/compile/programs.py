@@ -4,6 +4,7 @@ An adventure is cut at its fights. Each has a program for all that comes before 
 once, and one for a turn, which runs until the fight stops. A closing program measures the end.
 """
 
+import gc
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
@@ -90,7 +91,8 @@ def _programs(shape: Adventure | Task, exact: bool) -> Programs:
 
 def trace(plan: Adventure | Task, purpose: str, cast: Cast | None = None) -> "Trace":
     """Trace a whole plan. Without a cast, do so until its fights have room for all who may come."""
-    cast = cast or Cast(grows=True)
+    cast, was_collecting = cast or Cast(grows=True), gc.isenabled()
+    gc.disable()  # A trace makes many objects and no garbage, and the collector took a fifth of it.
     try:
         while True:
             cast.has_grown = False
@@ -105,6 +107,9 @@ def trace(plan: Adventure | Task, purpose: str, cast: Cast | None = None) -> "Tr
         raise LimitError(f"{cause}; try fewer combatants, powers or unlike fights", None) from None
     except OverflowError:
         raise _too_wide() from None
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def _too_wide() -> LimitError:

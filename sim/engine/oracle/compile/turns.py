@@ -9,9 +9,9 @@ from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
-from sim.engine.ir import ops
 from sim.engine.ir.assembler import GOING
-from sim.engine.ir.tracer import Tape, Traced, Value, bounds, highest, same
+from sim.engine.ir.growth import growth
+from sim.engine.ir.tracer import Value, bounds, highest, same
 from sim.engine.oracle.compile import counting, layout, numbers
 from sim.engine.oracle.compile.layout import Bounds, Field
 from sim.engine.oracle.compile.recording import FACTS, Recorder, Recording, room_for
@@ -30,7 +30,7 @@ from sim.engine.oracle.plan import (
 )
 from sim.engine.oracle.rules.state import Game, Key, State
 from sim.engine.oracle.rules.turn import goes_on, play_turn
-from sim.engine.oracle.vocabulary import RECIPIENTS
+from sim.engine.oracle.vocabulary import COUNTER, RECIPIENTS
 
 # Fields that no turn reads, and the most that each can hold if some turn does write it.
 _CARRIED = dict.fromkeys(("outcome", "steps_passed", "foe_dice_left", "marks", "last"), 0)
@@ -102,17 +102,19 @@ def turn_program(shape: TurnShape) -> TurnProgram:
             if same(old, new):
                 continue
             low, high = fields.get(field) or (0, _CARRIED.get(field.kind, highest(old)))
-            needed = highest(new)
+            needed = reach = highest(new)
             if field.kind == "dice":  # They never pass the rating, whose bound they take.
                 needed = min(needed, high)
-            elif field in rows and needed > high:
-                rise, ceiling = _growth(recorder.tape, old, new)
+            elif field in rows and (needed > high or field.kind == "counters"):
+                rise, ceiling = growth(recorder.tape, old, new)
                 most = max(
                     first.get(field, (0, highest(old) * (field.kind == "rating")))[1], ceiling
                 )
                 needed = most + max(rise, 0) * shape.rulings.max_turns
+                needed = min(needed, high) if highest(new) <= high else needed
+                reach = ceiling if rise <= 0 else reach  # Any more was there before the fight.
                 needed = MOST_COUNT if needed > high and attempt >= _PATIENCE else needed
-            changed[field] = bounds(new)[0], min(highest(new), high)
+            changed[field] = bounds(new)[0], min(highest(new), reach, high)
             if (
                 field not in rows
                 or needed > high
@@ -124,6 +126,8 @@ def turn_program(shape: TurnShape) -> TurnProgram:
             return TurnProgram(recorder.finish({GOING: going, **results}), rows, changed)
         first |= {f: (0, highest(layout.value_of(f, before))) for f in wider if f not in fields}
         fields |= wider
+        counters = (f for f in wider if f.kind == "counters" and wider[f][1] == MOST_COUNT)
+        fields |= {Field(None, "topped", field.part): (0, 1) for field in counters}
     raise AssertionError
 
 
@@ -169,36 +173,6 @@ def _ends_with_its_fall(who: CombatantPlan, side: int, fight: Fight) -> bool:
     return who.arrives is None and not who.guest and (side == HEROES or fight.win_when is None)
 
 
-def _growth(tape: Tape, old: Value, new: Value) -> tuple[int, int]:
-    """A rise and a ceiling: the field's new value is at most the ceiling, or old + rise."""
-    if not (isinstance(old, Traced) and isinstance(new, Traced)):
-        return 0, highest(new)
-    steps = list(tape.steps.items())
-    found = {old.index: (0, 0)}  # for each value that grows with the field
-
-    def limits(operand: int) -> Bounds:
-        return bounds(steps[operand][1]) if operand >= 0 else (~operand, ~operand)
-
-    for (op, *operands), value in steps[old.index + 1 : new.index + 1]:
-        operands = operands[op == ops.WHERE : 1 if op in (ops.MINUS, ops.ONLY) else None]
-        if op not in _FOLLOWED or not (grown := [found[k] for k in operands if k in found]):
-            continue
-        rise, ceiling = grown[0]
-        if op == ops.ADD:
-            more = limits(operands[operands[0] in found])[1]
-            rise, ceiling = rise + more, ceiling + more
-        elif op == ops.MINUS:
-            rise -= limits(steps[value.index][0][2])[0]
-        elif op in (ops.MOST, ops.WHERE):
-            others = [limits(k)[1] for k in operands if k not in found]
-            rise, ceiling = max(r for r, _ in grown), max([*others, *(c for _, c in grown)])
-        found[value.index] = rise, ceiling
-    return found.get(new.index, (0, new.high))
-
-
-_FOLLOWED = (ops.ADD, ops.MINUS, ops.LEAST, ops.MOST, ops.ONLY, ops.WHERE)
-
-
 def _likely(shape: TurnShape) -> Iterator[tuple[Field, int]]:
     """Fields that the turn will probably write, and the most that it may leave there.
 
@@ -215,6 +189,9 @@ def _likely(shape: TurnShape) -> Iterator[tuple[Field, int]]:
     waiting += [(key, effect) for key, name in sorted(bearers) for effect in statuses[name].effects]
     while waiting:
         owner, effect = waiting.pop()
+        for what, amount in effect.power.add if effect.power and effect.in_fights else ():
+            if what.word == COUNTER and not what.subject and isinstance(amount, int) and amount > 0:
+                yield Field(owner, "counters", what.argument), amount
         for key, name in _gifts(owner, effect, keys) if effect.in_fights else ():
             turns = statuses[name].turns
             yield Field(key, "statuses", name), turns if isinstance(turns, int) else 1
