@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from sim.analysis.adventures import Seats
+from sim.analysis.seats import Seats
 from sim.analysis.tables import TallyTable
 from sim.engine.measures import FIRST_DETAIL
 from sim.engine.oracle.compile.counting import HERO_DICE, OF_A_COMBATANT, USES, details_of

@@ -14,14 +14,26 @@ from sim.scenario.planning.variants import SECTIONS
 from sim.wording import percent
 
 
+class Rate(NamedTuple):
+    """How a figure of a step or a combatant is made: a total over some occasions, per occasion.
+
+    An occasion is a trial, or one playing of a step.
+    """
+
+    parts: tuple[tuple[int, int], ...]  # each measure to add, and its most entries in one occasion
+    over: int | None = None  # the measure that counts the occasions; None for the trials
+    most: int = 1  # occasions in one trial
+
+
 class Figure(NamedTuple):
-    """A column of a summary."""
+    """A column of a summary, or a figure of one step or combatant."""
 
     name: str
     measure: int
     value: int | None = None  # the share of trials with this value; None for a mean
     other_than: bool = False  # the share of trials with any other value
     measure_name: str | None = None  # for a measure that the plan names itself
+    rate: Rate | None = None  # for a step or a combatant, whose measures are totals
 
     @property
     def is_share(self) -> bool:
@@ -104,7 +116,7 @@ def figures_of(plans: Sequence[Plan]) -> list[Figure]:
     """The figures that any of the plans has. All the plans are of one kind."""
     match first := plans[0]:
         case Adventure():
-            return _FIGHT + _party_counters(plans)
+            return _FIGHT + party_counters(plans)
         case Task():
             return _TASK
         case PoolQuestion():
@@ -121,7 +133,7 @@ def goal_figures(plan: Plan) -> dict[str, Figure]:
     return {figure.name: figure for figure in (*figures, *([SD] if MEAN in figures else []))}
 
 
-def _party_counters(plans: Sequence[Any]) -> list[Figure]:
+def party_counters(plans: Sequence[Any]) -> list[Figure]:
     """A counter whose name is that of another column is called `counter_NAME` in the tables."""
     lists = (
         plans.fields["counters"].values
@@ -132,6 +144,7 @@ def _party_counters(plans: Sequence[Any]) -> list[Figure]:
     if others:
         raise ScenarioError("every cell of a sweep must list the same counters, in the same order")
     taken = {"cell", "trial", *(measure.name for measure in MEASURES.values())}
+    taken |= {"played", "dice_lost", "dice_left", "hero_dice"}  # in the table of steps
     return [counter_mean(k, f"counter_{n}" if n in taken else n) for k, n in enumerate(names)]
 
 

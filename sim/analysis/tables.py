@@ -58,8 +58,58 @@ class TallyTable:
         """Four rows: each cell's figure, the ends of its interval to judge by, and its size."""
         if figure == SD:
             return np.array([*self.sd(among), self.sizes([MEAN])[SD.name]])
+        if figure.rate:
+            estimate = self.rate(figure, among)
+            return np.array([*estimate, np.nan_to_num(estimate.value)])
         estimate = self._estimate(figure, *self.moments(figure), among)
         return np.array([*estimate, self.sizes([figure])[figure.name]])
+
+    def total(self, measure: int, power: int = 1) -> Array:
+        """For each cell, the sum over its trials of a measure, or of a power of it."""
+        order, measures = self._by_measure
+        at = order[slice(*np.searchsorted(measures, [measure, measure + 1]))]
+        amounts = self.value[at].astype(np.float64) ** power * self.weight[at]
+        return np.bincount(self.owner[at], amounts, len(self.cells)).astype(np.float64)
+
+    @cached_property
+    def _by_measure(self) -> tuple[Array, Array]:
+        order = np.argsort(self.measure, kind="stable")
+        return order, self.measure[order]
+
+    def rate(self, figure: Figure, among: int | None = None) -> intervals.Estimate:
+        """A figure of a step or a combatant. Where it had no occasion, it is NaN and unbounded.
+
+        The occasions of one trial may all go the same way, so for the interval, as many as one
+        trial could have count as one.
+        """
+        assert figure.rate
+        parts, over, most = figure.rate
+        occasions = self.whole if over is None else self.total(over)
+        some = np.where(occasions > 0, occasions, 1)
+        top = 1 if figure.is_share else np.inf
+        mean = np.minimum(sum(self.total(measure) for measure, _ in parts) / some, top)
+        if self.trials is None:
+            estimate = intervals.certain(mean)
+        elif figure.is_share:
+            estimate = intervals.of_share(mean, np.maximum(some / most, 1), among)
+        else:
+            variance, third = self._moments_of_a_sum(parts, some)
+            estimate = intervals.of_mean(mean, variance, np.maximum(some / most, 1), among, third)
+        pairs = zip(estimate, (np.nan, 0, top), strict=True)
+        return intervals.Estimate(*(np.where(occasions > 0, x.clip(0), none) for x, none in pairs))
+
+    def _moments_of_a_sum(
+        self, parts: Sequence[tuple[int, int]], occasions: Array
+    ) -> tuple[Array, Array]:
+        """The second and third central moments, if all the parts should rise and fall together."""
+        sd, skew = np.zeros((2, len(occasions)))
+        for measure, entries in parts:
+            mean, square, cube = (self.total(measure, k) / (entries * occasions) for k in (1, 2, 3))
+            variance = np.maximum(square - mean**2, 0)
+            third = cube - 3 * mean * variance - mean**3
+            sd += entries * np.sqrt(variance)
+            skew += entries * third / np.where(variance > 1e-9, variance, np.inf)
+        return sd**2, skew * sd**2
 
     def sizes(self, figures: Sequence[Figure]) -> dict[str, Any]:
         """For each figure, the size of the numbers behind it, which sets its rounding error."""

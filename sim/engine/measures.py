@@ -54,15 +54,19 @@ MEASURES: dict[int, MeasureInfo] = {
 # The measures from here to FIRST_COUNTER, and from FIRST_TOPPED on, are totals: each has one line
 # in a tally, whose weight is the sum over all the trials. A line is left out if that is 0.
 FIRST_SEAT, FIRST_STEP, FIRST_COUNTER = 16, 1 << 19, 1 << 20
-FIRST_TOPPED, FIRST_DETAIL = 1 << 21, 1 << 24
+FIRST_TOPPED, FIRST_COUNTER_AFTER, FIRST_DETAIL = 1 << 21, 1 << 22, 1 << 30
 
 # A seat is a row of the table of combatants. `present` counts the trials in which it took part, and
 # `times` the fights, if its step repeats. Neither is counted for the party, which is always there.
 OF_A_SEAT = ("present", "times", "falls", "dice_left")
 
-# `entered` and `passed` count trials, and the next three count the times that a step was played.
+# `entered` and `passed` count trials. `taken` counts the times that the step around it came to it.
+# Those from `played` to `dice_after` are added up over the times that it was played.
 # `turns` is no total: it has the lengths of a fight, or under `exact` all its turns as length 1.
-OF_A_STEP = ("entered", "passed", "played", "won", "hero_fell", "turns")
+OF_A_STEP = (
+    *("entered", "passed", "taken", "played", "won", "stopped", "wiped_out", "hero_fell"),
+    *("dice_before", "dice_after", "turns"),
+)
 
 
 def of_seat(seat: int, what: str) -> int:
@@ -77,6 +81,11 @@ def of_step(step: int, what: str) -> int:
 def counter(number: int) -> int:
     """The measure of one of an action's or a party's counters, as it stands at the end."""
     return FIRST_COUNTER + number
+
+
+def counter_after(step: int, number: int, counters: int) -> int:
+    """The total of one of a party's so many `counters`, over the times that a step ended."""
+    return FIRST_COUNTER_AFTER + counters * step + number
 
 
 def topped(number: int) -> int:

@@ -7,9 +7,10 @@ from typing import cast
 import numpy as np
 import polars as pl
 
-from sim.analysis import adventures
 from sim.analysis.detail import with_detail
 from sim.analysis.figures import figures_of, named_measures
+from sim.analysis.seats import NO_COMBATANTS, Seats
+from sim.analysis.step_figures import steps_table
 from sim.analysis.tables import TallyTable
 from sim.engine.dispatch import made_alike
 from sim.engine.oracle.plan import Adventure
@@ -87,14 +88,14 @@ class Sweep:
         tables = {
             "summary": self._summary(counts, swept),
             "distributions": counts.distributions(self.measures),
-            "combatants": adventures.NO_COMBATANTS,
+            "combatants": NO_COMBATANTS,
         }
         if self.kind in FIGHTING:
             plans = cast(Columns[Adventure], self.plans[counts.cells])
-            seats = adventures.Seats(counts, plans)
+            seats = Seats(counts, plans)
             tables["combatants"] = seats.table()
             if self.kind == "adventure":
-                tables["steps"] = adventures.steps(counts, plans)
+                tables["steps"] = steps_table(counts, plans)
             if plans[0].detail:
                 tables = with_detail(tables, counts, plans, seats)
         return tables

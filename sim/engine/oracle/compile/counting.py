@@ -20,7 +20,7 @@ from sim.engine.oracle.rules.rolling import Reading
 from sim.engine.oracle.rules.state import Fighter, Group, Key, dice_left
 
 OF_A_COMBATANT = ("hits", "blocked", "wounds_taken", "healed", "turns_out")
-USES, HERO_DICE, TOPPED = "uses", "hero_dice", "topped"
+USES, HERO_DICE, TOPPED, COUNTER_AFTER = "uses", "hero_dice", "topped", "counter_after"
 
 
 class Counted(NamedTuple):
@@ -29,6 +29,7 @@ class Counted(NamedTuple):
     what: str
     who: Key | None = None
     part: str | Path = ""  # a source, a counter, or the path of a step
+    counter: int = 0  # for COUNTER_AFTER, its number among the party's
 
 
 def acts(event: Event) -> Iterator[tuple[Group, Value]]:
@@ -71,9 +72,28 @@ def figures(event: Event, plan: Adventure, repeats: bool) -> Iterator[tuple[Coun
                 yield Counted("passed", None, path), state.goes_on
             if plan.detail:
                 yield Counted(HERO_DICE, None, path), dice_left(state.heroes)
-        case events.StepPlayed(path, _, played, won, hero_fell, _) if plan.in_steps:
-            for what, flag in (("played", played), ("won", won), ("hero_fell", hero_fell)):
-                yield Counted(what, None, path), flag
+        case events.StepBegun(path, _, time, reached, played, state) if plan.in_steps:
+            yield Counted("dice_before", None, path), dice_left(state.heroes) * played
+            if len(path) > 1 and not time:
+                yield Counted("taken", None, path), reached
+        case events.StepPlayed() if plan.in_steps:
+            yield from _of_a_step(event, plan)
+
+
+def _of_a_step(event: events.StepPlayed, plan: Adventure) -> Iterator[tuple[Counted, Value]]:
+    path, _, played, won, hero_fell, state = event
+    dice = dice_left(state.heroes)
+    totals = {
+        "played": played,
+        "won": won,
+        "stopped": played & no(state.goes_on),
+        "wiped_out": played & no(dice),
+        "hero_fell": hero_fell,
+        "dice_after": dice * played,
+    }
+    yield from ((Counted(what, None, path), amount) for what, amount in totals.items())
+    for number, (name, _) in enumerate(plan.counters):
+        yield Counted(COUNTER_AFTER, None, path, number), state.counters.get(name, 0) * played
 
 
 def _of_a_seat(who: Fighter, took_part: Value) -> Iterator[tuple[Counted, Value]]:
@@ -150,7 +170,7 @@ class Ledger:
         self._details = {count: code for code, count in enumerate(wanted, measures.FIRST_DETAIL)}
 
     def measure(self, counted: Counted, fight: Path | None) -> int:
-        what, who, part = counted
+        what, who, part, counter = counted
         seat = None
         if who:
             path = part if what == "present" else fight
@@ -160,6 +180,8 @@ class Ledger:
             return measures.of_seat(seat, what)
         if what in measures.OF_A_STEP:
             return measures.of_step(self.steps[part], what)  # type: ignore[index]
+        if what == COUNTER_AFTER:
+            return measures.counter_after(self.steps[part], counter, len(self._plan.counters))  # type: ignore[index]
         if what == TOPPED:
             return measures.topped(counter_names(self._plan).index(str(part)))
         return self._details[Count(what, seat, part)]

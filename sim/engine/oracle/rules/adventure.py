@@ -133,7 +133,7 @@ class _Expedition(Party):
             self.state = self.state._replace(fights_left=left)
             reached = allowed & self.state.goes_on
             played = reached if chosen and not time else self._when(path, reached)
-            self.stage.events.append(StepBegun(path, step, time, reached, played))
+            self.stage.events.append(StepBegun(path, step, time, reached, played, self.state))
             if never(played):
                 self._fights += _fights_in(step)
                 continue

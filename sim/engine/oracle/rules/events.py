@@ -29,6 +29,7 @@ class StepBegun(NamedTuple):
     time: int  # from 0
     reached: Value
     played: Value
+    state: State
 
 
 class StepPlayed(NamedTuple):

@@ -1,4 +1,4 @@
-"""The tables that only fights and adventures have: a row a combatant, and a row a step."""
+"""The table of combatants, which only fights and adventures have."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from sim.analysis import intervals
 from sim.analysis.tables import TallyTable
 from sim.engine import measures
 from sim.engine.oracle.compile.facts import cast_of
@@ -18,7 +17,6 @@ from sim.engine.oracle.rules.fights import are_alike
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.columns import Columns, firsts, joint
 from sim.engine.runtime.stack import starts_of, stretches
-from sim.scenario.planning.describe import step_text
 
 _WHO = {"side": pl.String, "name": pl.String, "number": pl.Int64}
 _PLACE = {"step": pl.Int64, "path": pl.String}
@@ -34,7 +32,7 @@ class Seats:
         heroes, steps = plans.fields["heroes"].mapped(_names), plans.fields["steps"].mapped(_foes)
         examples, which = firsts(joint(heroes.codes, steps.codes, shape_keys(plans)))
         schema = {**_WHO, **_PLACE, "first_alike": pl.Int64}
-        who, self._sizes = _rows_by_cell(list(map(_roster, plans[examples])), which, schema)
+        who, self._sizes = rows_by_cell(list(map(_roster, plans[examples])), which, schema)
         self.starts = starts_of(self._sizes)
         self.alike = np.repeat(self.starts, self._sizes) + who["first_alike"].to_numpy()
         in_party, self._whole = (
@@ -46,11 +44,11 @@ class Seats:
         self.who.insert_column(0, pl.Series("cell", np.repeat(tallies.cells, self._sizes)))
 
     def total(self, what: str) -> Array:
-        found = _totals(
-            self._tallies, measures.FIRST_SEAT, measures.FIRST_STEP, measures.OF_A_SEAT, what
-        )
-        owner, seat, amount = found
-        return np.bincount(self.starts[owner] + seat, amount, len(self.alike))
+        tallies, kinds = self._tallies, measures.OF_A_SEAT
+        seat, kind = np.divmod(tallies.measure - measures.FIRST_SEAT, len(kinds))
+        at = (seat >= 0) & (tallies.measure < measures.FIRST_STEP) & (kind == kinds.index(what))
+        rows = self.starts[tallies.owner[at]] + seat[at]
+        return np.bincount(rows, tallies.weight[at].astype(np.float64), len(self.alike))
 
     def mean(self, sums: Array, times: Array) -> Array:
         """For each seat, with those pooled that only a shuffle tells apart."""
@@ -66,40 +64,6 @@ class Seats:
             "present": (self.present / self._whole).clip(0, 1),
         }
         return self.who.hstack([pl.Series(*each, nan_to_null=True) for each in figures.items()])
-
-
-def _totals(
-    tallies: TallyTable, first: int, stop: int, kinds: Sequence[str], what: str
-) -> tuple[Array, Array, Array]:
-    """For each line of one kind of total: its cell's index, its seat or step, and its amount."""
-    number, kind = np.divmod(tallies.measure - first, len(kinds))
-    at = np.flatnonzero((number >= 0) & (tallies.measure < stop) & (kind == kinds.index(what)))
-    return tallies.owner[at], number[at], tallies.value[at] * tallies.weight[at].astype(np.float64)
-
-
-def steps(tallies: TallyTable, plans: Columns[Adventure]) -> pl.DataFrame:
-    """The chance to get past each step."""
-    rows, which = plans.fields["steps"].mapped(_step_rows)
-    named, sizes = _rows_by_cell(rows, which, {**_PLACE, "what": pl.String})
-    owner = np.repeat(np.arange(len(sizes)), sizes)
-
-    def total(what: str) -> Array:
-        cell, step, amount = _totals(
-            tallies, measures.FIRST_STEP, measures.DEGREE, measures.OF_A_STEP, what
-        )
-        return np.bincount(starts_of(sizes)[cell] + step, amount, len(named))
-
-    passed = (total("passed") / tallies.whole[owner]).clip(0, 1)
-    if tallies.trials is None:
-        estimate = intervals.certain(passed)
-    else:
-        estimate = intervals.of_share(passed, tallies.trials[owner])
-    columns = {"cell": tallies.cells[owner], **named.to_dict(), **estimate.columns("passed")}
-    return pl.DataFrame(columns)
-
-
-def _step_rows(steps: tuple[Step, ...]) -> tuple[tuple[int, str, str], ...]:
-    return tuple((path[0], path_text(path), step_text(step)) for path, step in walk(steps))
 
 
 def _names(side: Sequence[CombatantPlan]) -> tuple[str, ...]:
@@ -128,7 +92,7 @@ def _roster(plan: Adventure) -> list[tuple[Any, ...]]:
     return rows
 
 
-def _rows_by_cell(
+def rows_by_cell(
     choices: Sequence[Sequence[tuple[Any, ...]]], which: Array, schema: dict[str, Any]
 ) -> tuple[pl.DataFrame, Array]:
     """The rows of each cell's choice, one cell after another; and how many each cell has."""
