@@ -88,7 +88,7 @@ _SAVING = (
     Option("force", "Play again. Replace another run, or any file at --csv."),
 )
 
-_SWEEP_TABLES = ("summary", "distributions", "combatants", "steps")
+_SWEEP_TABLES = ("summary", "distributions", "combatants", "steps", "uses")
 
 _STUDIES = (
     Study(
@@ -102,7 +102,7 @@ _STUDIES = (
             Option("save_trials", "Also save a row for each trial."),
             *_SAVING,
         ),
-        tables=(*_SWEEP_TABLES, "uses"),
+        tables=_SWEEP_TABLES,
         row_keys=("cell",),
         details=("save_trials",),
         examples=(

@@ -5,7 +5,15 @@ from typing import Any, NamedTuple, assert_never, cast
 
 from sim.engine.kannagara.action.steps import Action
 from sim.engine.kannagara.pool import PoolQuestion
-from sim.engine.measures import DEGREE, MEASURES, Measure, MeasureInfo, Outcome, counter
+from sim.engine.measures import (
+    DEGREE,
+    FIRST_DETAIL,
+    MEASURES,
+    Measure,
+    MeasureInfo,
+    Outcome,
+    counter,
+)
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.plans import Plan
 from sim.engine.runtime.columns import Columns
@@ -23,6 +31,7 @@ class Rate(NamedTuple):
     parts: tuple[tuple[int, int], ...]  # each measure to add, and its most entries in one occasion
     over: int | None = None  # the measure that counts the occasions; None for the trials
     most: int = 1  # occasions in one trial
+    top: int | None = 1  # the most that one occasion adds; None if the parts are histograms
 
 
 class Figure(NamedTuple):
@@ -42,6 +51,11 @@ class Figure(NamedTuple):
     @property
     def is_outcome(self) -> bool:
         return self.measure in (Measure.OUTCOME, Measure.SUCCESS, DEGREE)
+
+    @property
+    def needs_detail(self) -> bool:
+        """Whether only a plan with `detail` counts it."""
+        return self.measure >= FIRST_DETAIL
 
     def of(self, values: Any) -> Any:
         """What each trial adds to this figure, for an array or a Polars expression."""

@@ -1,4 +1,4 @@
-"""The table of combatants, which only fights and adventures have."""
+"""The figures of the combatants: their table, and the names by which a goal finds one."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,16 +7,32 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from sim.analysis.figures import Figure, Rate
 from sim.analysis.tables import TallyTable
 from sim.engine import measures
+from sim.engine.oracle.compile.counting import Count, details_of
 from sim.engine.oracle.compile.facts import cast_of
 from sim.engine.oracle.compile.shape import shape_keys
 from sim.engine.oracle.mentions import mentions_of
-from sim.engine.oracle.plan import HEROES, Adventure, CombatantPlan, Fight, Step, path_text, walk
+from sim.engine.oracle.plan import (
+    HEROES,
+    MOST_RATING,
+    Adventure,
+    CombatantPlan,
+    Fight,
+    Path,
+    Step,
+    path_text,
+    walk,
+)
 from sim.engine.oracle.rules.fights import are_alike
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.columns import Columns, firsts, joint
 from sim.engine.runtime.stack import starts_of, stretches
+from sim.errors import quoted, suggestion
+from sim.scenario.syntax import scalars
+from sim.scenario.syntax.names import fold
+from sim.wording import listing
 
 _WHO = {"side": pl.String, "name": pl.String, "number": pl.Int64}
 _PLACE = {"step": pl.Int64, "path": pl.String}
@@ -66,6 +82,57 @@ class Seats:
         return self.who.hstack([pl.Series(*each, nan_to_null=True) for each in figures.items()])
 
 
+def most_plays(steps: Sequence[Step]) -> dict[Path, int]:
+    """How many times one trial could play each step."""
+    most: dict[Path, int] = {}
+    for path, step in walk(steps):
+        most[path] = most.get(path[:-1], 1) * step.header.repeat
+    return most
+
+
+def seat_figure(plan: Adventure, typed: str) -> Figure:
+    """The figure that `combatants.TYPED` names, such as `Varl.falls`. Raises ValueError if none."""
+    which, _, what = typed.rpartition(".")
+    if not which:
+        raise ValueError("say which combatant and what of it, as in combatants.NAME.falls")
+    seat, spelling = _seat_called(plan, which)
+    name = scalars.choice(what, (*_FIGURES, "turns_out_mean"), "figure of a combatant")
+    seats, most = cast_of(plan).seats(plan), most_plays(plan.steps)
+    path = seats[seat].path
+    present = measures.of_seat(seat, "present") if path else None
+    if name == "present":
+        if present is None:
+            raise ValueError(f"{quoted(spelling)} is of the party, and so always takes part")
+        rate = Rate(((present, 1),))
+    elif name == "turns_out_mean":
+        measure = measures.FIRST_DETAIL + details_of(plan, seats).index(Count("turns_out", seat))
+        fights = sum(most[at] for at, step in walk(plan.steps) if isinstance(step, Fight))
+        rate = Rate(((measure, 1),), present, 1, max(fights, 1) * plan.rulings.max_turns)
+    else:
+        times = most[path] if path else 1
+        parts = ((measures.of_seat(seat, name.removesuffix("_mean")), 1),)
+        over = measures.of_seat(seat, "times") if times > 1 else present
+        rate = Rate(parts, over, times, 1 if name == "falls" else MOST_RATING)
+    value = None if name.endswith("_mean") else 1
+    return Figure(f"combatants.{spelling}.{name}", rate.parts[0][0], value, rate=rate)
+
+
+def _seat_called(plan: Adventure, typed: str) -> tuple[int, str]:
+    """The one seat that is meant, and the proper spelling: `rat`, `rat 2` or `foes.rat 2`."""
+    found, roster = dict[int, str](), _roster(plan)
+    for seat, (side, name, number, *_) in enumerate(roster):
+        texts = (front + name + end for front in ("", f"{side}.") for end in ("", f" {number}"))
+        if spelt := [text for text in texts if fold(text) == fold(typed)]:
+            found[seat] = spelt[0]
+    if not found:
+        known = tuple(dict.fromkeys(name for _, name, *_ in roster))
+        raise ValueError(f"unknown combatant {quoted(typed)}{suggestion(typed, known)}")
+    if len(found) > 1:
+        each = listing("{}.{} {}".format(*roster[seat]) for seat in found)
+        raise ValueError(f"{quoted(typed)} could mean {each}; say which")
+    return found.popitem()
+
+
 def _names(side: Sequence[CombatantPlan]) -> tuple[str, ...]:
     return tuple([who.name for who in side])
 
@@ -83,7 +150,12 @@ def _roster(plan: Adventure) -> list[tuple[Any, ...]]:
         seen[side, who.name] += 1
         fight = steps_by_path.get(path or (1,))
         is_shuffled = isinstance(fight, Fight) and fight.tactics[side].shuffled
-        alike = is_shuffled and who.guest != "summoned" and are_alike(plan, mentions, side, fight)  # type: ignore[arg-type]
+        foes = fight.foes if isinstance(fight, Fight) else ()
+        # The third of a counted foe comes only to larger fights than the first.
+        varies = who.guest == "summoned" or (
+            side != HEROES and any(f.count is not None for f in foes)
+        )
+        alike = is_shuffled and not varies and are_alike(plan, mentions, side, fight)  # type: ignore[arg-type]
         like = first.setdefault((path, side, who.name, who.guest) if alike else number, number)
         place = (path[0], path_text(path)) if path else (None, None)
         rows.append(

@@ -1,6 +1,5 @@
 """The figures of an adventure's steps: their table, and the names by which a goal finds one."""
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -9,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from sim.analysis.figures import Figure, Rate, party_counters
-from sim.analysis.seats import rows_by_cell
+from sim.analysis.seats import most_plays, rows_by_cell
 from sim.analysis.tables import TallyTable
 from sim.engine.ir.signed import WIDEST
 from sim.engine.measures import counter_after, of_step
@@ -50,11 +49,12 @@ class _Place(NamedTuple):
 
     path: Path
     kind: str
-    repeat: int
+    most: int  # times that one trial could play it
 
 
 def _places(steps: Sequence[Step]) -> tuple[_Place, ...]:
-    return tuple(_Place(path, _kind(step), step.header.repeat) for path, step in walk(steps))
+    most = most_plays(steps)
+    return tuple(_Place(path, _kind(step), most[path]) for path, step in walk(steps))
 
 
 def _kind(step: Step) -> str:
@@ -65,10 +65,7 @@ def _kind(step: Step) -> str:
 def _figures(places: tuple[_Place, ...]) -> list[dict[str, Figure]]:
     """By name, the figures that each step has."""
     numbers = {place.path: number for number, place in enumerate(places)}
-    most = {  # times that one trial could play it
-        path: math.prod(places[numbers[path[: k + 1]]].repeat for k in range(len(path)))
-        for path in numbers
-    }
+    most = {place.path: place.most for place in places}
 
     def figures(number: int, path: Path) -> Iterator[Figure]:
         def share(name: str, what: str, *over: Any) -> Figure:
@@ -83,7 +80,7 @@ def _figures(places: tuple[_Place, ...]) -> list[dict[str, Figure]]:
         yield share("any_hero_falls", "hero_fell", *plays)
         inside = (p.path for p in places if p.kind == "fight" and p.path[: len(path)] == path)
         if turns := tuple((of_step(numbers[p], "turns"), most[p] // most[path]) for p in inside):
-            yield Figure("turns_mean", of_step(number, "turns"), rate=Rate(turns, *plays))
+            yield Figure("turns_mean", of_step(number, "turns"), rate=Rate(turns, *plays, None))
 
     return [{f.name: f for f in figures(number, path)} for path, number in numbers.items()]
 

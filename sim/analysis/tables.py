@@ -83,19 +83,20 @@ class TallyTable:
         trial could have count as one.
         """
         assert figure.rate
-        parts, over, most = figure.rate
+        parts, over, most, top = figure.rate
         occasions = self.whole if over is None else self.total(over)
         some = np.where(occasions > 0, occasions, 1)
-        top = 1 if figure.is_share else np.inf
-        mean = np.minimum(sum(self.total(measure) for measure, _ in parts) / some, top)
+        mean = (sum(self.total(measure) for measure, _ in parts) / some).clip(0, top)
+        independent = np.maximum(some / most, 1)
         if self.trials is None:
             estimate = intervals.certain(mean)
-        elif figure.is_share:
-            estimate = intervals.of_share(mean, np.maximum(some / most, 1), among)
-        else:
+        elif top is None:
             variance, third = self._moments_of_a_sum(parts, some)
-            estimate = intervals.of_mean(mean, variance, np.maximum(some / most, 1), among, third)
-        pairs = zip(estimate, (np.nan, 0, top), strict=True)
+            estimate = intervals.of_mean(mean, variance, independent, among, third)
+        else:  # No number from 0 to `top` varies more than one that is always 0 or `top`.
+            _, low, high = intervals.of_share(mean / top, independent, among)
+            estimate = intervals.Estimate(mean, top * low, top * high)
+        pairs = zip(estimate, (np.nan, 0, top or np.inf), strict=True)
         return intervals.Estimate(*(np.where(occasions > 0, x.clip(0), none) for x, none in pairs))
 
     def _moments_of_a_sum(

@@ -48,6 +48,7 @@ class Table(NamedTuple):
     text_columns: Sequence[int] = (0,)  # The others hold numbers.
     bars: Sequence[float] | None = None  # 0 to 1, one for each row
     shades: Sequence[Sequence[float | None]] | None = None  # 0 to 1, for each cell after the first
+    depths: Sequence[int] | None = None  # how far each row's first cell is indented, from 0
 
 
 class Code(NamedTuple):

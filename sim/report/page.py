@@ -1,6 +1,7 @@
 """A result as one HTML page, as pictures of its charts, or in a notebook."""
 
 import base64
+import re
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
@@ -40,8 +41,9 @@ def pictures(result: Result, layout: Layout) -> Iterator[tuple[str, bytes]]:
     """Each chart as PNG and as SVG, with the name of its file."""
     for chart in views.charts(result, layout):
         spec = vega.to_spec(chart)
-        yield f"{chart.name}.png", marked_png(vl_convert.vegalite_to_png(spec, scale=2))
-        yield f"{chart.name}.svg", marked_svg(vl_convert.vegalite_to_svg(spec))
+        name = re.sub(r"[^\w .-]", "_", chart.name)  # A step's name may have any character.
+        yield f"{name}.png", marked_png(vl_convert.vegalite_to_png(spec, scale=2))
+        yield f"{name}.svg", marked_svg(vl_convert.vegalite_to_svg(spec))
 
 
 def altair_charts(result: Result) -> dict[str, Any]:

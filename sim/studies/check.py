@@ -22,7 +22,7 @@ from sim.scenario.loading.includes import ScenarioFile, Source
 from sim.scenario.planning.encounters import Encounters
 from sim.scenario.planning.variants import SECTIONS, ending_with, variants_of
 from sim.store.result import Result
-from sim.studies.gate import Gate
+from sim.studies.gate import Gate, unreached_findings
 from sim.studies.pool_findings import sides_findings
 from sim.studies.several import PathLike, by_file, given_paths, leading_with, scenarios_in, several
 from sim.wording import counted, listing
@@ -135,7 +135,8 @@ def _check_one(cells: Cells, options: Options) -> Result:
     def work(driver: Driver) -> StudyOutput:
         if any(gate.goals):
             tables = gate.play(driver, stop_at_a_failure=False)
-            findings = [_finding(Counter(tables["goals"]["verdict"]), options.trials)]
+            findings = [_finding(Counter(tables["goals"]["verdict"]), options)]
+            findings += unreached_findings(tables["goals"])
             findings += sides_findings(gate.sweep.plans)
         else:
             tables = {"summary": pl.DataFrame({"verdict": ["pass"]})}
@@ -148,9 +149,10 @@ def _check_one(cells: Cells, options: Options) -> Result:
     return carry_out("check", cells, options, work)
 
 
-def _finding(verdicts: Counter[str], cap: int) -> str:
+def _finding(verdicts: Counter[str], options: Options) -> str:
     counts = ", ".join(f"{verdicts[v]:,} {v}" for v in VERDICTS)
-    why = f" at the cap of {cap:,} trials" if verdicts["undecided"] else ""
+    is_capped = verdicts["undecided"] and not options.exact
+    why = f" at the cap of {options.trials:,} trials" if is_capped else ""
     return f"Of {counted(verdicts.total(), 'range')}: {counts}{why}."
 
 

@@ -16,8 +16,9 @@ from sim.analysis.figures import headline, is_share, shown
 from sim.analysis.intervals import Z95, z_for
 from sim.engine.oracle.plan import Adventure, Task
 from sim.scenario.cells import Cell, Cells
-from sim.scenario.planning.describe import hurt_text, side_text
+from sim.scenario.planning.describe import hurt_text
 from sim.scenario.syntax.yaml_tree import written
+from sim.studies.fight_findings import fight_findings
 from sim.studies.pool_findings import kannagara_findings
 from sim.studies.sweep import axis_sizes
 from sim.wording import counted, how_often, listing
@@ -63,10 +64,14 @@ def with_action_totals(summary: pl.DataFrame) -> pl.DataFrame:
     return summary.with_columns(pl.coalesce(f"action_total_mean{e}", f"mean{e}") for e in ends)
 
 
-def run_findings(summary: pl.DataFrame, cells: Cells) -> list[str]:
+def run_findings(tables: Mapping[str, pl.DataFrame], cells: Cells) -> list[str]:
     """The answer of one cell; or the range of a sweep, and how it moves along its axes."""
+    summary, first = tables["summary"], cells.first
+    if not cells.axes and isinstance(first.plan, Adventure):
+        return fight_findings(tables, first.plan)
     if not cells.axes:
-        return _CELL_FINDINGS[cells.first.scenario.kind](summary.row(0, named=True), cells.first)
+        answer = _task_findings if isinstance(first.plan, Task) else kannagara_findings
+        return answer(summary.row(0, named=True), first)
     summary = with_action_totals(summary)
     figure, paths = main_figure(summary), [column.path.text for column in cells.columns]
     values = summary[figure]
@@ -106,30 +111,8 @@ def _task_findings(row: Mapping[str, Any], cell: Cell) -> list[str]:
     return [f"{answer} {hurt_text([plan.who])}".rstrip()]
 
 
-def _fight_findings(row: Mapping[str, Any], cell: Cell) -> list[str]:
-    plan = cast(Adventure, cell.plan)
-    heroes, one = side_text(plan.heroes), len(plan.heroes) == 1
-    if cell.scenario.kind == "fight":
-        feat = f"{'beats' if one else 'beat'} {side_text(plan.fights[0].foes)}"
-    else:
-        feat = f"{'gets' if one else 'get'} through {counted(len(plan.steps), 'step')}"
-    length = f"in {row['turns_mean']:.1f} turns on average"
-    return [
-        f"{heroes} {feat} {_often(row, 'win')}, {length}. {hurt_text(plan.combatants)}".rstrip()
-    ]
-
-
 def _often(row: Mapping[str, Any], name: str) -> str:
     return how_often(row[name], row["trials"])
-
-
-_CELL_FINDINGS = {
-    "pool": kannagara_findings,
-    "action": kannagara_findings,
-    "task": _task_findings,
-    "fight": _fight_findings,
-    "adventure": _fight_findings,
-}
 
 
 def trends(summary: pl.DataFrame, figure: str, axes: Sequence[Axis]) -> list[str]:

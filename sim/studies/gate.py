@@ -6,14 +6,17 @@ All three keep one rule: a pass means that every goal was judged, in every cell,
 import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 import polars as pl
 
 from sim.analysis.figures import FIGURES, Figure, goal_figures, is_share, section_of
 from sim.analysis.goals import FAIL, UNDECIDED, Goal, verdict_of
+from sim.analysis.seats import seat_figure
+from sim.analysis.step_figures import step_figure
 from sim.engine.oracle.plan import Adventure
+from sim.engine.plans import Plan
 from sim.errors import Problem, ScenarioError
 from sim.execution.jobs import Driver
 from sim.execution.options import option
@@ -26,8 +29,12 @@ from sim.scenario.syntax import scalars
 from sim.scenario.syntax.names import match
 from sim.scenario.syntax.scalars import Percentage, Span
 from sim.studies.sweep import Sweep
+from sim.wording import listing
 
 GivenGoals: TypeAlias = str | Sequence[str] | Mapping[str, Any] | None
+
+# By the first word of a goal's name, what reads the rest of it.
+_READERS = {"steps": step_figure, "combatants": seat_figure}
 
 
 def read_given_goals(goal: GivenGoals) -> dict[str, Span]:
@@ -41,6 +48,15 @@ def read_given_goals(goal: GivenGoals) -> dict[str, Span]:
         n: "..".join(map(str, v)) if isinstance(v, tuple | list) else v for n, v in goal.items()
     }
     return {str(name): option("goal", scalars.span, text) for name, text in texts.items()}
+
+
+def unreached_findings(goals: pl.DataFrame) -> list[str]:
+    """Name the goals about a step or a combatant that no trial came to, in some cell."""
+    names = goals.filter(pl.col("value").is_null())["figure"].unique(maintain_order=True)
+    if not (unreached := [name for name in names if name.partition(".")[0] in _READERS]):
+        return []
+    where = "Where" if goals["cell"].n_unique() > 1 else "As"
+    return [f"{where} no trial comes to it, {listing(unreached)} has no value, and can't pass."]
 
 
 def goals_record(goals: Mapping[str, Span]) -> dict[str, Any]:
@@ -71,6 +87,8 @@ def read_goals(cell: Cell, given: Mapping[str, Span] | None) -> dict[str, Span]:
 def _proper_name(typed: str, cell: Cell) -> str:
     """Raises ValueError unless the cell has such a figure."""
     first, dot, rest = typed.partition(".")
+    if figure := _figure_of_a_part(cell.plan, typed):
+        return figure.name
     if not (section := match(first, SECTIONS)):
         names = [*goal_figures(cell.plan), *(f"{name}.{rest}" for name in SECTIONS if dot)]
         return scalars.choice(typed, tuple(names), "figure")
@@ -84,6 +102,22 @@ def _proper_name(typed: str, cell: Cell) -> str:
     elif not isinstance(cell.plan, Adventure):
         choices.append("success")
     return f"{section}.{scalars.choice(rest, tuple(choices), 'figure')}"
+
+
+def _figure_of_a_part(plan: Plan, typed: str) -> Figure | None:
+    """The figure of a step or a combatant, if that is what is named."""
+    first, dot, rest = typed.partition(".")
+    if not (part := match(first, _READERS)) or not (dot or isinstance(plan, Adventure)):
+        return None
+    if not isinstance(plan, Adventure) or (part == "steps" and not plan.in_steps):
+        whose = "an `adventure`" if part == "steps" else "a `fight` or an `adventure`"
+        raise ValueError(f"only {whose} has {part} to hold to this")
+    return _READERS[part](plan, rest)
+
+
+def _figure(plan: Plan, name: str) -> Figure:
+    """The figure of the question that has this proper name."""
+    return _figure_of_a_part(plan, name) or goal_figures(plan)[name]
 
 
 def _check_span(name: str, span: Span) -> None:
@@ -114,9 +148,16 @@ class Topic(NamedTuple):
 def topic_of(cells: Cells, cell: Cell, name: str, spans: Mapping[str, Span]) -> Topic:
     """The topic of a section or of a figure, with those of the goals that are about it."""
     variants = variants_of(cells, cell, name if name in SECTIONS else None)
-    figure = FIGURES[variants.figure] if variants.section else goal_figures(cell.plan)[name]
+    figure = FIGURES[variants.figure] if variants.section else _figure(cell.plan, name)
+    if figure.needs_detail:
+        each = (v._replace(plans=tuple(map(_in_detail, v.plans))) for v in variants.each)
+        variants = variants._replace(each=list(each))
     own = (goal for goal in spans if (section_of(goal) or goal) == name)
     return Topic(variants, figure, [Goal.about(variants, goal, spans[goal]) for goal in own])
+
+
+def _in_detail(plan: Any) -> Plan:
+    return cast(Adventure, plan)._replace(detail=True)
 
 
 def sections_in(spans: Mapping[str, Span]) -> list[str]:
@@ -142,6 +183,8 @@ class Gate:
         self._figures: dict[tuple[Figure, Span], list[int]] = defaultdict(list)
         self._sections: list[tuple[int, Topic]] = []
         self.sweep = Sweep(cells, self._collect)
+        if any(figure.needs_detail for figure, _ in self._figures):
+            self.sweep.plans = self.sweep.plans.with_field("detail", True)
         self.warnings: list[str] = []  # about the builds and parties, once they have played
 
     def play(self, driver: Driver, stop_at_a_failure: bool) -> dict[str, pl.DataFrame]:
@@ -161,6 +204,10 @@ class Gate:
             self.warnings = board.warnings()
         goals = pl.concat(parts).sort("cell", maintain_order=True)
         summary = tables["summary"]
+        for name in dict.fromkeys(figure.name for figure, _ in self._figures if figure.rate):
+            ends = {name + end: f"value{end}" for end in ("", "_lo", "_hi")}
+            own = goals.filter(figure=name).drop_nulls("value").select("cell", **ends)
+            summary = summary.join(own, on="cell", how="left", maintain_order="left")
         failed, in_doubt = (
             np.isin(summary["cell"], goals.filter(verdict=verdict)["cell"])
             for verdict in (FAIL, UNDECIDED)
@@ -175,7 +222,7 @@ class Gate:
         self.goals.append(list(spans))
         for name, span in spans.items():
             if not section_of(name):
-                self._figures[goal_figures(cell.plan)[name], span].append(number)
+                self._figures[_figure(cell.plan, name), span].append(number)
         for section in sections_in(spans):
             self._sections.append((number, topic_of(self._cells, cell, section, spans)))
         if self._each:

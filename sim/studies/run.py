@@ -55,7 +55,7 @@ def run(
         imprecise = partial(_imprecise, checked.figures, options.precision or 0)
         sampler = checked.play(driver, _checkpoints(options), imprecise, save_trials)
         tables = checked.tables(sampler, drain=True)
-        findings = run_findings(tables["summary"], cells)
+        findings = run_findings(tables, cells)
         if cells.axes:  # One cell's findings name its dice anyway.
             findings += sides_findings(checked.plans)
         return StudyOutput(tables, findings, checked.warnings(tables["summary"]))

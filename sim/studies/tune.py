@@ -13,7 +13,7 @@ from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
 from sim.store.result import Result
 from sim.studies.findings import settings_text
-from sim.studies.gate import Gate, GivenGoals, goals_record, read_given_goals
+from sim.studies.gate import Gate, GivenGoals, goals_record, read_given_goals, unreached_findings
 from sim.studies.pool_findings import sides_findings
 from sim.wording import counted, listing
 
@@ -60,8 +60,10 @@ def _with_sections(summary: pl.DataFrame, goals: pl.DataFrame) -> pl.DataFrame:
 
 
 def _findings(summary: pl.DataFrame, verdicts: pl.DataFrame, paths: list[str]) -> list[str]:
+    judged = summary.join(verdicts.filter(pl.col("value").is_null()), "cell", "anti")
+
     def named(verdict: str) -> list[str]:
-        rows = summary.filter(verdict=verdict).iter_rows(named=True)
+        rows = judged.filter(verdict=verdict).iter_rows(named=True)
         texts = [settings_text(row, paths) for row in rows]
         return [f"({text})" for text in texts] if len(paths) > 1 else texts
 
@@ -77,7 +79,7 @@ def _findings(summary: pl.DataFrame, verdicts: pl.DataFrame, paths: list[str]) -
         findings += _nearest(summary, verdicts, paths)
     if undecided:
         findings.append(f"Too close to a bound to call: {listing(undecided)}.")
-    return findings
+    return findings + unreached_findings(verdicts)
 
 
 def _nearest(summary: pl.DataFrame, verdicts: pl.DataFrame, paths: list[str]) -> list[str]:

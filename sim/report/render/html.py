@@ -33,7 +33,8 @@ def _table(table: Table) -> Iterator[str]:
     yield "<tr>" + "".join(f'<th class="{kind}">{text}</th>' for kind, text in headers) + "</tr>"
     for number, row in enumerate(table.rows):
         shades = [None, *table.shades[number]] if table.shades else [None] * len(row)
-        yield "\n<tr>" + "".join(map(_cell, kinds, row, shades)) + "</tr>"
+        depth = f' style="--depth:{table.depths[number]}"' if table.depths else ""
+        yield f"\n<tr{depth}>" + "".join(map(_cell, kinds, row, shades)) + "</tr>"
 
 
 def _cell(kind: str, text: str, shade: float | None) -> str:

@@ -51,6 +51,8 @@ def _printable(text: str, console: Console) -> str:
 def _table(table: Table, console: Console) -> Iterator[Text]:
     """No number is ever cut short: columns that don't fit go on below, with their labels."""
     lines = [[_printable(cell, console) for cell in row] for row in (table.headers, *table.rows)]
+    for cells, depth in zip(lines[1:], table.depths or (), strict=False):
+        cells[0] = " " * _GAP * depth + cells[0]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     room = console.width if console.is_terminal else max(console.width, 100)
     if console.is_terminal:
@@ -90,7 +92,9 @@ def _row(table: Table, row: int, cells: dict[int, tuple[str, int]]) -> Iterator[
 def _wrapped(text: str, width: int) -> list[str]:
     if cell_len(text) <= width:
         return [text]
-    return [part for line in textwrap.wrap(text, width) for part in chop_cells(line, width)] or [""]
+    indent = " " * min(len(text) - len(text.lstrip(" ")), width // 2)
+    lines = textwrap.wrap(text.lstrip(" "), width, initial_indent=indent, subsequent_indent=indent)
+    return [part for line in lines for part in chop_cells(line, width)] or [""]
 
 
 def _parts(widths: list[int], label: int, room: int) -> list[list[int]]:

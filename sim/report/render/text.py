@@ -55,7 +55,10 @@ def _markdown(block: Block) -> Iterator[str]:
     rule = [
         ":--" if column in block.text_columns else "--:" for column in range(len(block.headers))
     ]
-    rows = (map(_escaped, block.headers), rule, *(map(_escaped, row) for row in block.rows))
+    body = [list(map(_escaped, row)) for row in block.rows]
+    for cells, depth in zip(body, block.depths or (), strict=False):
+        cells[0] = "&emsp;" * depth + cells[0]
+    rows = (map(_escaped, block.headers), rule, *body)
     yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from sim.analysis import intervals
@@ -23,11 +24,15 @@ from sim.report.numbers import (
     figures_in,
     interval_text,
 )
-from sim.report.views import sweep
+from sim.report.views import sweep, way_through
 from sim.store.result import Result
+from sim.studies.fight_findings import MOST_COUNTERS, varying_counters
+from sim.studies.sweep import FIGHTING
 from sim.wording import percent
 
 _BARS = 12
+_CROWD = 16  # With more combatants, those of one name share a row.
+_ROUNDING = 1e-9
 _CAPTIONS = {
     "action_total": "The action's total",
     "total": "Totals",
@@ -44,6 +49,7 @@ _DEEDS = {
     "blocked_mean": "blocked",
     "wounds_taken_mean": "wounds taken",
     "healed_mean": "dice healed",
+    "turns_out_mean": "turns out",
 }
 _DETAIL_OF_A_SWEEP = (
     "What each one did is in the tables combatants and uses. "
@@ -53,7 +59,7 @@ _DETAIL_OF_A_SWEEP = (
 
 def tables(result: Result, layout: Layout) -> Iterator[Block]:
     if not result.info["axes"]:
-        yield from _cell_tables(result)
+        yield from _cell_tables(result, layout)
         return
     yield from sweep.tables(Axes(result, layout.figure), layout)
     if "uses" in result.tables:
@@ -66,7 +72,7 @@ def charts(result: Result, layout: Layout) -> Iterator[Chart]:
     return _cell_charts(result)
 
 
-def _cell_tables(result: Result) -> Iterator[Block]:
+def _cell_tables(result: Result, layout: Layout) -> Iterator[Block]:
     row, exact = result.summary.row(0, named=True), result.info["method"] == "exact"
     names = [name for name in figures_in(result.summary) if name != "retreat" or row[name]]
     headers = ["", "exact"] if exact else ["", "estimate", "95% interval"]
@@ -76,7 +82,7 @@ def _cell_tables(result: Result) -> Iterator[Block]:
     bars = [row[name] if is_share(name) else 0 for name in names]
     yield Table("", headers, rows, bars=bars)
     if "steps" in result.tables:
-        yield _steps(result.tables["steps"], exact)
+        yield from way_through.tables(result, layout)
     if len(result.combatants):
         yield from _costs(result, row)
     if "uses" in result.tables:
@@ -94,7 +100,11 @@ def _measures(result: Result) -> dict[str, str]:
         return captions | {n: _CAPTIONS[n] for n in present if n in _CAPTIONS and n not in counters}
     if "action_total" in present:  # The difficulty is for that, and not for one roll's total.
         present.remove("total")
-    return {measure: caption for measure, caption in _CAPTIONS.items() if measure in present}
+    captions = {measure: caption for measure, caption in _CAPTIONS.items() if measure in present}
+    if result.info["question"] not in FIGHTING:
+        return captions
+    counters = varying_counters(result.summary, result.distributions)[:MOST_COUNTERS]
+    return captions | {name: f"{name}, at the end" for name in counters}
 
 
 def _estimate(row: dict[str, Any], name: str, exact: bool) -> list[str]:
@@ -102,36 +112,42 @@ def _estimate(row: dict[str, Any], name: str, exact: bool) -> list[str]:
     return [value] if exact else [value, interval_text(row, name)]
 
 
-def _steps(steps: pl.DataFrame, exact: bool) -> Table:
-    headers, rows = ["step", "passed"] if exact else ["step", "passed", "95% interval"], []
-    for step in steps.iter_rows(named=True):
-        rows.append([f"{step['step']}. {step['what']}", percent(step["passed"])])
-        if not exact:
-            rows[-1].append(interval_text(step, "passed", share=True))
-    if "hero_dice_mean" in steps:
-        headers.append("hero dice, mean")
-        rows = [[*row, f"{n:.2f}"] for row, n in zip(rows, steps["hero_dice_mean"], strict=True)]
-    return Table("The chance to get past each step", headers, rows, bars=steps["passed"].to_list())
-
-
 def _labelled_combatants(result: Result) -> pl.DataFrame:
-    """Like combatants are numbered, as in "goblin 2". In a crowd, they share one row."""
-    combatants = result.combatants
-    if len(combatants) > 16:
-        kinds = combatants.group_by("side", "name", maintain_order=True)
-        combatants = kinds.agg(pl.col(pl.Float64).mean(), number=pl.len())
-        several = pl.when(pl.col("number") > 1).then(pl.format("{} x{}", "name", "number"))
-        return combatants.with_columns(name=several.otherwise("name"))
+    """Like combatants are numbered, as in "goblin 2". In a crowd, they share one row.
+
+    There `present` is how many take part, on average. Those who never do are left out.
+    """
+    combatants, present = result.combatants, pl.col("present")
+    if "present" not in combatants:  # Early results lack it, and count over all the trials.
+        combatants = combatants.with_columns(present=1.0)
+    if len(combatants) > _CROWD:
+        kinds = combatants.group_by("side", "name", maintain_order=True).agg(
+            (pl.selectors.float().exclude("present") * present).sum() / present.sum(),
+            present.sum(),
+            seats=pl.len(),
+        )
+        always = (pl.col("seats") > 1) & (pl.col("seats") - present < _ROUNDING)
+        name = pl.when(always).then(pl.format("{} x{}", "name", "seats")).otherwise("name")
+        return kinds.with_columns(name=name).filter(present > 0)
     numbered = pl.when(pl.len().over("side", "name") > 1).then(pl.format("{} {}", "name", "number"))
-    return combatants.with_columns(name=numbered.otherwise("name"))
+    return combatants.with_columns(name=numbered.otherwise("name"), seats=1).filter(present > 0)
 
 
 def _costs(result: Result, row: dict[str, Any]) -> Iterator[Block]:
+    combatants, headers = _labelled_combatants(result), ["", "side", "falls", "dice left, mean"]
     rows = [
-        [who["name"], who["side"], percent(who["falls"]), f"{who['dice_left_mean']:.2f}"]
-        for who in _labelled_combatants(result).iter_rows(named=True)
+        [who["name"], who["side"], percent(min(who["falls"], 1)), f"{who['dice_left_mean']:.2f}"]
+        for who in combatants.iter_rows(named=True)
     ]
-    yield Table("What it costs", ["", "side", "falls", "dice left, mean"], rows, (0, 1))
+    seats = result.combatants
+    if some_stay_away := "present" in seats and (seats["present"] < 1 - _ROUNDING).any():
+        is_crowd = len(seats) > _CROWD
+        headers.insert(2, "how many, mean" if is_crowd else "takes part")
+        for cells, present in zip(rows, combatants["present"], strict=True):
+            cells.insert(2, _mean_text(present) if is_crowd else percent(round(present, 12)))
+    yield Table("What it costs", headers, rows, (0, 1))
+    if some_stay_away:
+        yield Words("Each one's figures are for the times that it takes part.", aside=True)
     if row["unhurt"]:
         unhurt = percent(min(row["unhurt"] / row["win"], 1))
         yield Words(f"Of the wins, {unhurt} cost no hero a die.")
@@ -162,7 +178,7 @@ def _cell_charts(result: Result) -> Iterator[Chart]:
         rows = [_CHANCE.point(row, n, figure_label(n)) for n in outcomes if row[n] or n == "win"]
         yield Chart("outcomes", "Outcomes", Bars(rows, _CHANCE))
     if "steps" in result.tables:
-        yield _survival(result.tables["steps"])
+        yield from way_through.charts(result)
     for number, (measure, caption) in enumerate(_measures(result).items()):
         bins = _binned(result.distributions.filter(measure=measure))
         yield from _distribution(bins, row["trials"], measure, caption, is_first=not number)
@@ -172,9 +188,9 @@ def _cell_charts(result: Result) -> Iterator[Chart]:
         yield _death_spiral(result.tables["death_spiral"])
 
 
-def _with_interval(table: pl.DataFrame, name: str, trials: int | None) -> pl.DataFrame:
+def _with_interval(table: pl.DataFrame, name: str, trials: Any) -> pl.DataFrame:
     shares = table[name].to_numpy().clip(0, 1)
-    estimate = intervals.of_share(shares, trials) if trials else intervals.certain(shares)
+    estimate = intervals.certain(shares) if trials is None else intervals.of_share(shares, trials)
     return table.with_columns(**estimate.columns(name))
 
 
@@ -210,19 +226,17 @@ def _distribution(
         yield Chart("at-least", title, Lines(rows, along, _CHANCE))
 
 
-def _survival(steps: pl.DataFrame) -> Chart:
-    rows = [_CHANCE.point(s, "passed", f"{s['step']}. {s['what']}") for s in steps.to_dicts()]
-    return Chart("survival", "The chance to get past each step", Bars(rows, _CHANCE))
-
-
 def _falls(result: Result, trials: int | None) -> Chart:
     # The interval of one combatant is wide enough for the mean of a crowd of them.
-    combatants = _with_interval(_labelled_combatants(result), "falls", trials)
+    combatants = _labelled_combatants(result)
+    shares = (combatants["present"] / combatants["seats"]).to_numpy()
+    combatants = _with_interval(combatants, "falls", trials and np.maximum(trials * shares, 1))
     twin = pl.col("name").is_duplicated() & (pl.col("side") == "foes")
     name = pl.when(twin).then(pl.format("enemy {}", "name")).otherwise("name")
     table = combatants.with_columns(name=name).to_dicts()
     rows = [_CHANCE.point(who, "falls", who["name"], group=who["side"]) for who in table]
-    return Chart("falls", "Who falls", Bars(rows, _CHANCE))
+    note = "Each is for the times that it takes part." if (shares < 1 - _ROUNDING).any() else ""
+    return Chart("falls", "Who falls", Bars(rows, _CHANCE), note)
 
 
 def _death_spiral(table: pl.DataFrame) -> Chart:
@@ -235,18 +249,19 @@ def _death_spiral(table: pl.DataFrame) -> Chart:
 
 def _detail_tables(combatants: pl.DataFrame, uses: pl.DataFrame) -> Iterator[Table]:
     """`combatants` are named as in the other tables."""
+    deeds = {name: heading for name, heading in _DEEDS.items() if name in combatants}
     rows = [
         [name, side, *map(_mean_text, means)]
-        for name, side, *means in combatants.select("name", "side", *_DEEDS).iter_rows()
+        for name, side, *means in combatants.select("name", "side", *deeds).iter_rows()
     ]
-    yield Table("What each one did, on average", ["", "side", *_DEEDS.values()], rows, (0, 1))
+    yield Table("What each one did, on average", ["", "side", *deeds.values()], rows, (0, 1))
     if len(uses):
         yield _uses(uses)
 
 
 def _uses(uses: pl.DataFrame) -> Table:
     """Like combatants share a row, which has the sum of their uses."""
-    kinds = uses.group_by("side", "name", "source", maintain_order=True)
+    kinds = uses.drop_nulls("uses_mean").group_by("side", "name", "source", maintain_order=True)
     rows = [
         [source, _owners(name, count), side, _mean_text(times)]
         for side, name, source, times, count in kinds.agg(pl.sum("uses_mean"), pl.len()).rows()

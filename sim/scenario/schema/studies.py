@@ -72,18 +72,30 @@ def _one_range_or_several(value: Any, read_several: Any) -> Any:
     return read_several(value) if isinstance(value, dict) else scalars.span(value)
 
 
-def _flattened(expect: dict[str, Any]) -> dict[str, Any]:
-    """Each range under the name that --goal gives it: `win`, or `builds.spread`."""
+def _flattened(ranges: dict[str, Any]) -> dict[str, Any]:
+    """Each range under the name that --goal gives it: `win`, or `steps.Cave.won`."""
     flat: dict[str, Any] = {}
-    for name, value in expect.items():
+    for name, value in ranges.items():
         several = isinstance(value, dict)
-        flat |= {f"{name}.{key}": span for key, span in value.items()} if several else {name: value}
+        found = (
+            {f"{name}.{k}": v for k, v in _flattened(value).items()} if several else {name: value}
+        )
+        if twice := found.keys() & flat.keys():
+            raise ValueError(f"{min(twice)} has two ranges; give it one")
+        flat |= found
     return flat
 
 
 def _ranges_schema(**about: str) -> patterns.JsonSchema:
     keys = {key: patterns.SPAN | {"description": text} for key, text in about.items()}
     return {"type": "object", "properties": keys, "additionalProperties": patterns.SPAN}
+
+
+_ONE_OR_SEVERAL = {"anyOf": [patterns.SPAN, _ranges_schema()]}
+
+
+def _ranges_of_each(description: str) -> patterns.JsonSchema:
+    return {"type": "object", "description": description, "additionalProperties": _ONE_OR_SEVERAL}
 
 
 _EXPECT_SCHEMA = {
@@ -93,11 +105,14 @@ _EXPECT_SCHEMA = {
         "parties": _ranges_schema(
             win="Of every party.", worth="Of every member.", spread="The best less the worst."
         ),
+        "steps": _ranges_of_each("By a step's name or path, such as Cave: {won: 60%..80%}."),
+        "combatants": _ranges_of_each("By a combatant's name, such as Varl: {falls: ..20%}."),
     },
-    "additionalProperties": {"anyOf": [patterns.SPAN, _ranges_schema()]},
+    "additionalProperties": _ONE_OR_SEVERAL,
 }
+_Ranges = Annotated[Named[Span], WrapValidator(_one_range_or_several)]
 Expect = Annotated[
-    Named[Annotated[Named[Span], WrapValidator(_one_range_or_several)]],
+    Named[Annotated[Named[_Ranges], WrapValidator(_one_range_or_several)]],
     AfterValidator(_flattened),
     WithJsonSchema(_EXPECT_SCHEMA),
 ]

@@ -264,6 +264,8 @@ def _miss_text(goal: Mapping[str, Any], tables: Mapping[str, pl.DataFrame]) -> s
     others = f", like {counted(goal['outside'] - 1, 'other')}" if goal["outside"] > 1 else ""
     stands = "outside" if goal["verdict"] == "fail" else "too close to call against"
     wanted = span_text(name, goal["low"], goal["high"])
+    if goal["value"] is None:
+        return f"no trial comes to {name}{where}"
     return f"{name} is {goal_value(name, goal['value'])}{where}, which is {stands} {wanted}{others}"
 
 

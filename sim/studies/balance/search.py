@@ -123,7 +123,8 @@ class Search:
                 if len(batch):
                     rivals = np.concatenate([shortlist, batch])
                     shortlist, misses = self._least_miss(rivals, scorer.board.checkpoints[0])
-                    worst = misses[-1] if len(shortlist) == _SHORTLIST else np.inf
+                    is_full = len(shortlist) == _SHORTLIST and not np.isnan(misses[-1])
+                    worst = misses[-1] if is_full else np.inf
         nearest = self._least_miss(shortlist, self._usual)[0][:FEW]
         answers = self.confirm(nearest[:1])
         if len(nearest) > 1:

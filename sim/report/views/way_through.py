@@ -1,0 +1,221 @@
+"""An adventure step by step: where parties go, where they are lost, and what they have left."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeAlias
+
+import polars as pl
+
+from sim.analysis.figures import FIGURES
+from sim.analysis.step_figures import BLOCKS, BRANCHING
+from sim.report.blocks import Block, Layout, Table, Words
+from sim.report.charts import Bars, Chart, Scale
+from sim.report.numbers import interval_text
+from sim.store.result import Result
+from sim.studies.fight_findings import MOST_COUNTERS
+from sim.wording import counted, percent
+
+Step: TypeAlias = dict[str, Any]  # a row of the table of steps
+
+_CHANCE = Scale("chance")
+_MOST_BARS, _MOST_KILLERS = 30, 12  # in a chart
+_VAGUE = 0.01  # A share whose interval reaches further than this is shown with its reach.
+_SAME = 0.005  # Means that differ by less are shown alike.
+_HEADINGS = {
+    "entered": "enter",
+    "won": "won",
+    "stopped": "stopped",
+    "any_hero_falls": "hero falls",
+    "turns_mean": "turns",
+}
+
+
+def tables(result: Result, layout: Layout) -> Iterator[Block]:
+    steps = result.tables["steps"].to_dicts()
+    if "entered" not in steps[0]:
+        yield _passed_only(steps, result.info["method"] == "exact")
+        return
+    shown = _chosen(steps, layout.most_rows, _weight)
+    yield _way(shown)
+    note = (
+        "`enter` is a share of all parties, and the rest is for each time that the step is played. "
+        "The bars show where parties are stopped."
+    )
+    if any(step["taken"] is not None for step in shown):
+        note += " A branch has its share in brackets."
+    if len(shown) < len(steps):
+        note += f" The table `steps` has the {len(steps) - len(shown):,} that are left out here."
+    yield Words(note, aside=True)
+    yield _supplies(steps, _changing_counters(result), layout)
+
+
+def _passed_only(steps: Sequence[Step], exact: bool) -> Table:
+    """An early result has no other figure of its steps."""
+    headers = ["step", "passed"] if exact else ["step", "passed", "95% interval"]
+    rows = [
+        [_label(step), percent(step["passed"]), interval_text(step, "passed")][: len(headers)]
+        for step in steps
+    ]
+    caption = "The parties that are still going after each step"
+    return Table(caption, headers, rows, bars=[step["passed"] for step in steps])
+
+
+def _way(steps: Sequence[Step]) -> Table:
+    names = [n for n in _HEADINGS if n == "entered" or any(step[n] is not None for step in steps)]
+    rows = [[_branch_label(step), *(_figure_text(step, name) for name in names)] for step in steps]
+    stops = list(map(_stops, steps))
+    bars = [each / max(stops) if each else 0 for each in stops]
+    headers = ["step", *(_HEADINGS[name] for name in names)]
+    return Table("The way through", headers, rows, bars=bars, depths=list(map(_depth, steps)))
+
+
+def _supplies(steps: Sequence[Step], counters: Sequence[str], layout: Layout) -> Table:
+    """Only steps that were played, and of a long adventure, those that matter most."""
+    played = [step for step in steps if step["entered"]]
+    shown = _chosen(played, layout.most_rows // 2, _weight_of_supplies)
+    names = ["dice_lost_mean", "dice_left_mean", *counters]
+    rows = [[_label(step), *(_mean_text(step[name]) for name in names)] for step in shown]
+    headers = ["step", *(name.removesuffix("_mean") for name in counters)]
+    headers[1:1] = ["dice lost", "dice left"]
+    some = (
+        f", for {len(shown)} of {counted(len(played), 'step')}" if len(shown) < len(played) else ""
+    )
+    caption = f"What a party has after each step that it plays, on average{some}"
+    return Table(caption, headers, rows, depths=list(map(_depth, shown)))
+
+
+def _changing_counters(result: Result) -> list[str]:
+    steps, columns = result.tables["steps"], result.summary.columns
+    means = (name for name in columns if name.endswith("_mean") and name not in FIGURES)
+    spans = {name: steps.select(pl.max(name) - pl.min(name)).item() for name in means}
+    return [name for name, span in spans.items() if span and span > _SAME]
+
+
+def _chosen(steps: Sequence[Step], most: int, weight: Callable[[Step], float]) -> list[Step]:
+    """At most so many of the weightiest, each with the steps around it, in the file's order."""
+    kept: set[str] = set()
+    for step in sorted(steps, key=weight, reverse=True):
+        wanted = kept | {*_around(step), step["path"]}
+        kept = wanted if len(wanted) <= most else kept
+    return [step for step in steps if step["path"] in kept]
+
+
+def _weight(step: Step) -> float:
+    """Steps that stop parties come first, and then fights, tasks and branches that many enter."""
+    is_eventful = step["kind"] in ("fight", "task") or step["taken"] is not None
+    return float(100 * _stops(step) + step["entered"] * (1 if is_eventful else 0.01))
+
+
+def _weight_of_supplies(step: Step) -> float:
+    """The outermost steps come first, and then those that change the party's dice most."""
+    return float(step["entered"] * abs(step["dice_lost_mean"]) + 100 * (not _depth(step)))
+
+
+def _stops(step: Step) -> float:
+    """How many parties it stops in a trial. Those of a step with steps inside count for these."""
+    return 0 if step["kind"] in BLOCKS else (step["stopped"] or 0) * step["played_mean"]
+
+
+def _around(step: Step) -> list[str]:
+    numbers = step["path"].split(".")
+    return [".".join(numbers[:length]) for length in range(1, len(numbers))]
+
+
+def _depth(step: Step) -> int:
+    return len(_around(step))
+
+
+def _label(step: Step) -> str:
+    path = step.get("path") or str(step["step"])
+    return f"{path}{'' if '.' in path else '.'} {step['what']}"
+
+
+def _branch_label(step: Step) -> str:
+    if step["taken"] is None:
+        return _label(step)
+    share = percent(round(step["taken"], 12), 0)
+    return (
+        f"{_label(step)} ({step['row']}: {share})" if step["row"] else f"{_label(step)} ({share})"
+    )
+
+
+def _figure_text(step: Step, name: str) -> str:
+    """A share that rests on few plays says how far off it may be, in points."""
+    if (value := step[name]) is None:
+        return ""
+    if name == "turns_mean":
+        return _mean_text(value)
+    reach = max(step[f"{name}_hi"] - value, value - step[f"{name}_lo"])
+    if reach <= _VAGUE:
+        return percent(round(value, 12))
+    return f"{percent(value, 0)} ±{100 * reach:.0f}"
+
+
+def _mean_text(mean: float) -> str:
+    return f"{round(mean, 1) + 0:,.1f}"
+
+
+def charts(result: Result) -> Iterator[Chart]:
+    steps = result.tables["steps"].to_dicts()
+    is_early = "entered" not in steps[0]
+    outermost = steps if is_early else [step for step in steps if not _depth(step)]
+    rows = [_CHANCE.point(step, "passed", _label(step)) for step in outermost]
+    yield Chart("survival", "The parties that are still going after each step", Bars(rows, _CHANCE))
+    if not is_early:
+        yield from _killers(steps)
+        yield from _branches(steps)
+        yield from _along_the_way(steps, _changing_counters(result)[:MOST_COUNTERS])
+
+
+def _killers(steps: Sequence[Step]) -> Iterator[Chart]:
+    rooms = [step for step in steps if _stops(step) and step["kind"] != "retreat"]
+    worst = sorted(rooms, key=_stops, reverse=True)[:_MOST_KILLERS]
+    scale, points = Scale("parties stopped there, of all that set out"), []
+    for step in (step for step in rooms if step in worst):
+        stops = {f"stops{e}": step[f"stopped{e}"] * step["played_mean"] for e in ("", "_lo", "_hi")}
+        points.append(scale.point(stops, "stops", _label(step)))
+    if points:
+        note = _left_out(len(worst), len(rooms), "that stop most")
+        yield Chart("lost", "Where parties are lost", Bars(points, scale), note)
+
+
+def _branches(steps: Sequence[Step]) -> Iterator[Chart]:
+    """Forks come before random tables, and a fork or a table that recurs is drawn once."""
+    by_path, seen = {step["path"]: step for step in steps}, dict[tuple[str, ...], list[Step]]()
+    for kind in reversed(BRANCHING):
+        for fork in (step for step in steps if step["kind"] == kind and step["entered"]):
+            ways = [step for step in steps if _around(step)[-1:] == [fork["path"]]]
+            seen.setdefault(tuple(step["what"] for step in (fork, *ways)), ways)
+    scale, points = Scale("share of those who come to the fork or the table"), list[Any]()
+    for ways in seen.values():
+        if len(points) + len(ways) <= _MOST_BARS:
+            fork = by_path[_around(ways[0])[-1]]["what"]
+            points += (scale.point(w, "taken", f"{w['path']} {fork}: {w['what']}") for w in ways)
+    if points:
+        note = _left_out(
+            len(points), sum(step["taken"] is not None for step in steps), "that differ"
+        )
+        yield Chart("branches", "Which way parties go", Bars(points, scale), note)
+
+
+def _along_the_way(steps: Sequence[Step], counters: Sequence[str]) -> Iterator[Chart]:
+    """A fork or a table is one stage of the way, whichever branch is taken."""
+    forks = {step["path"] for step in steps if step["kind"] in BRANCHING}
+    road = [step for step in steps if step["entered"] and forks.isdisjoint(_around(step))]
+    for deepest in reversed(range(max(map(_depth, steps)) + 1)):
+        stages = [
+            step
+            for step in road
+            if _depth(step) == deepest or (_depth(step) < deepest and step["kind"] != "steps")
+        ]
+        if len(stages) <= _MOST_BARS:
+            break
+    for name in ("dice_left_mean", *counters) if len(stages) > 1 else ():
+        noun = name.removesuffix("_mean")
+        title = "The party's dice" if noun == "dice_left" else noun
+        scale = Scale("on average, for those who play the step", share=False)
+        points = [scale.point(step, name, _label(step)) for step in stages]
+        yield Chart(f"along-{noun}", f"{title}, after each step", Bars(points, scale))
+
+
+def _left_out(shown: int, total: int, which: str) -> str:
+    return f"Of {counted(total, 'step')}, {shown} {which} are shown." if shown < total else ""
