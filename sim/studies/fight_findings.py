@@ -3,7 +3,7 @@
 A foe or a step that few trials come to is always named with how few.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import polars as pl
@@ -99,7 +99,7 @@ class _Steps:
             return str(step["name"])
         return f"{noun} {step['path']} ({step['what']})"
 
-    def _killers(self, killers: list[Row]) -> str:
+    def _killers(self, killers: Sequence[Row]) -> str:
         """Of several, noise could explain which is the worst."""
         if len(killers) == 1:
             return (
@@ -108,7 +108,7 @@ class _Steps:
         each = listing((f"{self._name(room, 'step')} with {_toll(room)}" for room in killers), 4)
         return f"These {_fate(killers).removesuffix('s')} the most parties, about equally: {each}."
 
-    def _setbacks(self, fights: list[Row]) -> Iterator[str]:
+    def _setbacks(self, fights: Sequence[Row]) -> Iterator[str]:
         """The fight that is most often lost by a party that goes on."""
 
         def setbacks(fight: Row) -> float:
@@ -118,7 +118,7 @@ class _Steps:
             lost = _toll(worst, round(setbacks(worst), 12))
             yield f"{self._name(worst)} is lost by {lost}, but they go on."
 
-    def _cost(self, rooms: list[Row], other: str) -> str:
+    def _cost(self, rooms: Sequence[Row], other: str) -> str:
         dearest = max(rooms, key=lambda room: room["dice_lost_mean"])
         if (dice := dearest["dice_lost_mean"]) < 1.05:
             return f"No {other}step costs more than a die, on average."
@@ -128,7 +128,7 @@ class _Steps:
         return f"No {other}step costs more than {name}: {dice:.1f} dice on average{few}."
 
 
-def _fate(rooms: list[Row]) -> str:
+def _fate(rooms: Sequence[Row]) -> str:
     """A party may also be stopped alive: it flees, runs out of turns, or meets a `lose_when`."""
     deadly = all(room["wiped_out"] >= 0.99 * room["stopped"] for room in rooms)
     return "kills" if deadly else "stops"

@@ -82,7 +82,7 @@ def test_it_is_printed_and_saved(cli):
     sim.run(CERTAIN, detail=True, trials=10, out="saved")
     assert len(sim.open_result("saved").tables["uses"]) == 4
     lines = [" ".join(line.split()) for line in cli("show", "saved").out.splitlines()]
-    assert {"hero heroes 10.00 2.00 3.00 2.00", "cheer the party heroes 1.00"} <= set(lines)
+    assert {"hero heroes 10.00 2.00 3.00 2.00 0.00", "cheer the party heroes 1.00"} <= set(lines)
 
 
 def test_a_fight_without_specialties_has_no_uses():
