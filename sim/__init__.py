@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     compare: Callable[..., Result]
     diff: Callable[..., Result]
     parties: Callable[..., Result]
+    play: Callable[..., Result]
     ratings: Callable[..., Result]
     rulings: Callable[..., Result]
     run: Callable[..., Result]
@@ -35,6 +36,7 @@ __all__ = [
     "open_result",
     "open_results",
     "parties",
+    "play",
     "ratings",
     "replay",
     "rulings",

@@ -15,6 +15,7 @@ from sim.catalog import STUDIES, Study
 from sim.engine.oracle.plan import Adventure
 from sim.errors import ScenarioError
 from sim.execution.options import SHARED_KEYWORDS, read_options, with_level
+from sim.execution.play.levels import for_replay
 from sim.execution.progress import watched
 from sim.report.blocks import PAGE, Layout
 from sim.store import outputs
@@ -119,7 +120,8 @@ def report_html(result: stored.Result, layout: Layout = PAGE) -> str:
     else:
         cell, which = cells.varied([]), "the scenario as written"
     noun, source = record.question.replace("pool", "roll"), f"Trial 0 of seed {seed}, in {which}."
-    return page_html(result, layout, Sample(noun, source, tell(cell, seed, 0).lines))
+    story = tell(for_replay(cell, seed), seed, 0)
+    return page_html(result, layout, Sample(noun, source, story.lines))
 
 
 def with_death_spiral(result: stored.Result) -> stored.Result:

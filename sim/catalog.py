@@ -123,6 +123,23 @@ _STUDIES = (
         examples=("rulings scenarios/varl-vs-goblin.yaml --set fight.foes.goblin=3",),
     ),
     Study(
+        "play",
+        "Find the best way to play, and how much skill matters.",
+        function="sim.studies.play.skill:play",
+        view="sim.report.views.play",
+        options=(
+            _SET,
+            Option("trials", "Trials for each level of skill.", "N", "200,000"),
+            *(*_FIXED_TRIALS[1:], *_COMPUTING, *_SAVING),
+        ),
+        tables=("summary", "advice"),
+        row_keys=("heroes", "foes"),
+        details=("yaml", "changes"),
+        default_trials=200_000,
+        questions=("fight", "adventure"),
+        examples=("play scenarios/goblin-warrens.yaml",),
+    ),
+    Study(
         "tune",
         "Find the swept settings that meet some goals.",
         function="sim.studies.tune:tune",

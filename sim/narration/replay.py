@@ -15,6 +15,7 @@ from sim.engine.plans import Plan
 from sim.engine.runtime.halt import new_halt
 from sim.errors import NotFoundError, ScenarioError
 from sim.execution.options import Number, option, read_seed, with_level
+from sim.execution.play.levels import for_replay
 from sim.narration.fights import Narrator
 from sim.narration.pool_stories import replay_rolls
 from sim.narration.result import Replay
@@ -59,6 +60,7 @@ def replay(
         cells = Cells(scenario, with_level(set, play), sweep)
     number = option("cell", scalars.whole, cell or 0, 0, len(cells) - 1)
     chosen, seed, trials = cells[number], read_seed(seed or 0), played[number] if played else None
+    chosen = for_replay(chosen, seed)
     if find is not None:
         trial = _find(chosen.plan, seed, find, trials or SEARCHED)
     trial = option("trial", scalars.whole, trial or 0, 0, (trials or limits.TRIALS) - 1)

@@ -12,6 +12,7 @@ from sim.scenario.syntax.yaml_tree import to_yaml, to_yaml_line, written
 from sim.store.result import Result
 from sim.wording import listing, shell_word
 
+_PLAYED = {"careless": "carelessly", "as_written": "as written", "best": "at best"}
 _SHUFFLE_THE_HEROES = ("parties", "ratings")  # whatever the file says
 
 
@@ -26,9 +27,24 @@ def footer(result: Result) -> list[Block]:
         lines.append(_rulings(info, swept))
     if info["question"] in ("fight", "adventure"):
         lines.append(_tactics(info, swept))
+        lines += _levels(info, swept)
     if "margin" in info:
         lines.append(f"Margin for tiers and verdicts, in points: {100 * info['margin']:g}.")
     return [Words(line, aside=True) for line in (*lines, _method(result))]
+
+
+def _levels(info: dict[str, Any], swept: set[str]) -> list[str]:
+    """Of the question itself. A study that plays other things, or every level, says so itself."""
+    if info["command"] == "play" or info.get("levels"):
+        return []
+    play = info["scenario"].get("play") or {}
+    heroes, foes = (
+        "as swept" if _is_swept(f"play.{side}", swept) else _PLAYED[play.get(side) or "as_written"]
+        for side in ("heroes", "foes")
+    )
+    if heroes == foes:
+        return [f"Both sides are played {heroes}."]
+    return [f"The heroes are played {heroes}, and the foes {foes}."]
 
 
 def _rulings(info: dict[str, Any], swept: set[str]) -> str:

@@ -10,11 +10,13 @@ from sim.analysis.figures import Figure, figures_of, headline
 from sim.analysis.intervals import Estimate
 from sim.analysis.paired import Scores
 from sim.catalog import STUDIES
+from sim.engine.oracle.vocabulary import TARGETS
 from sim.engine.plans import Plan
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver
 from sim.execution.options import Options
 from sim.execution.pairing import Scored, score
+from sim.execution.play.levels import at_own_levels
 from sim.execution.session import StudyOutput, carry_out, method_columns
 from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
@@ -22,7 +24,8 @@ from sim.scenario.loading.includes import Source
 from sim.scenario.loading.paths import find_path
 from sim.scenario.planning.lint import warnings_about
 from sim.scenario.schema.definitions import READINGS
-from sim.scenario.schema.questions import TARGETS, all_steps
+from sim.scenario.schema.questions import all_steps
+from sim.scenario.schema.studies import AS_WRITTEN, heroes_level
 from sim.scenario.schema.validation import path_text
 from sim.store.result import Result
 from sim.wording import listing, percent
@@ -66,7 +69,8 @@ def _scored(
     """The alternatives that were played, and their scores. A shuffle may be too large to solve."""
 
     def play(tried: list[Alternative]) -> Scored:
-        return score(driver, [[as_written], *([each.plan] for each in tried)], figure)
+        plans = at_own_levels(driver, [as_written, *(each.plan for each in tried)])
+        return score(driver, [[plan] for plan in plans], figure)
 
     unshuffled = [each for each in alternatives if each.value != "shuffled"]
     try:
@@ -87,13 +91,17 @@ def _choices(cells: Cells) -> Iterator[tuple[str, Any, tuple[Any, ...]]]:
     yield "rules.engage", rules.engage, ("any", 1, 2)
     if not hasattr(question, "tactics"):
         return
+    play = cells.first.scenario.play
+    levels = {"heroes": heroes_level(play), "foes": play.foes}
     tactics = {cells.first.scenario.kind: question.tactics}
     for path, step in all_steps(getattr(question, "steps", [])):
         tactics |= {path_text(("adventure", *path)): step.tactics} if step.tactics else {}
     for owner, chosen in tactics.items():
         for side in ("heroes", "foes"):
             for key, values in _TACTICS.items():
-                yield f"{owner}.tactics.{side}.{key}", getattr(getattr(chosen, side), key), values
+                if key != "target" or levels[side] == AS_WRITTEN:  # Other levels choose their own.
+                    now = getattr(getattr(chosen, side), key)
+                    yield f"{owner}.tactics.{side}.{key}", now, values
 
 
 def _alternatives(cells: Cells, warnings: list[str]) -> Iterator[Alternative]:

@@ -16,6 +16,7 @@ from sim.engine.runtime.arrays import Array
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver, driving
 from sim.execution.options import Options, read_options
+from sim.execution.play.levels import at_own_levels
 from sim.execution.sampler import Sampler
 from sim.execution.session import StudyOutput, carry_out
 from sim.scenario.cells import Cells
@@ -99,8 +100,9 @@ def death_spiral(plan: Adventure, seed: int) -> pl.DataFrame:
         for count in wounds
     )
     options = read_options(STUDIES["run"], trials=_SPIRAL_TRIALS, seed=seed)
-    sampler = Sampler([plan._replace(heroes=heroes) for heroes in parties], options, str)
     with driving(options) as driver:
+        plans = at_own_levels(driver, [plan._replace(heroes=heroes) for heroes in parties])
+        sampler = Sampler(plans, options, str)
         sampler.sample_until(driver, [options.trials])
     figures = next(sampler.tables()).figures([FIGURES["win"]])
     return pl.DataFrame({"wounds": wounds, "trials": options.trials, **figures})

@@ -16,6 +16,7 @@ from sim.engine.dispatch import made_alike
 from sim.engine.oracle.plan import Adventure
 from sim.engine.runtime.columns import Columns
 from sim.execution.jobs import Driver
+from sim.execution.play.levels import at_own_levels
 from sim.execution.progress import tracked
 from sim.execution.sampler import Sampler, Unsettled, unfinished_warnings
 from sim.scenario.cell_plans import plan_cells
@@ -61,8 +62,12 @@ class Sweep:
         unsettled: Unsettled | None = None,
         save_trials: bool = False,
     ) -> Sampler:
-        """Play each cell to each count of trials in turn, for as long as it is unsettled."""
+        """Play each cell to each count of trials in turn, for as long as it is unsettled.
+
+        It may be called only once, as it leaves `plans` at their levels of play.
+        """
         recorded = [measure.code for measure in self.measures] if save_trials else []
+        self.plans = Columns.of(at_own_levels(driver, self.plans))
         plans = self.plans if driver.options.exact else made_alike(self.plans, checkpoints[-1])
         sampler = Sampler(plans, driver.options, self.cells.describe, recorded)
         sampler.sample_until(driver, checkpoints, unsettled)

@@ -103,6 +103,6 @@ def _of_one(part: tuple[Any, ...]) -> Iterator[Mention]:
             changed = (name.word for name, _ in part.add + part.set)
             yield from (("add:", word) for word in changed if word in CHANGEABLE)
         case Tactic() | CombatantPlan():
-            yield "pick:", part.target or ""
+            yield "pick:", "first" if part.dialed_aim else part.target or ""
             if isinstance(part, CombatantPlan) and part.count is not None:
                 yield "count:", ""

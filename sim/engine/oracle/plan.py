@@ -16,6 +16,7 @@ MOST_DICE = 1_000  # in one roll
 MOST_COUNT = 60_000  # that a counter can hold
 MOST_RATING = 200
 MOST_ARMOR = 1_000
+MOST_WEIGHT = 100  # of a smart attacker, above or below 0
 MOST_ON_A_SIDE = 200
 MOST_EXPLOSIONS = 10  # dice that one die can add
 MOST_STEPS = 2_000_000  # of arithmetic, that one plan may be traced into
@@ -188,6 +189,25 @@ class Status(NamedTuple):
     lasts: str = "fight"  # or adventure, or forever
 
 
+class Weights(NamedTuple):
+    """What a `smart` attacker adds to the wounds that it expects, in hundredths of a wound."""
+
+    fell: Formula = 0  # for felling the enemy
+    dice: Formula = 0  # for each of the enemy's dice
+    armor: Formula = 0
+    punch: Formula = 0  # for each hit that the enemy rolls with six of its dice
+    powers: Formula = 0  # if the enemy has any
+    attackers: Formula = 0  # for each who already aims at it
+    again: Formula = 0  # no weight, but whether it thinks again once all have aimed
+
+
+class DialedAim(NamedTuple):
+    """A way of aiming that a search tries in place of the written one."""
+
+    tactic: Formula  # its number among the TARGETS, from 1; at 0, the written way stays
+    weights: Weights
+
+
 class CombatantPlan(NamedTuple):
     """All that is settled about a combatant before the dice roll. It can join any side as it is."""
 
@@ -205,6 +225,8 @@ class CombatantPlan(NamedTuple):
     counters: tuple[tuple[str, int], ...] = ()  # those that don't start at 0
     back_rank: bool = False
     target: str | None = None  # its own tactic
+    weights: Weights | None = None  # its own, in place of its side's
+    dialed_aim: DialedAim | None = None
     arrives: Formula | None = None
     companions: tuple["CombatantPlan", ...] = ()
     is_companion: bool = False
@@ -239,6 +261,8 @@ class Tactic(NamedTuple):
     target: str = "spread"
     flee_at: int = 0
     shuffled: bool = True
+    weights: Weights = Weights()
+    dialed_aim: DialedAim | None = None  # for those who have no tactic of their own
 
 
 class Header(NamedTuple):
@@ -249,6 +273,7 @@ class Header(NamedTuple):
     tags: tuple[str, ...] = ()
     repeat: int = 1
     until: Formula = 0
+    prefer: Formula = 0  # how much the players want it, among the steps of a `choose`
 
 
 class Fight(NamedTuple):
@@ -302,6 +327,7 @@ class Block(NamedTuple):
     # For a list, as for a fight: with a `failure`, nothing inside it ends the adventure.
     success: tuple[Effect, ...] = ()
     failure: tuple[Effect, ...] | None = None
+    at_random: bool = False  # whether the players of a `choose` take any step, whatever they prefer
 
 
 Step: TypeAlias = Fight | Rest | TaskStep | Do | Retreat | Block
@@ -336,6 +362,13 @@ class Adventure(NamedTuple):
     statuses: tuple[Status, ...] = ()  # all that those, the steps' powers and `under` can give
     detail: bool = False  # whether to count what each combatant and each specialty did
     in_steps: bool = False  # False for a lone `fight`
+    # How well the file wants each side played. The engine plays what is written, so a study first
+    # has the choices of those levels written in.
+    levels: tuple[str, str] = ("as_written", "as_written")
+    # A search plays many ways with one program, by formulas that name dials. Each dial is an input
+    # of the program, whatever it is set to, from 0 up to its top.
+    dial_tops: tuple[int, ...] = ()
+    dials: tuple[int, ...] = ()
 
     @property
     def fights(self) -> list[Fight]:

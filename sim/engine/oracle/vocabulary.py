@@ -63,6 +63,7 @@ PLACES = {
 # In a plan, a counter is one of these words, with the counter's own name as its argument.
 COUNTER, PARTY_COUNTER = "counter", "party_counter"
 PLAIN_DICE = "plain_dice"  # Its argument is such as `2d6`, always with both numbers.
+DIAL = "dial"  # A number that a search varies. Its argument is its index among the plan's dials.
 EXISTS = "exists"  # A definition with a subject is multiplied by this.
 
 
@@ -103,6 +104,7 @@ NAMES: Mapping[str, Word] = {
         "Whether more enemies stand than its own side has",
         lambda q: q.standing(q.them) > q.standing(q.us),
     ),
+    "is_foe": _always("Whether it is on the foes' side", lambda q: q.us),
     "tagged": _always(
         "Whether it has that tag", lambda q: int(q.argument in q.who.plan.tags), "tag"
     ),
@@ -217,6 +219,7 @@ NAMES: Mapping[str, Word] = {
     ),
     COUNTER: Word("Its own counter", lambda q: q.who.counters.get(q.argument, 0), written=""),
     PARTY_COUNTER: _of_nobody("The party's counter", lambda q: q.party_counter(), written=""),
+    DIAL: _of_nobody("A dial", lambda q: q.scene.game.dials[int(q.argument)], written=""),
     EXISTS: Word("Whether there is such a one", lambda q: 1, written=""),
 }
 
@@ -269,6 +272,7 @@ RECEIVERS = "receivers"  # in a plan, for a `then` or a row that has no `to`
 SIDES = ("heroes", "foes")
 COUNTABLE = ("allies", "side", "enemies", "attackers", "fallen", *SIDES)
 
+TARGETS = ("spread", "weakest", "strongest", "first", "random", "smart")
 PICKS = ("weakest", "strongest", "first", "random")
 
 

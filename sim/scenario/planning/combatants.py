@@ -13,6 +13,7 @@ from sim.scenario.planning.effects import (
     PlanningError,
     conditions,
     folded,
+    weights_of,
 )
 from sim.scenario.schema.definitions import AT_ARRIVAL, Combatant, Healing, Weapon
 from sim.scenario.schema.formulas import FixedFormula
@@ -117,6 +118,7 @@ class CombatantPlanner(EffectPlanner):
             counters=tuple(sorted(start for start in starts.items() if start[1])),
             back_rank=who.rank == "back",
             target=who.target,
+            weights=weights_of(who.weights),
             arrives=self.formulas([(("arrives",), arrives, AT_ARRIVAL)], at).get(("arrives",)),
         )
 
@@ -141,12 +143,15 @@ class CombatantPlanner(EffectPlanner):
         uses, dice, most_dice = (
             self.number(getattr(healing, key), (*at, key)) for key in ("uses", "dice", "at")
         )
+        choices = self.formulas(healing.formulas(), at)
         return Effect(
             "healing",
             to="side" if healing.who == "ally" else "self",
             only=Operation("<=", (Name("dice", "it"), most_dice)),
             uses=uses,
             per="adventure",
+            use_when=choices.get(("use_when",), 1),
+            use_on=choices.get(("use_on",), 1),
             power=Power("action", (("heal", dice),), up_to=1),
             innate=True,
         )

@@ -11,7 +11,7 @@ from sim.engine.oracle.vocabulary import AMOUNTS, CHANGEABLE, GIVER, RECEIVERS
 from sim.errors import quoted
 from sim.scenario.loading.reads import ReadLog
 from sim.scenario.loading.resolving import Scenario
-from sim.scenario.schema.definitions import Combatant
+from sim.scenario.schema.definitions import Combatant, Weights
 from sim.scenario.schema.formulas import FixedFormula
 from sim.scenario.schema.groups import Group
 from sim.scenario.schema.meanings import LIST_IT, Glossary, nearest
@@ -47,6 +47,11 @@ def face_of(symbols: Sequence[str]) -> Face:
 def folded(names: Iterable[str] | None) -> tuple[str, ...]:
     """Tags or kinds as a plan has them."""
     return tuple(sorted(set(map(fold, names or ()))))
+
+
+def weights_of(weights: Weights | None) -> plan.Weights | None:
+    names = plan.Weights._fields
+    return plan.Weights(*(int(getattr(weights, name)) for name in names)) if weights else None
 
 
 def with_summoned(effects: Iterable[Effect]) -> Iterator[Effect]:

@@ -19,7 +19,7 @@ from sim.scenario.planning.steps import StepPlanner
 from sim.scenario.schema import kannagara, questions
 from sim.scenario.schema.definitions import Combatant, Rules
 from sim.scenario.schema.meanings import Setting
-from sim.scenario.schema.studies import AS_WRITTEN, Play, heroes_level
+from sim.scenario.schema.studies import Play, heroes_level
 from sim.scenario.schema.validation import Steps, problem_in
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import fold, match
@@ -230,11 +230,10 @@ class Planner:
             return None
         question, kind, part = self._asked, self.scenario.kind, self._reads.part
         play = self._reads.watch(self.scenario.play or Play(), "play")  # None if it is invalid
+        levels = heroes_level(play), play.foes
         if isinstance(question, kannagara.Pool | kannagara.Action):
             personae = self._reads.watch(self.scenario.personae, "personae")
-            return KannagaraPlanner(personae, heroes_level(play), self._complain).plan(question)
-        if {heroes_level(play), play.foes} != {AS_WRITTEN}:
-            self._complain(("play",), f"this {kind} can only be played {AS_WRITTEN}")
+            return KannagaraPlanner(personae, levels[0], self._complain).plan(question)
         if len(self.scenario.known.status) > limits.STATUSES:
             self._complain(("statuses",), f"over the limit of {limits.STATUSES} statuses")
         self._check_names()
@@ -247,7 +246,7 @@ class Planner:
             return oracle.Task(rulings, heroes[0], successes) if heroes else None
         steps, plan = (
             StepPlanner(question, self._shared, self.side),
-            oracle.Adventure(rulings, heroes, ()),
+            oracle.Adventure(rulings, heroes, (), levels=levels),
         )
         with part():
             return steps.lone_fight(plan) if kind == "fight" else steps.adventure(plan)

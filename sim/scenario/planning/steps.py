@@ -13,6 +13,7 @@ from sim.scenario.planning.effects import (
     PlanningError,
     folded,
     names_within,
+    weights_of,
 )
 from sim.scenario.schema import questions
 from sim.scenario.schema.meanings import FIXED, Setting
@@ -63,6 +64,7 @@ class StepPlanner:
         found = self._effects.formulas(step.formulas(), at)
         when, until = found.get(("when",), 1), found.get(("until",), 0)
         header = oracle.Header(step.name, when, folded(step.tags), step.repeat or 1, until)
+        header = header._replace(prefer=found.get(("prefer",), 0))
         powers: dict[Any, tuple[oracle.Effect, ...]] = {"do": (), "success": (), "failure": ()}
         for (key, number), power, context in step.powers():
             source = f"step {'.'.join(map(str, path))}'s {key}"
@@ -121,7 +123,12 @@ class StepPlanner:
 
 def tactics_of(tactics: questions.Tactics) -> tuple[oracle.Tactic, oracle.Tactic]:
     heroes, foes = (
-        oracle.Tactic(each.target, each.flee_at, each.order == "shuffled")
+        oracle.Tactic(
+            each.target,
+            each.flee_at,
+            each.order == "shuffled",
+            weights_of(each.weights) or oracle.Weights(),
+        )
         for each in (tactics.heroes, tactics.foes)
     )
     return heroes, foes

@@ -1,9 +1,12 @@
 """What a scenario defines, and a library can hold: rulings and combatants."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from sim.engine.oracle.plan import MOST_WEIGHT
+from sim.engine.oracle.vocabulary import TARGETS
 from sim.errors import quoted
 from sim.scenario.schema import fields
 from sim.scenario.schema.fields import (
@@ -28,7 +31,7 @@ from sim.scenario.schema.formulas import (
 from sim.scenario.schema.groups import Face, Immunities, check_faces
 from sim.scenario.schema.groups import Group as Group
 from sim.scenario.schema.meanings import DEFINITION, Setting
-from sim.scenario.schema.powers import Uses, misused_names, refuse
+from sim.scenario.schema.powers import Placed, Uses, misused_names, refuse
 from sim.scenario.schema.rosters import CombatantName, each_once
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import fold, match
@@ -47,8 +50,6 @@ READINGS = {
     "excess_hits": ("lost", "spill"),
     "first_strike": ("none", "heroes", "foes"),
 }
-
-TARGETS = ("spread", "weakest", "strongest", "first", "random")
 
 SpecialtyName = Annotated[str, fields.defined("specialty")]
 ArmorName = or_fixed(fields.whole_or_name(0, 1000, fields.defined("armor")), 0, 1000)
@@ -155,6 +156,33 @@ class Healing(Section):
     dice: Dice = Field(1, description="Dice regained.")
     at: Dice = Field(1, description="It heals a patient with this many dice or fewer.")
     who: Annotated[str, one_of("self", "ally")] = Field("self", description="Whom it can heal.")
+    use_when: OracleCondition | None = Field(None, description="When its player chooses to heal.")
+    use_on: OracleCondition | None = Field(None, description="Whom, `it`, its player heals.")
+
+    def formulas(self) -> Iterator[Placed]:
+        setting = Setting(why="healing is chosen before that", within=("uses",))
+        yield ("use_when",), self.use_when, setting
+        yield ("use_on",), self.use_on, setting._replace(has_it=True)
+
+    @model_validator(mode="after")
+    def _makes_sense(self, info: Any) -> Self:
+        refuse(misused_names(self.formulas(), info.context))
+        return self
+
+
+Weight = Annotated[int, whole(-MOST_WEIGHT, MOST_WEIGHT)]
+
+
+class Weights(Section):
+    """What a smart attacker adds to the wounds that it expects, in hundredths of a wound."""
+
+    fell: Annotated[int, whole(0, MOST_WEIGHT)] = Field(0, description="For felling the enemy.")
+    dice: Weight = Field(0, description="For each of the enemy's dice.")
+    armor: Weight = Field(0, description="For each point of the enemy's armor.")
+    punch: Weight = Field(0, description="For each hit that the enemy rolls with six of its dice.")
+    powers: Weight = Field(0, description="For an enemy that has a power.")
+    attackers: Weight = Field(0, description="For each who already aims at the enemy.")
+    again: Flag = Field(False, description="Whether it chooses again, once all have aimed.")
 
 
 class Combatant(Section):
@@ -193,6 +221,7 @@ class Combatant(Section):
     target: Annotated[str, one_of(*TARGETS)] | None = Field(
         None, description="Its own tactic, in place of its side's."
     )
+    weights: Weights | None = Field(None, description="For `smart`, in place of its side's.")
     arrives: OracleCondition | None = Field(
         None, description="For a foe: it is absent until this holds at the start of a turn."
     )

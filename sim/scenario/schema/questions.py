@@ -5,9 +5,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from sim.engine.oracle.vocabulary import TARGETS
 from sim.scenario.schema import fields, hints
-from sim.scenario.schema.definitions import TARGETS as TARGETS
-from sim.scenario.schema.definitions import Counters
+from sim.scenario.schema.definitions import Counters, Weights
 from sim.scenario.schema.fields import Flag, Many, Name, Named, Section, Tags, one_of, whole
 from sim.scenario.schema.formulas import OracleCondition
 from sim.scenario.schema.meanings import FIXED, Setting
@@ -44,6 +44,7 @@ class Tactic(Section):
 
     shorthand = "target"
     target: Annotated[str, one_of(*TARGETS)] = Field("spread", description="Whom they attack.")
+    weights: Weights | None = Field(None, description="What else counts, if they are `smart`.")
     flee_at: Annotated[int, fields.dice(0, 1_000_000)] = Field(
         0, description="They flee when their dice add up to this or less."
     )
@@ -154,7 +155,7 @@ _KINDS_OF_STEP = {
     "table": ("table", {"rows"}),
     "choose": ("choice", set[str]()),
 }
-_OF_ANY_STEP = {"name", "when", "tags", "repeat", "until", "notes"}
+_OF_ANY_STEP = {"name", "when", "tags", "repeat", "until", "prefer", "notes"}
 
 
 class Step(Room):
@@ -166,6 +167,9 @@ class Step(Room):
         None, description="It is played up to this many times."
     )
     until: OracleCondition | None = Field(None, description="It isn't repeated once this holds.")
+    prefer: OracleCondition | None = Field(
+        None, description="In a `choose`, the players take the step for which this is highest."
+    )
     tactics: Tactics | None = Field(None, description="Replace the adventure's, for this fight.")
     volleys: Volleys | None = Field(None, description="Replace the adventure's, for this fight.")
     rest: Annotated[int | str, fields.whole_or("full", 0, 10_000)] | None = Field(
@@ -213,6 +217,7 @@ class Step(Room):
         """Its own formulas, except those of its sides and its powers."""
         yield from endings(self, IN_A_STEP)
         yield from (((key,), getattr(self, key), IN_A_STEP) for key in ("when", "until", "table"))
+        yield ("prefer",), self.prefer, IN_A_STEP
         yield ("only",), self.only, IN_A_STEP._replace(has_it=True)
 
     @model_validator(mode="after")
@@ -255,6 +260,8 @@ def _has_a_challenge(steps: list[Step]) -> list[Step]:
         raise ValueError(f"{len(found):,} steps is over the limit of {limits.STEPS:,}")
     if any(len(path) // 2 - 1 > limits.STEP_DEPTH for path, _ in found):
         raise ValueError(f"steps are nested deeper than the limit of {limits.STEP_DEPTH} levels")
+    stray = (path for path, step in found if step.prefer is not None and path[-2] != "choose")
+    refuse(((*path[1:], "prefer"), "prefer is for the steps of a `choose`") for path in stray)
     if not any(step.foes or step.task or step.do for _, step in found):
         raise ValueError("an adventure needs at least one fight or task, or a step with `do`")
     return steps

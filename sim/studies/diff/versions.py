@@ -11,6 +11,7 @@ from sim.engine.plans import Plan
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver
 from sim.execution.pairing import all_as_played
+from sim.execution.play.levels import at_own_levels
 from sim.execution.sampler import Sampler
 from sim.execution.session import method_columns
 from sim.execution.totals import Totals
@@ -172,9 +173,9 @@ def _unswept(cells: Cells) -> Cells:
 def _contrast(
     driver: Driver, pairs: Sequence[tuple[Plan, Plan]], figures: Sequence[FigurePair]
 ) -> Contrast:
-    options = driver.options
+    options, plans = driver.options, at_own_levels(driver, [p for pair in pairs for p in pair])
+    pairs = list(zip(plans[::2], plans[1::2], strict=True))
     if options.exact:
-        plans = [plan for pair in pairs for plan in pair]
         sampler = Sampler(plans, options, lambda _: "this scenario")
         sampler.sample_until(driver, [1])
         tallies = [sampler.sums[number] for number in range(len(plans))]
@@ -204,7 +205,7 @@ def _played_alone(driver: Driver, sweep: Sweep, cells: list[int], figure: Figure
     if not cells:
         columns = (figure.name + end for end in ("", "_lo", "_hi"))
         return pl.DataFrame(schema=dict.fromkeys(columns, pl.Float64))
-    sampler = Sampler(sweep.plans, driver.options, sweep.cells.describe)
+    sampler = Sampler(at_own_levels(driver, sweep.plans), driver.options, sweep.cells.describe)
     sampler.sample_until(driver, [driver.options.fixed_trials], cells=cells)
     blocks = (table.figures([figure]) for table in sampler.tables(cells))
     return pl.concat(pl.DataFrame(block, nan_to_null=True) for block in blocks)

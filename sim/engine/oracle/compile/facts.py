@@ -12,7 +12,7 @@ from sim.engine.oracle.compile.programs import programs_for, trace
 from sim.engine.oracle.compile.recording import FACTS
 from sim.engine.oracle.compile.shape import shape_of
 from sim.engine.oracle.mentions import mentions_of
-from sim.engine.oracle.plan import HEROES, Adventure, Path, Task
+from sim.engine.oracle.plan import HEROES, Adventure, Block, Path, Step, Task
 
 
 class Facts(NamedTuple):
@@ -28,6 +28,8 @@ class Facts(NamedTuple):
 @lru_cache(maxsize=256)
 def facts_of(plan: Adventure | Task) -> Facts:
     """Raises LimitError for a plan that is too large to trace."""
+    if isinstance(plan, Adventure):
+        plan = plan._replace(steps=_with_any_fork(plan.steps))
     traced = trace(plan, FACTS)
     seats = (
         traced.cast.seats(plan)
@@ -43,6 +45,14 @@ def facts_of(plan: Adventure | Task) -> Facts:
             fact = (*owners.get(kind, ()), *details)
             found[kind].add(fact if len(fact) > 1 else fact[0])
     return Facts(*map(frozenset, found.values()))
+
+
+def _with_any_fork(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    """Players of another level may take a step that those who play as written never do."""
+    return tuple(
+        s._replace(steps=_with_any_fork(s.steps), at_random=True) if isinstance(s, Block) else s
+        for s in steps
+    )
 
 
 def cast_of(plan: Adventure | Task) -> Cast:

@@ -21,14 +21,14 @@ class Inputs(NamedTuple):
 
 def inputs_of(plans: Columns[Adventure] | Columns[Task], programs: Programs) -> Iterator[Inputs]:
     """Those of each fight in turn, and then those of the closing program."""
-    fields, clock = plans.fields, np.zeros((len(plans), numbers.FIRST_AMOUNT), np.int64)
+    fields, clock = plans.fields, np.zeros((len(plans), numbers.FIRST_DIAL), np.int64)
     clock[:, numbers.LAST_TURN] = fields["rulings"].numbers(lambda rulings: rulings.max_turns)
     if plans.kind is Task:
         yield Inputs(
             np.hstack([clock, fields["who"].numbers(lambda who: side_numbers([who]))]), clock
         )
         return
-    steps = fields["steps"]
+    steps, clock = fields["steps"], np.hstack([clock, fields["dials"].numbers(list)])
     outside = [fields["powers"].numbers(amounts_of), steps.numbers(_amounts_of_steps)]
     party = [_statuses(plans), fields["heroes"].numbers(side_numbers)]  # type: ignore[arg-type]
 
@@ -41,7 +41,7 @@ def inputs_of(plans: Columns[Adventure] | Columns[Task], programs: Programs) -> 
         clock[:, numbers.FLEE_AT : numbers.LAST_FLEE_AT] = flee_at
         sides = [*party, of_fight(fight.path, partial(_members, programs, fight.path))]
         yield Inputs(np.hstack([clock, *outside, *sides]), np.hstack([clock, *sides]))
-        clock[:, numbers.LAST_FLEE_AT :] = flee_at
+        clock[:, numbers.LAST_FLEE_AT : numbers.FIRST_DIAL] = flee_at
     yield Inputs(np.hstack([clock, *outside, *party]), clock)
 
 

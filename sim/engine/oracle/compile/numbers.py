@@ -1,8 +1,9 @@
 """A cell's *numbers*: what its programs take as input, so that many cells can share them.
 
-They are a row of whole numbers: a few for the fight, then the *amounts* of the statuses, and then
-for each combatant its rating, armor, dice and amounts. An amount is a number such as a toughness, a
-`uses`, or a constant in a formula. One below 2 is no input, since a 0 or a 1 saves steps if known.
+They are a row of whole numbers: a few for the fight, any dials of a search, the *amounts* of the
+statuses, and then for each combatant its rating, armor, dice and amounts. An amount is a number
+such as a toughness, a `uses`, or a constant in a formula. One below 2 is no input, since a 0 or a 1
+saves steps if known.
 The programs that run once also take the amounts of the party's powers and of the steps.
 """
 
@@ -34,7 +35,7 @@ from sim.engine.oracle.plan import (
 from sim.engine.oracle.rules.state import Clock, Entrant
 
 # Places in the row. A fight's outcome is worked out with the numbers of the one after it.
-LAST_TURN, VOLLEYS, _ZERO, FLEE_AT, LAST_FLEE_AT, FIRST_AMOUNT = 0, 1, 2, 3, 5, 7
+LAST_TURN, VOLLEYS, _ZERO, FLEE_AT, LAST_FLEE_AT, FIRST_DIAL = 0, 1, 2, 3, 5, 7
 
 P = TypeVar("P")
 
@@ -54,7 +55,7 @@ _FIELDS: dict[type, tuple[str, ...]] = {
     Ward: ("takes",),
     Power: ("amounts", "add", "set", "up_to", "unless", "roll", "table", "rows", "then"),
     Row: ("powers",),
-    Header: ("when", "until"),
+    Header: ("when", "until", "prefer"),
     Fight: ("header", "success", "failure"),
     TaskStep: ("header", "success", "failure", "successes"),
     Rest: ("header", "dice", "only"),
@@ -142,6 +143,10 @@ def traced_entrants(tape: Tape, side: Sequence[CombatantPlan], first: int) -> li
         return Entrant(_traced(tape, who, places) if amounts_of(who) else who, rating, armor, dice)
 
     return list(map(entrant, side))
+
+
+def traced_dials(tape: Tape, tops: Sequence[int]) -> list[Value]:
+    return [tape.record((ops.NUMBER, place), 0, top) for place, top in enumerate(tops, FIRST_DIAL)]
 
 
 def traced_flee_at(tape: Tape, fight: Fight, first: int) -> Fight:

@@ -139,7 +139,9 @@ class Trace:
         self._game, self._fights = Game.of(plan), list[_TracedFight]()
         self._steps = dict(walk(plan.steps)) if isinstance(plan, Adventure) else {}
         sizes = (len(numbers.amounts_of(part)) for part in outside_turns(plan))
-        *starts, self._first_status = accumulate(sizes, initial=numbers.FIRST_AMOUNT)
+        self._dial_tops: tuple[int, ...] = getattr(plan, "dial_tops", ())
+        first_amount = numbers.FIRST_DIAL + len(self._dial_tops)
+        *starts, self._first_status = accumulate(sizes, initial=first_amount)
         self._starts = dict(zip([(), *self._steps], starts, strict=True))
         self._statuses = tuple(self._game.statuses.values())
         self._first_hero = self._first_status + len(numbers.amounts_of(self._statuses))
@@ -161,7 +163,10 @@ class Trace:
     def game(self) -> Game:
         if "game" not in self._parts:
             statuses = self._recorder.traced(self._statuses, self._first_status)
-            self._parts["game"] = self._game._replace(statuses={s.name: s for s in statuses})
+            self._parts["game"] = self._game._replace(
+                statuses={s.name: s for s in statuses},
+                dials=numbers.traced_dials(self._recorder.tape, self._dial_tops),
+            )
         game: Game = self._parts["game"]
         return game
 
@@ -221,7 +226,7 @@ class Trace:
         fight = Fight(foes, step.tactics, step.volleys, (), step.under, *ends)
         parts = (*heroes, *foes, *self._statuses, ends)
         fields = tuple(turns.first_bounds(state, values, parts, self._purpose).items())
-        setting = game.rulings, self._statuses, game.mentions, game.here
+        setting = game.rulings, self._statuses, game.mentions, game.here, self._dial_tops
         return turn_program(
             TurnShape(*setting, heroes, fight, fields, self._purpose, self.plan.detail)
         )

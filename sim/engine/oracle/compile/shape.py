@@ -101,5 +101,7 @@ _PARTS: dict[type, dict[str, Callable[[Any], Any]]] = {
         "steps": _steps,
         "powers": rounded_up_amounts,
         "statuses": rounded_up_amounts,
+        "levels": lambda _: (),
+        "dials": lambda _: (),
     },
 }

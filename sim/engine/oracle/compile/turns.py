@@ -45,6 +45,7 @@ class TurnShape(NamedTuple):
     statuses: tuple[Status, ...]
     mentions: Mentions
     here: frozenset[str]
+    dial_tops: tuple[int, ...]
     heroes: tuple[CombatantPlan, ...]  # with their guests
     fight: Fight  # with a foe for each place
     fields: tuple[tuple[Field, Bounds], ...]  # as the fight begins
@@ -151,14 +152,15 @@ def _trace(
         for side, members in enumerate(sides)
         if len(members) == 1 and _ends_with_its_fall(members[0], side, fight)
     }
-    statuses = recorder.traced(shape.statuses, numbers.FIRST_AMOUNT)
-    first = numbers.FIRST_AMOUNT + len(numbers.amounts_of(shape.statuses))
+    dials = numbers.traced_dials(tape, shape.dial_tops)
+    statuses = recorder.traced(shape.statuses, numbers.FIRST_DIAL + len(dials))
+    first = numbers.FIRST_DIAL + len(dials) + len(numbers.amounts_of(shape.statuses))
     everyone = recorder.entrants([*sides[HEROES], *sides[FOES]], first)
     entrants = everyone[: len(shape.heroes)], everyone[len(shape.heroes) :]
     state = layout.load(tape, entrants, loaded, rows)
     if shape.purpose != FACTS:
         fight = numbers.traced_flee_at(tape, fight, numbers.FLEE_AT)
-    game = Game(shape.rulings, {s.name: s for s in statuses}, shape.mentions, shape.here)
+    game = Game(shape.rulings, {s.name: s for s in statuses}, shape.mentions, shape.here, dials)
     clock = numbers.traced_clock(tape, fight, shape.rulings.max_turns)
     after, events = play_turn(state, clock, fight, game, recorder.dice)
     for event in events:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import assert_never
 
 from sim.engine import measures
+from sim.engine.ir import signed
 from sim.engine.ir.tracer import Value, any_of, equal, least, never, no, total, unless, where
 from sim.engine.measures import Measure, Outcome
 from sim.engine.oracle.plan import (
@@ -23,11 +24,11 @@ from sim.engine.oracle.plan import (
     TaskStep,
     walk,
 )
-from sim.engine.oracle.rules.dice import Stream
+from sim.engine.oracle.rules.dice import PICKING, Stream
 from sim.engine.oracle.rules.events import Changed, StepBegun, StepLeft, StepPlayed, Tried
 from sim.engine.oracle.rules.fights import enter, full_uses, play_fight
 from sim.engine.oracle.rules.landing import Heal, ever_fell, recover
-from sim.engine.oracle.rules.order import first_in_line, largest_first
+from sim.engine.oracle.rules.order import first_in_line, largest_first, numbered
 from sim.engine.oracle.rules.powers import is_within
 from sim.engine.oracle.rules.rolling import pool_of
 from sim.engine.oracle.rules.scope import About, Scene
@@ -250,15 +251,33 @@ class _Expedition(Party):
             value = self.scene("table").now().number(table, About(), MOST_COUNT)
             flags = [plays & is_within(value, *row) for row in block.rows]
         else:
-            flags, outside = [], (self.here, self.playing)
-            for number, option in enumerate(block.steps, 1):
-                self.here, self.playing = (
-                    outside[0] | set(option.header.tags),
-                    (*outside[1], number, 0),
-                )
-                flags.append(self._when((*path, number), unless(plays, any_of(flags))))
-            self.here, self.playing = outside
+            flags = self._chosen(block, path, plays)
         return total((number * flag for number, flag in enumerate(flags, 1)), len(flags))
+
+    def _chosen(self, block: Block, path: Path, plays: Value) -> list[Value]:
+        """Flags the step of a `choose` that the players prefer, of those that may be played."""
+        may, wishes, outside = list[Value](), [], (self.here, self.playing)
+        takes_first = not block.at_random and all(s.header.prefer == 0 for s in block.steps)
+        for number, option in enumerate(block.steps, 1):
+            self.here = outside[0] | set(option.header.tags)
+            self.playing = (*outside[1], number, 0)
+            asked = unless(plays, any_of(may)) if takes_first else plays
+            may.append(self._when((*path, number), asked))
+            prefer = self.stage.step((*path, number)).header.prefer
+            wishes.append(self.scene("prefer").now().number(prefer, About(), MOST_COUNT))
+        self.here, self.playing = outside
+        if takes_first:
+            return may
+        if block.at_random:
+            stream = self.scene("choose").now().stream(None, About())._replace(purpose=PICKING)
+            picked = self.stage.dice.pick(stream, total(may)) + 1
+            return [equal(picked, number) for number in numbered(may)]
+
+        def outdoes(other: int, k: int) -> Value:
+            return may[other] & signed.CUT[">=" if other < k else ">"](wishes[other], wishes[k])  # type: ignore[no-any-return]
+
+        everyone = range(len(may))
+        return [unless(may[k], any_of(outdoes(o, k) for o in everyone if o != k)) for k in everyone]
 
     def _follow(
         self, owner: Key | None, powers: Iterable[Effect], allowed: Value, *occasion: object

@@ -17,6 +17,7 @@ from sim.engine.ir.tracer import (
     any_of,
     equal,
     highest,
+    minus,
     most,
     never,
     same,
@@ -35,6 +36,7 @@ from sim.engine.oracle.rules.order import (
     numbered,
     places_in_line,
 )
+from sim.engine.oracle.rules.smart import Appraisal, Prospects
 from sim.engine.oracle.rules.state import Key, Side
 
 
@@ -78,24 +80,25 @@ class Standoff(NamedTuple):
     enemies: Side
     hidden: Mapping[Key, Value]
     willing: list[Value]  # by attacker
-    tactic: str  # of those who have none of their own
+    tactics: Sequence[Mapping[str, Value]]  # by attacker: each that it may use, with if it does
     engage: int | None
     threats: Sequence[Number]  # by enemy
     preferences: Sequence[Sequence[Number] | None]  # by attacker, and then by enemy
+    prospects: Prospects | None  # if anybody may be smart
 
 
 def choose_targets(standoff: Standoff, dice: Dice) -> Aim:
     if standoff.engage is not None and standoff.engage >= len(standoff.attackers):
         standoff = standoff._replace(engage=None)
     appeals = _appeals(standoff)
-    tactics = [attacker.plan.target or standoff.tactic for attacker in standoff.attackers]
-    alike = len(set(tactics)) == 1 and all(appeal is appeals[0] for appeal in appeals)
+    tactic, *others = {tactic for own in standoff.tactics for tactic in own}
+    alike = not (others or standoff.prospects) and all(each is appeals[0] for each in appeals)
     # An attacker who finds the most appealing enemies engaged turns to the less appealing.
     unranked = max(map(highest, appeals[0])) <= 1
-    if alike and (standoff.engage is None or (unranked and tactics[0] != "random")):
-        aim = _all_alike(standoff, tactics[0], _most_appealing(appeals[0]), dice)
+    if alike and (standoff.engage is None or (unranked and tactic != "random")):
+        aim = _all_alike(standoff, tactic, _most_appealing(appeals[0]), dice)
     else:
-        aim = _by_position(_one_by_one(standoff, tactics, appeals, dice), standoff)
+        aim = _by_position(_one_by_one(standoff, appeals, dice), standoff)
     if dice.merges:  # Each attacker's hits can be forgotten as soon as they are added in.
         aim.at_once = 1
     return aim
@@ -202,62 +205,108 @@ def _queue(willing: list[Value], numbers: list[Value], length: Value, engage: in
     return Aim(numbers, choices, attacks)
 
 
-def _one_by_one(
-    standoff: Standoff, tactics: list[str], appeals: list[list[Value]], dice: Dice
-) -> Aim:
-    attackers, enemies, engage = standoff.attackers, standoff.enemies, standoff.engage
-    picks = None
-    if engage is None:  # Then no earlier choice changes who is most appealing.
-        appeals = list(map(_most_appealing, appeals))
-        picks = _free_picks(standoff, tactics, appeals, dice)
-    by_enemy = [lined_up(column, attackers) for column in zip(*appeals, strict=True)]
-    uses_tactic = {
-        tactic: lined_up(
-            [
-                wants if own == tactic else 0
-                for wants, own in zip(standoff.willing, tactics, strict=True)
-            ],
-            attackers,
-        )
-        for tactic in dict.fromkeys(tactics)
-    }
-    aim = Aim(list(range(1, len(enemies) + 1)), [], [])
-    crowds: list[Value] = [0] * len(enemies)
-    for place, appeal in enumerate(zip(*by_enemy, strict=True)):
-        eligible = list(appeal)
-        if engage is not None:
-            free = [each * (crowd < engage) for each, crowd in zip(appeal, crowds, strict=True)]
-            eligible = _most_appealing(free)
-        chosen: list[Value] = [0] * len(enemies)
-        for tactic, users in uses_tactic.items():
-            if never(wants := users[place]):
-                continue
-            if tactic == "random":
-                among = total(eligible) * wants
-                picked = picks[place] if picks else _pick(standoff, place, among, dice)
-                flags = [equal(picked, number) for number in numbered(eligible)]
-            else:
-                keys, line = (
-                    (crowds, enemies) if tactic == "spread" else lined_up_by(tactic, enemies)
-                )
-                flags = first_in_line(keys, eligible, line)
-            chosen = [so_far | (flag & wants) for so_far, flag in zip(chosen, flags, strict=True)]
-        aim.choices.append(sum_of_matches(1, zip(chosen, aim.numbers, strict=True), len(enemies)))
-        aim.attacks.append(aim.choices[-1] > 0)
-        crowds = [add(crowd, flag, engage) for crowd, flag in zip(crowds, chosen, strict=True)]
-    return aim
+def _one_by_one(standoff: Standoff, appeals: list[list[Value]], dice: Dice) -> Aim:
+    queue = _Queue(standoff, appeals, dice)
+    places = range(len(standoff.attackers))
+    chosen = list(map(queue.choose, places))
+    if len(chosen) > 1:
+        chosen = list(map(queue.think_again, places, chosen))
+    numbers: list[Value] = list(range(1, len(standoff.enemies) + 1))
+    choices = [
+        sum_of_matches(1, zip(flags, numbers, strict=True), len(numbers)) for flags in chosen
+    ]
+    return Aim(numbers, choices, [choice > 0 for choice in choices])
+
+
+class _Queue:
+    """Attackers who choose one after another. Each goes by its place in its side's order."""
+
+    def __init__(self, standoff: Standoff, appeals: list[list[Value]], dice: Dice) -> None:
+        attackers, self._standoff, self._dice = standoff.attackers, standoff, dice
+        users = {
+            tactic: [
+                wants & own.get(tactic, 0)
+                for wants, own in zip(standoff.willing, standoff.tactics, strict=True)
+            ]
+            for tactic in dict.fromkeys(tactic for own in standoff.tactics for tactic in own)
+        }
+        self._picks = None
+        if standoff.engage is None:  # Then no earlier choice changes who is most appealing.
+            appeals = list(map(_most_appealing, appeals))
+            self._picks = _free_picks(standoff, users.get("random"), appeals, dice)
+        by_enemy = (lined_up(column, attackers) for column in zip(*appeals, strict=True))
+        self._appeals = list(zip(*by_enemy, strict=True))
+        self._users = {tactic: lined_up(flags, attackers) for tactic, flags in users.items()}
+        self._crowds: list[Value] = [0] * len(standoff.enemies)
+        self._appraisal = standoff.prospects and Appraisal(standoff.prospects, attackers)
+
+    def choose(self, place: int) -> list[Value]:
+        """Flags the attacker's target, if it has one."""
+        eligible, chosen = self._eligible(place), list[Value]([0] * len(self._crowds))
+        scores = self._appraisal.scores(place, self._crowds) if self._appraisal else []
+        for tactic, users in self._users.items():
+            if not never(wants := users[place]):
+                flags = self._by_tactic(tactic, place, eligible, scores)
+                chosen = [was | (flag & wants) for was, flag in zip(chosen, flags, strict=True)]
+        self._join(chosen)
+        return chosen
+
+    def think_again(self, place: int, chosen: list[Value]) -> list[Value]:
+        """A smart attacker may choose afresh, now that it knows the targets of all the others."""
+        appraisal = self._appraisal
+        if not appraisal or never(
+            again := appraisal.aims_again(place) & self._users["smart"][place]
+        ):
+            return chosen
+        again &= 1 if self._standoff.engage is None else any_of(chosen)
+        leaves = [flag & again for flag in chosen]
+        self._crowds = list(map(minus, self._crowds, leaves))
+        appraisal.withdraw(place, leaves)
+        scores = appraisal.scores(place, self._crowds)
+        flags = self._by_tactic("smart", place, self._eligible(place), scores)
+        self._join([flag & again for flag in flags])
+        return [where(again, new, old) for new, old in zip(flags, chosen, strict=True)]
+
+    def _eligible(self, place: int) -> list[Value]:
+        appeals, engage = self._appeals[place], self._standoff.engage
+        if engage is None:
+            return list(appeals)
+        both = zip(appeals, self._crowds, strict=True)
+        return _most_appealing([appeal * (crowd < engage) for appeal, crowd in both])
+
+    def _by_tactic(
+        self, tactic: str, place: int, eligible: list[Value], scores: Sequence[Value]
+    ) -> list[Value]:
+        enemies = self._standoff.enemies
+        if tactic == "random":
+            among = total(eligible) * self._users[tactic][place]
+            picks = self._picks
+            picked = picks[place] if picks else _pick(self._standoff, place, among, self._dice)
+            return [equal(picked, number) for number in numbered(eligible)]
+        if tactic == "smart":
+            best = _most_appealing([(n + 1) * may for n, may in zip(scores, eligible, strict=True)])
+            return first_in_line([0] * len(best), best, enemies)
+        keys, line = (self._crowds, enemies) if tactic == "spread" else lined_up_by(tactic, enemies)
+        return first_in_line(keys, eligible, line)
+
+    def _join(self, chosen: Sequence[Value]) -> None:
+        most_of_all = self._standoff.engage or len(self._appeals)
+        self._crowds = [add(*both, most_of_all) for both in zip(self._crowds, chosen, strict=True)]
+        if self._appraisal:
+            self._appraisal.aim(chosen)
 
 
 def _free_picks(
-    standoff: Standoff, tactics: list[str], appeals: list[list[Value]], dice: Dice
-) -> list[Value]:
+    standoff: Standoff, pickers: list[Value] | None, appeals: list[list[Value]], dice: Dice
+) -> list[Value] | None:
     """The random picks of attackers whom no `engage` hinders, in their side's order.
 
     They use the dice that `_all_alike` would, since a replay may go there when its program can't.
     """
-    attackers = enumerate(zip(tactics, appeals, standoff.willing, strict=True))
+    if pickers is None:
+        return None
     picks = [
-        _pick(standoff, k, total(eligible) * wants, dice) if tactic == "random" else 0
-        for k, (tactic, eligible, wants) in attackers
+        0 if never(picks) else _pick(standoff, k, total(eligible) * picks, dice)
+        for k, (picks, eligible) in enumerate(zip(pickers, appeals, strict=True))
     ]
     return lined_up(picks, standoff.attackers)

@@ -25,6 +25,7 @@ from sim.engine.oracle.rules.state import (
 )
 from sim.engine.oracle.vocabulary import (
     COUNTER,
+    DIAL,
     EACH,
     GIVER,
     MOST_AMOUNT,
@@ -143,8 +144,13 @@ class Scope:
         return signed.is_true(self.number(formula, about))
 
     def when(self, formula: Formula, about: About) -> Value:
-        """Without a target, a `when` that names `target` fails as a whole."""
-        if about.owner and any(name.subject == "target" for name in names_in(formula)):
+        """Without a target, a `when` that names `target` fails as a whole.
+
+        One with dials stands for many, of which only some name it, so it sees to that by itself.
+        """
+        names = list(names_in(formula))
+        has_dials = any(name.word == DIAL for name in names)
+        if about.owner and not has_dials and any(name.subject == "target" for name in names):
             aim = self.scene.aims[about.owner[0]]
             attacks = aim.attacks[about.owner[1]] if aim else 0
             return 0 if never(attacks) else self.holds(formula, about) & attacks

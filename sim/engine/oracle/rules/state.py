@@ -180,11 +180,12 @@ class Game(NamedTuple):
     statuses: Mapping[str, Status]
     mentions: Mentions
     here: frozenset[str] = frozenset()  # the tags of the step and of those around it
+    dials: Sequence[Value] = ()
 
     @staticmethod
     def of(plan: Adventure | Task) -> "Game":
         statuses = statuses_in(plan) if isinstance(plan, Adventure) else {}
-        return Game(plan.rulings, statuses, mentions_of(plan))
+        return Game(plan.rulings, statuses, mentions_of(plan), dials=getattr(plan, "dials", ()))
 
 
 class Group(NamedTuple):

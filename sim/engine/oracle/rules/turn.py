@@ -5,9 +5,30 @@ from functools import partial
 
 from sim.engine.ir import signed
 from sim.engine.ir.signed import Number
-from sim.engine.ir.tracer import Value, any_of, least, minus, never, no, same, total, unless, where
+from sim.engine.ir.tracer import (
+    Value,
+    any_of,
+    equal,
+    least,
+    minus,
+    never,
+    no,
+    same,
+    total,
+    unless,
+    where,
+)
 from sim.engine.measures import Outcome
-from sim.engine.oracle.plan import FOES, HEROES, Effect, Fight
+from sim.engine.oracle.plan import (
+    FOES,
+    HEROES,
+    MOST_WEIGHT,
+    CombatantPlan,
+    Effect,
+    Fight,
+    Tactic,
+    Weights,
+)
 from sim.engine.oracle.rules import landing, rolling
 from sim.engine.oracle.rules.aiming import Aim, Standoff, choose_targets
 from sim.engine.oracle.rules.dice import Dice, Stream
@@ -38,6 +59,7 @@ from sim.engine.oracle.rules.harm import Strike, Toll, attacks_of, spilled
 from sim.engine.oracle.rules.landing import Heal
 from sim.engine.oracle.rules.order import in_order
 from sim.engine.oracle.rules.powers import Firing, fire, line_up, work_out
+from sim.engine.oracle.rules.prospects import prospects_of
 from sim.engine.oracle.rules.rolling import Roller, Throw
 from sim.engine.oracle.rules.scope import About, Scene, Scope
 from sim.engine.oracle.rules.settling import arrive, settle, with_statuses
@@ -53,7 +75,7 @@ from sim.engine.oracle.rules.state import (
     dice_left,
 )
 from sim.engine.oracle.rules.tasks import roll_for_task
-from sim.engine.oracle.vocabulary import DEEDS, TRIGGERS, check_played
+from sim.engine.oracle.vocabulary import DEEDS, TARGETS, TRIGGERS, check_played
 
 check_played(
     TRIGGERS, "turn", ["turn_start", "action", "on_roll", "wild", "after_roll", "turn_end"]
@@ -147,15 +169,51 @@ def _aim(
             waits = 0 if plan.ranged else scene.clock.volley
             waits |= front if plan.back_rank and not (plan.ranged or plan.reach) else 0
             willing.append(unless(free[attacker.key], waits) & seen)
-        tactic, engage = fight.tactics[us].target, scene.game.rulings.engage
+        styles = [_style(scope, each.plan, fight.tactics[us], len(enemies)) for each in attackers]
+        tactics, weights = zip(*styles, strict=True)
+        prospects, engage = None, scene.game.rulings.engage
+        if any("smart" in own for own in tactics):
+            prospects = prospects_of(scope, us, early, willing, can_act, weights)
         threats, preferences = _steering(scope, us, early)
         standoff = Standoff(
-            attackers, enemies, scene.hidden, willing, tactic, engage, threats, preferences
+            attackers,
+            enemies,
+            scene.hidden,
+            willing,
+            tactics,
+            engage,
+            threats,
+            preferences,
+            prospects,
         )
         scene.aims[us] = aims[us] = choose_targets(standoff, scene.dice)
     scene.events.append(
         Aimed(scope.state, early, can_act, actions, [aims[HEROES], aims[FOES]], scene.hidden)
     )
+
+
+def _style(
+    scope: Scope, who: CombatantPlan, side: Tactic, enemies: int
+) -> tuple[dict[str, Value], dict[str, Number]]:
+    """An attacker's tactics, each with whether it is the one in use, and its weights."""
+
+    def worked_out(weights: Weights) -> dict[str, Number]:
+        return {name: scope.number(weight) for name, weight in weights._asdict().items()}
+
+    written, weights = who.target or side.target, worked_out(who.weights or side.weights)
+    dialed = who.dialed_aim or (None if who.target else side.dialed_aim)
+    if enemies == 1:  # There is nothing to think about.
+        return {"spread" if written == "smart" else written: 1}, weights
+    if dialed is None:
+        return {written: 1}, weights
+    number, tried = scope.amount(dialed.tactic), worked_out(dialed.weights)
+    tactics = {tactic: equal(number, k) for k, tactic in enumerate(TARGETS, 1)}
+    tactics[written] |= no(number)
+    for name, weight in weights.items() if written == "smart" else ():
+        change = signed.CUT["-"](weight, tried[name])
+        weight = signed.add(tried[name], signed.only_if(no(number), change))
+        tried[name] = signed.CUT["max"](signed.CUT["min"](weight, MOST_WEIGHT), -MOST_WEIGHT)
+    return {tactic: flag for tactic, flag in tactics.items() if not never(flag)}, tried
 
 
 def _has_enemies(scope: Scope, fight: Fight, before: State, side: int) -> bool:

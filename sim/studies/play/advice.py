@@ -1,0 +1,218 @@
+"""A way of playing as sentences that a rulebook could print, each with its price."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from sim.analysis.paired import Scores
+from sim.engine.oracle.plan import Block, Path, Weights, walk
+from sim.execution.play.choices import Aiming, Choices, KeyChoice, Way
+from sim.execution.play.conditions import ALWAYS, AS_WRITTEN, NEVER, Condition
+from sim.execution.play.moves import Move, moved
+from sim.execution.play.rewriting import HEALING, PARTY, SPECIALTY, STATUS, Home, members_of
+from sim.wording import counted, dice, listing, points
+
+_NOTHING = 0.003  # A difference that is shown to be smaller than this counts as none.
+_TACTICS = {
+    "spread": "spread the attacks over all the foes",
+    "weakest": "go for the foe with the fewest dice",
+    "strongest": "go for the foe with the most dice",
+    "first": "take the foes in the order that they are listed",
+    "random": "pick targets at random",
+}
+# Whom a weight favors, when it is below 0 and when above; and its size in a typical fight.
+_LEANINGS = {
+    "dice": ("the small", "the big", 2),
+    "armor": ("the unarmored", "the armored", 1.5),
+    "punch": ("those who hit feebly", "those who hit hard", 1),
+    "powers": ("those without powers", "those with powers", 1),
+    "fell": ("", "those you can fell", 0.5),
+}
+_TIMING = {"before_fight": "before fights", "after_fight": "after fights", "action": "as an action"}
+
+
+class _Tip(NamedTuple):
+    """One row of advice. Its numbers are those of some ways in `Advice.ways`."""
+
+    who: str
+    choice: str
+    advice: str
+    undone: int  # the best way, with this choice as written
+    unused: int | None = None  # the best way, without the power that this is about
+
+
+class Advice:
+    """It lists the `ways` that it needs played, and is then given their scores."""
+
+    def __init__(self, choices: Choices, way: Way) -> None:
+        self._choices, self._way, self._steps = choices, way, dict(walk(choices.plan.steps))
+        self.ways = [way]
+        self._forks: dict[Path, list[int]] = {}
+        self._powers: list[tuple[KeyChoice, int]] = []  # that are used, with the way without each
+        self._tips = list(self._aiming())
+        for number, choice in enumerate(choices):
+            if isinstance(choice, KeyChoice) and not isinstance(choice.home, Home):
+                self._forks.setdefault(choice.home[:-1], []).append(number)
+            elif isinstance(choice, KeyChoice):
+                self._tips += self._use(number, choice)
+        self._tips += [tip for path in self._forks for tip in self._fork(path)]
+        self._always = {path: self._always_taking(path) for path in self._forks}
+
+    def table(self, scores: Scores) -> pl.DataFrame:
+        words = {name: [getattr(tip, name) for tip in self._tips] for name in _Tip._fields[:3]}
+        worth = scores.leads(0, np.array([tip.undone for tip in self._tips], np.int64))
+        table = pl.DataFrame(words, dict.fromkeys(words, pl.String))
+        table = table.hstack(pl.DataFrame(worth.columns("worth")))
+        return table.sort("worth", descending=True, maintain_order=True)
+
+    def findings(self, table: pl.DataFrame, scores: Scores) -> Iterator[str]:
+        def adds_nothing(way: int, without: int) -> bool:
+            lead = scores.leads(way, without)
+            return bool(lead.low <= 0 and lead.high < _NOTHING + lead.value - lead.low)
+
+        tips = {tip[:3]: tip for tip in self._tips}
+        for who, choice, advice, worth in table.select(*_Tip._fields[:3], "worth").rows():
+            tip, more = tips[who, choice, advice], ""
+            if tip.unused is not None and adds_nothing(tip.undone, tip.unused):
+                more = " As written, it is worth no more than never using it."
+            yield f"{points(worth):>5}  {who}: {advice}.{more}"
+        if not self._tips and self._choices:
+            yield "No way was found to do better than as written."
+        idle = [self._title(c) for c, k in self._powers if scores.leads(0, k).high < _NOTHING / 3]
+        if idle and 0.005 < scores.means[0] < 0.995:  # Otherwise nothing could add much.
+            are, them = ("are", "any one") if len(idle) > 1 else ("is", "it")
+            yield f"{listing(idle)} {are} never worth using: the best is as good without {them}."
+        for path in self._forks:
+            yield from self._one_way_is_better(path, scores)
+
+    def _number_of(self, move: Move) -> int:
+        if (way := moved(self._way, move)) not in self.ways:
+            self.ways.append(way)
+        return self.ways.index(way)
+
+    def _undone(self, numbers: Sequence[int]) -> int:
+        return self._number_of({k: self._choices.as_written[k] for k in numbers})
+
+    def _aiming(self) -> Iterator[_Tip]:
+        aims = {k: option for k, option in enumerate(self._way) if isinstance(option, Aiming)}
+        for aiming in dict.fromkeys(each for each in aims.values() if each.tactic):
+            alike = [k for k in aims if aims[k] == aiming]
+            who = (
+                "All" if len(alike) == len(aims) else listing(self._choices[k].name for k in alike)
+            )
+            words = _TACTICS.get(aiming.tactic or "") or _smartly(aiming.weights)
+            yield _Tip(who, "target", words, self._undone(alike))
+
+    def _use(self, number: int, choice: KeyChoice) -> Iterator[_Tip]:
+        option, title, unused = self._way[number], self._title(choice), None
+        assert isinstance(option, Condition) and isinstance(choice.home, Home)
+        if choice.key == "use_when" and option != NEVER:
+            unused = self._number_of({number: NEVER})
+            self._powers.append((choice, unused))
+        if option != AS_WRITTEN:
+            who = listing(choice.owners) or ("All" if choice.home.has_bearer else "The party")
+            words = _how_to_use(choice, option, title)
+            yield _Tip(who, f"{title}: {choice.key}", words, self._undone([number]), unused)
+
+    def _title(self, choice: KeyChoice) -> str:
+        """What a group is called. Of several with one name, it says which is meant."""
+        home = choice.home
+        assert isinstance(home, Home)
+        if home.section not in (SPECIALTY, STATUS, HEALING, PARTY):
+            name = f"the {home.section.replace('powers', 'offer')} of {self._name(home.step)}"
+        else:
+            name = "healing" if home.section == HEALING else home.name
+        homes = {c.home for c in self._choices if isinstance(c, KeyChoice)}
+        groups = {h: e for h, e, _ in members_of(self._choices.plan, self._choices.side)}
+        namesakes = [
+            e for h, e in groups.items() if h in homes and h._replace(part=home.part) == home
+        ]
+        if len(namesakes) == 1:
+            return name
+        trigger = groups[home].trigger
+        is_told_by_timing = [effect.trigger for effect in namesakes].count(trigger) == 1
+        timing = _TIMING.get(trigger or "") if is_told_by_timing else None
+        return f"{name} ({timing or f'part {home.part + 1}'})"
+
+    def _name(self, path: Path) -> str:
+        return self._steps[path].header.name or f"step {'.'.join(map(str, path))}"
+
+    def _fork(self, path: Path) -> Iterator[_Tip]:
+        numbers, said = self._forks[path], []
+        for number in numbers:
+            choice, option = self._choices[number], self._way[number]
+            assert isinstance(option, Condition)
+            if option == ALWAYS:
+                said.append(f"take {self._name(choice.home)}")
+            elif option.tests:
+                said.append(f"take {self._name(choice.home)} when {_tests(choice, option)}")
+        if any(self._way[k] != AS_WRITTEN for k in numbers):
+            rest = [] if ALWAYS in (self._way[k] for k in numbers) else [self._usual(path)]
+            words = f"at {self._name(path)}, {', or else '.join(said + rest)}"
+            yield _Tip("The party", f"{self._name(path)}: prefer", words, self._undone(numbers))
+
+    def _usual(self, path: Path) -> str:
+        kept = (k for k in self._forks[path] if self._way[k] == AS_WRITTEN)
+        if any(self._choices[k].written != 0 for k in kept):
+            return "choose as written"
+        return f"take {self._name((*path, 1))}"
+
+    def _always_taking(self, path: Path) -> list[int]:
+        """For each step of a fork, the way that takes it whenever it may."""
+        fork = self._steps[path]
+        assert isinstance(fork, Block)
+        own = {k: self._choices[k].home[-1] for k in self._forks[path]}
+        return [
+            self._number_of({k: ALWAYS if own[k] == taken else NEVER for k in own})
+            for taken in range(1, len(fork.steps) + 1)
+        ]
+
+    def _one_way_is_better(self, path: Path, scores: Scores) -> Iterator[str]:
+        ways = self._always[path]
+        first, second, *_ = np.argsort(-scores.means[ways], kind="stable").tolist()
+        lead = scores.leads(ways[first], ways[second])
+        if lead.low > 0 and scores.leads(0, ways[first]).low <= 0:
+            better, worse = (self._name((*path, k + 1)) for k in (first, second))
+            cost = f"{worse} costs {100 * lead.value:.1f} points"
+            yield f"At {self._name(path)}, {better} is always the better: {cost}."
+
+
+def _smartly(weights: Weights) -> str:
+    values: dict[str, int] = weights._asdict()
+    sizes = {name: abs(values[name]) * size for name, (*_, size) in _LEANINGS.items()}
+    leanings = sorted((name for name in sizes if sizes[name]), key=lambda name: -sizes[name])
+    favored = [_LEANINGS[name][:2][values[name] > 0] for name in leanings[:3]]
+    words = ["strike where you expect to add the most wounds"]
+    words += [f"favor {listing(favored)}"] * bool(favored)
+    if values["attackers"]:
+        words.append("gang up" if values["attackers"] > 0 else "don't crowd one foe")
+    elif not favored:
+        return f"{words[0]}, so don't pile onto a foe who is about to fall"
+    return ", ".join([*words[:-1], f"and {words[-1]}"])
+
+
+def _how_to_use(choice: KeyChoice, option: Condition, title: str) -> str:
+    if choice.key == "prefer":
+        return f"ignore the targets that {title} prefers"
+    if option == NEVER:
+        return f"never use {title}"
+    if choice.key == "use_on":
+        whom = "anyone" if option == ALWAYS else f"whoever {_tests(choice, option)}"
+        return f"use {title} on {whom}"
+    if option == ALWAYS:
+        return f"use {title} at the first chance"
+    texts = [choice.tests[test].text for test, _ in option.tests]
+    if texts == ["fights_left == 0"] and not option.written:
+        return f"keep {title} for the last fight"
+    return f"use {title} only when {_tests(choice, option)}"
+
+
+def _tests(choice: KeyChoice, option: Condition) -> str:
+    parts = []
+    for test, n in option.tests:
+        nouns = {f"{noun}s": counted(n, noun) for noun in ("fight", "hit", "wound", "attacker")}
+        parts.append(choice.tests[test].words.format(n=n, dice=dice(n), **nouns))
+    written = "meets its use_on" if choice.key == "use_on" else "its use_when holds"
+    return (" or " if option.either else " and ").join([written] * option.written + parts)

@@ -1,0 +1,269 @@
+"""The search for best play, and `sim play`."""
+
+import threading
+from concurrent.futures import CancelledError
+from copy import deepcopy
+
+import numpy as np
+import pytest
+import yaml
+
+import sim
+from sim.catalog import STUDIES
+from sim.engine.oracle.plan import HEROES
+from sim.execution.jobs import driving
+from sim.execution.options import read_options
+from sim.execution.play.choices import Choices, KeyChoice
+from sim.execution.play.levels import at_level
+from sim.scenario.cells import Cells
+from tests.play.optimum import optimum, random_fight
+
+BURST = {"bonus_dice": 4, "uses": 1, "per": "adventure"}
+
+
+def day(*foes, burst=BURST, **more):
+    """A hero with one burst of strength for all these fights."""
+    return {
+        "specialties": {"burst": burst},
+        "combatants": {
+            "Ash": {"dice": 4, "armor": 3, "specialties": ["burst"]},
+            "rat": {"dice": 1},
+            "giant": {"dice": 5},
+            **more,
+        },
+        "adventure": {"heroes": "Ash", "steps": [{"foes": foe} for foe in foes]},
+    }
+
+
+def exact(scenario, **keywords):
+    return sim.run(scenario, method="exact", **keywords).summary["win"][0]
+
+
+def at_best(result):
+    return result.summary.row(2, named=True)
+
+
+def assert_changes_play_the_best(scenario, result):
+    assert not [warning for warning in result.warnings if "YAML" in warning]
+    assert exact(scenario, set=result.info["changes"]) == pytest.approx(
+        at_best(result)["win"], abs=1e-12
+    )
+
+
+@pytest.mark.slow
+def test_best_play_is_close_to_the_true_optimum_and_never_above_it():
+    fights = [random_fight(seed) for seed in range(5)]
+    best = np.array([optimum(fight) for fight in fights])
+    gaps = best - [exact(fight.scenario(), play="best") for fight in fights]
+    assert gaps.min() > -1e-9 and gaps.mean() < 0.01 and gaps.max() < 0.03
+    assert np.mean(best - [exact(fight.scenario()) for fight in fights]) > 0.03
+
+
+@pytest.mark.parametrize("foes", [("rat", "giant"), ("rat", "giant", "rat")])
+def test_a_power_is_saved_for_the_giant_wherever_it_comes(foes):
+    scenario = day(*foes)
+    result = sim.play(scenario, method="exact")
+    saved = exact(scenario, set={"specialties.burst.use_when": "foe_dice == 5"})
+    assert at_best(result)["win"] >= saved - 1e-9 > exact(scenario) + 0.2
+    assert list(result.info["changes"]) == ["specialties.burst.use_when"]
+    assert_changes_play_the_best(scenario, result)
+    (row,) = result.tables["advice"].to_dicts()
+    assert row["who"] == "Ash"
+    assert row["worth"] == pytest.approx(at_best(result)["win"] - exact(scenario))
+    assert list(yaml.safe_load(result.info["yaml"])["specialties"]["burst"]) == ["use_when"]
+
+
+@pytest.mark.parametrize("rule", [{"when": "foe_dice == 1"}, {"must": True}])
+def test_a_rule_is_never_overruled(rule):
+    scenario = day("rat", "giant", burst=BURST | rule)
+    free = exact(day("rat", "giant"), play="best")
+    within = exact(scenario, set={"specialties.burst.when": "foe_dice == 1 and fights_left == 0"})
+    assert exact(scenario, play="best") <= max(exact(scenario), within) + 0.02 < free - 0.1
+
+
+def test_careless_play_ignores_advice_and_best_play_mends_it():
+    advised = day("rat", "giant", burst=BURST | {"use_when": "fights_left == 0"})
+    misled = day("rat", "giant", burst=BURST | {"use_when": "fights_left == 1"})
+    assert exact(advised, play="careless") == exact(day("rat", "giant")) < exact(advised)
+    assert exact(misled, play="best") == pytest.approx(exact(advised), abs=0.002)
+
+
+def keys_to_choose(group, **statuses):
+    scenario = day("giant", burst=group) | {"statuses": statuses}
+    choices = Choices(Cells(scenario).first.plan, HEROES)
+    return [choice.key for choice in choices if isinstance(choice, KeyChoice)]
+
+
+@pytest.mark.parametrize(
+    "group",
+    [
+        {"bonus_dice": 1},
+        {"bonus_dice": -1, "uses": 2},
+        {"trigger": "turn_end", "uses": 1, "wound": 1},
+        {"trigger": "action", "to": "enemies", "heal": 1},
+        {"trigger": "turn_start", "uses": 1, "give": "dazed"},
+        {"trigger": "turn_start", "give": "charmed"},
+        {"takes": "amount + 1", "uses": 1},
+    ],
+)
+def test_what_is_always_on_or_only_harms_its_own_side_is_no_choice(group):
+    dazed = {"effects": {"cannot_act": True}}
+    charmed = {"effects": {"trigger": "action", "to": "enemies", "wound": 1}}
+    assert keys_to_choose(group, dazed=dazed, charmed=charmed) == []
+
+
+@pytest.mark.parametrize(
+    "group",
+    [
+        {"bonus_dice": 1, "use_when": "wounded"},
+        {"trigger": "action", "heal": 1},
+        {"trigger": "on_roll", "uses": 1, "reroll": "wild"},
+        {"trigger": "would_fall", "uses": 1, "heal": 1},
+        {"trigger": "turn_start", "uses": 1, "wound": 1, "summon": "rat"},
+        {"takes": 0, "uses": 1},
+    ],
+)
+def test_a_limited_or_costly_group_is_a_choice(group):
+    assert keys_to_choose(group) == ["use_when"]
+
+
+def test_a_ward_is_kept_for_a_heavy_blow():
+    scenario = day("giant", burst={"takes": 0, "uses": 1})
+    result = sim.play(scenario, method="exact")
+    assert at_best(result)["win"] > exact(scenario) + 0.005
+    assert_changes_play_the_best(scenario, result)
+
+
+def test_a_bad_power_is_left_unused():
+    feeble = {"trigger": "action", "to": "enemies", "wound": "d6 == 6"}
+    result = sim.play(day("giant", burst=feeble), method="exact")
+    assert result.info["changes"] == {"specialties.burst.use_when": False}
+    assert "never use burst" in result.findings[1]
+    assert at_best(result)["win"] == pytest.approx(
+        exact(day("giant"), set={"combatants.Ash.specialties": []})
+    )
+
+
+def test_the_better_fork_is_found_and_named():
+    scenario = day("rat")
+    ways = [{"name": "Hall", "foes": "giant"}, {"name": "Drain", "foes": "rat"}]
+    scenario["adventure"]["steps"] = [{"name": "Gate", "choose": ways}]
+    result = sim.play(scenario, method="exact")
+    assert result.info["changes"] == {"adventure.steps.1.choose.2.prefer": 1}
+    assert any("At Gate, Drain is always the better" in line for line in result.findings)
+    assert_changes_play_the_best(scenario, result)
+
+
+@pytest.mark.parametrize(
+    "foe",
+    [
+        {"dice": 5, "specialties": ["burst"]},
+        {"dice": 5, "specialties": ["frenzy"]},
+    ],
+)
+def test_the_changes_leave_foes_with_the_same_power_as_they_were(foe):
+    scenario = day("rat", "brute", "rat", brute=foe)
+    scenario["specialties"]["frenzy"] = {"like": "burst", "bonus_dice": 2}
+    result = sim.play(scenario, method="exact")
+    assert at_best(result)["win"] > exact(scenario) + 0.05
+    assert_changes_play_the_best(scenario, result)
+
+
+def test_the_changes_leave_a_foe_who_is_like_a_hero_as_it_was():
+    combatants = {
+        "Ash": {"dice": 3, "target": "first"},
+        "Bo": {"dice": 2},
+        "shade": {"like": "Ash", "armor": 3},
+        "imp": {"dice": 2},
+    }
+    scenario = {
+        "combatants": combatants,
+        "fight": {"heroes": ["Ash", "Bo"], "foes": ["shade", "imp"]},
+    }
+    result = sim.play(scenario, method="exact")
+    assert "combatants.Ash.target" in result.info["changes"]
+    assert_changes_play_the_best(scenario, result)
+    careless, written, best, cunning = result.summary["win"]
+    assert best > max(careless, written, cunning)
+    for tactic in ("spread", "weakest", "strongest", "first", "random", "smart"):
+        both = {"combatants.Ash.target": tactic, "combatants.Bo.target": tactic}
+        assert exact(scenario, set=both | {"combatants.shade.target": "first"}) <= best + 0.002
+
+
+def test_healing_is_a_choice_too():
+    scenario = day("giant")
+    scenario["combatants"]["Ash"] = {"dice": 4, "armor": 3, "healing": {"uses": 3, "at": 3}}
+    result = sim.play(scenario, method="exact")
+    assert list(result.info["changes"]) == ["combatants.Ash.healing.use_when"]
+    assert_changes_play_the_best(scenario, result)
+
+
+def test_where_there_is_no_choice_nothing_is_searched():
+    plan, stages = Cells(day("giant", burst={"bonus_dice": 1})).first.plan, []
+    with driving(read_options(STUDIES["run"])) as driver:
+        driver.play = lambda *arguments: stages.append(arguments)
+        for level in ("careless", "best"):
+            assert at_level(driver, [plan], level, level) == [plan]
+    assert not stages
+
+
+def test_an_optional_power_never_lowers_the_best():
+    without = day("rat", "giant")
+    wilder = deepcopy(without)
+    wilder["specialties"]["rage"] = {"bonus_dice": 1, "armor": -3, "uses": 3}
+    wilder["combatants"]["Ash"]["specialties"].append("rage")
+    assert exact(wilder, play="best") > exact(without, play="best") - 0.002
+
+
+@pytest.mark.slow
+def test_the_interval_of_the_best_covers_the_true_chance_of_the_way_found():
+    scenario, misses = day("rat", "giant"), 0
+    for seed in range(20):
+        result = sim.play(scenario, trials=1000, seed=seed)
+        best, true = at_best(result), exact(scenario, set=result.info["changes"])
+        misses += not best["win_lo"] <= true <= best["win_hi"]
+        assert best["win"] >= result.summary["win"][1]
+    assert misses <= 4  # One is expected, and more than four come once in 400 times.
+
+
+def test_every_command_plays_the_same_way_on_any_threads():
+    scenario, options = day("rat", {"rat": 1, "giant": 1}), {"trials": 3000, "seed": 5}
+    result = sim.play(scenario, threads=1, **options)
+    best = at_best(result)["win"]
+    assert sim.run(scenario, set=result.info["changes"], **options).summary["win"][0] == best
+    swept = sim.run(scenario, sweep={"play.heroes": ["as_written", "best"]}, threads=3, **options)
+    assert swept.summary["win"].to_list() == [result.summary["win"][1], best]
+    told = sim.replay(scenario, play="best", seed=5)
+    assert str(told) == str(sim.replay(scenario, set=result.info["changes"], seed=5))
+    assert str(told) != str(sim.replay(scenario, seed=5))
+
+
+def test_rulings_are_judged_at_the_level_that_is_asked_for():
+    result = sim.rulings(
+        day("rat", "giant"),
+        play="careless",
+        method="exact",
+        set={"specialties.burst.use_when": "fights_left == 0"},
+    )
+    assert result.info["baseline"]["win"] == pytest.approx(exact(day("rat", "giant")))
+    assert "adventure.tactics.heroes.target" not in result.summary["path"]
+
+
+def test_a_search_that_is_broken_off_resumes_to_the_same_answer(caplog):
+    scenario, cancel, stages = day("rat", "giant"), threading.Event(), set()
+
+    def watch(done, total, stage):
+        stages.add(stage)
+        if "best play" in stage and done > 0.1:
+            cancel.set()
+
+    with pytest.raises(CancelledError):
+        sim.play(scenario, trials=2000, out="broken", progress=watch, cancel=cancel)
+    resumed, whole = sim.play(scenario, trials=2000, out="broken"), sim.play(scenario, trials=2000)
+    assert "Resuming" in caplog.text and "Finding the heroes' best play" in stages
+    assert resumed.summary.equals(whole.summary) and resumed.findings == whole.findings
+
+
+def test_a_task_is_refused():
+    with pytest.raises(sim.ScenarioError, match="play is for a fight or an adventure"):
+        sim.play({"combatants": {"Ash": {"dice": 3}}, "task": {"who": "Ash"}})
