@@ -129,6 +129,7 @@ def test_a_limited_or_costly_group_is_a_choice(group):
 
 def test_a_ward_is_kept_for_a_heavy_blow():
     scenario = day("giant", burst={"takes": 0, "uses": 1})
+    scenario["rules"] = {"wounds": "keep_dice"}  # Then an early scratch costs no dice.
     result = sim.play(scenario, method="exact")
     assert at_best(result)["win"] > exact(scenario) + 0.005
     assert_changes_play_the_best(scenario, result)

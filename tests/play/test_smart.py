@@ -73,7 +73,7 @@ def test_a_replay_of_smart_play_is_the_trial_that_was_sampled(rules):
     fight = {"heroes": {"hero": 3}, "foes": ["rat", "bear", "knight"]}
     fight["tactics"] = {"heroes": tactic, "foes": tactic}
     scenario = {"combatants": FOLK, "rules": rules, "fight": fight}
-    trials = sim.run(scenario, trials=40, save_trials=True, out="r").trials().collect()
+    trials = sim.run(scenario, trials=40, save_trials=True, out="r").trials.collect()
     for trial, turns in enumerate(trials["turns"]):
         assert str(sim.replay(scenario, trial=trial)).count("\nTurn ") == turns
 

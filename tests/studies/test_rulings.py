@@ -16,7 +16,7 @@ def solved():
 
 def test_each_alternative_is_the_scenario_with_that_change(solved):
     as_written = exact(THREE_GOBLINS)["win"]
-    assert len(solved.summary) == 19
+    assert len(solved.summary) == 21
     for path, value, win, change in solved.summary.select("path", "value", "win", "change").rows():
         assert win == pytest.approx(exact(THREE_GOBLINS, set={path: value})["win"])
         assert change == pytest.approx(win - as_written, abs=1e-9)
@@ -62,4 +62,4 @@ def test_a_shuffle_that_is_too_large_to_solve_is_left_out(monkeypatch):
 
     monkeypatch.setattr(dispatch, "solve", solve)
     result = sim.rulings(mixed(heroes={"order": "listed"}), method="exact")
-    assert (len(result.summary), "shuffled` was not tried" in result.warnings[0]) == (18, True)
+    assert (len(result.summary), "shuffled` was not tried" in result.warnings[0]) == (20, True)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from sim.engine.ir import signed
 from sim.engine.ir.signed import Number
-from sim.engine.ir.tracer import Value, least, minus, never, total, where
+from sim.engine.ir.tracer import Value, least, minus, most, never, total, where
 from sim.engine.oracle.rules.aiming import Aim
 from sim.engine.oracle.rules.groups import (
     Activity,
@@ -144,6 +144,6 @@ def _traits(enemy: Fighter, roll: _Roll, can_act: Value) -> dict[str, Value]:
     return {
         "dice": least(enemy.dice, 12) * 10,
         "armor": least(roll.armor, 6) * 10,
-        "punch": least(roll.hits * 5 // enemy.dice, 80) * can_act,
+        "punch": least(roll.hits * 5 // most(enemy.dice, 1), 80) * can_act,
         "powers": 10 * has_powers,
     }
