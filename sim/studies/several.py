@@ -15,6 +15,7 @@ from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import SweptPath
 from sim.scenario.loading.includes import ScenarioFile, asks_question
 from sim.scenario.loading.paths import find_path
+from sim.scenario.loading.upgrading import upgraded
 from sim.scenario.schema.file import File
 from sim.scenario.syntax.names import fold
 from sim.scenario.syntax.text import decode
@@ -194,5 +195,5 @@ def _behind(values: Mapping[str, Any], table: pl.DataFrame) -> pl.DataFrame:
 
 def saved_cells(record: RunRecord) -> Cells:
     """The cells that a saved result was about."""
-    given = record.input
+    given = upgraded(record.input) if record.engine_version == 1 else record.input
     return Cells(given["scenario"], given["set"], given["sweep"], swept=bool(record.axes))

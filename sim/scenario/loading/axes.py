@@ -16,6 +16,7 @@ from sim.scenario.syntax.yaml_tree import Map, Text, adopt, place_of, placed
 # From Python: a mapping of paths to values, a list of such mappings, or texts such as "PATH=1..5".
 Assignments: TypeAlias = str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]] | None
 
+SIGNED = re.compile(r"\+[0-9]+ ?(?:d[0-9]*|dice|die)?", re.IGNORECASE)  # such as +1D
 _ASSIGNMENT = re.compile(r"""((?:"[^"]*"|[^="])+)=(.*)""", re.DOTALL)
 
 
@@ -134,12 +135,8 @@ def refuse_misleading(set: Sequence[Change], columns: Sequence[SweptPath], by_ta
     `by_tag` says whether the scenario has a selector such as {tagged: undead}.
     """
     for path, values in [*((path, [value]) for path, value in set), *columns]:
-        signed = (value for value in values if isinstance(value, str) and value.startswith("+"))
-        if (
-            path.steps[0] == "combatants"
-            and "notes" not in path.steps
-            and (value := next(signed, None))
-        ):
+        signed = map(str, values) if path.steps[0] == "combatants" else ()
+        if value := next(filter(SIGNED.fullmatch, signed), None):
             cause = f"{value} would replace the value, not add to it; write the new value itself"
             raise path.error(cause)
     for path, _ in columns if by_tag else ():

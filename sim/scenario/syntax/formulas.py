@@ -22,7 +22,7 @@ _TYPESET = str.maketrans(
 _TOKEN = re.compile(r"\s*([0-9][\w.]*|\w+|[<>=!]=|=[<>]|<>|&&|\|\||\*\*|//|\S|\Z)")
 _NUMBER = re.compile(r"([0-9]+)d?")  # 2D is two dice
 PLAIN_DICE = re.compile(r"([0-9]*)d([0-9]+)")
-_BARE_ALTERNATIVE = re.compile(r"([\w.]+) *== *([0-9]+) +or +([1-9][0-9]*) *(?:$|\)|or\b|and\b)")
+BARE_ALTERNATIVE = re.compile(r"([\w.]+) *== *([0-9]+) +or +([1-9][0-9]*) *(?:$|\)|or\b|and\b)")
 _COMPARISONS = ("<", "<=", "==", "!=", ">=", ">")
 _KEYWORDS = ("and", "or", "not")
 _NO_BRANCHES = "there is no `if`; multiply by the condition, as in 2 * wounded"
@@ -66,7 +66,7 @@ def parse_formula(text: str, oracle: bool = False) -> Formula:
     """
     if len(text) > limits.FORMULA_LENGTH:
         raise ValueError(f"a formula is over the limit of {limits.FORMULA_LENGTH} characters")
-    if oracle and (found := _BARE_ALTERNATIVE.search(text)):
+    if oracle and (found := BARE_ALTERNATIVE.search(text)):
         name, first, second = found.groups()
         cause = f"a number alone after `or` is always true; write {name} == {first}"
         raise ValueError(f"in {quoted(text)}, {cause} or {name} == {second}")
