@@ -58,6 +58,11 @@ def counters_in(parts: Iterable[Any]) -> set[str]:
     return {argument for word, argument in found if word in (COUNTER, PARTY_COUNTER)}
 
 
+def words_in(parts: Iterable[Any]) -> set[str]:
+    """The names and keys that these parts of a plan use."""
+    return {word for part in parts for word, _ in _mentions(part)}
+
+
 def _mentions(part: Any) -> frozenset[Mention]:
     """All that is mentioned anywhere in a part of a plan."""
     if isinstance(part, CombatantPlan | Status):

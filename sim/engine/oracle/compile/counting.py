@@ -37,7 +37,7 @@ def acts(event: Event) -> Iterator[tuple[Group, Value]]:
     match event:
         case events.Read() | events.Tried():
             yield from _acts_in_a_roll(event.reading)
-        case events.Fired(firing):
+        case events.Fired(firing) if not firing.group.path:  # A `then` or a row is no new use.
             yield firing.group, firing.fires
         case events.Warded():
             yield event.group, event.acts
@@ -104,7 +104,9 @@ def _of_a_seat(who: Fighter, took_part: Value) -> Iterator[tuple[Counted, Value]
 def details(happened: Sequence[Event]) -> Iterator[tuple[Counted, Value]]:
     """What `--detail` adds up in a turn, or in one event outside turns. Each source counts once."""
     used: dict[Counted, Value] = {}
-    for group, acted in (pair for event in happened for pair in acts(event)):
+    # A formula throws its saves even in trials where nothing reads it, so those are no uses.
+    deliberate = (e for e in happened if not (isinstance(e, events.Tried) and e.is_a_save))
+    for group, acted in (pair for event in deliberate for pair in acts(event)):
         source = Counted(USES, group.owner, group.effect.source)
         used[source] = used.get(source, 0) | acted
     yield from used.items()
@@ -116,7 +118,7 @@ def _details_of(event: Event) -> Iterator[tuple[Counted, Value]]:
     match event:
         case events.Aimed(state, _, can_act):
             for who in state.everyone:
-                yield Counted("turns_out", who.key), no(can_act[who.key] + who.away + who.fled)
+                yield Counted("turns_out", who.key), no(can_act[who.key] + who.away)
         case events.Read(reading):
             yield Counted("hits", reading.roller.fighter.key), reading.thrown + reading.unblockable
         case events.Fired(firing):

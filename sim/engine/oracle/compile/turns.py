@@ -16,7 +16,7 @@ from sim.engine.oracle.compile import counting, layout, numbers
 from sim.engine.oracle.compile.layout import Bounds, Field
 from sim.engine.oracle.compile.recording import FACTS, Recorder, Recording, room_for
 from sim.engine.oracle.compile.shape import bound_of
-from sim.engine.oracle.mentions import Mentions, counters_in
+from sim.engine.oracle.mentions import Mentions, counters_in, words_in
 from sim.engine.oracle.plan import (
     FOES,
     HEROES,
@@ -33,7 +33,7 @@ from sim.engine.oracle.rules.turn import goes_on, play_turn
 from sim.engine.oracle.vocabulary import COUNTER, RECIPIENTS
 
 # Fields that no turn reads, and the most that each can hold if some turn does write it.
-_CARRIED = dict.fromkeys(("outcome", "steps_passed", "foe_dice_left", "marks", "last"), 0)
+_CARRIED = dict.fromkeys(("outcome", "steps_passed", "foe_dice_left", "marks"), 0)
 _CARRIED |= dict.fromkeys(("fell", "stood", "raised", "topped"), 1) | {"drained": MOST_RATING}
 _PATIENCE = 3  # A field that has outgrown its bounds so often is given the widest.
 
@@ -66,13 +66,15 @@ def first_bounds(
 
     They are coarse, so that fights share programs. `parts` are the parts of the plan in the fight.
     """
-    counters = counters_in(parts)
+    counters, words = counters_in(parts), words_in(parts)
     found = {Field(None, "hurt"): (0, 1)}
     for field, value in values.items():
         low, high = bounds(value)
         if field.kind in (*_CARRIED, "dice", "hurt") or (
             field.kind == "counters" and field.part not in counters
         ):
+            continue
+        if field.kind == "last" and field.part not in words:
             continue
         if field.kind == "uses" and not (field.holder and _is_used_in_turns(field, state)):
             continue
@@ -115,6 +117,7 @@ def turn_program(shape: TurnShape) -> TurnProgram:
                 needed = min(needed, high) if highest(new) <= high else needed
                 reach = ceiling if rise <= 0 else reach  # Any more was there before the fight.
                 needed = MOST_COUNT if needed > high and attempt >= _PATIENCE else needed
+                needed = min(needed, MOST_RATING) if field.kind == "rating" else needed
             changed[field] = bounds(new)[0], min(highest(new), reach, high)
             if (
                 field not in rows

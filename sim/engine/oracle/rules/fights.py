@@ -150,8 +150,6 @@ def _draw_up(party: Party, fight: Fight, plays: Value) -> None:
             alike = are_alike(party.plan, party.game.mentions, side, fight)
             sides[side] = shuffled(sides[side], alike, party.playing, scene.dice)
     state = state._replace(heroes=sides[HEROES], foes=sides[FOES])
-    if "turns" in scene.game.mentions.last:
-        state = state._replace(last={**state.last, "turns": state.last.get("turns", 0) * no(plays)})
     scene.events.append(FightBegun(fight, plays, state))
     scene.state, scene.under = state, fight.under
     put_under(scene, {fighter.key: plays & fighter.stands for fighter in state.everyone})
@@ -177,9 +175,11 @@ def _with_fresh_uses(fighter: Fighter, plays: Value) -> Fighter:
 
 def _aftermath(party: Party, fight: Fight, played: Value, ending: Value) -> Value:
     """The guests and the foes leave, and the powers that follow the fight land."""
-    state, won = party.state, played & equal(ending, Outcome.WIN)
+    won = played & equal(ending, Outcome.WIN)
+    news = {"won": won, "turns": party.forget("turns so far")}
+    state, asked = party.state, sorted(party.game.mentions.last & news.keys())
     before = state._replace(heroes=state.heroes[: len(party.plan.heroes)], foes=())
-    last = {**state.last, "won": where(played, won, state.last.get("won", 0))}
+    last = {name: where(played, news[name], state.last.get(name, 0)) for name in asked}
     party.state = before._replace(
         heroes=[_after_fight(party, hero, before.heroes, played) for hero in before.heroes],
         outcome=state.outcome
@@ -188,7 +188,7 @@ def _aftermath(party: Party, fight: Fight, played: Value, ending: Value) -> Valu
         verdict=0,
         brought={},
         foe_dice_left=where(played, dice_left(state.foes), state.foe_dice_left),
-        last=last if "won" in party.game.mentions.last else state.last,
+        last={**state.last, **last},
     )
     party.stage.events.append(Changed(before, party.state))
     if not _is_a_duel(fight):  # There, only the heroes' side could fire them.

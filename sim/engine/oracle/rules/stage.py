@@ -93,7 +93,7 @@ class Party:
                 scene = self.scene(*occasion, group.owner, group.name, repeat)
                 scene.can_summon, scope = summons, scene.now()
                 if not (firings := work_out(scope, fire([group], scope, allowed))):
-                    break
+                    continue  # Its `when` may throw dice, and hold the next time.
                 land_at_once(scene, firings)
                 self.state = scene.state
                 if scene.game.mentions.kinds:

@@ -403,7 +403,7 @@ def _close(scene: Scene, fight: Fight, start: State, firings: Sequence[Firing]) 
     settle(scene, [*firings, *closing], fallen_since=start)
     scope, state = scene.now(), scene.state
     if "turns" in scene.game.mentions.last:
-        state = state._replace(last={**state.last, "turns": scene.clock.turn})
+        state = state._replace(marks={**state.marks, "turns so far": scene.clock.turn})
     wins, loses = (
         0 if when is None else scope.holds(when) for when in (fight.win_when, fight.lose_when)
     )

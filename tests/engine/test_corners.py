@@ -1,0 +1,67 @@
+"""Corners of the rules in which random scenarios have found the engine wrong, worked by hand."""
+
+import pytest
+
+import sim
+from tests.support import exact, row
+
+NOBODY_HITS = {"faces": ["miss", "miss"], "max_turns": 4}
+
+
+def adventure(*steps, hero=None, **sections):
+    combatants = {"hero": {"dice": 3} | (hero or {}), "rat": {"dice": 1}}
+    question = {"heroes": "hero", "counters": {"gold": 0}, "steps": list(steps)}
+    return {"rules": NOBODY_HITS, "combatants": combatants, "adventure": question} | sections
+
+
+def uses(scenario):
+    table = sim.run(scenario, method="exact", detail=True).tables["uses"]
+    return dict(table["source", "uses_mean"].rows())
+
+
+@pytest.mark.parametrize(("ends", "turns"), [("turn > turns", 2 + 3), ("won", 2 + 1)])
+def test_the_end_of_a_fight_knows_how_the_last_one_went(ends, turns):
+    scenario = adventure(
+        {"foes": "rat", "win_when": "turn == 2"}, {"foes": "rat", "win_when": ends}
+    )
+    assert row(scenario, trials=10)["turns_mean"] == turns
+    assert exact(scenario)["turns_mean"] == turns
+    assert sim.replay(scenario).measures["turns"] == turns
+
+
+def test_a_repeated_power_asks_its_when_each_time_in_a_replay_too():
+    scenario = adventure({"do": {"when": "d2 == 1", "repeat": 20, "add": {"gold": 1}}})
+    assert exact(scenario)["gold_mean"] == pytest.approx(10)
+    assert min(sim.replay(scenario, trial=k).measures["gold"] for k in range(1, 9)) > 2
+
+
+def test_a_rating_that_grows_in_every_turn_is_not_refused():
+    gifts = {
+        "call": {"trigger": "turn_start", "summon": {"imp": 2}, "most": 2},
+        "growth": {"trigger": "on_roll", "add": {"rating": "min(3, spare_wilds)"}},
+    }
+    scenario = adventure({"foes": "rat"}, hero={"traits": "call"}, specialties=gifts, rules={})
+    scenario["combatants"]["imp"] = {"dice": 3, "traits": "growth"}
+    assert row(scenario, trials=1000)["win"] == 1
+
+
+def test_a_then_is_no_second_use():
+    prayer = {"trigger": "before_fight", "add": {"gold": 1}, "then": {"add": {"gold": 1}}}
+    scenario = adventure({"foes": "rat"}, hero={"traits": "prayer"}, specialties={"prayer": prayer})
+    assert uses(scenario)["prayer"] == 1
+
+
+def test_a_save_that_is_never_called_for_is_no_use():
+    gifts = {"nimble": {"bonus_dice": 1, "when": {"task": "dodge"}}}
+    trap = {"when": "d6 + d6 == 12", "wound": 1, "unless": "it.saves(dodge)"}
+    scenario = adventure({"do": trap}, hero={"traits": "nimble"}, specialties=gifts)
+    assert uses(scenario)["nimble"] <= 1 / 36
+
+
+def test_the_fled_are_out_whether_or_not_anyone_could_be_raised():
+    shout = {"trigger": "turn_start", "to": "enemies", "flee": True}
+    revival = {"trigger": "turn_end", "to": "fallen", "heal": 1}
+    fight = {"foes": "rat", "win_when": "turn == 2"}
+    for gifts in ([shout], [shout, revival]):
+        scenario = adventure(fight, hero={"traits": "gifts"}, specialties={"gifts": gifts})
+        assert sim.run(scenario, trials=10, detail=True).combatants["turns_out_mean"][1] == 2
