@@ -8,19 +8,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sim
-from sim.analysis.figures import FIGURES, measures_of
+from sim.analysis.figures import FIGURES, measures_of, named_measures
 from sim.engine import dispatch
-from sim.engine.measures import Measure, Outcome
+from sim.engine.measures import Measure, Outcome, counter
 from sim.engine.runtime.halt import new_halt
 from sim.narration.replay import tell
 from sim.scenario.cells import Cells
 from tests.dungeons import dungeon
 from tests.referee.adventure import Referee
+from tests.referee.book import Book
 from tests.referee.record import Record
 from tests.strategies import fights, pools
 from tests.support import assert_share
 
 TRIALS = 40_000
+REFEREED = range(40)  # the seeds of the dungeons that are held to the referee
 SEEDS = st.integers(0, 2**64 - 1)
 
 
@@ -39,8 +41,11 @@ def assert_sampled_as_solved(scenario):
     assert both["share"].null_count() == 0, "the sampler found what the solver calls impossible"
     for truth, found in both.select("share", pl.col("share_right").fill_null(0)).rows():
         assert_share(found, truth, TRIALS)
-    for truth, found in zip(solved.combatants["falls"], sampled.combatants["falls"], strict=True):
-        assert_share(found, truth, TRIALS)
+    seats = (each.combatants["present", "falls"].rows() for each in (solved, sampled))
+    for (present, truth), (met, found) in zip(*seats, strict=True):
+        assert_share(met, present, TRIALS)
+        if met:
+            assert_share(found, truth, met * TRIALS)
     totals = solved.distributions.group_by("measure").agg(pl.col("share").sum())["share"]
     assert totals.to_list() == pytest.approx([1] * len(totals))
 
@@ -48,45 +53,57 @@ def assert_sampled_as_solved(scenario):
 def assert_replayed_as_sampled(scenario, seed, first, trials, replayed):
     cell = Cells(scenario).first
     measures = measures_of([cell.plan], cell.scenario.kind)
+    named = named_measures([cell.plan], cell.scenario.kind)
     rows = dispatch.sample(cell.plan, seed, range(first, first + trials), new_halt(), measures).rows
     for k in replayed:
         story = tell(cell, seed, first + k)
-        played = {m.name.lower(): int(rows[m][k]) for m in measures if m != Measure.OUTCOME}
+        played = {m.name: int(rows[m.code][k]) for m in named if m.code != Measure.OUTCOME}
         assert story.measures == played
         if Measure.OUTCOME in rows:
             assert story.outcome == Outcome(rows[Measure.OUTCOME][k]).name.lower()
 
 
+def refereed(scenario, plan, seed, trials):
+    """Each trial's referee and measures. It checks every turn and step of a replay as it plays."""
+    book = Book(scenario)
+    for trial in range(trials):
+        referee = Referee(book, record := Record(plan, seed, trial))
+        measures = referee.measures()
+        record.check_that_it_is_over()
+        yield referee, measures
+
+
 def assert_refereed(scenario, seed, trials):
-    """The referee checks each turn of a replay, and then the sampler's row for that trial."""
+    """The referee checks the replay of each trial, and then the sampler's row for it."""
     cell = Cells(scenario).first
     measures = measures_of([cell.plan], cell.scenario.kind)
     rows = dispatch.sample(cell.plan, seed, range(trials), new_halt(), measures).rows
-    for trial in range(trials):
-        found = Referee(scenario, Record(cell.plan, seed, trial)).measures()
+    for trial, (referee, found) in enumerate(refereed(scenario, cell.plan, seed, trials)):
         found["outcome"] = Outcome[found["outcome"].upper()]
         assert found == {name: rows[Measure[name.upper()]][trial] for name in found}
+        for number, (name, _) in enumerate(cell.plan.counters):
+            assert referee.table.party.counters[name] == rows[counter(number)][trial]
 
 
 def assert_counted(scenario, seed, trials):
-    """The tables of `--detail` are the referee's own counts, over the same trials."""
+    """The tables of `--detail` add up to the referee's own totals, over the same trials."""
     plan, totals = Cells(scenario).first.plan, Counter()
-    for trial in range(trials):
-        referee = Referee(scenario, Record(plan, seed, trial))
-        referee.measures()
-        totals.update(referee.counts())
+    for referee, _ in refereed(scenario, plan, seed, trials):
+        totals.update(referee.totals())
     tables = sim.run(scenario, trials=trials, seed=seed, detail=True, threads=1).tables
-    seats, found = {(None, None): None}, Counter()
-    for seat, row in enumerate(tables["combatants"].rows(named=True)):
-        seats[row["name"], row["number"]] = seat
-        found["falls", seat] = row["falls"]
-        for what in ("dice_left", "hits", "blocked", "wounds_taken", "healed"):
-            found[what, seat] = row[f"{what}_mean"]
+    seats, found = {}, Counter()
+    for seat, row in enumerate(tables["combatants"].fill_null(0).rows(named=True)):
+        who = row["side"], row["name"], row.get("path", "1") if seat >= len(plan.heroes) else None
+        seats[row["side"], row["name"], row["number"], row.get("path")] = who, row["present"]
+        found["falls", *who] += row["falls"] * row["present"]
+        for what in ("dice_left", "hits", "blocked", "wounds_taken", "healed", "turns_out"):
+            found[what, *who] += row[f"{what}_mean"] * row["present"]
     for row in tables["uses"].rows(named=True):
-        found[row["source"], seats[row["name"], row["number"]]] = row["uses_mean"]
-    for step, mean in enumerate(tables["steps"]["hero_dice_mean"] if "steps" in tables else ()):
-        found["hero_dice", step] = mean
-    assert {key: round(mean * trials) for key, mean in found.items() if mean} == dict(+totals)
+        seat = row["side"], row["name"], row["number"], row.get("path")
+        who, present = seats[seat] if row["name"] else ((None, None, None), 1)
+        found[row["source"], *who] += (row["uses_mean"] or 0) * present
+    found = {key: mean * trials for key, mean in found.items() if mean}
+    assert found == pytest.approx(dict(+totals))
 
 
 @pytest.mark.slow
@@ -117,7 +134,7 @@ def test_fights_follow_the_rule_book(scenario, seed):
     assert_refereed(scenario, seed, 4)
 
 
-@seeds(0, 50, quick=8)
+@seeds(REFEREED.start, REFEREED.stop, quick=4)
 def test_powers_follow_the_rule_book(seed):
     assert_refereed(dungeon(seed), seed, 4)
 

@@ -21,7 +21,7 @@ from sim.engine.oracle.replay import KnownDice
 from sim.engine.oracle.rules.dice import PICKING, Stream
 from sim.engine.runtime.halt import Budget, new_halt
 from sim.scenario.syntax.formulas import parse_formula
-from tests.dungeons import Author
+from tests.dungeons.phrases import Phrases
 from tests.referee.formulas import work_out
 from tests.support import assert_share
 
@@ -120,7 +120,7 @@ def test_random_expressions(seed):
 @pytest.mark.parametrize("seed", range(40))
 def test_random_formulas_of_either_sign(seed):
     tape, spans = Tape(), [range(2), range(7), range(1, 5)]
-    text = Author(seed, 1, 1, 1, 0).formula([["a", "b", "c"]], depth=4)
+    text = (phrases := Phrases(seed)).formula(lambda: phrases.choice("abc"), depth=4)
     names = dict(zip("abc", fields_of(tape, spans), strict=True))
     number = evaluate(parse_formula(text), lambda name: names[name.word], signed.ARITHMETIC)
     negative = signed.ARITHMETIC["-"](0, number)

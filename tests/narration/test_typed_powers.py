@@ -20,10 +20,10 @@ PIT = {
 
 
 def faces_told(lines):
-    """As a reader would copy them out: a ; at each heading, and a / between rolls."""
+    """As a reader would copy them out: a ; around each turn and step, and a / between rolls."""
     parts = [[]]
     for line in lines:
-        if line.startswith(("Turn", "Step", "After")):
+        if line.startswith(("Turn", "Step", "After", "  Dice left")):
             parts.append([])
         parts[-1] += re.findall("rolls ([0-9>+ ]+)[:,]", line)
     return "; ".join(" / ".join(part) for part in parts if part)

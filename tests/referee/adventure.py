@@ -1,190 +1,225 @@
-"""Fights, and all that happens between them."""
+"""A whole trial: the steps of an adventure, or a lone fight."""
 
 from collections import Counter
-from functools import partial
 
-from tests.referee.bodies import (
-    PLENTY,
-    acts_without_wilds,
-    copies,
-    listed,
-    side_of,
-    standing,
-    take_wilds,
-)
-from tests.referee.table import Table
-from tests.referee.turn import Turn, is_for_tasks
+from tests.referee.book import HEROES, SIDES, Book, counted, listed, row_for
+from tests.referee.chance import Why
+from tests.referee.fight import Fight
+from tests.referee.landing import land_at_once
+from tests.referee.names import Scope
+from tests.referee.powers import deeds_of, fire
+from tests.referee.rolls import successes, task_dice
+from tests.referee.table import Table, standing
+
+
+def most_fights(step, after, times=None):
+    """The most fights from this step on, before a refresh or the end. `after` may follow it."""
+    most = after
+    for _ in range(step.get("repeat", 1) if times is None else times):
+        played = most_fights_inside(step, max(most, after) if "until" in step else most)
+        most = max(played, most) if "when" in step else played
+    return most
+
+
+def most_fights_inside(step, after):
+    if "steps" in step:
+        for inner in reversed(step["steps"]):
+            after = most_fights(inner, after)
+        return after
+    if "rows" in step:
+        return max(after, *(most_fights(row, after) for row in step["rows"].values()))
+    if "choose" in step:
+        return max(most_fights(option, after) for option in step["choose"])
+    return 0 if step.get("refresh") or step.get("retreat") else after + ("foes" in step)
 
 
 class Referee:
-    def __init__(self, scenario, record):
-        self.scenario, self.record = scenario, record
-        self.question = scenario.get("fight") or scenario["adventure"]
-        self.heroes = self.seated(self.question["heroes"], 0)
-        self.table = Table(scenario, self.heroes, self.question.get("counters", {}))
-        powers = self.question.get("powers", {}).items()
-        self.powers = [power for name, each in powers for power in copies(each, name)]
-        self.steps = self.question.get("steps", [self.question])
-        self.foes = [self.seated(step.get("foes", []), 1) for step in self.steps]
-        self.combatants = self.heroes + [foe for foes in self.foes for foe in foes]
-        self.turns = self.steps_passed = self.foe_dice_left = 0
-        self.hero_dice = []  # after each step, or as the adventure ended before it
-
-    def seated(self, names, side):
-        bodies = side_of(names, self.scenario)
-        for position, body in enumerate(bodies):
-            body.seat = side, position
-        return bodies
+    def __init__(self, book: Book, chance):
+        self.book, self.table = book, Table(book, chance)
+        for name, count in counted(book.question["heroes"]):
+            for _ in range(book.whole(count)):
+                self.table.seat(name, HEROES, "hero")
+        self.party = list(self.table.sides[HEROES])
+        self.fights = []  # the path and the `Fight` of each that was played
+        self.steps_passed, self.ending = 0, None
 
     def measures(self):
-        """Plays it all."""
-        outcome = self.outcome()
-        self.hero_dice += [self.table.number("hero_dice")] * (len(self.steps) - self.steps_passed)
-        assert self.record.unused() == []
+        """Plays the trial."""
+        self.play()
+        outcome = self.ending or "win"
+        heroes = [body for body in self.party if body.role == "hero"]
         return {
             "outcome": outcome,
-            "turns": self.turns,
-            "unhurt": outcome == "win" and not any(hero.hurt for hero in self.heroes),
-            "heroes_fallen": sum(hero.fell for hero in self.heroes),
-            "hero_dice_left": sum(hero.dice for hero in self.heroes),
-            "foe_dice_left": self.foe_dice_left,
-        } | ({"steps_passed": self.steps_passed} if "adventure" in self.scenario else {})
+            "turns": sum(fight.turns for _, fight in self.fights),
+            "unhurt": outcome == "win" and not any(hero.hurt for hero in heroes),
+            "heroes_fallen": sum(hero.fell for hero in heroes),
+            "hero_dice_left": sum(body.dice for body in self.party),
+            "foe_dice_left": self.fights[-1][1].foe_dice_left if self.fights else 0,
+        } | ({"steps_passed": self.steps_passed} if self.book.is_adventure else {})
 
-    def counts(self):
-        """Once it is played: by what is counted, and the index of a combatant or of a step."""
-        seats, counts = {None: None}, Counter()
-        for seat, body in enumerate(self.combatants):
-            seats[body] = seat
-            own = {"falls": body.fell, "dice_left": body.dice, **body.counts}
-            counts.update({(what, seat): count for what, count in own.items()})
-        counts.update({(source, seats[who]): n for (who, source), n in self.table.uses.items()})
-        if "adventure" in self.scenario:
-            counts.update({("hero_dice", step): dice for step, dice in enumerate(self.hero_dice)})
-        return counts
+    def totals(self):
+        """Once it is played: by what is counted, and by a side, a name and the path of a fight."""
+        paths = dict.fromkeys(self.party)
+        paths |= {guest: path for path, fight in self.fights for guest in fight.guests}
+        rows, totals = {None: (None, None, None)}, Counter()
+        for body, path in paths.items():
+            rows[body] = row = SIDES[body.side], body.sheet.name, path
+            totals.update({(what, *row): count for what, count in body.counts.items()})
+            totals.update({("falls", *row): body.fell, ("dice_left", *row): body.dice})
+        for (owner, source), uses in self.table.uses.items():
+            totals[source, *rows[owner]] += uses
+        return totals
 
-    def outcome(self):
-        for number, step in enumerate(self.steps):
-            if self.table.holds(step.get("when", 1)) and (ending := self.step(step)) != "win":
-                return ending
-            self.check(self.record.after_steps[number], f"step {number + 1}")
-            self.steps_passed += 1
-            self.hero_dice.append(self.table.number("hero_dice"))
-        return "win"
+    def play(self):
+        question = self.book.question
+        if self.book.is_adventure:
+            self.play_list(question["steps"], "", 0)
+            return
+        self.table.tags = listed(question.get("tags", []))
+        self.fight(question, "1")
+        self.table.chance.look_at(self.table)
 
-    def step(self, step):
+    def play_list(self, steps, path, after):
+        for number, step in enumerate(steps, 1):
+            later = most_fights_inside({"steps": steps[number:]}, after)
+            self.play_step(step, f"{path}.{number}".lstrip("."), later)
+            self.steps_passed += not (path or self.ending)
+
+    def is_open(self, step, key, default):
+        """A step's `when` or `until`, which see its tags."""
+        around = self.table.tags
+        self.table.tags = around + listed(step.get("tags", []))
+        holds = Scope(self.table).holds(step.get(key, default), key)
+        self.table.tags = around
+        return holds
+
+    def play_step(self, step, path, after, is_chosen=False):
+        """`after` is the most fights that could follow it."""
+        table, around, times = self.table, self.table.tags, step.get("repeat", 1)
+        for time in range(times):
+            later = most_fights(step, after, times - time - 1)
+            table.fights_left = later = max(later, after) if "until" in step else later
+            if self.ending or not ((is_chosen and time == 0) or self.is_open(step, "when", 1)):
+                continue
+            table.tags = around + listed(step.get("tags", []))
+            self.play_once(step, path, later)
+            table.tags, table.fights_left = around, later
+            if not (self.ending or standing(self.party)):
+                self.ending = "loss"
+            table.chance.look_at(table)
+            if self.ending or time == times - 1 or self.is_open(step, "until", 0):
+                return
+
+    def play_once(self, step, path, after):
         if "retreat" in step:
-            return "retreat"
-        if "rest" in step:
-            for hero in self.heroes if step.get("revive") else standing(self.heroes):
-                hero.regain(hero.rating if step["rest"] == "full" else step["rest"])
+            self.ending = "retreat"
+        elif "foes" in step:
+            self.fight(step, path)
+        elif "rest" in step:
+            self.rest(step)
         elif "task" in step:
-            self.task(step)
+            self.task(step, path)
+        elif "do" in step:
+            self.use_all(step, "do", path)
+        elif "steps" in step:
+            self.play_list(step["steps"], path, after)
+        elif "table" in step:
+            rows = list(step["rows"].values())
+            if row := row_for(Scope(self.table).number(step["table"], key="table"), step["rows"]):
+                number = next(n for n, each in enumerate(rows, 1) if each is row)
+                self.play_step(row, f"{path}.{number}", after)
         else:
-            self.camp("before_fight")
-            if standing(self.heroes):
-                if (ending := self.fight(self.question | step)) != "win":
-                    return ending
-                self.camp("after_fight")
-        return "win" if standing(self.heroes) else "loss"
+            for number, option in enumerate(step["choose"], 1):
+                if self.is_open(option, "when", 1):
+                    self.play_step(option, f"{path}.{number}", after, is_chosen=True)
+                    break
 
-    def check(self, told, where):
-        found = {"party": +Counter(self.table.counters)}
-        for body in self.table.everyone:
-            found[body.seat] = body.dice, body.statuses, +body.counters
-        assert found == told, f"the state after {where}"
-
-    def fight(self, how):
-        table, told = self.table, self.record.fights.pop(0)
-        tactics = [how.get("tactics", {}).get(side, {}) for side in ("heroes", "foes")]
-        sides = [list(self.heroes), list(self.foes[self.steps_passed])]
-        for side, tactic in zip(sides, tactics, strict=True):
-            assert sorted(told.places[body.seat] for body in side) == list(range(len(side)))
-            if tactic.get("order") == "shuffled":
-                side.sort(key=lambda body: told.places[body.seat])
-        table.heroes, table.foes = sides
-        for body in table.everyone:
-            body.refresh()
-        for body in (foe for foe in table.foes if "arrives" in foe.sheet):
-            body.absent, body.dice = True, 0
-        table.volleys = how.get("volleys", 0)
-        ending = self.play_turns(tactics, told.turns)
-        assert told.turns == []
-        self.foe_dice_left = table.number("foe_dice")
-        for body in (foe for foe in table.foes if foe.absent):
-            body.arrive()  # It never came, and so is untouched.
-        table.heroes, table.foes, table.turn, table.volleys = self.heroes, [], 0, 0
-        for hero in self.heroes:
-            hero.forget_the_turn()
-            hero.toughness = 0
-            for name in list(hero.statuses):
-                if self.scenario["statuses"][name].get("lasts") != "adventure":
-                    del hero.statuses[name]
-        return ending
-
-    def play_turns(self, tactics, turns):
-        table = self.table
-        while table.turn < table.rules["max_turns"]:
-            table.turn, self.turns, told = table.turn + 1, self.turns + 1, turns.pop(0)
-            Turn(table, tactics, told).play()
-            self.check(told.after, f"turn {self.turns}")
-            assert told.unused() == []
-            ours, theirs = table.number("hero_dice"), table.number("foe_dice")
-            if not ours:
-                return "loss" if theirs else "both_fall"
-            if theirs <= tactics[1].get("flee_at", 0):
-                return "win"
-            if ours <= tactics[0].get("flee_at", 0):
-                return "retreat"
-        return "unfinished"
+    def fight(self, step, path):
+        table, question = self.table, self.book.question
+        table.may_summon = True
+        self.camp("before_fight")
+        if not standing(table.everyone):
+            self.ending = "loss"
+            return
+        usual = {key: question[key] for key in ("tactics", "volleys") if key in question}
+        self.fights.append((path, fight := Fight(table, usual | step)))
+        outcome = fight.play()
+        table.last |= {"won": int(outcome == "win"), "turns": fight.turns}
+        if outcome == "win":
+            stood = standing(self.party)
+            self.camp("after_fight")
+            if stood and not standing(self.party):
+                self.ending = "loss"
+                return
+            self.use_all(step, "success", path)
+        elif "failure" in step:
+            self.use_all(step, "failure", path)
+        else:
+            self.ending = outcome
 
     def camp(self, trigger):
-        for owner in (None, *self.heroes):
-            for power in owner.groups() if owner else self.powers:
+        """The party's powers and then each hero's. A status is looked at as its turn comes."""
+        for power in self.book.party_powers:
+            if power["trigger"] == trigger:
+                self.use(power, None)
+        lent = [group for groups in self.book.effects.values() for group in groups]
+        for hero in self.party:
+            for power in hero.sheet.groups + lent:
                 if power.get("trigger") == trigger:
-                    self.use(power, owner, trigger)
+                    self.use(power, hero)
 
-    def use(self, power, owner, trigger):
-        throw = partial(self.record.outside.throw, owner and owner.seat, trigger)
+    def use_all(self, step, key, path, owner=None):
+        for power in self.book.powers_of(step, key, path):
+            self.use(power, owner)
+
+    def use(self, power, owner):
+        """Fires and lands a power outside a fight. Each landing is like a turn of its own."""
+        table = self.table
         for _ in range(power.get("repeat", 1)):
-            line = self.table.fire(power, owner)
-            self.table.land_at_once(self.table.deeds(power, owner, line, throw))
-            self.table.count_uses()
+            if owner and not (owner.dice and (power.is_a_steps or power in owner.groups())):
+                return
+            table.warded.clear()
+            land_at_once(table, deeds_of(table, fire(table, power, owner)))
+            for body in table.everyone:
+                body.took = set()
 
-    def task(self, step):
-        task, heroes = step["task"], self.heroes
-        if task.get("who", "best") == "best":
-            heroes = [max(standing(heroes), key=lambda hero: self.task_dice(hero, task))]
-        for hero in heroes:
-            for _ in range(task.get("tries", 1)):
-                if not hero.dice:
-                    break
-                result = "success" if self.succeeds(hero, task) else "failure"
-                for power in copies(
-                    step.get(result, []), f"step {self.steps_passed + 1}'s {result}"
-                ):
-                    self.use(power, hero, result)
-                if result == "success":
-                    break
+    def rest(self, step):
+        scope = Scope(self.table)
+        resting = [hero for hero in self.party if scope.number(step.get("only", 1), hero, "rest")]
+        if step.get("refresh"):
+            for spender in (self.table.party, *resting):
+                spender.renew(lambda group: group.get("per") != "campaign")
+            for hero in resting:
+                hero.end_statuses(but=["forever"])
+                hero.rate(hero.rating + hero.drained)
+                hero.drained = 0
+        for hero in resting if step.get("revive") else standing(resting):
+            hero.regain(hero.rating if step["rest"] == "full" else step["rest"])
 
-    def task_groups(self, hero, task):
-        """Copies, since a try spends nothing."""
-        tags = ("any", *listed(task.get("tags", [])))
-        groups = [g for g in hero.groups() if is_for_tasks(g) and g["when"]["task"] in tags]
-        return [dict(group) for group in groups if self.table.holds(group["when"], hero)]
+    def task(self, step, path):
+        who, tags = step["task"].get("who", "best"), listed(step["task"].get("tags", []))
+        if who == "together":
+            self.tries(step, path, self.party, None, True)
+        elif who == "best":
+            best = max(standing(self.party), key=lambda hero: task_dice(hero, tags))
+            self.tries(step, path, [best], best, True)
+        else:
+            all_won = True
+            for hero in self.party:
+                if hero.dice:
+                    all_won = self.tries(step, path, [hero], hero, all_won)
 
-    def task_dice(self, hero, task):
-        active = self.task_groups(hero, task)
-        return max(hero.own_dice(active) + sum(g.get("bonus_dice", 0) for g in active), 1)
-
-    def succeeds(self, hero, task):
-        active = self.task_groups(hero, task)
-        seat, throw = self.record.tries.pop(0)
-        assert seat == hero.seat, "who tries"
-        shows = hero.read(active, sum(group.get("bonus_dice", 0) for group in active), throw)
-        for group in active:
-            rooms = {"defend": 0, "heal": hero.rating - hero.dice - shows["heal"]}
-            took = "wild" in group and take_wilds(group, shows, rooms.get(group["wild"], PLENTY))
-            if took or acts_without_wilds(group):
-                self.table.acted.add((hero, group["source"]))
-        self.table.count_uses()
-        return shows["hit"] + shows["unblockable"] >= task.get("successes", 1)
+    def tries(self, step, path, team, owner, others_won):
+        """The team's tries at a task. Returns whether they, and all before them, succeeded."""
+        table, task = self.table, step["task"]
+        for _ in range(task.get("tries", 1)):
+            if not standing(team):
+                break
+            tags = listed(task.get("tags", []))
+            total = sum(successes(table, hero, tags, Why("try", hero)) for hero in standing(team))
+            succeeded = total >= task.get("successes", 1)
+            table.last |= {"won": int(succeeded and others_won), "successes": total}
+            self.use_all(step, "success" if succeeded else "failure", path, owner)
+            if succeeded:
+                break
+        return bool(table.last["won"])

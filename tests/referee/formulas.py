@@ -2,8 +2,10 @@
 
 import ast
 import operator
+import re
 from functools import cache
 
+PLAIN_DICE = re.compile(r"\b(\d*)d(\d+)\b")
 OPERATORS = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -26,16 +28,39 @@ OPERATORS = {
 
 @cache
 def parsed(text):
-    return ast.parse(text, mode="eval").body
+    """Python can't read `2d6`, so that becomes `plain_dice(2, 6)`."""
+    text = PLAIN_DICE.sub(lambda dice: f"plain_dice({dice[1] or 1}, {dice[2]})", text)
+    return ast.parse(text.strip(), mode="eval").body
+
+
+@cache
+def name_of(node):
+    """The prefix, the name and the arguments of a term such as `it.has(asleep)`.
+
+    The arguments stay text, because some are words and some are formulas.
+    """
+    if isinstance(node, ast.Call):
+        return *name_of(node.func)[:2], tuple(map(ast.unparse, node.args))
+    if isinstance(node, ast.Attribute):
+        return node.value.id, node.attr, ()
+    return None, node.id, ()
+
+
+@cache
+def words_in(formula):
+    """All its names, prefixes and arguments, but for the names that follow a prefix."""
+    nodes = ast.walk(parsed(formula)) if isinstance(formula, str) else ()
+    return {node.id for node in nodes if isinstance(node, ast.Name)} - {"min", "max"}
+
+
+def terms_joined_by_and(node):
+    if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And):
+        return [term for value in node.values for term in terms_joined_by_and(value)]
+    return [ast.unparse(node)]
 
 
 def work_out(formula, look_up):
-    """`look_up(prefix, name, argument)` gives the value of a name such as `it.has(asleep)`."""
-
-    def name(node, argument=None):
-        if isinstance(node, ast.Attribute):
-            return look_up(node.value.id, node.attr, argument)
-        return look_up(None, node.id, argument)
+    """`look_up(prefix, name, arguments)` gives the value of each name. None is skipped."""
 
     def value(node):
         match node:
@@ -46,15 +71,13 @@ def work_out(formula, look_up):
             case ast.BinOp():
                 return OPERATORS[type(node.op)](value(node.left), value(node.right))
             case ast.BoolOp():
-                return OPERATORS[type(node.op)](map(value, node.values))
+                return OPERATORS[type(node.op)]([value(each) for each in node.values])
             case ast.Compare():
                 terms = [value(term) for term in (node.left, *node.comparators)]
                 links = zip(node.ops, terms, terms[1:], strict=False)
                 return all(OPERATORS[type(op)](left, right) for op, left, right in links)
             case ast.Call(func=ast.Name(id="min" | "max" as which)):
                 return {"min": min, "max": max}[which](map(value, node.args))
-            case ast.Call():
-                return name(node.func, node.args[0].id)
-        return name(node)
+        return look_up(*name_of(node))
 
     return int(value(parsed(formula)) if isinstance(formula, str) else formula)

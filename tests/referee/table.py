@@ -1,203 +1,188 @@
-"""Who is at the table, what names mean there, and what powers do to it."""
+"""Who is at the table, and all that can change about them."""
 
 from collections import Counter
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from tests.referee.bodies import USUAL_FACES, Body, listed, standing
-from tests.referee.formulas import work_out
+from tests.referee.book import FOES, HEROES, PLENTY, listed
 
-AMOUNTS = ("wound", "heal", "flee", "hit", "block", "weaken")
-
-
-class Deed(NamedTuple):
-    kind: str
-    owner: Body | None
-    to: Body | None
-    what: object  # an amount, a status, or a counter and an amount
-    revives: bool = False
+MOST_OF_A_COUNTER, MOST_OF_A_RATING = 60_000, 200
 
 
-def of_kind(deeds, kind):
-    return [deed for deed in deeds if deed.kind == kind]
+def standing(bodies):
+    return [body for body in bodies if body.dice]
+
+
+@dataclass(eq=False)
+class Borne:
+    """A status that somebody bears."""
+
+    turns: int | None  # that are left
+    giver: "Body | None"
+
+
+class Spender:
+    """Whoever owns groups: a combatant, or the party."""
+
+    def __init__(self):
+        self.counters = Counter()
+        self.spent = Counter()  # uses, by group
+        self.summoned = Counter()  # in this fight, by power
+
+    def uses_left(self, group):
+        return group.get("uses", PLENTY) - self.spent[group]
+
+    def spend(self, group, uses=1):
+        if "uses" in group:
+            self.spent[group] += uses
+
+    def renew(self, is_fresh):
+        self.spent = Counter({group: n for group, n in self.spent.items() if not is_fresh(group)})
+
+
+class Body(Spender):
+    """One combatant. Its `role` is hero, companion, ally, summoned or foe."""
+
+    def __init__(self, table, sheet, side, role):
+        super().__init__()
+        self.table, self.book, self.sheet = table, table.book, sheet
+        self.side, self.role = side, role
+        self.position = None  # on its side, as listed
+        self.rating, self.toughness, self.drained = sheet.rating, sheet.toughness, 0
+        self.arrive()
+        self.counters.update({k: self.book.whole(n) for k, n in sheet.get("counters", {}).items()})
+        self.statuses, self.took = {}, set()
+        self.hurt = self.fell = self.fled = False
+        self.counts = Counter()  # for the tables of `--detail`
+        self.forget_the_turn()
+
+    def __repr__(self):
+        return f"{self.sheet.name} ({self.side}, {self.position})"
+
+    def arrive(self):
+        self.absent, self.dice = False, self.rating - self.book.whole(self.sheet.get("wounds", 0))
+
+    def forget_the_turn(self):
+        self.hidden, self.target, self.attackers = False, None, []
+        self.roll, self.faces, self.shows = None, [], Counter()
+        self.armor = self.blocks = self.blocked = 0
+        self.wounds_taken = self.excess = self.blow = 0
+        self.just_felled = False  # in step 5
+
+    @property
+    def has_fallen(self):
+        return not (self.dice or self.absent)
+
+    def groups(self):
+        """Its own, and then those of its statuses, in the order that the statuses are defined."""
+        lent = (groups for name, groups in self.book.effects.items() if name in self.statuses)
+        return self.sheet.groups + [group for groups in lent for group in groups]
+
+    def powers(self, trigger):
+        return [group for group in self.groups() if group.get("trigger") == trigger]
+
+    def own_kinds(self):
+        return set(listed(self.sheet.get("deals", [])))
+
+    def giver_of(self, status):
+        return self.statuses[status].giver if status in self.statuses else None
+
+    def end_statuses(self, but):
+        """Ends all except those whose `lasts` is one of `but`."""
+        for name in list(self.statuses):
+            if self.book.statuses[name].get("lasts") not in but:
+                del self.statuses[name]
+
+    def take(self, wounds, in_a_turn):
+        """Returns the wounds beyond those that felled it."""
+        shrugged = min(wounds, self.toughness) if in_a_turn else 0
+        lost = min(wounds - shrugged, self.dice)
+        self.toughness, self.dice = self.toughness - shrugged, self.dice - lost
+        self.hurt |= lost > 0
+        self.counts["wounds_taken"] += shrugged + lost
+        return wounds - shrugged - lost
+
+    def regain(self, dice):
+        """Returns how many it had room for."""
+        regained = min(dice, self.rating - self.dice)
+        self.dice += regained
+        return regained
+
+    def rate(self, rating):
+        """Gives it a new rating, which its dice follow."""
+        rating = min(max(rating, 1), MOST_OF_A_RATING)
+        self.drained += max(self.rating - rating, 0)
+        self.hurt |= self.dice > rating
+        if self.dice:
+            self.dice = min(self.dice + max(rating - self.rating, 0), rating)
+        self.rating = rating
 
 
 class Table:
-    """`heroes` and `foes` are in their sides' present order."""
+    """`sides` are in their present order. `chance` throws the dice: see `tests.referee.chance`."""
 
-    def __init__(self, scenario, heroes, counters):
-        self.scenario, self.rules = scenario, scenario["rules"]
-        self.heroes, self.foes, self.counters = heroes, [], dict(counters)
-        self.turn = self.volleys = 0
+    def __init__(self, book, chance):
+        self.book, self.rules, self.chance = book, book.rules, chance
+        self.party = Spender()
+        counters = book.question.get("counters", {})
+        self.party.counters.update({name: book.whole(start) for name, start in counters.items()})
+        self.sides = [[], []]
+        self.turn = self.volleys = self.fights_left = 0
+        self.tags = []  # of the step being played, and of the steps around it
+        self.under = [[], []]  # the statuses that this fight gives each side
+        self.may_summon = False
+        self.last = {"won": 0, "successes": 0, "turns": 0}
+        self.promised = Counter()  # what powers that have fired will take from the party's counters
+        self.warded = Counter()  # blows changed in this turn, by a ward's owner and the ward
         self.acted, self.uses = set(), Counter()  # by owner and source
-
-    def count_uses(self):
-        """A source counts once for a turn, a try, or a firing outside fights."""
-        self.uses.update(self.acted)
-        self.acted.clear()
 
     @property
     def everyone(self):
-        return self.heroes + self.foes
+        return self.sides[HEROES] + self.sides[FOES]
 
-    def side(self, body):
-        return self.foes if body in self.foes else self.heroes
+    def seat(self, name, side, role):
+        """Puts a fresh combatant at the end of a side, with its companions after it."""
+        body = Body(self, self.book.sheets[name], side, role)
+        body.position = len(self.sides[side])
+        self.sides[side].append(body)
+        for group in body.sheet.groups if role != "summoned" else ():
+            if "companion" in group:
+                self.seat(group["companion"], side, "companion" if role == "hero" else role)
+        return body
 
-    def enemies(self, body):
-        return standing(self.heroes if body in self.foes else self.foes)
+    def around(self, body, who):
+        """Those whom a word such as `allies` means, seen from a body or from the party."""
+        own = self.sides[body.side if body else HEROES]
+        match who:
+            case "fallen":
+                return [other for other in own if other.has_fallen]
+            case "self":
+                meant = [body]
+            case "side":
+                meant = own
+            case "allies":
+                meant = [other for other in own if other is not body]
+            case "enemies":
+                meant = self.sides[1 - body.side]
+            case "target":
+                meant = [body.target] if body.target else []
+            case "attackers":
+                meant = body.attackers
+            case "heroes" | "foes":
+                meant = self.sides[who == "foes"]
+        return standing(meant)
 
-    def allies(self, body):
-        return [other for other in self.side(body) if other is not body]
+    def precedence(self, source, victim):
+        """The order of blows: the victim's enemies and then its own side, each in order."""
+        if source is None:
+            return 2, 0
+        return source.side == victim.side, self.sides[source.side].index(source)
 
-    def number(self, formula, owner=None, it=None, **extra):
-        ownerless = {
-            "turn": self.turn,
-            "first_turn": self.turn == self.volleys + 1,
-            "heroes": len(standing(self.heroes)),
-            "foes": len(standing(self.foes)),
-            "hero_dice": sum(body.dice for body in self.heroes),
-            "foe_dice": sum(body.dice for body in self.foes),
-            **self.counters,
-            **extra,
-        }
+    def note_use(self, owner, *groups):
+        """A source counts once in a turn. Outside turns it counts each time that it acts."""
+        self.acted |= {(owner, group.source) for group in groups}
+        if not self.turn:
+            self.count_uses()
 
-        def look_up(prefix, name, argument):
-            if name in ownerless:
-                return ownerless[name]
-            body = {None: owner, "it": it, "target": owner and owner.target}[prefix]
-            return self.about(body, name, argument, owner) if body else 0
-
-        return work_out(formula, look_up)
-
-    def about(self, body, name, argument, owner):
-        target = body.target
-        return {
-            "dice": body.dice,
-            "rating": body.rating,
-            "wounded": body.dice < body.rating,
-            "base_armor": body.base_armor,
-            "allies": len(standing(self.allies(body))),
-            "fallen_allies": sum(not (ally.dice or ally.absent) for ally in self.allies(body)),
-            "enemies": len(self.enemies(body)),
-            "outnumbered": len(self.enemies(body)) > len(standing(self.side(body))),
-            "tagged": argument in body.sheet.get("tags", []),
-            "has": argument in body.statuses,
-            "wields": argument in body.wields,
-            "attacking": target is not None,
-            "attackers": len(body.attackers),
-            "attacks_me": target is not None and target is owner,
-            "hits": body.shows["hit"],
-            "defends": body.shows["defend"],
-            "spare_wilds": body.shows["wild"],
-            "incoming": sum(attacker.shows["hit"] for attacker in body.attackers),
-            "wounds_taken": body.wounds_taken,
-            "wounds_dealt": min(target.wounds_taken, body.blow) if target else 0,
-            "overkill": min(target.excess, body.blow) if target else 0,
-        }.get(name, body.counters[name])
-
-    def holds(self, when, owner=None):
-        if not isinstance(when, dict):
-            lacks_a_target = "target." in str(when) and not owner.target
-            return not lacks_a_target and bool(self.number(when, owner))
-        as_formulas = {"weapon": "wields({})", "against": "target.tagged({})"}
-        return all(
-            self.holds(as_formulas[key].format(value), owner)
-            if key in as_formulas
-            else self.holds(key, owner) == value
-            for key, value in when.items()
-            if key != "task"
-        )
-
-    def recipients(self, group, owner):
-        """Nobody, unless the group is active or can fire."""
-        needs_a_use = "wild" not in group
-        is_there = not owner or owner.dice or (owner.just_felled and group.get("even_if_felled"))
-        if not is_there or (needs_a_use and not group["left"]):
-            return []
-        if not self.holds(group.get("when", {}), owner):
-            return []
-        to, side = group.get("to", "self" if owner else "side"), self.side(owner)
-        if to == "fallen":
-            reached = [body for body in side if not body.dice]
-        elif to == "side":
-            reached = standing(side)
-        else:
-            reach = {
-                "self": [owner],
-                "target": [owner.target],
-                "attackers": owner.attackers,
-                "allies": self.allies(owner),
-                "enemies": self.enemies(owner),
-            }[to]
-            reached = [body for body in standing(self.everyone) if body in reach]
-        if [deed for deed in (*AMOUNTS, "give", "cure") if deed in group] == ["heal"]:
-            reached = [body for body in reached if body.dice < body.rating]
-        reached = [body for body in reached if self.number(group.get("only", 1), owner, body)]
-        sign = {"weakest": 1, "strongest": -1, "first": 0}[group.get("pick", "weakest")]
-        return sorted(reached, key=lambda body: sign * body.dice)
-
-    def fire(self, power, owner):
-        """Its line of recipients, for a use."""
-        line = self.recipients(power, owner)
-        power["left"] -= bool(line)
-        return line
-
-    def deeds(self, power, owner, line, throw, **extra):
-        """What a power that has fired will do. `throw(count)` gives the faces of its roll."""
-        if not line:
-            return []
-        self.acted.add((owner, power["source"]))
-        die = self.rules.get("faces", USUAL_FACES)
-        count = max(self.number(power.get("roll", 0), owner, **extra), 0)
-        extra["roll_hits"] = sum(die[face - 1].count("hit") for face in throw(count))
-        line = line[: max(self.number(power.get("up_to", len(line)), owner, **extra), 0)]
-        deeds, revives = [], power.get("to") == "fallen"
-        for body in line:
-            for kind in (kind for kind in AMOUNTS if kind in power):
-                amount = max(self.number(power[kind], owner, body, **extra), 0)
-                deeds.append(Deed(kind, owner, body, amount, revives))
-            for kind in ("cure", "give"):
-                deeds += [Deed(kind, owner, body, name) for name in listed(power.get(kind, []))]
-        for counter, formula in power.get("add", {}).items():
-            name = counter.removeprefix("it.")
-            for body in line if name != counter else [None if name in self.counters else owner]:
-                amount = self.number(formula, owner, body, **extra)
-                deeds.append(Deed("add", owner, body, (name, amount)))
-        return deeds
-
-    def land_at_once(self, deeds):
-        self.wound(deeds)
-        self.flee_and_heal(deeds)
-        self.settle(deeds)
-
-    def wound(self, deeds):
-        for deed in of_kind(deeds, "wound"):
-            if deed.to.dice:
-                deed.to.take(deed.what)
-
-    def flee_and_heal(self, deeds):
-        for deed in of_kind(deeds, "flee"):
-            if deed.what:
-                deed.to.dice = 0
-                deed.to.fell = True
-        for healer in (None, *self.everyone):  # The dice go to the credit of the first in order.
-            for deed in of_kind(deeds, "heal"):
-                if deed.owner is healer and (deed.to.dice or deed.revives):
-                    regained = deed.to.regain(deed.what)
-                    if healer:
-                        healer.counts["healed"] += regained
-
-    def settle(self, deeds):
-        """Cures, gives and adds. The fallen lose their statuses."""
-        for deed in of_kind(deeds, "cure"):
-            deed.to.statuses.pop(deed.what, None)
-        for deed in of_kind(deeds, "give"):
-            deed.to.statuses[deed.what] = self.scenario["statuses"][deed.what].get("turns", 1)
-        for body in self.everyone:
-            if not body.dice:
-                body.statuses.clear()
-        sums = Counter()
-        for deed in of_kind(deeds, "add"):
-            sums[deed.to, deed.what[0]] += deed.what[1]
-        for (body, name), amount in sums.items():
-            counters = body.counters if body else self.counters
-            counters[name] = min(max(counters[name] + amount, 0), 100)
+    def count_uses(self):
+        self.uses.update(self.acted)
+        self.acted.clear()
