@@ -191,7 +191,7 @@ class Driver:
         """Each has as many whole units as fit in a job, or else some trials of a few."""
         numbers, trials = batch.numbers, batch.trials
         while len(numbers):
-            fitting = self._next_effort(threads) // batch.unit_effort
+            fitting = self._next_effort(threads, batch.together) // batch.unit_effort
             count = min(fitting, most_trials // len(trials), len(numbers))
             if count := count if count == len(numbers) else count - count % batch.together:
                 yield batch._replace(numbers=numbers[:count])
@@ -199,19 +199,22 @@ class Driver:
                 continue
             few, left = numbers[: batch.together], trials
             while left:
-                count = min(self._next_effort(threads) // batch.trial_effort, most_trials) // len(
-                    few
-                )
+                room = self._next_effort(threads, batch.together) // batch.trial_effort
+                count = min(room, most_trials) // len(few)
                 count = max(count - count % _LEAST_TRIALS, _LEAST_TRIALS)
                 yield batch._replace(numbers=few, trials=left[:count])
                 left = left[count:]
             numbers = numbers[len(few) :]
 
-    def _next_effort(self, threads: int) -> int:
-        """Jobs shrink near the end, so that all threads finish together."""
+    def _next_effort(self, threads: int, together: int = 1) -> int:
+        """Jobs shrink near the end, so that all threads finish together.
+
+        Units that play together get longer jobs, since each job has to set them all up again.
+        """
+        usual = self._job_effort * min(together, 8)
         if threads == 1:
-            return self._job_effort
-        return min(self._job_effort, max(self._effort_left // threads, self._job_effort // 8))
+            return usual
+        return min(usual, max(self._effort_left // threads, self._job_effort // 8))
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from sim.engine.ir.formula import Name
 from sim.engine.oracle.plan import Adventure, CombatantPlan, Effect, Power, Status, Tactic, Task
 from sim.engine.oracle.vocabulary import CHANGEABLE, COUNTER, GIVER, NAMES, PARTY_COUNTER
+from sim.engine.runtime.columns import by_identity
 
 Mention = tuple[str, str]  # a name with its argument, or a key with its value
 
@@ -70,6 +71,7 @@ def _mentions(part: Any) -> frozenset[Mention]:
     return frozenset(_search(part))
 
 
+@by_identity
 @lru_cache(maxsize=4096)
 def _remembered(part: CombatantPlan | Status) -> frozenset[Mention]:
     found = frozenset(_search(part))

@@ -4,7 +4,7 @@ A million cells of a sweep have only a few different rulings, sides and lists of
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import partial, wraps
 from typing import Any, NamedTuple, TypeVar, cast, overload
 
 import numpy as np
@@ -12,8 +12,29 @@ import numpy as np
 from sim.engine.runtime.arrays import Array
 
 P = TypeVar("P", bound=tuple[Any, ...])
+T = TypeVar("T")
+R = TypeVar("R")
 
-_ROWS_AT_ONCE = 4096
+_ROWS_AT_ONCE = _MOST_REMEMBERED = 4096
+
+
+def by_identity(function: Callable[[T], R]) -> Callable[[T], R]:
+    """Remember a function's results for the very objects that it was given.
+
+    The plans of a sweep share their parts, and hashing a large part takes longer than most work
+    on it. The objects must never change.
+    """
+    known: dict[int, tuple[T, R]] = {}  # Each object is kept, so that no other gets its id.
+
+    @wraps(function)
+    def recall(part: T) -> R:
+        if (found := known.get(id(part))) is None:
+            if len(known) >= _MOST_REMEMBERED:
+                known.clear()
+            found = known[id(part)] = part, function(part)
+        return found[1]
+
+    return recall
 
 
 class Column(NamedTuple):

@@ -29,6 +29,8 @@ ENGINE = RUNTIME.parent
 NUMBA_VERSION: str = numba.__version__
 # Any kernel may have the constants, types or helpers of these files compiled in.
 _SHARED_FILES = ("ir/ops.py", "ir/assembler.py", "backends/arithmetic.py")
+# No kernel has anything from these, so an edit to them costs no compiling.
+_PLAIN_FILES = ("columns.py", "stack.py", "native.py", "table.py")
 _CACHE_FILES, _CHECKSUM = "*/*.nb[ic]", "checksum"  # in a kernel's folder
 
 log = logging.getLogger(__name__)
@@ -251,7 +253,8 @@ def source_hash(package: Path, pattern: str = "*.py") -> str:
     """Changes with any edit to these files."""
     digest = hashlib.sha256()
     for path in sorted(package.glob(pattern)):
-        digest.update(path.read_text(encoding="utf-8").encode())
+        if path.name not in _PLAIN_FILES:
+            digest.update(path.read_text(encoding="utf-8").encode())
     return digest.hexdigest()[:16]
 
 

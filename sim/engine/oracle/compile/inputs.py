@@ -11,7 +11,7 @@ from sim.engine.oracle.compile.numbers import amounts_of, side_numbers
 from sim.engine.oracle.compile.programs import Programs
 from sim.engine.oracle.plan import Adventure, Fight, Path, Status, Step, Task, statuses_in, walk
 from sim.engine.runtime.arrays import Array
-from sim.engine.runtime.columns import Columns, firsts, joint
+from sim.engine.runtime.columns import Columns, by_identity, firsts, joint
 
 
 class Inputs(NamedTuple):
@@ -33,7 +33,8 @@ def inputs_of(plans: Columns[Adventure] | Columns[Task], programs: Programs) -> 
     party = [_statuses(plans), fields["heroes"].numbers(side_numbers)]  # type: ignore[arg-type]
 
     def of_fight(path: Path, function: Callable[[Fight], object]) -> Array:
-        return steps.numbers(lambda each: function(_fight_at(each, path)))
+        of_one = by_identity(function)
+        return steps.numbers(lambda each: of_one(_fight_at(each, path)))
 
     for fight in programs.fights:
         clock[:, numbers.VOLLEYS] = of_fight(fight.path, lambda step: step.volleys)
@@ -45,6 +46,7 @@ def inputs_of(plans: Columns[Adventure] | Columns[Task], programs: Programs) -> 
     yield Inputs(np.hstack([clock, *outside, *party]), clock)
 
 
+@by_identity
 def _amounts_of_steps(steps: tuple[Step, ...]) -> list[int]:
     return [amount for _, step in walk(steps) for amount in amounts_of(step)]
 
@@ -52,11 +54,16 @@ def _amounts_of_steps(steps: tuple[Step, ...]) -> list[int]:
 def _statuses(plans: Columns[Adventure]) -> Array:
     """A plan keeps its statuses with those who can give them, so they are gathered first."""
 
-    def of_steps(steps: tuple[Step, ...]) -> frozenset[Status]:
-        everyone = Adventure(plans[0].rulings, (), steps).combatants
+    @by_identity
+    def of_step(step: Step) -> frozenset[Status]:
+        everyone = Adventure(first.rulings, (), (step,)).combatants
         return frozenset(status for who in everyone for status in who.statuses)
 
-    if not statuses_in(plans[0]):
+    def of_steps(steps: tuple[Step, ...]) -> frozenset[Status]:
+        return frozenset().union(*map(of_step, steps))
+
+    first = plans[0]
+    if not statuses_in(first):
         return np.empty((len(plans), 0), np.int64)
     fields = plans.fields
     heroes = fields["heroes"].mapped(lambda side: tuple(who.statuses for who in side))

@@ -33,6 +33,7 @@ from sim.engine.oracle.plan import (
     Ward,
 )
 from sim.engine.oracle.rules.state import Clock, Entrant
+from sim.engine.runtime.columns import by_identity
 
 # Places in the row. A fight's outcome is worked out with the numbers of the one after it.
 LAST_TURN, VOLLEYS, _ZERO, FLEE_AT, LAST_FLEE_AT, FIRST_DIAL = 0, 1, 2, 3, 5, 7
@@ -109,12 +110,18 @@ def _amounts_of(part: Any, kind: str) -> tuple[int, ...]:
     return tuple(found)
 
 
+@by_identity
 def amounts_of(part: Any) -> tuple[int, ...]:
     return _amounts_of(part, type(part).__name__)
 
 
 def side_numbers(side: Sequence[CombatantPlan]) -> list[Any]:
-    return [number for who in side for number in (*Entrant.of(who)[1:], *amounts_of(who))]
+    return [number for who in side for number in _numbers_of(who)]
+
+
+@by_identity
+def _numbers_of(who: CombatantPlan) -> tuple[Any, ...]:
+    return (*Entrant.of(who)[1:], *amounts_of(who))
 
 
 def traced(tape: Tape, part: P, first: int) -> P:

@@ -41,6 +41,7 @@ from sim.engine.oracle.rules.stage import as_fight
 from sim.engine.oracle.rules.state import Entrant, Game, State
 from sim.engine.oracle.rules.turn import ending
 from sim.engine.runtime.arrays import Array
+from sim.engine.runtime.columns import by_identity
 from sim.engine.runtime.halt import TooLargeError
 
 _tracing = threading.RLock()  # Threads that want one shape wait for it, and don't trace it again.
@@ -299,6 +300,7 @@ def _prefixes(path: Path) -> list[Path]:
     return [path[:length] for length in range(1, len(path) + 1)]
 
 
+@by_identity
 def _nameless(who: CombatantPlan) -> CombatantPlan:
     """A turn needs only the names of the summoned, to tell whom a power calls for."""
     return who if who.guest == "summoned" else who._replace(name="")

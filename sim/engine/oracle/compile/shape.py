@@ -18,7 +18,7 @@ from sim.engine.oracle.plan import (
     Task,
 )
 from sim.engine.runtime.arrays import Array, rounded_up
-from sim.engine.runtime.columns import Columns, joint
+from sim.engine.runtime.columns import Columns, by_identity, joint
 
 P = TypeVar("P")
 
@@ -54,10 +54,12 @@ def bound_of(number: int, bounds: Sequence[int] = _BOUNDS) -> int:
     return next((bound for bound in (*bounds, *_LARGE_BOUNDS) if number <= bound), number)
 
 
+@by_identity
 def _steps(steps: tuple[Step, ...]) -> tuple[Step, ...]:
     return tuple(map(_step, steps))
 
 
+@by_identity
 def _step(step: Step) -> Step:
     step = rounded_up_amounts(step._replace(header=step.header._replace(name=None)))
     if isinstance(step, Block):
@@ -79,6 +81,7 @@ def _rulings(rulings: Rulings) -> Rulings:
     return rulings._replace(max_turns=100 if turns <= 100 else rounded_up(turns, 250))
 
 
+@by_identity
 def _side(side: tuple[CombatantPlan, ...]) -> tuple[CombatantPlan, ...]:
     """Names only tell a shuffle who is alike, so each becomes its number among the side's names."""
     names = {name: str(k) for k, name in enumerate(dict.fromkeys(who.name for who in side))}
