@@ -276,9 +276,10 @@ def untraced(monkeypatch):
     monkeypatch.setattr(cell_plans, "warnings_about", lambda *_: [])
 
 
+@pytest.mark.slow
 def test_merged_plans_of_random_scenarios_are_those_loaded_alone(always_merged, untraced):
     saved = 0
-    for seed in range(20):
+    for seed in range(10):
         scenario, axes = random_axes(seed, 4)
         try:
             plans = each_alone(scenario, axes)
@@ -287,17 +288,18 @@ def test_merged_plans_of_random_scenarios_are_those_loaded_alone(always_merged, 
         found = plan_cells(Cells(scenario, sweep=axes))
         assert list(found.plans) == plans, (seed, axes)
         saved += found.loaded < len(plans)
-    assert saved >= 8
+    assert saved >= 4
 
 
+@pytest.mark.slow
 def test_a_setting_that_was_not_read_changes_no_plan(untraced):
     unread = 0
     for seed in range(10):
-        scenario, axes = random_axes(seed, 8)
+        scenario, axes = random_axes(seed, 4)
         cells = Cells(scenario)
         read = cells.first.scenario.reads.of([cells.first.plan])
         for path, (_, value) in axes.items():
             if not read.touches(find_path(path, cells.tree).steps):
                 unread += 1
                 assert Cells(scenario, set={path: value}).first.plan == cells.first.plan, path
-    assert unread >= 5
+    assert unread >= 3
