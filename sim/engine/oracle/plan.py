@@ -130,6 +130,7 @@ class Effect(NamedTuple):
     power: Power | None = None
     use_when: Formula = 1  # A player's choices, beside the rules `when` and `only`.
     use_on: Formula = 1
+    is_advised: bool = False  # whether the file gives a `use_when`, even one that always holds
     must: bool = False
     part: int = 0  # Which of its source's groups it is. No two of one source may have the same.
     innate: bool = False  # It stands for a key of the combatant, such as `healing` or `resists`.

@@ -18,7 +18,7 @@ def is_optional(
     if effect.must or effect.task is not None:
         return False
     invites = effect.use_on != 1 or effect.uses is not None or effect.trigger == "action"
-    if effect.use_when == 1 and (lent or not invites):
+    if not effect.is_advised and (lent or not invites):
         return False
     return set(_Judge(statuses, die).group(effect, 1)) != {_BAD}
 

@@ -27,7 +27,7 @@ MOST_RIVALS = 6  # specialties of one build whose order could matter, which make
 _ANY_ORDER = {
     *("source", "part", "when", "task", "to", "only", "uses", "per", "per_turn", "bonus_dice"),
     *("armor", "reroll", "explode", "ignore_wounds", "cannot_act", "hidden", "threat", "prefer"),
-    *("deals", "pierce", "targets", "use_when", "use_on", "must"),
+    *("deals", "pierce", "targets", "use_when", "use_on", "is_advised", "must"),
 }
 _NO_BUILDS = "there are no builds to compare; add builds: {for: varl, pick: 2, from: fighter}"
 

@@ -208,6 +208,7 @@ def _does_something(effect: Effect) -> bool:
         "per",
         "use_when",
         "use_on",
+        "is_advised",
         "must",
     )
     return effect != Effect(**{key: getattr(effect, key) for key in kept})

@@ -168,6 +168,7 @@ class EffectPlanner:
             per=power.per or ("adventure" if outside and power.uses is not None else "fight"),
             use_when=_condition(power.use_when or When(), found.get(("use_when",))),
             use_on=found.get(("use_on",), 1),
+            is_advised=power.use_when is not None,
             must=bool(power.must),
         )
         if context.trigger is None:

@@ -80,8 +80,9 @@ class Advice:
             yield f"{points(worth):>5}  {who}: {advice}.{more}"
         if not self._tips and self._choices:
             yield "No way was found to do better than as written."
-        idle = [self._title(c) for c, k in self._powers if scores.leads(0, k).high < _NOTHING / 3]
-        if idle and 0.005 < scores.means[0] < 0.995:  # Otherwise nothing could add much.
+        # Near 0% and 100%, even a good power adds few points.
+        little = _NOTHING * min(scores.means[0], 1 - scores.means[0]) * 2
+        if idle := [self._title(c) for c, k in self._powers if scores.leads(0, k).high < little]:
             are, them = ("are", "any one") if len(idle) > 1 else ("is", "it")
             yield f"{listing(idle)} {are} never worth using: the best is as good without {them}."
         for path in self._forks:
