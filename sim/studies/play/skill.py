@@ -29,7 +29,7 @@ from sim.studies.play.changes import Changes
 from sim.wording import percent
 
 _WIN = FIGURES["win"]
-_PRICING_TRIALS = 50_000  # at least. Differences on the same dice need fewer trials than odds do.
+_PRICING_TRIALS = 40_000  # at least. Differences on the same dice need fewer trials than odds do.
 
 
 def play(options: Options, scenario: Source, *, set: Assignments = None) -> Result:
@@ -101,7 +101,7 @@ def _row(
 def _scores(driver: Driver, choices: Choices, ways: Sequence[Way]) -> Scores:
     """The chance to win with each of these ways, on the study's own dice."""
     options, trials = driver.options, driver.options.fixed_trials
-    options = with_trials(options, min(trials, max(_PRICING_TRIALS, 4 * trials // len(ways))))
+    options = with_trials(options, min(trials, max(_PRICING_TRIALS, 2 * trials // len(ways))))
     if len(ways) > 1 and not options.exact and has_dials(choices):
         plans: Sequence[Plan] = choices.dialed_to(ways)
     else:
