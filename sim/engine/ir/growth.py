@@ -27,10 +27,13 @@ def growth(tape: Tape, old: Value, new: Value) -> Growth:
         return values[operand].high if operand >= 0 else ~operand
 
     found = {old.index: Growth(0, 0)}  # for each value that grows with the field
-    guards = _Guards(old.index)
+    guards, known = _Guards(old.index), {old.index}
     for k in range(old.index + 1, new.index + 1):
+        if known.isdisjoint(steps[k][1:]):  # Most steps have nothing to do with the field.
+            continue
         op, *operands = steps[k]
         guards.add(k, op, operands, [high(v) for v in operands[: ops.VALUE_OPERANDS[op]]])
+        known |= {k} if guards.knows(k) else set()
         sources = operands[op == ops.WHERE : 1 if op in (ops.MINUS, ops.ONLY) else None]
         if op not in _FOLLOWED or not (grown := [found[v] for v in sources if v in found]):
             continue
@@ -47,6 +50,7 @@ def growth(tape: Tape, old: Value, new: Value) -> Growth:
             others = [high(v) for v in sources if v not in found]
             rise, ceiling = max(r for r, _ in grown), max([*others, *(c for _, c in grown)])
         found[k] = Growth(rise, ceiling)
+        known.add(k)
     return found.get(new.index, Growth(0, new.high))
 
 
@@ -60,6 +64,9 @@ class _Guards:
         self.limits: dict[int, int] = {}  # by value: the most that the field is, unless that is 0
         self._field = field
         self._opposites: dict[int, int] = {field: 0}  # the same, for where a value is 0
+
+    def knows(self, value: int) -> bool:
+        return value in self.limits or value in self._opposites
 
     def add(self, value: int, op: int, operands: list[int], highs: list[int]) -> None:
         if len(highs) != 2:

@@ -44,6 +44,10 @@ class Tape:
             value.high = high
         return value
 
+    def close(self) -> None:
+        """Let go of the steps. They refer back to the tape, so else they would wait for the GC."""
+        del self.steps
+
 
 @final
 class Traced:

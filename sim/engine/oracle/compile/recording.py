@@ -76,6 +76,7 @@ class Recorder:
         program = None if self._purpose == FACTS else assemble(self.tape, results, values)
         totals = [(counted, path) for counted, path, _ in self._totals]
         sightings, steps = frozenset(self._sightings), len(self.tape.steps)
+        self.tape.close()
         return Recording(program, totals, sightings, self._summons, steps)
 
 

@@ -130,6 +130,7 @@ def turn_program(shape: TurnShape) -> TurnProgram:
             return TurnProgram(recorder.finish({GOING: going, **results}), rows, changed)
         first |= {f: (0, highest(layout.value_of(f, before))) for f in wider if f not in fields}
         fields |= wider
+        recorder.tape.close()
         counters = (f for f in wider if f.kind == "counters" and wider[f][1] == MOST_COUNT)
         fields |= {Field(None, "topped", field.part): (0, 1) for field in counters}
     raise AssertionError

@@ -83,7 +83,8 @@ class Passed(NamedTuple):
 
 
 def wards_in(scope: Scope) -> "Wards":
-    scope.wards = scope.wards or Wards(scope)
+    # With a scope of their own, they form no cycle that would keep a whole trace for the GC.
+    scope.wards = scope.wards or Wards(Scope(scope.scene, scope.state))
     return scope.wards
 
 
