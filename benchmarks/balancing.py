@@ -16,6 +16,12 @@ from benchmarks.workloads import SCENARIOS
 
 PARTIES, RATINGS = SCENARIOS / "warrens-parties.yaml", SCENARIOS / "warrens-ratings.yaml"
 BUILDS = SCENARIOS / "fighter-builds.yaml"
+WARRENS_BUILDS = SCENARIOS / "warrens-builds.yaml"
+THREE_PATHS = {
+    "specialties.inspire.uses": "1..2",
+    "specialties.fireball.uses": "1..2",
+    "combatants.orc.dice": "3..5",
+}
 SIX_PATHS = {
     "specialties.charge.bonus_dice": "1..4",
     "specialties.parry.armor": "0..3",
@@ -36,6 +42,7 @@ MANY_BUILDS = {  # Each two of 60 specialties make 1,770 builds.
     "builds": {"for": "hero", "pick": 2, "from": list(_KNACKS)},
 }
 _MANY_FILE = "many-builds.json"
+_MOST_WINS = 0.70  # The best of the Warrens' builds win more, so something has to change.
 _HEROES = ["Varl", "Sable", "Odo", "Wren", "Mira"]
 _TRIALS, _SLACK = 100_000, 0.015  # of a plain run that checks a figure: five standard errors
 
@@ -45,7 +52,7 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-_USUAL = Cost(60, 1000)
+_USUAL, _AT_BEST = Cost(60, 1000), Cost(120, 1000)
 
 
 def _win(file: Path, changes: dict[str, Any]) -> float:
@@ -56,7 +63,20 @@ def _win(file: Path, changes: dict[str, Any]) -> float:
 def _check_parties(result: sim.Result) -> None:
     assert len(result.summary) == 70
     for party in result.summary[[0, 35, 69]].to_dicts():
-        assert abs(party["win"] - _win(PARTIES, {"adventure.heroes": party["members"]})) < _SLACK
+        heroes = {"adventure.heroes": party["members"]}
+        assert abs(party["win_as_written"] - _win(PARTIES, heroes)) < _SLACK
+        assert abs(party["win"] - _win(PARTIES, heroes | {"play": "best"})) < 2 * _SLACK
+
+
+def _check_builds(result: sim.Result) -> None:
+    gains = result.summary["win"] - result.summary["win_as_written"]
+    assert len(gains) == 20 + 28
+    assert gains.to_numpy().min() >= 0 < gains.to_numpy().max()
+
+
+def _check_balance_at_best(result: sim.Result) -> None:
+    assert (result.info["met"], result.info["levels"]) == (True, {"builds": "at best"})
+    assert result.tables["builds"]["after"].to_numpy().max() <= _MOST_WINS
 
 
 def _check_ratings(result: sim.Result) -> None:
@@ -111,7 +131,14 @@ def _races_of(
 def races() -> Iterator[Race]:
     if sys.platform != "linux":  # where a process can tell its peak memory
         return
-    yield from _races_of("70 parties in the dungeon", ["parties", str(PARTIES)], _check_parties)
+    yield from _races_of(
+        "70 parties in the dungeon", ["parties", str(PARTIES)], _check_parties, _AT_BEST
+    )
+    arguments = ["compare", str(WARRENS_BUILDS)]
+    yield from _races_of("the Warrens' 48 builds at best", arguments, _check_builds, _AT_BEST)
+    sweeps = [f"--sweep={path}={values}" for path, values in THREE_PATHS.items()]
+    arguments = ["balance", str(WARRENS_BUILDS), f"--goal=builds.win=..{_MOST_WINS}", *sweeps]
+    yield from _races_of("balance at best, 3 paths", arguments, _check_balance_at_best, _AT_BEST)
     yield from _races_of("15 monsters at 5 sizes", ["ratings", str(RATINGS)], _check_ratings)
     sweeps = [f"--sweep={path}={values}" for path, values in SIX_PATHS.items()]
     arguments = ["balance", str(BUILDS), f"--goal=builds.spread=..{SPREAD}", *sweeps]

@@ -75,6 +75,7 @@ def _outcomes(*outcomes: Outcome) -> list[Figure]:
 
 MEAN, SUCCESS = Figure("mean", Measure.TOTAL), Figure("success", Measure.SUCCESS, 1)
 SD = Figure("sd", Measure.TOTAL)  # of the totals, and not their mean
+SKILL_GAP = "skill_gap"  # `win` at best, less `win` when careless
 _CONTEST = _outcomes(Outcome.WIN, Outcome.TIE, Outcome.LOSS)
 _ROLLS = Figure("rolls_mean", Measure.ROLLS)
 _LARGER_ACTION = [_ROLLS, Figure("action_total_mean", Measure.ACTION_TOTAL)]

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from sim.analysis.figures import is_share, section_of
+from sim.analysis.figures import SKILL_GAP, is_share, section_of
 from sim.analysis.intervals import Estimate, rounding_error
 from sim.analysis.ranking import worth_weights
 from sim.engine.runtime.arrays import Array
@@ -46,13 +46,18 @@ class Goal(NamedTuple):
 
     name: str  # such as `win`, or `builds.spread`
     span: Span
-    kind: str = "each"  # Or `spread` or `worth`, whose subjects are heroes and not variants.
+    # Or `spread` or `worth`, whose subjects are heroes. Or `skill_gap`, which takes each variant
+    # twice: all of them at best, and then all of them when careless.
+    kind: str = "each"
     subjects: Sequence[str | None] = (None,)
     weights: Array = np.empty(0)  # by subject and variant; for a spread, whose variant each is
 
     @classmethod
     def about(cls, variants: Variants, name: str, span: Span) -> "Goal":
         kind = name.partition(".")[2] if section_of(name) else None
+        if SKILL_GAP in (kind, name):
+            once = variants.labels[: len(variants.each) // 2]
+            return cls(name, span, SKILL_GAP, once if kind else [None])
         if kind == "worth":
             parties = [variant.parts for variant in variants.each]
             return cls(name, span, kind, *worth_weights(parties))
@@ -67,6 +72,10 @@ class Goal(NamedTuple):
         """The figure of each subject."""
         if self.kind == "each":
             return scores
+        if self.kind == SKILL_GAP:  # It can't be below 0, as best play could be careless.
+            best, careless = zip(*(np.split(part, 2, axis=1) for part in scores), strict=True)
+            gaps = best[0] - careless[0], best[1] - careless[2], best[2] - careless[1]
+            return Estimate(*np.maximum(gaps, 0))
         if self.kind == "worth":
             plus, minus = np.maximum(self.weights, 0).T, np.minimum(self.weights, 0).T
             low = scores.low @ plus + scores.high @ minus
@@ -87,6 +96,8 @@ class Goal(NamedTuple):
         """Flags the variants whose further trials could settle the subjects that are in doubt."""
         if self.kind == "each":
             return in_doubt
+        if self.kind == SKILL_GAP:
+            return np.hstack([in_doubt, in_doubt])
         if self.kind == "worth":
             return np.asarray(in_doubt @ (self.weights != 0))
         wanted = np.zeros(scores.low.shape, np.bool_)

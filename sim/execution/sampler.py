@@ -49,6 +49,13 @@ def with_trials(options: Options, trials: int) -> Options:
     return options._replace(trials=trials, precision=None)
 
 
+def always_sampling(options: Options) -> Options:
+    """For what is sampled even in an exact run, whose record has neither a seed nor trials."""
+    if not options.exact:
+        return options
+    return options._replace(exact=False, seed=0, precision=DEFAULT_PRECISION)
+
+
 def for_close_calls(options: Options) -> Options:
     """With the most trials that a close call may have. A number that was asked for is the most."""
     return with_trials(options, options.fixed_trials * (_CLOSE_CALL if options.precision else 1))

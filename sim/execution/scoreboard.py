@@ -63,7 +63,7 @@ class Scoreboard:
     def enter(self, variants: Variants, variant: Variant, figure: Figure) -> int:
         """The entry of one of these variants. Those that have the same plans share an entry."""
         plans = tuple(self.sampler.number(plan) for plan in variant.all_plans)
-        if (key := (figure, plans)) not in self._numbers:
+        if (key := (figure, plans, variant.levels)) not in self._numbers:
             self._numbers[key] = self.enter_plans((), figure)
             self._waiting[self._numbers[key]] = variants._replace(each=[]), variant
         return self._numbers[key]

@@ -6,13 +6,13 @@ from typing import Any
 
 from sim.catalog import STUDIES
 from sim.report.blocks import Block, Words
+from sim.scenario.planning.variants import LEVEL_WORDS
 from sim.scenario.schema.definitions import DEFAULT_ARMOR, DEFAULT_FACES, READINGS
 from sim.scenario.syntax.names import fold
 from sim.scenario.syntax.yaml_tree import to_yaml, to_yaml_line, written
 from sim.store.result import Result
 from sim.wording import listing, shell_word
 
-_PLAYED = {"careless": "carelessly", "as_written": "as written", "best": "at best"}
 _SHUFFLE_THE_HEROES = ("parties", "ratings")  # whatever the file says
 
 
@@ -28,6 +28,7 @@ def footer(result: Result) -> list[Block]:
     if info["question"] in ("fight", "adventure"):
         lines.append(_tactics(info, swept))
         lines += _levels(info, swept)
+    lines += [f"The {name} are played {how}." for name, how in info.get("levels", {}).items()]
     if "margin" in info:
         lines.append(f"Margin for tiers and verdicts, in points: {100 * info['margin']:g}.")
     return [Words(line, aside=True) for line in (*lines, _method(result))]
@@ -35,13 +36,17 @@ def footer(result: Result) -> list[Block]:
 
 def _levels(info: dict[str, Any], swept: set[str]) -> list[str]:
     """Of the question itself. A study that plays other things, or every level, says so itself."""
-    if info["command"] == "play" or info.get("levels"):
+    if info["command"] == "play" or (info.get("levels") and STUDIES[info["command"]].section):
         return []
     play = info["scenario"].get("play") or {}
     heroes, foes = (
-        "as swept" if _is_swept(f"play.{side}", swept) else _PLAYED[play.get(side) or "as_written"]
+        "as swept"
+        if _is_swept(f"play.{side}", swept)
+        else LEVEL_WORDS[play.get(side) or "as_written"]
         for side in ("heroes", "foes")
     )
+    if info.get("levels"):  # Its builds or parties have a line of their own.
+        return [f"In the file's own {info['question']} the heroes are played {heroes}."]
     if heroes == foes:
         return [f"Both sides are played {heroes}."]
     return [f"The heroes are played {heroes}, and the foes {foes}."]

@@ -20,9 +20,9 @@ from sim.scenario.loading import axes
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import ScenarioFile, Source
 from sim.scenario.planning.encounters import Encounters
-from sim.scenario.planning.variants import SECTIONS, ending_with, variants_of
+from sim.scenario.planning.variants import SECTIONS, Levels, ending_with, variants_of
 from sim.store.result import Result
-from sim.studies.gate import Gate, unreached_findings
+from sim.studies.gate import Gate, levels_record, unreached_findings
 from sim.studies.pool_findings import sides_findings
 from sim.studies.several import PathLike, by_file, given_paths, leading_with, scenarios_in, several
 from sim.wording import counted, listing
@@ -141,10 +141,14 @@ def _check_one(cells: Cells, options: Options) -> Result:
         else:
             tables = {"summary": pl.DataFrame({"verdict": ["pass"]})}
             findings = ["Valid. It has no `expect` ranges to check."]
+        levels = levels_record(topic for _, topic in gate.topics)
+        findings += [f"Its {name} were played {how}." for name, how in levels["levels"].items()]
+        if any(gate.goals) and (own := Levels.of(cells.first.scenario)) != Levels():
+            findings.append(f"Its own {gate.sweep.kind} was played {own}.")
         findings += _unplayed_sections(cells, gate)
         met = bool((tables["summary"]["verdict"] == "pass").all())
         warnings = gate.sweep.warnings(tables["summary"]) + gate.warnings
-        return StudyOutput(tables, findings, warnings, {"met": met})
+        return StudyOutput(tables, findings, warnings, {"met": met, **levels})
 
     return carry_out("check", cells, options, work)
 

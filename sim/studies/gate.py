@@ -5,13 +5,21 @@ All three keep one rule: a pass means that every goal was judged, in every cell,
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 import polars as pl
 
-from sim.analysis.figures import FIGURES, Figure, goal_figures, is_share, section_of
+from sim.analysis.figures import (
+    FIGURES,
+    SKILL_GAP,
+    Figure,
+    goal_figures,
+    headline,
+    is_share,
+    section_of,
+)
 from sim.analysis.goals import FAIL, UNDECIDED, Goal, verdict_of
 from sim.analysis.seats import seat_figure
 from sim.analysis.step_figures import step_figure
@@ -23,7 +31,8 @@ from sim.execution.options import option
 from sim.execution.scoreboard import Judge, Panel, Scoreboard, doublings
 from sim.scenario.cells import Cell, Cells
 from sim.scenario.loading.axes import split_assignment
-from sim.scenario.planning.variants import SECTIONS, Variants, variants_of
+from sim.scenario.planning.variants import SECTIONS, Levels, Variants, variants_of, with_heroes_at
+from sim.scenario.schema.studies import BEST, CARELESS
 from sim.scenario.schema.validation import problem_in
 from sim.scenario.syntax import scalars
 from sim.scenario.syntax.names import match
@@ -91,12 +100,13 @@ def _proper_name(typed: str, cell: Cell) -> str:
         return figure.name
     if not (section := match(first, SECTIONS)):
         names = [*goal_figures(cell.plan), *(f"{name}.{rest}" for name in SECTIONS if dot)]
+        names += [SKILL_GAP] if {"win", "success"} & set(names) else []
         return scalars.choice(typed, tuple(names), "figure")
     if not dot:
         raise ValueError(f"say what of the {section}, as in {section}.win")
     if getattr(cell.scenario, section) is None:
         raise ValueError(f"the file has no `{section}` to hold to this")
-    choices = ["win", "spread"]
+    choices = ["win", "spread", SKILL_GAP]
     if section == "parties":
         choices.append("worth")
     elif not isinstance(cell.plan, Adventure):
@@ -135,33 +145,56 @@ def _check_span(name: str, span: Span) -> None:
 class Topic(NamedTuple):
     """Some goals, and what they are about: the builds, the parties, or the file's question."""
 
+    name: str  # that of the section, or else of its one goal
     variants: Variants
     figure: Figure  # that each variant is scored by
     goals: list[Goal]
 
-    @property
-    def name(self) -> str:
-        """That of the section, or else of the question's figure."""
-        return self.variants.section or self.figure.name
+
+def topics_in(spans: Mapping[str, Span]) -> list[str]:
+    """The names of these goals' topics. Builds come first, then parties, and then the others."""
+    names = list(dict.fromkeys(map(_topic_name, spans)))
+    return [name for name in SECTIONS if name in names] + [n for n in names if n not in SECTIONS]
 
 
 def topic_of(cells: Cells, cell: Cell, name: str, spans: Mapping[str, Span]) -> Topic:
-    """The topic of a section or of a figure, with those of the goals that are about it."""
-    variants = variants_of(cells, cell, name if name in SECTIONS else None)
-    figure = FIGURES[variants.figure] if variants.section else _figure(cell.plan, name)
+    """The topic of this name, with those of the goals that are about it."""
+    section = name if name in SECTIONS else section_of(name)
+    if _is_a_gap(name):
+        best, careless = (
+            variants_of(cells, with_heroes_at(level, cells, cell), section)
+            for level in (BEST, CARELESS)
+        )
+        variants = best._replace(each=best.each + careless.each)
+    else:
+        variants = variants_of(cells, cell, section)
+    if section:
+        figure = FIGURES[variants.figure]
+    elif name == SKILL_GAP:
+        figure = headline(goal_figures(cell.plan))
+    else:
+        figure = _figure(cell.plan, name)
     if figure.needs_detail:
-        each = (v._replace(plans=tuple(map(_in_detail, v.plans))) for v in variants.each)
-        variants = variants._replace(each=list(each))
-    own = (goal for goal in spans if (section_of(goal) or goal) == name)
-    return Topic(variants, figure, [Goal.about(variants, goal, spans[goal]) for goal in own])
+        plans = (cast(Adventure, cell.plan)._replace(detail=True),)
+        variants = variants._replace(each=[variants.each[0]._replace(plans=plans)])
+    goals = [Goal.about(variants, goal, spans[goal]) for goal in spans if _topic_name(goal) == name]
+    return Topic(name, variants, figure, goals)
 
 
-def _in_detail(plan: Any) -> Plan:
-    return cast(Adventure, plan)._replace(detail=True)
+def _topic_name(goal: str) -> str:
+    return goal if _is_a_gap(goal) else section_of(goal) or goal
 
 
-def sections_in(spans: Mapping[str, Span]) -> list[str]:
-    return [section for section in SECTIONS if section in map(section_of, spans)]
+def _is_a_gap(goal: str) -> bool:
+    return goal in (SKILL_GAP, f"{section_of(goal)}.{SKILL_GAP}")
+
+
+def levels_record(topics: Iterable[Topic]) -> dict[str, Any]:
+    """The levels at which builds and parties were played, as a run's record keeps them."""
+    found: dict[str, dict[Levels, None]] = defaultdict(dict)
+    for topic in (topic for topic in topics if topic.name in SECTIONS):
+        found[topic.name][topic.variants.each[0].levels] = None
+    return {"levels": {name: " or ".join(map(str, levels)) for name, levels in found.items()}}
 
 
 class Gate:
@@ -181,7 +214,7 @@ class Gate:
         self.goals: list[list[str]] = []  # the names, by cell
         # Cells that hold a figure of their question to the same range are judged together.
         self._figures: dict[tuple[Figure, Span], list[int]] = defaultdict(list)
-        self._sections: list[tuple[int, Topic]] = []
+        self.topics: list[tuple[int, Topic]] = []  # the others, which need plans of their own
         self.sweep = Sweep(cells, self._collect)
         if any(figure.needs_detail for figure, _ in self._figures):
             self.sweep.plans = self.sweep.plans.with_field("detail", True)
@@ -189,18 +222,18 @@ class Gate:
 
     def play(self, driver: Driver, stop_at_a_failure: bool) -> dict[str, pl.DataFrame]:
         """The sweep's tables with a verdict for each cell, and `goals` with one for each range."""
-        # The figures of the question and those of the sections share the chance of an error.
-        families = bool(self._figures) + bool(self._sections)
+        # The figures of the question and those of the other topics share the chance of an error.
+        families = bool(self._figures) + bool(self.topics)
         sampler = self.sweep.play(driver, doublings(driver.options)[:1])
         among = families * sum(map(len, self._figures.values()))
         board = Scoreboard(driver.options, among, sampler=sampler)
         parts = self._judged(driver, board, self._figure_panels(board), stop_at_a_failure)
         tables = self.sweep.tables(sampler)
-        if self._sections:
-            variants = (variant for _, topic in self._sections for variant in topic.variants.each)
-            plans = {plan for variant in variants for plan in variant.all_plans}
+        if self.topics:
+            variants = (variant for _, topic in self.topics for variant in topic.variants.each)
+            plans = {(plan, variant.levels) for variant in variants for plan in variant.all_plans}
             board = Scoreboard(driver.options, families * len(plans))
-            parts += self._judged(driver, board, self._section_panels(board), stop_at_a_failure)
+            parts += self._judged(driver, board, self._topic_panels(board), stop_at_a_failure)
             self.warnings = board.warnings()
         goals = pl.concat(parts).sort("cell", maintain_order=True)
         summary = tables["summary"]
@@ -214,17 +247,17 @@ class Gate:
         )
         return tables | {
             "summary": summary.with_columns(verdict=verdict_of(failed, in_doubt)),
-            "goals": goals if self._sections else goals.drop("subject", "outside"),
+            "goals": goals if self.topics else goals.drop("subject", "outside"),
         }
 
     def _collect(self, cell: Cell) -> None:
         number, spans = len(self.goals), read_goals(cell, self._given)
         self.goals.append(list(spans))
-        for name, span in spans.items():
-            if not section_of(name):
-                self._figures[_figure(cell.plan, name), span].append(number)
-        for section in sections_in(spans):
-            self._sections.append((number, topic_of(self._cells, cell, section, spans)))
+        for name in topics_in(spans):
+            if name in SECTIONS or _is_a_gap(name):
+                self.topics.append((number, topic_of(self._cells, cell, name, spans)))
+            else:
+                self._figures[_figure(cell.plan, name), spans[name]].append(number)
         if self._each:
             self._each(number, cell)
 
@@ -235,9 +268,9 @@ class Gate:
             panels.append(Panel([Goal(figure.name, span)], entries, np.array(cells)))
         return panels
 
-    def _section_panels(self, board: Scoreboard) -> list[Panel]:
+    def _topic_panels(self, board: Scoreboard) -> list[Panel]:
         panels = []
-        for cell, (variants, figure, goals) in self._sections:
+        for cell, (_, variants, figure, goals) in self.topics:
             entries = [board.enter(variants, variant, figure) for variant in variants.each]
             panels.append(Panel(goals, np.array([entries]), np.array([cell])))
         return panels

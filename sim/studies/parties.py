@@ -1,6 +1,6 @@
 """`sim parties`: which party is best, and what each hero is worth to one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import polars as pl
@@ -11,15 +11,25 @@ from sim.analysis.paired import Scores
 from sim.engine.runtime.arrays import Array
 from sim.execution.jobs import Driver
 from sim.execution.options import Number, Options
-from sim.execution.pairing import all_as_played, score
+from sim.execution.pairing import all_as_played, at_each_level, score_beside_written, score_levels
 from sim.execution.sampler import for_close_calls, refine, with_trials
 from sim.execution.session import StudyOutput, carry_out, method_columns
 from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
 from sim.scenario.planning.variants import Variants, variants_of
+from sim.scenario.schema.studies import AS_WRITTEN, CARELESS
 from sim.store.result import Result
-from sim.studies.standings import lopsided_warnings, rank_columns, read_margin, tier_text
+from sim.studies.standings import (
+    hanging_on_skill,
+    in_each_hand,
+    level_columns,
+    lopsided_warnings,
+    rank_columns,
+    read_margin,
+    skill_findings,
+    tier_text,
+)
 from sim.wording import listing, percent
 
 ADDS, COSTS = "adds", "costs"
@@ -41,39 +51,64 @@ def parties(
 
     def work(driver: Driver) -> StudyOutput:
         variants = all_as_played(driver, written)
-        scores, played, warnings = _play(driver, variants, margin)
+        by_level, played, warnings = _play(driver, variants, margin)
+        levels = variants.each[0].levels
+        scores = by_level[levels.heroes]
         names = {"party": variants.labels, "members": [list(v.parts) for v in variants.each]}
         summary = pl.DataFrame(names | rank_columns(scores, "win", margin))
         summary = summary.with_columns(**method_columns(options))
+        summary = summary.with_columns(**level_columns(by_level, "win", len(summary)))
         if not options.exact:
             summary = summary.with_columns(trials=played)
         summary, members = summary[ranking.best_first(scores)], _members(variants, scores, margin)
         findings = [_best_finding(summary), *_worth_findings(members)]
+        findings += [
+            *skill_findings(variants, by_level, margin),
+            *_in_other_hands(variants, by_level, margin),
+        ]
         if len(summary) > 1:
             warnings += lopsided_warnings(variants, scores.means[None])
-        return StudyOutput({"summary": summary, "members": members}, findings, notes + warnings)
+        tables, details = (
+            {"summary": summary, "members": members},
+            {"levels": {"parties": str(levels)}},
+        )
+        return StudyOutput(tables, findings, notes + warnings, details)
 
     return carry_out("parties", cells, options, work, {"margin": margin})
 
 
-def _play(driver: Driver, variants: Variants, margin: float) -> tuple[Scores, Array, list[str]]:
-    """The scores, each party's trials, and warnings."""
-    options, plans = driver.options, [party.plans for party in variants.each]
-    scored, usual = score(driver, plans, FIGURES["win"]), options.fixed_trials
+def _play(
+    driver: Driver, variants: Variants, margin: float
+) -> tuple[dict[str, Scores], Array, list[str]]:
+    """The scores at each level, each party's trials, and warnings."""
+    options, level, win = driver.options, variants.each[0].levels.heroes, FIGURES["win"]
+    plans, usual, count = (
+        at_each_level(driver, variants.each),
+        options.fixed_trials,
+        len(variants.each),
+    )
+    scored = score_levels(driver, plans, level, win, ranked=0)
     longer = [n for k in (1, 2) if (n := usual * _LONGER**k) <= for_close_calls(options).trials]
-    scores, played = scored.mean._replace(looks=1 + len(longer)), np.full(len(plans), usual)
+    scores = {name: each.mean._replace(looks=1 + len(longer)) for name, each in scored.items()}
+    played = np.full(count, usual)
 
     def play(parties: Array, trials: int) -> None:
-        nonlocal scores
-        own = [plans[party] for party in parties]
-        latest = score(driver, own, FIGURES["win"], options=with_trials(options, trials)).mean
-        scores, played[parties] = scores.extended(parties, latest, _LONGER), trials
+        own, as_written = (
+            [plans[name][party] for party in parties] for name in (level, AS_WRITTEN)
+        )
+        more = with_trials(options, trials)
+        latest = score_beside_written(driver, own, as_written, win, level, options=more)
+        for name, each in dict(zip((level, AS_WRITTEN), latest, strict=True)).items():
+            scores[name] = scores[name].extended(parties, each.mean, _LONGER)
+        played[parties] = trials
 
     def in_doubt(parties: Array) -> Array:
-        return np.asarray(parties[ranking.contenders(scores.chosen(parties), margin)])
+        return np.asarray(parties[ranking.contenders(scores[level].chosen(parties), margin)])
 
-    refine(longer, in_doubt(np.arange(len(plans))), play, in_doubt)
-    return scores, played, scored.warnings
+    refine(longer, in_doubt(np.arange(count)), play, in_doubt)
+    if plans[CARELESS] == plans[AS_WRITTEN]:
+        scores[CARELESS] = scores[AS_WRITTEN]
+    return scores, played, scored[level].warnings
 
 
 def _members(variants: Variants, scores: Scores, margin: float) -> pl.DataFrame:
@@ -90,6 +125,23 @@ def _members(variants: Variants, scores: Scores, margin: float) -> pl.DataFrame:
         )
     table = pl.DataFrame(rows, schema_overrides={"class": pl.String, "verdict": pl.String})
     return table.sort("worth", descending=True, maintain_order=True)
+
+
+def _in_other_hands(
+    variants: Variants, by_level: Mapping[str, Scores], margin: float
+) -> Iterator[str]:
+    """The heroes whose verdict hangs on skill, with those whose worth moves most first."""
+    words = {ADDS: "above average", COSTS: "below average", None: "average"}
+    tables = {level: _members(variants, scores, margin) for level, scores in by_level.items()}
+    members = pl.concat(table.with_columns(level=pl.lit(level)) for level, table in tables.items())
+    moved = members.with_columns(moved=(pl.col("worth").max() - pl.col("worth").min()).over("name"))
+    moved = moved.filter(pl.col("moved") > margin, pl.col("verdict").n_unique().over("name") > 1)
+    said = []
+    for own in moved.sort("moved", descending=True, maintain_order=True).partition_by("name"):
+        verdicts = {level: words[verdict] for level, verdict in own["level", "verdict"].rows()}
+        said.append(f"{own['name'][0]} is {in_each_hand(verdicts)}.")
+    if said:
+        yield hanging_on_skill(said)
 
 
 def _best_finding(summary: pl.DataFrame) -> str:

@@ -1,5 +1,6 @@
 """The ranking that `compare` and `parties` share: its columns, its sentence and its warnings."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress
 from typing import Any
@@ -14,13 +15,15 @@ from sim.engine.runtime.arrays import Array
 from sim.execution.options import Number, option
 from sim.execution.pairing import Scored
 from sim.scenario.planning.variants import Variants
+from sim.scenario.schema.studies import AS_WRITTEN, BEST, CARELESS
 from sim.scenario.syntax import scalars
 from sim.wording import counted, percent
 
 NOT_EXERCISED = "not exercised"
+IN_THESE_HANDS = {CARELESS: "in careless hands", AS_WRITTEN: "as written", BEST: "at best"}
 _LOPSIDED = 0.05
 _ALWAYS = 1 - 1e-6  # A higher chance has no digits left to show.
-_NAMED = 5  # opponents in one warning
+_NAMED = 5  # opponents in one warning, or verdicts in one finding
 
 
 def read_margin(margin: Number) -> float:
@@ -38,6 +41,49 @@ def rank_columns(scores: Scores, figure: str, margin: float) -> dict[str, Array]
     return scores.estimate().columns(figure) | places
 
 
+def level_columns(by_level: Mapping[str, Scores], figure: str, count: int) -> dict[str, Array]:
+    """The figure of the first `count` variants as written, and when careless."""
+    columns: dict[str, Array] = {}
+    for level in (AS_WRITTEN, CARELESS):
+        columns |= by_level[level].chosen(np.arange(count)).estimate().columns(f"{figure}_{level}")
+    return columns
+
+
+def skill_findings(
+    variants: Variants, by_level: Mapping[str, Scores], margin: float
+) -> Iterator[str]:
+    """How much skill is worth, and whether the best variant is the best only in some hands."""
+    level, labels, everyone = (
+        variants.each[0].levels.heroes,
+        variants.labels,
+        range(len(variants.each)),
+    )
+    scores = {name: each.chosen(np.array(everyone)) for name, each in by_level.items()}
+    if max(np.abs(each.means - scores[level].means).max() for each in scores.values()) > margin:
+        means = {name: percent(each.means.mean()) for name, each in scores.items()}
+        yield f"The {variants.section} average {in_each_hand(means)}."
+    best, upsets = ranking.best_first(scores[level])[0], {}
+    for name, other in scores.items():
+        if ranking.tiers(other, margin)[best] > 1:
+            upsets[name] = labels[ranking.best_first(other)[0]]
+    if upsets:
+        yield f"The best is {in_each_hand(upsets | {level: labels[best]})}."
+
+
+def in_each_hand(words: Mapping[str, str]) -> str:
+    """What something is at each level: "useless as written, and compulsory at best"."""
+    hands = defaultdict(list)
+    for level in filter(words.__contains__, IN_THESE_HANDS):
+        hands[words[level]].append(IN_THESE_HANDS[level])
+    *firsts, last = (f"{word} {' or '.join(where)}" for word, where in hands.items())
+    return ", ".join([*firsts, f"and {last}"]) if firsts else last
+
+
+def hanging_on_skill(sentences: Sequence[str]) -> str:
+    more = [f"So it is with {len(sentences) - _NAMED:,} more."] if len(sentences) > _NAMED else []
+    return " ".join(["Some verdicts hang on skill:", *sentences[:_NAMED], *more])
+
+
 def tier_text(summary: pl.DataFrame) -> str:
     """How far ahead the best is."""
     if sharing := len(summary.filter(tier=1)) - 1:
@@ -46,10 +92,12 @@ def tier_text(summary: pl.DataFrame) -> str:
 
 
 class Standings:
-    """Builds, ranked. `scored` has them first, and then the variant that `gain` is over."""
+    """Builds, ranked at one level. The scores have them first, then what `gain` is over."""
 
-    def __init__(self, builds: Variants, scored: Scored) -> None:
-        self.builds, self.scored, self.count = builds, scored, len(builds.each)
+    def __init__(self, builds: Variants, by_level: Mapping[str, Scored], level: str) -> None:
+        self.builds, self.count = builds, len(builds.each)
+        self.scored = scored = by_level[level]
+        self.by_level = {name: each.mean for name, each in by_level.items()}
         self.names = [build.name for build in builds.each]
         self.scores = scored.mean.chosen(np.arange(self.count))
         self.order = ranking.best_first(self.scores)
@@ -76,6 +124,7 @@ class Standings:
             "worst": self.by_opponent.min(axis=0),
             "worst_opponent": [opponents[k] for k in self.by_opponent.argmin(axis=0)],
             "dominated_by": [None if k is None else names[k] for k in betters],
+            **level_columns(self.by_level, self.builds.figure, self.count),
         }
         return pl.DataFrame(columns, schema_overrides={"dominated_by": pl.String})[self.order]
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from sim.analysis.figures import section_of, shown
+from sim.analysis.figures import shown
 from sim.analysis.goals import span_text
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver
@@ -13,7 +13,14 @@ from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
 from sim.store.result import Result
 from sim.studies.findings import settings_text
-from sim.studies.gate import Gate, GivenGoals, goals_record, read_given_goals, unreached_findings
+from sim.studies.gate import (
+    Gate,
+    GivenGoals,
+    goals_record,
+    levels_record,
+    read_given_goals,
+    unreached_findings,
+)
 from sim.studies.pool_findings import sides_findings
 from sim.wording import counted, listing
 
@@ -41,18 +48,19 @@ def tune(
 
     def work(driver: Driver) -> StudyOutput:
         tables = gate.play(driver, stop_at_a_failure=True)
-        summary = tables["summary"] = _with_sections(tables["summary"], tables["goals"])
+        summary = tables["summary"] = _with_goals(tables["summary"], tables["goals"])
         findings = _findings(summary, tables["goals"], [c.path.text for c in cells.columns])
         findings += sides_findings(gate.sweep.plans)
         warnings = gate.sweep.warnings(summary) + gate.warnings
-        return StudyOutput(tables, findings, warnings, {"met": "pass" in summary["verdict"]})
+        details = {"met": "pass" in summary["verdict"], **levels_record(t for _, t in gate.topics)}
+        return StudyOutput(tables, findings, warnings, details)
 
     return carry_out("tune", cells, options, work, goals_record(goals))
 
 
-def _with_sections(summary: pl.DataFrame, goals: pl.DataFrame) -> pl.DataFrame:
-    """Add a column for each goal about builds or parties, with the figure that fares worst."""
-    for name in filter(section_of, goals["figure"].unique(maintain_order=True)):
+def _with_goals(summary: pl.DataFrame, goals: pl.DataFrame) -> pl.DataFrame:
+    """Add a column for each goal that has none. Of builds or parties, it shows the worst."""
+    for name in [n for n in goals["figure"].unique(maintain_order=True) if n not in summary]:
         ends = {name + end: f"value{end}" for end in ("", "_lo", "_hi")}
         own = goals.filter(figure=name).select("cell", **ends)
         summary = summary.join(own, on="cell", how="left", maintain_order="left")

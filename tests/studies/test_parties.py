@@ -15,6 +15,7 @@ def scenario(heroes=HEROES, **asked):
         "combatants": heroes | {"goblin": GOBLIN},
         "fight": {"heroes": next(iter(heroes)), "foes": {"goblin": 2}},
         "parties": {"size": 2, "from": list(heroes), **asked},
+        "play": "as_written",
     }
 
 

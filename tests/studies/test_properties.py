@@ -24,7 +24,7 @@ def test_a_round_robin_does_not_depend_on_the_order_of_its_builds(seed):
 
     def duels(order):
         named = {name: {"specialties": [name], "traits": []} for name in order}
-        asked = scenario | {"builds": {"for": "a", "named": named}}
+        asked = scenario | {"builds": {"for": "a", "named": named}, "play": "as_written"}
         table = sim.compare(asked, round_robin=True, trials=TRIALS).tables["round_robin"]
         return {(one, other): win for one, other, win in table["build", "opponent", "win"].rows()}
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from sim.analysis.figures import is_share, section_of, shown
+from sim.analysis.figures import is_share, shown
 from sim.analysis.goals import span_text
 from sim.report.blocks import Block, Layout, Table, Words
 from sim.report.charts import Chart
@@ -74,15 +74,15 @@ def tables(result: Result, layout: Layout) -> Iterator[Block]:
 def charts(result: Result, layout: Layout) -> Iterator[Chart]:
     if "goals" in result.tables and result.info["axes"]:
         goals = result.tables["goals"]
-        own = goals.filter(pl.Series(not section_of(name) for name in goals["figure"]))
+        own = goals.filter(pl.col("figure").is_in(result.summary.columns))
         yield from tune.charts(Result(result.tables | {"goals": own}, result.info), layout)
 
 
 def _trials(figure: str, cell: dict[str, Any]) -> str:
-    """Builds and parties each play as many as they need."""
+    """Only a figure of the cell's own question has one number of trials."""
     if not cell["trials"]:
         return "exact"
-    return "" if section_of(figure) else f"{cell['trials']:,}"
+    return "" if figure not in cell else f"{cell['trials']:,}"
 
 
 def _subject(goal: dict[str, Any]) -> str:

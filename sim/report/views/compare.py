@@ -8,7 +8,7 @@ from sim.analysis.figures import headline
 from sim.report.blocks import Block, Layout, Table, Words
 from sim.report.charts import MOST_LINES, Bars, Chart, HeatMap, Lines, Scale
 from sim.report.numbers import change_text, extremes, extremes_note, figure_text, largest
-from sim.report.views.ranked import MOST_IN_A_CHART, ends, left_out, tiered_dots
+from sim.report.views.ranked import MOST_IN_A_CHART, ends, left_out, other_levels, tiered_dots
 from sim.store.result import Result
 from sim.wording import percent, plain
 
@@ -75,14 +75,16 @@ def _ranking(result: Result, summary: pl.DataFrame, figure: str, with_worst: boo
     """A persona's builds are told by a column for each characteristic, and a hero's by name."""
     points = result.tables.get("characteristics")
     names, rows = ["build"] if points is None else points["characteristic"].to_list(), []
+    levels = other_levels(summary, figure)
     for build in summary.iter_rows(named=True):
         row = [str(build[key]) for key in ("rank", "tier", *names)]
         row[-1] += f" ({build['verdict']})" if "exercised" in (build.get("verdict") or "") else ""
         row += [figure_text(build, figure), change_text(build, "gain")]
+        row += [percent(build[name]) for name in levels.values()]
         if with_worst:
             row.append(f"{percent(build['worst'])} v {build['worst_opponent']}")
         rows.append(row)
-    headers = ["rank", "tier", *names, figure, "gain", *(["worst"] if with_worst else [])]
+    headers = ["rank", "tier", *names, figure, "gain", *levels, *(["worst"] if with_worst else [])]
     words = [k for k, name in enumerate(headers) if name in ("build", "worst")]
     over, baseline = result.info.get("as_written", "no specialty"), result.info["baseline"][figure]
     caption = f"Builds, with their gain in points over {over} ({percent(baseline)})"
@@ -119,7 +121,7 @@ def _opponents(matchups: pl.DataFrame, figure: str, most: int) -> Iterator[Block
 
 
 def _round_robin(table: pl.DataFrame) -> Table:
-    caption = "Round robin: how often each build (down) beats each other (across)"
+    caption = "Round robin, as written: how often each build (down) beats each other (across)"
     matrix, rows, shades = _matrix(table, "win", caption), [], []
     for k, (name, *cells) in enumerate(matrix.rows):
         rows.append([f"{k + 1}. {name}", *cells[:k], "", *cells[k + 1 :]])

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from sim.report.blocks import Block, Layout, Table
 from sim.report.charts import Bars, Chart, Scale
-from sim.report.numbers import change_text, extremes_note, figure_text
-from sim.report.views.ranked import MOST_IN_A_CHART, ends, left_out, tiered_dots
+from sim.report.numbers import change_text, extremes_note
+from sim.report.views.ranked import MOST_IN_A_CHART, ends, left_out, other_levels, tiered_dots
 from sim.store.result import Result
+from sim.wording import percent
 
 _WORTH = "What each hero is worth to a party, beside the average of those who could join"
 
@@ -18,12 +19,14 @@ def tables(result: Result, layout: Layout) -> Iterator[Block]:
     has_classes = members["class"].is_not_null().any()
     yield Table(_WORTH, ["hero", "class" if has_classes else "", "points"], rows, (0, 1))
     yield from left_out(len(shown), len(members), "heroes", "members")
-    shown = ends(summary, "win", layout.most_rows)
+    shown, levels = ends(summary, "win", layout.most_rows), other_levels(summary, "win")
     rows = [
-        [str(party["rank"]), str(party["tier"]), party["party"], figure_text(party, "win")]
+        [str(party[name]) for name in ("rank", "tier", "party")]
+        + [percent(party[name]) for name in ("win", *levels.values())]
         for party in shown.to_dicts()
     ]
-    yield Table("Parties", ["rank", "tier", "party", "win"], rows, (2,), shown["win"].to_list())
+    headers = ["rank", "tier", "party", "win", *levels]
+    yield Table("Parties", headers, rows, (2,), shown["win"].to_list())
     yield from left_out(len(shown), len(summary), "parties")
 
 

@@ -24,6 +24,16 @@ def left_out(shown: int, total: int, noun: str, table: str = "summary") -> Itera
         yield Words(f"{text} The table `{table}` has all.", aside=True)
 
 
+def other_levels(summary: pl.DataFrame, figure: str) -> dict[str, str]:
+    """By its heading, each column for another level of play, unless it only repeats the figure."""
+    columns = {"as written": f"{figure}_as_written", "careless": f"{figure}_careless"}
+    return {
+        heading: name
+        for heading, name in columns.items()
+        if name in summary and (summary[name] != summary[figure]).any()
+    }
+
+
 def tiered_dots(summary: pl.DataFrame, label: str, figure: str) -> Bars:
     """A dot for each row, with the first tier in a colour of its own."""
     scale = Scale(figure)

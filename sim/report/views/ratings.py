@@ -8,7 +8,7 @@ import polars as pl
 
 from sim.report.blocks import Block, Layout, Table, Words
 from sim.report.charts import Bars, Chart, HeatMap, Scale
-from sim.report.numbers import evenly, figure_label, figure_text, figures_in
+from sim.report.numbers import evenly
 from sim.report.views.ranked import ends
 from sim.store.result import Result
 from sim.studies.ratings.rating import goal_text
@@ -80,14 +80,15 @@ def _whole_percent(share: float) -> str:
 def _mixed(mixed: pl.DataFrame, with_grades: bool) -> Table:
     shown = ends(mixed, "win", _MOST_GROUPS)
     words = ["group", "grade"] if with_grades else ["group"]
-    shares = [name for name in figures_in(mixed) if name in ("win", "any_hero_falls")]
+    shares = {"win": "win", "any_hero_falls": "a hero falls", "win_best": "win at best"}
+    shares = {name: heading for name, heading in shares.items() if name in mixed}
     rows = [
-        [str(g["size"]), *(g[name] for name in words), *(figure_text(g, name) for name in shares)]
+        [str(g["size"]), *(g[name] for name in words), *(percent(g[name]) for name in shares)]
         for g in shown.to_dicts()
     ]
     which = "The hardest and easiest mixed groups" if len(shown) < len(mixed) else "Mixed groups"
     caption = f"{which} that fill a budget, sampled {mixed['trials'][0]:,} times each"
-    headers = ["heroes", *words, *map(figure_label, shares)]
+    headers = ["heroes", *words, *shares.values()]
     return Table(caption, headers, rows, range(1, len(words) + 1), shown["win"].to_list())
 
 

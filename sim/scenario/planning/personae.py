@@ -22,7 +22,7 @@ _NO_BUILDS = (
 )
 # The summary has a column for each characteristic, beside these.
 _COLUMNS = ("build", "rank", "tier", "worst", "worst_opponent", "dominated_by", "method", "trials")
-_COLUMNS_WITH_INTERVALS = ("success", "gain")
+_COLUMNS_WITH_INTERVALS = ("success", "success_as_written", "success_careless", "gain")
 
 
 class PersonaBuild(NamedTuple):

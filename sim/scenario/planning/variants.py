@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from sim.engine.oracle.plan import Adventure, Block, CombatantPlan, Fight, Step, Task, side_of
 from sim.engine.plans import Plan
 from sim.errors import Problem, ScenarioError
+from sim.scenario.loading.resolving import Scenario
 from sim.scenario.planning.builds import Build, Lineup, distinct_labels, lineups_of
 from sim.scenario.planning.combatants import specialties_of
-from sim.scenario.planning.personae import PersonaBuild, PersonaLineup
+from sim.scenario.planning.personae import PersonaLineup
 from sim.scenario.planning.planner import Planner
+from sim.scenario.schema.studies import AS_WRITTEN, BEST, CARELESS, heroes_level
 from sim.scenario.schema.validation import problem_in
 from sim.scenario.syntax import limits
 
@@ -20,7 +22,24 @@ if TYPE_CHECKING:
     from sim.scenario.cells import Cell, Cells
 
 SECTIONS = {"builds": "build", "parties": "party"}  # each with the word for one of its variants
+LEVEL_WORDS = {CARELESS: "carelessly", AS_WRITTEN: "as written", BEST: "at best"}
 _NO_PARTIES = "there are no parties to compare; add parties: {size: 4, from: [Varl, Odo, Wren]}"
+
+
+class Levels(NamedTuple):
+    """How well each side plays."""
+
+    heroes: str = AS_WRITTEN
+    foes: str = AS_WRITTEN
+
+    @classmethod
+    def of(cls, scenario: Scenario, is_build: bool = False) -> "Levels":
+        """A party counts as a build."""
+        return cls(heroes_level(scenario.play, is_build), scenario.play.foes)
+
+    def __str__(self) -> str:
+        heroes, foes = (LEVEL_WORDS[level] for level in self)
+        return heroes if self.foes == AS_WRITTEN else f"{heroes}, against foes who play {foes}"
 
 
 class Variant(NamedTuple):
@@ -28,9 +47,11 @@ class Variant(NamedTuple):
 
     name: str
     plans: tuple[Plan, ...]  # one for each opponent
+    levels: Levels  # at which it is to be played
     parts: tuple[str, ...] = ()  # a build's specialties and traits, or a party's members
     build: Build | None = None  # if it is a hero's
     reordered: tuple["Variant", ...] = ()  # under `order: best`, the build in its other orders
+    written: tuple[Plan, ...] = ()  # once `plans` are at their levels, what they were before
 
     @property
     def hero(self) -> str | None:
@@ -78,13 +99,21 @@ def variants_of(cells: "Cells", cell: "Cell", section: str | None) -> Variants:
     """The cell's `builds` or `parties`. Without a section, its question is the only variant."""
     planner, kind = Planner(cell.scenario, cells.memo, []), cell.scenario.kind
     if section != "builds":
-        each = _parties(cell, planner) if section else [Variant("", (cell.plan,))]
+        question = Variant("", (cell.plan,), Levels.of(cell.scenario))
+        each = _parties(cell, planner) if section else [question]
         return Variants(section, each, [f"the {kind}"], planner)
     if isinstance(cell.plan, Adventure | Task):
         return builds_of(lineups_of(cells, cell))
     personae = PersonaLineup(cell.scenario)
-    each = [persona_variant(personae, build) for build in personae.builds]
+    levels = Levels.of(cell.scenario, is_build=True)
+    each = [Variant(build.name, tuple(personae.plans(build)), levels) for build in personae.builds]
     return Variants(section, each, list(personae.opponents), planner)
+
+
+def with_heroes_at(level: str, cells: "Cells", cell: "Cell") -> "Cell":
+    """The cell as it would be if its `play` gave the heroes this level."""
+    scenario = cell.scenario._replace(play=cell.scenario.play.model_copy(update={"heroes": level}))
+    return cell._replace(scenario=scenario, plan=Planner(scenario, cells.memo, []).plan())
 
 
 def builds_of(lineups: Sequence[Lineup]) -> Variants:
@@ -97,15 +126,14 @@ def builds_of(lineups: Sequence[Lineup]) -> Variants:
 
 
 def hero_variant(lineup: Lineup, build: Build) -> Variant:
+    levels = Levels.of(lineup.scenario, is_build=True)
     listed, *others = (
-        Variant(each.name, tuple(lineup.plans(each)), tuple(specialties_of(each.sheet)), each)
+        Variant(
+            each.name, tuple(lineup.plans(each)), levels, tuple(specialties_of(each.sheet)), each
+        )
         for each in (build, *lineup.other_orders(build))
     )
     return listed._replace(reordered=tuple(others))
-
-
-def persona_variant(lineup: PersonaLineup, build: PersonaBuild) -> Variant:
-    return Variant(build.name, tuple(lineup.plans(build)))
 
 
 def check_plans(planner: Planner, plans: Iterable[Plan], section: str) -> None:
@@ -170,8 +198,8 @@ def _parties(cell: "Cell", planner: Planner) -> list[Variant]:
     plan, heroes = planner.question(), planned(planner, asked.members)
     assert isinstance(plan, Adventure)
     choose = combinations_with_replacement if asked.repeats else combinations
-    parties = list(choose(asked.members, size))
+    parties, levels = list(choose(asked.members, size)), Levels.of(scenario, is_build=True)
     return [
-        Variant(name, (with_party(plan, (heroes[member] for member in party)),), party)
+        Variant(name, (with_party(plan, (heroes[member] for member in party)),), levels, party)
         for name, party in zip(distinct_labels(map(group_text, parties)), parties, strict=True)
     ]

@@ -98,12 +98,18 @@ def _ranges_of_each(description: str) -> patterns.JsonSchema:
     return {"type": "object", "description": description, "additionalProperties": _ONE_OR_SEVERAL}
 
 
+_GAP = "Of each: its win at best, less its win when careless."
 _EXPECT_SCHEMA = {
     "type": "object",
     "properties": {
-        "builds": _ranges_schema(win="Of every build.", spread="A hero's best less its worst."),
+        "builds": _ranges_schema(
+            win="Of every build.", spread="A hero's best less its worst.", skill_gap=_GAP
+        ),
         "parties": _ranges_schema(
-            win="Of every party.", worth="Of every member.", spread="The best less the worst."
+            win="Of every party.",
+            worth="Of every member.",
+            spread="The best less the worst.",
+            skill_gap=_GAP,
         ),
         "steps": _ranges_of_each("By a step's name or path, such as Cave: {won: 60%..80%}."),
         "combatants": _ranges_of_each("By a combatant's name, such as Varl: {falls: ..20%}."),

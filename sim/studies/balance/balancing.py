@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from sim.analysis.figures import section_of, shown
+from sim.analysis.figures import SKILL_GAP, section_of, shown
 from sim.analysis.goals import PASS, span_text
 from sim.analysis.intervals import Estimate
 from sim.engine.runtime.arrays import Array
@@ -29,7 +29,7 @@ from sim.studies.balance.knobs import Settings, changes_text
 from sim.studies.balance.search import MOST_SETTINGS, Answer, Search
 from sim.studies.check import validate_sections
 from sim.studies.findings import axis_name
-from sim.studies.gate import GivenGoals, goals_record, read_given_goals
+from sim.studies.gate import GivenGoals, goals_record, levels_record, read_given_goals
 from sim.wording import counted, listing, percent, points
 
 _NO_SWEEP = "there is nothing that may change: give --sweep PATH=VALUES"
@@ -75,6 +75,7 @@ def balance(
             "search": "full" if search.is_full else "local",
             "settings": search.considered,
             "plans": len(search.searching.board.sampler.sums),
+            **levels_record(demand.topic for demand in demands),
         }
         warnings = [*cells.notes, *search.confirming.board.warnings()]
         return StudyOutput(tables, findings, warnings, details)
@@ -98,7 +99,7 @@ def _check_answer(settings: Settings, answer: Answer, by_expect: bool) -> None:
 def _summary(search: Search, answers: list[Answer], options: Options) -> pl.DataFrame:
     values = [search.settings.values(answer.setting) for answer in answers]
     changed, steps = search.settings.distances(np.array([a.setting for a in answers])).T
-    has_spread = search.demands[0].topic.variants.section
+    has_spread = search.demands[0].topic.name in SECTIONS
     columns = {
         **{path: _of_one_type([row[path] for row in values]) for path in values[0]},
         "changed": changed,
@@ -130,7 +131,7 @@ def _before_and_after(search: Search, best: Answer) -> dict[str, pl.DataFrame]:
             for when, values in zip(("before", "after"), judged.estimate.value, strict=True):
                 extents |= {f"{when}_least": values.min(), f"{when}_most": values.max()}
             parts["goals"].append(goal.table(judged)[1:].with_columns(**extents, **case))
-        if section := demand.topic.variants.section:
+        if (section := demand.topic.name) in SECTIONS:
             moves = _moves(demand.topic.variants, judge.board.scores(panel.entries)[0])
             parts[section].append(moves.with_columns(**case))
     return {name: pl.concat(tables) for name, tables in parts.items()}
@@ -154,12 +155,12 @@ def short_name(path: str, labels: Mapping[str, str]) -> str:
 
 
 def goal_value(name: str, value: float | None) -> str:
-    """A goal's figure. A spread or a worth is in points."""
+    """A goal's figure. A spread, a worth or a gap is in points."""
     if value is None:
         return "unknown"
     if section_of(name) and name.endswith(".worth"):
         return f"{points(value)} points"
-    if section_of(name) and name.endswith(".spread"):
+    if name.endswith(SKILL_GAP) or (section_of(name) and name.endswith(".spread")):
         return f"{100 * value:.1f} points"
     return shown(name, value)
 
@@ -214,9 +215,10 @@ def _change_text(settings: Settings, setting: Array, verb: str = "") -> str:
 
 def _outcome(demands: list[Demand], answer: Answer, tables: Mapping[str, pl.DataFrame]) -> str:
     said = []
-    for name, (variants, _, _) in {demand.topic.name: demand.topic for demand in demands}.items():
-        if not variants.section:
-            values = tables["goals"].filter(figure=name)["value"].sort()[[0, -1]]
+    for name, variants, _, _ in {demand.topic.name: demand.topic for demand in demands}.values():
+        if name not in SECTIONS:
+            own = tables["goals"].filter(figure=name)
+            values = own["after_least"].sort()[0], own["after_most"].sort()[-1]
             ends = dict.fromkeys(goal_value(name, value) for value in values)
             said.append(f"{name} is {' to '.join(ends)}")
             continue

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.analysis.figures import section_of
 from sim.analysis.goals import Goal
 from sim.analysis.intervals import Estimate
 from sim.engine.runtime.arrays import Array
@@ -21,7 +20,7 @@ from sim.scenario.loading.paths import Change
 from sim.scenario.planning.variants import Variant, Variants, ending_with
 from sim.scenario.syntax.scalars import Span
 from sim.studies.balance.knobs import Settings
-from sim.studies.gate import Topic, read_goals, sections_in, topic_of
+from sim.studies.gate import Topic, read_goals, topic_of, topics_in
 
 _MOST_SCORES = 1 << 19  # looked at in one go
 
@@ -40,12 +39,11 @@ class Demand(NamedTuple):
 
 
 def demands_of(settings: Settings, given: Mapping[str, Span]) -> list[Demand]:
-    """In each case, builds come first, then parties, and then the question's figures."""
     demands, first = [], 0
     for case in settings.cases:
         cell = settings.cell(settings.unchanged, case)
         spans = read_goals(cell, given)
-        for name in [*sections_in(spans), *(name for name in spans if not section_of(name))]:
+        for name in topics_in(spans):
             topic = topic_of(settings.cells, cell, name, spans)
             columns = slice(first, first := first + len(topic.variants.each))
             demands.append(Demand(case, topic, columns))
@@ -138,7 +136,7 @@ class Scorer:
 
     def _load(self, setting: Array) -> None:
         for demand in self.demands:
-            variants, figure, _ = self._topic_in(setting, demand)
+            _, variants, figure, _ = self._topic_in(setting, demand)
             for column, variant in enumerate(variants.each, demand.columns.start):
                 if self._look_up(column, setting) is None:
                     knobs = tuple(range(len(setting)))

@@ -24,6 +24,7 @@ from sim.studies.compare.hero_builds import (
     TOO_LATE,
     HeroBuilds,
     check_round_robin,
+    play_builds,
     play_round_robin,
 )
 from sim.studies.compare.persona_builds import compare_personae
@@ -63,7 +64,7 @@ def compare(
 def _compare(
     driver: Driver, lineups: list[Lineup], margin: float, round_robin: bool
 ) -> StudyOutput:
-    heroes = [HeroBuilds(driver, lineup, margin) for lineup in lineups]
+    heroes = [play_builds(driver, lineup, margin) for lineup in lineups]
     first = heroes[0].standings
     findings = [text for hero in heroes for text in _findings(hero, len(heroes) > 1)]
     findings += _order_findings(heroes)
@@ -73,6 +74,7 @@ def _compare(
     details: dict[str, Any] = {
         "baseline": {first.builds.figure: first.baseline},
         "baselines": {hero.lineup.name: hero.standings.baseline for hero in heroes},
+        "levels": {"builds": str(first.builds.each[0].levels)},
     }
     if round_robin:
         details["cycles"] = []
@@ -111,6 +113,8 @@ def _findings(hero: HeroBuilds, is_one_of_several: bool) -> Iterator[str]:
         yield " ".join([f"{name}: {winner}", *verdicts])
     else:
         yield from filter(None, [winner, " ".join(verdicts)])
+    for finding in hero.skill_findings():
+        yield f"{name}: {finding}" if is_one_of_several else finding
     if hero.inherited is not None:  # Part of a named build's gain is then not its own.
         already = f"already has {figure} {percent(hero.inherited)}"
         yield f"{name} as written, specialties included, {already}."

@@ -1,8 +1,9 @@
 """One hero's part of a comparison: its builds ranked, its specialties' worth, and its duels."""
 
 import math
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple, cast
 
@@ -13,65 +14,115 @@ from sim.analysis import intervals
 from sim.analysis.figures import FIGURES
 from sim.analysis.intervals import Estimate
 from sim.engine.oracle.plan import Adventure, Task
-from sim.engine.plans import Plan
 from sim.engine.runtime.arrays import Array
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver
-from sim.execution.pairing import all_as_played, score
+from sim.execution.pairing import all_as_played, at_each_level, score_levels
 from sim.execution.progress import tracked
 from sim.execution.sampler import Sampler, unfinished_warnings
 from sim.scenario.planning.builds import Build, Lineup
 from sim.scenario.planning.idle import ELSEWHERE
-from sim.scenario.planning.variants import Variant, builds_of, hero_variant
+from sim.scenario.planning.variants import builds_of, hero_variant
+from sim.scenario.schema.studies import AS_WRITTEN
 from sim.scenario.syntax import limits
-from sim.studies.standings import NOT_EXERCISED, Standings
+from sim.studies.standings import (
+    NOT_EXERCISED,
+    Standings,
+    hanging_on_skill,
+    in_each_hand,
+    skill_findings,
+)
 
 DOMINATED, PARTLY_EXERCISED = "dominated", "partly exercised"
 TOO_LATE = "it acts only once the fight is decided"
 
 
-class HeroBuilds:
-    """Making it plays the hero's builds and yardsticks, which are numbered in that order."""
+def play_builds(driver: Driver, lineup: Lineup, margin: float) -> "HeroBuilds":
+    """Play the hero's builds and then its yardsticks, at each level."""
+    written, count = builds_of([lineup]), len(lineup.builds)
+    yardsticks = [hero_variant(lineup, build) for build in lineup.yardsticks]
+    played = all_as_played(driver, written._replace(each=written.each + yardsticks)).each
+    builds, plans = (
+        [cast(Build, variant.build) for variant in played],
+        at_each_level(driver, played),
+    )
+    # Only playing can tell whether a specialty that acts after the fight changes who wins.
+    late = [(k, name) for k, build in enumerate(builds) for name in lineup.acting_last(build)]
+    twins = [
+        tuple(lineup.switched_off(cast(Adventure, plan), name) for plan in plans[AS_WRITTEN][k])
+        for k, name in late
+    ]
+    level, plans = played[0].levels.heroes, {name: [*own, *twins] for name, own in plans.items()}
+    by_level = score_levels(driver, plans, level, FIGURES[written.figure], ranked=count)
+    idle = [lineup.idle(build) for build in tracked(builds, len(builds), "Ranking")]
+    for twin, (number, name) in enumerate(late, len(played)):
+        if by_level[AS_WRITTEN].mean.leads(number, twin).value == 0:
+            idle[number][name] = TOO_LATE
 
-    def __init__(self, driver: Driver, lineup: Lineup, margin: float) -> None:
-        self.lineup, self._margin, count = lineup, margin, len(lineup.builds)
-        written = builds_of([lineup])
-        yardsticks = [hero_variant(lineup, build) for build in lineup.yardsticks]
-        played = all_as_played(driver, written._replace(each=written.each + yardsticks)).each
-        self._all = [cast(Build, variant.build) for variant in played]
-        self.builds = self._all[:count]
-        switched_off = dict(self._without_late_specialties(played))
-        plans = [*(variant.plans for variant in played), *switched_off.values()]
-        scored = score(driver, plans, FIGURES[written.figure], ranked=count)
-        self._scores = scored.mean
-        self.standings = Standings(written._replace(each=played[:count]), scored)
-        # For each build and yardstick, the specialties that do nothing here, with the reasons.
-        self.idle = [lineup.idle(build) for build in tracked(self._all, len(played), "Ranking")]
-        for twin, (number, name) in enumerate(switched_off, len(played)):
-            if scored.mean.leads(number, twin).value == 0:
-                self.idle[number][name] = TOO_LATE
+    def at(level: str) -> HeroBuilds:
+        standings = Standings(written._replace(each=played[:count]), by_level, level)
+        return HeroBuilds(lineup, builds, idle, standings, margin)
+
+    found = at(level)
+    found.at_other_levels = {
+        n: at(n) for n in plans if plans[n] != plans[level] and lineup.specialties
+    }
+    return found
+
+
+class HeroBuilds:
+    """A hero's builds and yardsticks, which are numbered in that order, at one level of play."""
+
+    def __init__(
+        self,
+        lineup: Lineup,
+        played: list[Build],
+        idle: list[dict[str, str]],
+        standings: Standings,
+        margin: float,
+    ) -> None:
+        """For each of the `played`, `idle` has the specialties that do nothing here, and why."""
+        self.lineup, self.idle, self.standings, self._margin = lineup, idle, standings, margin
+        self._all, self._scores, count = played, standings.scored.mean, standings.count
+        self.builds = played[:count]
+        self.at_other_levels: dict[str, HeroBuilds] = {}
         self._yardsticks = {
             frozenset(build.sheet.specialties): number
             for number, build in enumerate(self._all[count:], count)
         }
-        self.tables = {"summary": self._summary(), "matchups": self.standings.matchups()}
-        if lineup.specialties:
-            self.tables |= {"specialties": self._worths(), "synergies": self._synergies()}
+
+    @cached_property
+    def tables(self) -> dict[str, pl.DataFrame]:
+        tables = {"summary": self._summary(), "matchups": self.standings.matchups()}
+        if self.lineup.specialties:
+            tables |= {"specialties": self._worths(), "synergies": self._synergies()}
+        return tables
+
+    def skill_findings(self) -> Iterator[str]:
+        """What skill is worth, and which specialties get another verdict in other hands."""
+        builds, margin = self.standings.builds, self._margin
+        yield from skill_findings(builds, self.standings.by_level, margin)
+        verdicts = defaultdict[str, dict[str, str | None]](dict)  # by specialty and level
+        for level, other in self.at_other_levels.items():
+            for row in self.tables["specialties"].join(other._worths(), on="specialty").to_dicts():
+                moved = (
+                    abs((row[c] or 0) - (row[f"{c}_right"] or 0)) for c in ("worth", "ban_loss")
+                )
+                if row["verdict"] != row["verdict_right"] and max(moved) > margin:
+                    own = {builds.each[0].levels.heroes: row["verdict"]}
+                    verdicts[row["specialty"]] |= own | {level: row["verdict_right"]}
+        said = [
+            f"{name} is {in_each_hand({n: v or 'ordinary' for n, v in verdicts[name].items()})}."
+            for name in self.lineup.specialties
+            if name in verdicts
+        ]
+        yield from [hanging_on_skill(said)] if said else []
 
     @property
     def inherited(self) -> float | None:
         """The score of the hero as written, if its builds are named and inherit its specialties."""
         inherits = self.lineup.asked.named and self.lineup.hero.specialties
         return float(self._scores.means[len(self._all) - 1]) if inherits else None
-
-    def _without_late_specialties(
-        self, played: list[Variant]
-    ) -> Iterator[tuple[tuple[int, str], list[Plan]]]:
-        """Only playing can tell whether a specialty that acts after the fight changes who wins."""
-        for number, (variant, build) in enumerate(zip(played, self._all, strict=True)):
-            for name in self.lineup.acting_last(build):
-                fights = cast(tuple[Adventure, ...], variant.plans)
-                yield (number, name), [self.lineup.switched_off(plan, name) for plan in fights]
 
     def _summary(self) -> pl.DataFrame:
         picks = pl.Series([b.sheet.specialties for b in self.builds], dtype=pl.List(pl.String))

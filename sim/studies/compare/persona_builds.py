@@ -11,14 +11,21 @@ from sim.analysis.intervals import Estimate
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver
 from sim.execution.options import Options
-from sim.execution.pairing import all_as_played, score
+from sim.execution.pairing import Plans, score_levels
 from sim.execution.session import StudyOutput, carry_out, method_columns
 from sim.scenario.cells import Cells
 from sim.scenario.planning.personae import PersonaLineup
-from sim.scenario.planning.variants import persona_variant, variants_of
+from sim.scenario.planning.variants import variants_of, with_heroes_at
+from sim.scenario.schema.studies import AS_WRITTEN, CARELESS
 from sim.store.result import Result
 from sim.studies.pool_findings import sides_findings
-from sim.studies.standings import NOT_EXERCISED, Standings, lopsided_warnings, tier_text
+from sim.studies.standings import (
+    NOT_EXERCISED,
+    Standings,
+    lopsided_warnings,
+    skill_findings,
+    tier_text,
+)
 from sim.wording import counted, listing, percent, points
 
 NOT_WORTH_A_POINT = "not worth a point"
@@ -35,12 +42,12 @@ def compare_personae(cells: Cells, options: Options, margin: float, round_robin:
     if round_robin:
         raise ScenarioError("--round-robin: a persona's builds can't be set against each other")
     lineup, written = PersonaLineup(cells.first.scenario), variants_of(cells, cells.first, "builds")
-    written.each.append(persona_variant(lineup, lineup.as_written))
+    level = written.each[0].levels.heroes
+    plans = {name: _plans_at(name, cells) for name in dict.fromkeys([level, AS_WRITTEN, CARELESS])}
 
     def work(driver: Driver) -> StudyOutput:
-        played = all_as_played(driver, written).each
-        scored = score(driver, [variant.plans for variant in played], SUCCESS, len(played) - 1)
-        standings = Standings(written._replace(each=played[:-1]), scored)
+        by_level = score_levels(driver, plans, level, SUCCESS, ranked=len(lineup.builds))
+        standings = Standings(written, by_level, level)
         values = {name: [build.values[name] for build in lineup.builds] for name in lineup.ranges}
         tables = {
             "summary": standings.summary(margin, values).with_columns(**method_columns(options)),
@@ -48,13 +55,23 @@ def compare_personae(cells: Cells, options: Options, margin: float, round_robin:
             "characteristics": _characteristics(lineup, standings, margin),
         }
         baseline = standings.baseline
-        findings = [*_findings(lineup, tables, baseline), *sides_findings(played[-1].plans)]
+        findings = [
+            *_findings(lineup, tables, baseline),
+            *skill_findings(written, standings.by_level, margin),
+        ]
+        findings += sides_findings(plans[level][-1])
         warnings = [*cells.notes, *lopsided_warnings(written, standings.by_opponent)]
         details = {"baseline": {SUCCESS.name: baseline}, "as_written": lineup.as_written.name}
         return StudyOutput(tables, findings, warnings, details)
 
     settings = {"margin": margin, "round_robin": False}
     return carry_out("compare", cells, options, work, settings)
+
+
+def _plans_at(level: str, cells: Cells) -> list[Plans]:
+    """Those of the builds, and then of the persona as written. Its level is a part of each plan."""
+    lineup = PersonaLineup(with_heroes_at(level, cells, cells.first).scenario)
+    return [lineup.plans(build) for build in (*lineup.builds, lineup.as_written)]
 
 
 def _characteristics(lineup: PersonaLineup, standings: Standings, margin: float) -> pl.DataFrame:

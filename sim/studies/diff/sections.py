@@ -9,9 +9,8 @@ import polars as pl
 
 from sim.analysis.figures import FIGURES
 from sim.analysis.paired import Scores
-from sim.engine.plans import Plan
 from sim.execution.jobs import Driver
-from sim.execution.pairing import Scored, score
+from sim.execution.pairing import Plans, Scored, score
 from sim.execution.session import method_columns
 from sim.scenario.cells import Cells
 from sim.scenario.loading.reads import SettingsRead
@@ -32,7 +31,6 @@ from sim.studies.ratings.rating import ratings
 _OLD, _NEW = range(2)
 _AT_ONCE = 50  # variants of one version. The work of pairing grows with the square of this.
 
-Plans: TypeAlias = Sequence[Plan]  # of one variant, against each opponent
 Row: TypeAlias = dict[str, Any]
 
 
@@ -98,7 +96,7 @@ class VariantPairs:
     def _reads(self, matchups: list[int]) -> Iterable[SettingsRead]:
         chosen = [self._matchups[number] for number in matchups]
         for side, version in enumerate(self._versions):
-            plans = [version.each[pair[side]].plans[foes[side]] for pair, foes in chosen]
+            plans = [version.each[pair[side]].written[foes[side]] for pair, foes in chosen]
             yield version.planner.scenario.reads.of(plans)
 
     def _side_by_side(self, pairs: list[tuple[int, int]]) -> tuple[Scores, Iterable[Scores]]:

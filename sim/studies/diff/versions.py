@@ -131,6 +131,8 @@ class Versions:
         if name == "ratings":
             return compare_ratings(driver, both, self._unswept)
         old, new = (all_as_played(driver, variants_of(each, each.first, name)) for each in both)
+        how = dict.fromkeys(str(version.each[0].levels) for version in (old, new))
+        notes.append(f"The {name} were played {', and now '.join(how)}.")
         if sorted(old.opponents) != sorted(new.opponents):
             notes.append(f"The opponents of the {name} changed, and each version met its own.")
         return VariantPairs(driver, old, new).compared(name, self._unswept)

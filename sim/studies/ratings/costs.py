@@ -20,10 +20,12 @@ from sim.analysis.figures import FIGURES
 from sim.engine.runtime.arrays import Array
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver
+from sim.execution.play.levels import at_level
 from sim.execution.progress import tracked
-from sim.execution.sampler import DEFAULT_PRECISION, Sampler
+from sim.execution.sampler import Sampler, always_sampling
 from sim.scenario.planning.encounters import Encounters
-from sim.scenario.planning.variants import group_text
+from sim.scenario.planning.variants import Levels, group_text
+from sim.scenario.schema.studies import BEST
 from sim.scenario.syntax.scalars import Span
 from sim.studies.ratings.counts import ease, shares_shown
 
@@ -146,9 +148,7 @@ def play_mixed_groups(
     driver: Driver, encounters: Encounters, costs: Mapping[str, int], budgets: Budgets
 ) -> pl.DataFrame:
     """A row a group. They are always sampled: unlike foes are soon too much for the solver."""
-    options = driver.options._replace(exact=False)
-    if driver.options.exact:  # An exact run's record has neither a seed nor trials.
-        options = options._replace(seed=0, precision=DEFAULT_PRECISION)
+    options, levels = always_sampling(driver.options), Levels.of(encounters.scenario)
     groups = list(_groups(costs, budgets, random.Random(options.seed))) if budgets else []
     rows, plans = [], []
     for (grade, size), group in tracked(groups, len(groups), "Planning mixed groups"):
@@ -156,13 +156,16 @@ def play_mixed_groups(
             plans.append(encounters.plan(size, group))
             cost = sum(costs[monster] for monster in group)
             rows.append((size, group_text(group), group, cost, budgets[grade, size], grade))
-    sampler, trials = Sampler(plans, options.with_fresh_dice(), str), options.fixed_trials
+    both = [*at_level(driver, plans, *levels), *at_level(driver, plans, BEST, levels.foes)]
+    sampler, trials = Sampler(both, options.with_fresh_dice(), str), options.fixed_trials
     driver.play(sampler, trials, progress="Rolling mixed groups")
     table = pl.DataFrame(rows, _SCHEMA, orient="row")
     for name in shares_shown(encounters.asked.goals):
-        shares = sampler.means(FIGURES[name])[0] if plans else np.empty(0)
+        shares, at_best = sampler.means(FIGURES[name]).reshape(2, -1) if plans else np.empty((2, 0))
         table = table.with_columns(**intervals.of_share(shares, trials).columns(name))
-    table = table.with_columns(trials=pl.lit(trials, pl.Int64))
+        if name == "win":  # Best play could have been the same, so it is never shown to be worse.
+            best = intervals.of_share(np.maximum(at_best, shares), trials).columns("win_best")
+    table = table.with_columns(**best, trials=pl.lit(trials, pl.Int64))
     return table.select(pl.exclude("grade"), "grade").sort("win", maintain_order=True)
 
 

@@ -15,12 +15,15 @@ import polars as pl
 from sim.analysis import intervals
 from sim.analysis.figures import FIGURES
 from sim.analysis.goals import Goal
+from sim.engine.plans import Plan
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver
+from sim.execution.play.levels import at_level
 from sim.execution.progress import tracked
 from sim.execution.sampler import Sampler, for_close_calls
 from sim.execution.scoreboard import FIRST_GLANCE, Judge, Panel, Scoreboard
 from sim.scenario.planning.encounters import Encounters
+from sim.scenario.planning.variants import Levels
 from sim.scenario.syntax.scalars import Span
 
 _PROBES = 16  # counts that one search is expected to play, at most
@@ -104,6 +107,7 @@ class CountFinder:
 
     def __init__(self, encounters: Encounters, driver: Driver) -> None:
         self._encounters, self._driver, asked = encounters, driver, encounters.asked
+        self._levels = Levels.of(encounters.scenario)
         self._shown, self._names = shares_shown(asked.goals), dict[int, str]()
         self._sampler = Sampler([], driver.options, self._names.__getitem__)
         searches = len(asked.monsters) * len(asked.sizes) * sum(map(len, asked.goals.values()))
@@ -131,29 +135,29 @@ class CountFinder:
     def _run(self, searches: Sequence[_Search], stage: str) -> None:
         options, going = self._driver.options, searches
         while going:
-            counts = [(s, self._plan_next(s)) for s in tracked(going, len(going), stage)]
-            probes = {search: count for search, count in counts if count is not None}
-            if going := list(probes):
-                self._settle(probes, stage)
+            planned = [(s, self._plan_next(s)) for s in tracked(going, len(going), stage)]
+            probes = [(search, *probe) for search, probe in planned if probe]
+            played = at_level(self._driver, [plan for _, _, plan in probes], *self._levels)
+            for (search, count, _), plan in zip(probes, played, strict=True):
+                number = search.plans[count] = self._sampler.number(plan)
+                self._names[number] = f"a party of {search.size} against {search.monster} x{count}"
+            if going := [search for search, _, _ in probes]:
+                self._settle({search: count for search, count, _ in probes}, stage)
         answers = [search.plans[search.most] for search in searches if search.most]
         self._driver.play(
             self._sampler, 1 if options.exact else options.fixed_trials, answers, stage
         )
 
-    def _plan_next(self, search: _Search) -> int | None:
-        """The next count to play. One that is too large for the engine ends the search there."""
+    def _plan_next(self, search: _Search) -> tuple[int, Plan] | None:
+        """The next count, and its plan. One that is too large for the engine ends the search."""
         # The solver can take only small fights, so an exact search never gallops.
         while count := search.next_count(gallop=not self._driver.options.exact):
             try:
-                plan = self._encounters.plan(search.size, [search.monster] * count)
+                return count, self._encounters.plan(search.size, [search.monster] * count)
             except ScenarioError:
                 if count == 1:
                     raise
                 search.too_many = count
-                continue
-            number = search.plans[count] = self._sampler.number(plan)
-            self._names[number] = f"a party of {search.size} against {search.monster} x{count}"
-            return count
         return None
 
     def _settle(self, probes: Mapping[_Search, int], stage: str) -> None:

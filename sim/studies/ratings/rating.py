@@ -1,6 +1,7 @@
 """`sim ratings`: how many of each monster make a fair fight, and a rule that says so."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,13 +13,13 @@ from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
 from sim.scenario.planning.encounters import Encounters
-from sim.scenario.planning.variants import group_text
+from sim.scenario.planning.variants import Levels, group_text
 from sim.scenario.schema.studies import Ratings
 from sim.scenario.syntax.scalars import Span
 from sim.store.result import Result
 from sim.studies.ratings.costs import fit_rule, judged_costs, play_mixed_groups
 from sim.studies.ratings.counts import CountFinder, ease
-from sim.wording import counted, listing, percent
+from sim.wording import counted, listing, percent, points
 
 NO_LIMIT = "no limit found"
 _NAMED = 6  # monsters in one sentence
@@ -50,7 +51,8 @@ def ratings(options: Options, scenario: Source, *, set: Assignments = None) -> R
         tables = _rated(driver, encounters, finder.table())
         findings = list(filter(None, _findings(tables, encounters.asked)))
         grades = {grade: _bounds(goal) for grade, goal in goals.items()}
-        details = {"goal": grades.get("fair", {}).get("win"), "grades": grades}
+        details: dict[str, Any] = {"goal": grades.get("fair", {}).get("win"), "grades": grades}
+        details["levels"] = {"heroes": str(Levels.of(encounters.scenario))}
         return StudyOutput(tables, findings, notes + finder.board.warnings(), details)
 
     return carry_out("ratings", cells, options, work)
@@ -182,10 +184,12 @@ def _mixed_finding(mixed: pl.DataFrame, asked: Ratings) -> str:
         return "No mixed group fits these budgets, so the rule is untested on any."
     off = np.mean([abs(ease(group, asked.goals[group["grade"]])) for group in mixed.to_dicts()])
     budget = "those budgets" if len(asked.goals) > 1 else "that budget"
+    gain = (mixed["win_best"] - mixed["win"]).to_numpy().mean()
+    at_best = f" At best they win {_extent(mixed['win_best'])}, {points(gain)} points on average."
     return (
         f"In {counted(len(mixed), 'mixed group')} at {budget}, which the fit never saw, the heroes "
         f"win {_extent(mixed['win'])} of the time. On average the groups are {100 * off:.1f} "
-        "points from the goal."
+        f"points from the goal.{at_best if gain else ''}"
     )
 
 
