@@ -10,7 +10,7 @@ from sim.analysis.tables import TallyTable
 from sim.engine.measures import FIRST_DETAIL
 from sim.engine.oracle.compile.counting import HERO_DICE, OF_A_COMBATANT, USES, details_of
 from sim.engine.oracle.compile.facts import cast_of
-from sim.engine.oracle.plan import Adventure
+from sim.engine.oracle.plan import Adventure, TaskStep, powers_of, walk
 
 _COUNTS = {
     "cell": pl.Int64,
@@ -54,15 +54,21 @@ def _totals(tallies: TallyTable, plans: Sequence[Adventure], seats: Seats) -> pl
     for number, (cell, plan) in enumerate(zip(tallies.cells.tolist(), plans, strict=True)):
         places, whole = cast_of(plan).seats(plan), float(tallies.whole[number])
         own = [{effect.source for effect in place.who.effects} for place in places]
+        own_of_party = {effect.source for effect in plan.effects} - _of_single_tries(plan)
         for measure, (what, seat, part) in enumerate(details_of(plan, places), FIRST_DETAIL):
             row = None if seat is None else int(seats.starts[number]) + seat
-            rows.append(
-                (cell, measure, what, row, str(part), seat is None or part in own[seat], whole)
-            )
+            is_own = part in (own_of_party if seat is None else own[seat])
+            rows.append((cell, measure, what, row, str(part), is_own, whole))
     found = tallies.lines.select("cell", "measure", total=pl.col("weight").cast(pl.Float64))
     counts = pl.DataFrame(rows, _COUNTS, orient="row")
     joined = counts.join(found, on=["cell", "measure"], how="left", maintain_order="left")
     return joined.with_columns(pl.col("total").fill_null(0))
+
+
+def _of_single_tries(plan: Adventure) -> set[str]:
+    """The sources of the powers that follow one hero's try at a task, and so count as its own."""
+    tasks = (step for _, step in walk(plan.steps) if isinstance(step, TaskStep))
+    return {power.source for task in tasks if task.who != "together" for power in powers_of(task)}
 
 
 def _uses(totals: pl.DataFrame, seats: Seats) -> pl.DataFrame:

@@ -29,7 +29,7 @@ class Rate(NamedTuple):
     """
 
     parts: tuple[tuple[int, int], ...]  # each measure to add, and its most entries in one occasion
-    over: int | None = None  # the measure that counts the occasions; None for the trials
+    over: tuple[int, ...] = ()  # the measures that count occasions, unless every trial has `most`
     most: int = 1  # occasions in one trial
     top: int | None = 1  # the most that one occasion adds; None if the parts are histograms
 

@@ -101,6 +101,21 @@ def of_mean(
     return Estimate(mean, mean - reach + np.minimum(lean, 0), mean + reach + np.maximum(lean, 0))
 
 
+def widened(estimate: Estimate, among: int) -> Estimate:
+    """An interval to show, stretched so that `among` such intervals hold at once."""
+    (value, low, high), wider = estimate, z_for(among) / Z95
+    return Estimate(value, value - wider * (value - low), value + wider * (high - value))
+
+
+def of_difference(old: Estimate, new: Estimate) -> Estimate:
+    """Newcombe's interval: the half-widths of two independent intervals add up as squares."""
+    size = np.maximum(np.abs(old.value), np.abs(new.value))
+    change = without_rounding_error(new.value - old.value, size)
+    down = np.hypot(new.value - new.low, old.high - old.value)
+    up = np.hypot(new.high - new.value, old.value - old.low)
+    return Estimate(change, change - down, change + up)
+
+
 def _skew(mean: Any, variance: Any, third_moment: Any) -> Any:
     """How far from the rest the rare values lie, and on which side."""
     variance = np.where(variance > 0, variance, np.inf)

@@ -95,42 +95,52 @@ def seat_figure(plan: Adventure, typed: str) -> Figure:
     which, _, what = typed.rpartition(".")
     if not which:
         raise ValueError("say which combatant and what of it, as in combatants.NAME.falls")
-    seat, spelling = _seat_called(plan, which)
     name = scalars.choice(what, (*_FIGURES, "turns_out_mean"), "figure of a combatant")
+    alike, spelling = _seats_called(plan, which, pooled=name != "present")
     seats, most = cast_of(plan).seats(plan), most_plays(plan.steps)
-    path = seats[seat].path
-    present = measures.of_seat(seat, "present") if path else None
+    path = seats[alike[0]].path
+
+    def totals(kind: str) -> tuple[int, ...]:
+        return tuple(measures.of_seat(seat, kind) for seat in alike)
+
+    over, times, top = totals("present") if path else (), 1, 1
     if name == "present":
-        if present is None:
+        if not path:
             raise ValueError(f"{quoted(spelling)} is of the party, and so always takes part")
-        rate = Rate(((present, 1),))
+        added, over = over, ()
     elif name == "turns_out_mean":
-        measure = measures.FIRST_DETAIL + details_of(plan, seats).index(Count("turns_out", seat))
+        counts = details_of(plan, seats)
+        added = tuple(measures.FIRST_DETAIL + counts.index(Count("turns_out", s)) for s in alike)
         fights = sum(most[at] for at, step in walk(plan.steps) if isinstance(step, Fight))
-        rate = Rate(((measure, 1),), present, 1, max(fights, 1) * plan.rulings.max_turns)
+        top = max(fights, 1) * plan.rulings.max_turns
     else:
-        times = most[path] if path else 1
-        parts = ((measures.of_seat(seat, name.removesuffix("_mean")), 1),)
-        over = measures.of_seat(seat, "times") if times > 1 else present
-        rate = Rate(parts, over, times, 1 if name == "falls" else MOST_RATING)
+        added, top = totals(name.removesuffix("_mean")), 1 if name == "falls" else MOST_RATING
+        if path and most[path] > 1:
+            over, times = totals("times"), most[path]
+    rate = Rate(tuple((measure, 1) for measure in added), over, times * len(alike), top)
     value = None if name.endswith("_mean") else 1
-    return Figure(f"combatants.{spelling}.{name}", rate.parts[0][0], value, rate=rate)
+    return Figure(f"combatants.{spelling}.{name}", added[0], value, rate=rate)
 
 
-def _seat_called(plan: Adventure, typed: str) -> tuple[int, str]:
-    """The one seat that is meant, and the proper spelling: `rat`, `rat 2` or `foes.rat 2`."""
-    found, roster = dict[int, str](), _roster(plan)
+def _seats_called(plan: Adventure, typed: str, pooled: bool) -> tuple[list[int], str]:
+    """The seat that is meant, and the proper spelling: `rat`, `rat 2` or `foes.rat 2`.
+
+    If `pooled`, it comes with those that only a shuffle tells from it, as in the table.
+    """
+    found, roster = dict[int, tuple[int, str]](), _roster(plan)
+    pools = [row[-1] if pooled else seat for seat, row in enumerate(roster)]
     for seat, (side, name, number, *_) in enumerate(roster):
         texts = (front + name + end for front in ("", f"{side}.") for end in ("", f" {number}"))
         if spelt := [text for text in texts if fold(text) == fold(typed)]:
-            found[seat] = spelt[0]
+            found.setdefault(pools[seat], (seat, spelt[0]))
     if not found:
         known = tuple(dict.fromkeys(name for _, name, *_ in roster))
         raise ValueError(f"unknown combatant {quoted(typed)}{suggestion(typed, known)}")
     if len(found) > 1:
-        each = listing("{}.{} {}".format(*roster[seat]) for seat in found)
+        each = listing("{}.{} {}".format(*roster[seat]) for seat, _ in found.values())
         raise ValueError(f"{quoted(typed)} could mean {each}; say which")
-    return found.popitem()
+    pool, (_, spelling) = found.popitem()
+    return [seat for seat, its in enumerate(pools) if its == pool], spelling
 
 
 def _names(side: Sequence[CombatantPlan]) -> tuple[str, ...]:
@@ -150,12 +160,7 @@ def _roster(plan: Adventure) -> list[tuple[Any, ...]]:
         seen[side, who.name] += 1
         fight = steps_by_path.get(path or (1,))
         is_shuffled = isinstance(fight, Fight) and fight.tactics[side].shuffled
-        foes = fight.foes if isinstance(fight, Fight) else ()
-        # The third of a counted foe comes only to larger fights than the first.
-        varies = who.guest == "summoned" or (
-            side != HEROES and any(f.count is not None for f in foes)
-        )
-        alike = is_shuffled and not varies and are_alike(plan, mentions, side, fight)  # type: ignore[arg-type]
+        alike = is_shuffled and who.guest != "summoned" and are_alike(plan, mentions, side, fight)  # type: ignore[arg-type]
         like = first.setdefault((path, side, who.name, who.guest) if alike else number, number)
         place = (path[0], path_text(path)) if path else (None, None)
         rows.append(

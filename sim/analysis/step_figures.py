@@ -72,10 +72,10 @@ def _figures(places: tuple[_Place, ...]) -> list[dict[str, Figure]]:
             measure = of_step(number, what)
             return Figure(name, measure, 1, rate=Rate(((measure, 1),), *over))
 
-        plays, around = (of_step(number, "played"), most[path]), path[:-1]
+        plays, around = ((of_step(number, "played"),), most[path]), path[:-1]
         yield from (share(name, name) for name in ("passed", "entered"))
         if around and places[numbers[around]].kind in BRANCHING:
-            yield share("taken", "taken", of_step(numbers[around], "played"), most[around])
+            yield share("taken", "taken", (of_step(numbers[around], "played"),), most[around])
         yield from (share(name, name, *plays) for name in ("won", "stopped", "wiped_out"))
         yield share("any_hero_falls", "hero_fell", *plays)
         inside = (p.path for p in places if p.kind == "fight" and p.path[: len(path)] == path)

@@ -84,7 +84,7 @@ class TallyTable:
         """
         assert figure.rate
         parts, over, most, top = figure.rate
-        occasions = self.whole if over is None else self.total(over)
+        occasions = np.sum([*map(self.total, over)], axis=0) if over else most * self.whole
         some = np.where(occasions > 0, occasions, 1)
         mean = (sum(self.total(measure) for measure, _ in parts) / some).clip(0, top)
         independent = np.maximum(some / most, 1)

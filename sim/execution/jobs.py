@@ -16,9 +16,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sim.engine.dispatch import best_together, part_of_a_run
+from sim.engine.oracle.plan import MOST_COUNT
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.columns import firsts, joint
-from sim.errors import ScenarioError
+from sim.errors import ScenarioError, quoted
 from sim.execution.options import Options
 from sim.execution.progress import Meter
 from sim.execution.totals import Played, Totals, Work
@@ -90,6 +91,7 @@ class Driver:
         self._saves_trials = bool(journal and journal.saved_measures)
         self._workers: Workers | None = None
         self._calls = 0
+        self._topped: set[str] = set()
         self._job_effort = _FIRST_JOB_EFFORT
         self._effort_left = 0  # in this call, that no job has yet
 
@@ -116,10 +118,19 @@ class Driver:
         if self._journal:
             for entry in self._journal.replay(self._calls):
                 totals.add(entry.units, entry.trials, entry.sums)
+                self._topped.update(entry.topped)
                 meter.done += len(entry.units) * entry.trials
         if len(unfinished := playing[totals.done[playing] < trials]):
             self._play_jobs(totals, self._batches(totals, trials, unfinished), meter)
         totals.share(leaders, wanted)
+
+    def warnings(self) -> list[str]:
+        """About all that has been played, whatever the study."""
+        return [
+            f"The counter {quoted(name)} reaches its limit of {MOST_COUNT:,} in some trials, "
+            "and loses what is added beyond that. Count it in larger units."
+            for name in sorted(self._topped)
+        ]
 
     def close(self) -> None:
         if self._workers:
@@ -166,7 +177,9 @@ class Driver:
     def _keep(self, totals: Totals[Any], numbers: Array, trials: range, played: Played) -> None:
         if self._journal:
             rows = (Rows(int(numbers[k]), trials, each) for k, each in enumerate(played.rows))
-            self._journal.add(Entry(self._calls, numbers, len(trials), played.sums), rows)
+            entry = Entry(self._calls, numbers, len(trials), played.sums, played.topped)
+            self._journal.add(entry, rows)
+        self._topped.update(played.topped)
         totals.add(numbers, len(trials), played.sums)
 
     def _jobs(self, totals: Totals[Any], batches: list[_Batch], threads: int) -> Iterator[_Job]:

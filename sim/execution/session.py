@@ -109,7 +109,7 @@ def _play(
         complete=True,
         files=journal.trial_files if journal else {},
         findings=found.findings,
-        warnings=found.warnings,
+        warnings=[*found.warnings, *driver.warnings()],
         seconds=round(time.monotonic() - options.began, 3),
         details=record.details | found.details,
     )

@@ -115,6 +115,7 @@ class Played(NamedTuple):
 
     sums: Stack
     rows: Sequence[Mapping[Any, Array]] = ()  # by unit and measure, if the trials are to be saved
+    topped: Sequence[str] = ()  # the counters that reached their limit in any of these trials
 
 
 class Work(Protocol[U_contra]):

@@ -1,8 +1,8 @@
 """The kinds of work that the driver plays: what is asked of the engine, and how it adds up."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import NamedTuple, assert_never
+from typing import NamedTuple, assert_never, cast
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from sim.analysis.moves import FigurePair, paired_tally
 from sim.engine import dispatch
 from sim.engine.kannagara.action.steps import Action
 from sim.engine.kannagara.pool import PoolQuestion
+from sim.engine.measures import FIRST_COUNTER_AFTER, FIRST_TOPPED
+from sim.engine.oracle.compile.counting import counter_names
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.oracle.vocabulary import SIDES
 from sim.engine.plans import Plan
@@ -18,6 +20,7 @@ from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.columns import joint
 from sim.engine.runtime.halt import TooLargeError
 from sim.engine.runtime.stack import Stack, narrowed
+from sim.engine.runtime.tally import Tally
 from sim.execution.totals import Bits, Played, Sums, Tallies
 from sim.scenario.syntax import limits
 
@@ -36,6 +39,19 @@ def _effort(plan: Plan) -> int:
             return _ACTION_EFFORT
         case _:
             assert_never(plan)
+
+
+def _topped(plans: Sequence[Plan], tallies: Stack) -> list[str]:
+    """The counters that reached their limit, by the tallies of plans that are alike."""
+    codes = tallies.lines[:, 0].astype(np.int64)
+    found = np.unique(codes[(codes >= FIRST_TOPPED) & (codes < FIRST_COUNTER_AFTER)])
+    return [counter_names(cast(Adventure, plans[0]))[code - FIRST_TOPPED] for code in found]
+
+
+def _topped_in_each(plans: Iterable[Plan], tallies: Iterable[Tally]) -> list[str]:
+    """As `_topped`, for plans that may have different counters."""
+    pairs = zip(plans, tallies, strict=False)
+    return sorted({name for plan, tally in pairs for name in _topped([plan], Stack.of([tally]))})
 
 
 class Solving:
@@ -58,7 +74,7 @@ class Solving:
         with suppress(TooLargeError):
             for plan in alike:
                 tallies.append(dispatch.solve(plan, halt))
-        return Played(Stack.of(tallies))
+        return Played(Stack.of(tallies), (), _topped_in_each(alike, tallies))
 
 
 def too_large(plan: object) -> str:
@@ -98,8 +114,10 @@ class Tallying(NamedTuple):
         return _effort(unit)
 
     def play(self, alike: Sequence[Plan], trials: range, halt: Array) -> Played:
-        (lines, sizes), rows = dispatch.sample_alike(alike, self.seed, trials, halt, self.recorded)
-        return Played(Stack(narrowed(lines), sizes), rows)
+        tallies, rows = dispatch.sample_alike(alike, self.seed, trials, halt, self.recorded)
+        return Played(
+            tallies._replace(lines=narrowed(tallies.lines)), rows, _topped(alike, tallies)
+        )
 
 
 class Flagging(NamedTuple):
@@ -123,12 +141,12 @@ class Flagging(NamedTuple):
 
     def play(self, alike: Sequence[Plan], trials: range, halt: Array) -> Played:
         measures = sorted({figure.measure for figure in self.figures})
-        _, by_plan = dispatch.sample_alike(alike, self.seed, trials, halt, measures)
+        tallies, by_plan = dispatch.sample_alike(alike, self.seed, trials, halt, measures)
         bits = [
             np.stack([np.packbits(figure.of(rows[figure.measure])) for figure in self.figures])
             for rows in by_plan
         ]
-        return Played(Stack.of(bits))
+        return Played(Stack.of(bits), (), _topped(alike, tallies))
 
 
 class Contrasting(NamedTuple):
@@ -156,4 +174,5 @@ class Contrasting(NamedTuple):
         sampled = dispatch.sample_each(plans, self.seed, trials, halt, measures)
         by_plan = dict(zip(plans, sampled, strict=True))
         tallies = [paired_tally(by_plan[old], by_plan[new], self.figures) for old, new in alike]
-        return Played(Stack.of(tallies))
+        topped = _topped_in_each(plans, (played.tally for played in by_plan.values()))
+        return Played(Stack.of(tallies), (), topped)

@@ -43,6 +43,7 @@ class Entry(NamedTuple):
     units: Array
     trials: int
     sums: Stack
+    topped: Sequence[str] = ()  # the counters that reached their limit
 
 
 class Journal:
@@ -148,7 +149,7 @@ class Journal:
 
 
 def _part(entries: list[Entry]) -> pl.DataFrame:
-    calls, units, trials, sums = zip(*entries, strict=True)
+    calls, units, trials, sums, topped = zip(*entries, strict=True)
     return pl.DataFrame(
         {
             "call": calls,
@@ -158,14 +159,16 @@ def _part(entries: list[Entry]) -> pl.DataFrame:
             "dtype": [stack.lines.dtype.str for stack in sums],
             "width": [stack.lines.shape[1] for stack in sums],
             "lines": [stack.lines.tobytes() for stack in sums],
+            "topped": pl.Series(list(map(list, topped)), dtype=pl.List(pl.String)),
         }
     )
 
 
 def _entries(path: Path) -> Iterator[Entry]:
-    for call, units, trials, sizes, dtype, width, data in pl.read_parquet(path.read_bytes()).rows():
+    part = pl.read_parquet(path.read_bytes())
+    for call, units, trials, sizes, dtype, width, data, topped in part.rows():
         lines = np.frombuffer(data, dtype).reshape(-1, width)
-        yield Entry(call, np.array(units), trials, Stack(lines, np.array(sizes)))
+        yield Entry(call, np.array(units), trials, Stack(lines, np.array(sizes)), topped)
 
 
 class TrialsWriter:

@@ -116,14 +116,14 @@ class _Steps:
 
         if fights and setbacks(worst := max(fights, key=setbacks)) >= _NOTABLE:
             lost = _toll(worst, round(setbacks(worst), 12))
-            yield f"{self._name(worst)} is lost by {lost}, but they go on."
+            yield f"{self._name(worst)} is lost by {lost}, but the adventure goes on."
 
     def _cost(self, rooms: Sequence[Row], other: str) -> str:
         dearest = max(rooms, key=lambda room: room["dice_lost_mean"])
         if (dice := dearest["dice_lost_mean"]) < 1.05:
             return f"No {other}step costs more than a die, on average."
         share = dearest["entered"]
-        few = f", for the {percent(share)} of parties that enter" if share < _MOST else ""
+        few = f", for the {percent(share)} of parties that get there" if share < _MOST else ""
         name = self._name(dearest, "step")
         return f"No {other}step costs more than {name}: {dice:.1f} dice on average{few}."
 
@@ -137,9 +137,9 @@ def _fate(rooms: Sequence[Row]) -> str:
 def _toll(room: Row, share: float | None = None) -> str:
     """A share of its plays, by default that of the parties that it stops."""
     amount = percent(round(room["stopped"], 12) if share is None else share)
-    few = f" ({percent(room['entered'])} of parties do)" if room["entered"] < _MOST else ""
+    few = f" ({percent(room['entered'])} of parties get there)" if room["entered"] < _MOST else ""
     repeats = room["played_mean"] > room["entered"] + _ROUNDING
-    return f"{amount} of those who enter{few}{', each time' if repeats else ''}"
+    return f"{amount} of those who enter{', at each visit' if repeats else ''}{few}"
 
 
 def varying_counters(summary: pl.DataFrame, distributions: pl.DataFrame) -> list[str]:

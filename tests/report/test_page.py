@@ -28,7 +28,7 @@ KINDS = {
     "fight": (["run", DUEL, "--method", "exact"], "outcomes turns falls death-spiral"),
     "adventure": (
         ["run", EXAMPLES / "barrow-adventure.yaml"],
-        "outcomes survival turns falls death-spiral",
+        "outcomes survival lost along-dice_left turns falls death-spiral",
     ),
     "names": (["run", DUEL, "--sweep", "fight.foes=goblin,{goblin: 2}"], "win-by-axis-1"),
     "grid": (["run", EXAMPLES / "how-many-goblins.yaml"], "win-by-axis-2 win-map"),

@@ -105,7 +105,8 @@ def charts(result: Result, layout: Layout) -> Iterator[Chart]:
             rows = _ends(rows.drop_nulls(["before", "after"]), MOST_IN_A_CHART)
             dots = [_moved_dot(row, row.get("case", name), scale) for row in rows.to_dicts()]
             title = f"{scale.title}, before (hollow) and after the change"
-            yield Chart(name, title, Bars(dots, scale, dots=True, bounds=_bounds(own)))
+            if dots:
+                yield Chart(name, title, Bars(dots, scale, dots=True, bounds=_bounds(own)))
 
 
 def _moved_dot(row: dict[str, Any], label: str, scale: Scale) -> Point:

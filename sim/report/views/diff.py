@@ -71,7 +71,12 @@ def _figures(result: Result, most: int) -> Iterator[Block]:
     paths, rows = result.info["paths"], []
     moves = result.summary.filter("real") if paths else result.summary
     which = f"{len(moves):,} of {len(result.summary):,} figures{' really moved' if paths else ''}"
-    if len(moves) > most:
+    if len(moves) > most and not paths:
+        of_steps = pl.col("figure").str.starts_with("steps.")
+        shares = moves.filter(of_steps, ~pl.col("figure").str.ends_with("_mean"))
+        moves = pl.concat([moves.filter(~of_steps), largest(shares, "change", most // 2)])
+        which = f"{len(moves):,} of {len(result.summary):,} figures"
+    elif len(moves) > most:
         main = moves.filter(figure=leading_figure(result.summary["figure"].to_list()))
         moves = largest(main if len(main) else moves, "change", most)
         which += f", and the largest {len(moves)}{' of ' + main['figure'][0] if len(main) else ''}"
@@ -193,6 +198,7 @@ def _figure_chart(moves: pl.DataFrame, paths: list[str], axes: list[str]) -> Ite
         moves, note = _moved_most(moves.filter(figure=figure), "cells")
     else:
         moves = moves.filter(pl.Series(is_share(n) == is_share(figure) for n in moves["figure"]))
+        moves, note = _moved_most(moves, "figures") if len(moves) > _MOST_BARS else (moves, "")
     labels = [", ".join(_where(move, paths)) or move["figure"] for move in moves.to_dicts()]
     title = f"How far {figure} moved, by {listing(axes)}" if paths else "How far each moved"
     if labels:

@@ -86,7 +86,7 @@ def _cell_tables(result: Result, layout: Layout) -> Iterator[Block]:
     if len(result.combatants):
         yield from _costs(result, row)
     if "uses" in result.tables:
-        yield from _detail_tables(_labelled_combatants(result), result.tables["uses"])
+        yield from _detail_tables(_labelled_combatants(result), _uses_per_trial(result))
     for measure, caption in _measures(result).items():
         yield _histogram(result.distributions.filter(measure=measure), measure, caption)
 
@@ -259,6 +259,15 @@ def _detail_tables(combatants: pl.DataFrame, uses: pl.DataFrame) -> Iterator[Tab
         yield _uses(uses)
 
 
+def _uses_per_trial(result: Result) -> pl.DataFrame:
+    """The table `uses`, with its means over all the trials, so that they can be added up."""
+    uses, who = result.tables["uses"], ["side", "name", "number"]
+    if "present" not in result.combatants:
+        return uses
+    uses = uses.join(result.combatants.select(*who, "present"), who, "left", maintain_order="left")
+    return uses.with_columns(pl.col("uses_mean") * pl.col("present").fill_null(1))
+
+
 def _uses(uses: pl.DataFrame) -> Table:
     """Like combatants share a row, which has the sum of their uses."""
     kinds = uses.drop_nulls("uses_mean").group_by("side", "name", "source", maintain_order=True)
@@ -266,7 +275,7 @@ def _uses(uses: pl.DataFrame) -> Table:
         [source, _owners(name, count), side, _mean_text(times)]
         for side, name, source, times, count in kinds.agg(pl.sum("uses_mean"), pl.len()).rows()
     ]
-    caption = "How often each specialty and power acted, on average"
+    caption = "How often each specialty and power acted in a trial, on average"
     return Table(caption, ["", "of", "side", "times"], rows, (0, 1, 2))
 
 

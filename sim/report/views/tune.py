@@ -125,4 +125,5 @@ def charts(result: Result, layout: Layout) -> Iterator[Chart]:
     for figure in [layout.figure] if layout.figure else dict.fromkeys(ranges["figure"]):
         axes = Axes(result, figure)
         ends = {end for _, *span in ranges.filter(figure=axes.figure).rows() for end in span}
-        yield from sweep.charts(axes, layout, sorted(filter(math.isfinite, ends)))
+        if axes.summary[axes.figure].count():  # No trial may have come to a goal's step.
+            yield from sweep.charts(axes, layout, sorted(filter(math.isfinite, ends)))

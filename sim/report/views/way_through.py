@@ -1,6 +1,7 @@
 """An adventure step by step: where parties go, where they are lost, and what they have left."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import polars as pl
@@ -9,7 +10,7 @@ from sim.analysis.figures import FIGURES
 from sim.analysis.step_figures import BLOCKS, BRANCHING
 from sim.report.blocks import Block, Layout, Table, Words
 from sim.report.charts import Bars, Chart, Scale
-from sim.report.numbers import interval_text
+from sim.report.numbers import evenly, interval_text
 from sim.store.result import Result
 from sim.studies.fight_findings import MOST_COUNTERS
 from sim.wording import counted, percent
@@ -20,6 +21,8 @@ _CHANCE = Scale("chance")
 _MOST_BARS, _MOST_KILLERS = 30, 12  # in a chart
 _VAGUE = 0.01  # A share whose interval reaches further than this is shown with its reach.
 _SAME = 0.005  # Means that differ by less are shown alike.
+_STILL_GOING = "The parties that are still going after each step"
+_GOING_ON = "A party that is stopped in a list of steps with a `failure` leaves only that list."
 _HEADINGS = {
     "entered": "enter",
     "won": "won",
@@ -42,6 +45,8 @@ def tables(result: Result, layout: Layout) -> Iterator[Block]:
     )
     if any(step["taken"] is not None for step in shown):
         note += " A branch has its share in brackets."
+    if _some_go_on(steps):
+        note += f" {_GOING_ON}"
     if len(shown) < len(steps):
         note += f" The table `steps` has the {len(steps) - len(shown):,} that are left out here."
     yield Words(note, aside=True)
@@ -55,8 +60,7 @@ def _passed_only(steps: Sequence[Step], exact: bool) -> Table:
         [_label(step), percent(step["passed"]), interval_text(step, "passed")][: len(headers)]
         for step in steps
     ]
-    caption = "The parties that are still going after each step"
-    return Table(caption, headers, rows, bars=[step["passed"] for step in steps])
+    return Table(_STILL_GOING, headers, rows, bars=[step["passed"] for step in steps])
 
 
 def _way(steps: Sequence[Step]) -> Table:
@@ -71,7 +75,7 @@ def _way(steps: Sequence[Step]) -> Table:
 def _supplies(steps: Sequence[Step], counters: Sequence[str], layout: Layout) -> Table:
     """Only steps that were played, and of a long adventure, those that matter most."""
     played = [step for step in steps if step["entered"]]
-    shown = _chosen(played, layout.most_rows // 2, _weight_of_supplies)
+    shown = _chosen(played, layout.most_rows // 2, _weigher_of_changes(played, counters))
     names = ["dice_lost_mean", "dice_left_mean", *counters]
     rows = [[_label(step), *(_mean_text(step[name]) for name in names)] for step in shown]
     headers = ["step", *(name.removesuffix("_mean") for name in counters)]
@@ -105,14 +109,25 @@ def _weight(step: Step) -> float:
     return float(100 * _stops(step) + step["entered"] * (1 if is_eventful else 0.01))
 
 
-def _weight_of_supplies(step: Step) -> float:
-    """The outermost steps come first, and then those that change the party's dice most."""
-    return float(step["entered"] * abs(step["dice_lost_mean"]) + 100 * (not _depth(step)))
+def _weigher_of_changes(steps: Sequence[Step], counters: Sequence[str]) -> Callable[[Step], float]:
+    """The outermost steps come first, and then those that change the dice or a counter most."""
+    leaves = [step for step in steps if step["kind"] not in BLOCKS and step["entered"] > 0.5]
+    changes = {step["path"]: step["entered"] * abs(step["dice_lost_mean"]) for step in steps}
+    for name in counters:
+        largest = max(step[name] for step in steps)
+        for before, step in pairwise(leaves):
+            changes[step["path"]] += abs(step[name] - before[name]) / largest
+    return lambda step: changes[step["path"]] + 100 * (not _depth(step))
 
 
 def _stops(step: Step) -> float:
     """How many parties it stops in a trial. Those of a step with steps inside count for these."""
     return 0 if step["kind"] in BLOCKS else (step["stopped"] or 0) * step["played_mean"]
+
+
+def _some_go_on(steps: Sequence[Step]) -> bool:
+    """Whether steps stop parties more often than adventures end."""
+    return sum(map(_stops, steps)) > 1 - float(steps[-1]["passed"]) + _SAME
 
 
 def _around(step: Step) -> list[str]:
@@ -139,8 +154,12 @@ def _branch_label(step: Step) -> str:
 
 
 def _figure_text(step: Step, name: str) -> str:
-    """A share that rests on few plays says how far off it may be, in points."""
-    if (value := step[name]) is None:
+    """A share that rests on few plays says how far off it may be, in points.
+
+    Of a step in which nothing goes wrong, such as a rest, only who enters is shown.
+    """
+    is_quiet = step["kind"] != "task" and step["turns_mean"] is None and step["won"] == 1
+    if (value := step[name]) is None or (is_quiet and name != "entered" and value in (0, 1)):
         return ""
     if name == "turns_mean":
         return _mean_text(value)
@@ -158,8 +177,10 @@ def charts(result: Result) -> Iterator[Chart]:
     steps = result.tables["steps"].to_dicts()
     is_early = "entered" not in steps[0]
     outermost = steps if is_early else [step for step in steps if not _depth(step)]
-    rows = [_CHANCE.point(step, "passed", _label(step)) for step in outermost]
-    yield Chart("survival", "The parties that are still going after each step", Bars(rows, _CHANCE))
+    passed = [step["passed"] for step in outermost]
+    shown = [outermost[k] for k in evenly(passed, passed, _MOST_BARS)]
+    bars = Bars([_CHANCE.point(step, "passed", _label(step)) for step in shown], _CHANCE)
+    yield Chart("survival", _STILL_GOING, bars, _left_out(len(shown), len(passed), "along the way"))
     if not is_early:
         yield from _killers(steps)
         yield from _branches(steps)
@@ -169,12 +190,13 @@ def charts(result: Result) -> Iterator[Chart]:
 def _killers(steps: Sequence[Step]) -> Iterator[Chart]:
     rooms = [step for step in steps if _stops(step) and step["kind"] != "retreat"]
     worst = sorted(rooms, key=_stops, reverse=True)[:_MOST_KILLERS]
-    scale, points = Scale("parties stopped there, of all that set out"), []
+    scale, points = Scale("stops there, as a share of all parties"), []
     for step in (step for step in rooms if step in worst):
         stops = {f"stops{e}": step[f"stopped{e}"] * step["played_mean"] for e in ("", "_lo", "_hi")}
         points.append(scale.point(stops, "stops", _label(step)))
     if points:
         note = _left_out(len(worst), len(rooms), "that stop most")
+        note = f"{note} {_GOING_ON}".lstrip() if _some_go_on(steps) else note
         yield Chart("lost", "Where parties are lost", Bars(points, scale), note)
 
 
@@ -213,8 +235,11 @@ def _along_the_way(steps: Sequence[Step], counters: Sequence[str]) -> Iterator[C
         noun = name.removesuffix("_mean")
         title = "The party's dice" if noun == "dice_left" else noun
         scale = Scale("on average, for those who play the step", share=False)
-        points = [scale.point(step, name, _label(step)) for step in stages]
-        yield Chart(f"along-{noun}", f"{title}, after each step", Bars(points, scale))
+        means = [step[name] for step in stages]
+        shown = evenly(means, means, _MOST_BARS)
+        points = [scale.point(stages[k], name, _label(stages[k])) for k in shown]
+        note = _left_out(len(shown), len(stages), "along the way")
+        yield Chart(f"along-{noun}", f"{title}, after each step", Bars(points, scale), note)
 
 
 def _left_out(shown: int, total: int, which: str) -> str:

@@ -130,7 +130,8 @@ def _before_and_after(search: Search, best: Answer) -> dict[str, pl.DataFrame]:
             extents: dict[str, float] = {}
             for when, values in zip(("before", "after"), judged.estimate.value, strict=True):
                 extents |= {f"{when}_least": values.min(), f"{when}_most": values.max()}
-            parts["goals"].append(goal.table(judged)[1:].with_columns(**extents, **case))
+            row = goal.table(judged)[1:].with_columns(**extents, **case)
+            parts["goals"].append(row.fill_nan(None))
         if (section := demand.topic.name) in SECTIONS:
             moves = _moves(demand.topic.variants, judge.board.scores(panel.entries)[0])
             parts[section].append(moves.with_columns(**case))

@@ -14,6 +14,7 @@ from sim.errors import ScenarioError
 from sim.scenario.syntax.yaml_tree import written
 from sim.store.result import Result
 from sim.studies.diff.matchups import NO_MOVES, Comparison, Rows, join, leading_figure
+from sim.studies.diff.step_moves import step_moves
 
 _NOT_FIGURES = ("change", "gain")  # They have intervals, but are differences within one result.
 
@@ -35,9 +36,20 @@ def compare_summaries(old: Result, new: Result, rows: Rows) -> Comparison:
         raise nothing_to_compare(old.record.question, new.record.question)
     pairs, went, came = rows.joined
     moves = _moves(old.summary[[a for a, _ in pairs]], new.summary[[b for _, b in pairs]], names)
+    if "steps" in old.tables and "steps" in new.tables:
+        sides = (_of_pairs(result, [p[k] for p in pairs]) for k, result in enumerate((old, new)))
+        played = moves.select("cell", "method", "trials").unique("cell")
+        moves = pl.concat([moves, step_moves(*sides).join(played, "cell", maintain_order="left")])
     leading = leading_figure(names)
     lone = _with_interval(old.summary[went], leading), _with_interval(new.summary[came], leading)
     return rows.compared(moves, *lone, new.record.labels, new.record.title)
+
+
+def _of_pairs(result: Result, cells: list[int]) -> pl.DataFrame:
+    """The steps of these cells, with each cell's place in the list as its `cell`."""
+    wanted = pl.DataFrame({"cell": cells, "pair": range(len(cells))}).cast(pl.Int64)
+    steps = wanted.join(result.tables["steps"], "cell", maintain_order="left_right")
+    return steps.drop("cell").rename({"pair": "cell"})
 
 
 def nothing_to_compare(old_question: str, new_question: str) -> ScenarioError:
@@ -48,7 +60,9 @@ def nothing_to_compare(old_question: str, new_question: str) -> ScenarioError:
 def _figures(summary: pl.DataFrame) -> list[str]:
     if "most" in summary:  # In ratings, `win` is against that many, which is another fight.
         return ["most"]
-    return [n for n in summary.columns if f"{n}_lo" in summary and n not in _NOT_FIGURES]
+    # A goal on a step or a combatant has a column too, but rests on fewer trials than its row.
+    own = (n for n in summary.columns if not n.startswith(("steps.", "combatants.")))
+    return [n for n in own if f"{n}_lo" in summary and n not in _NOT_FIGURES]
 
 
 def _with_interval(rows: pl.DataFrame, name: str) -> pl.DataFrame:
@@ -64,9 +78,9 @@ def _moves(old: pl.DataFrame, new: pl.DataFrame, names: list[str]) -> pl.DataFra
     frames, among = [NO_MOVES.with_columns(trials=pl.lit(None, pl.Int64))], len(new) * len(names)
     for name in names:
         was, now = _estimate(old, name), _estimate(new, name)
-        judged = _difference(_widened(old, name, among), _widened(new, name, among))
+        judged = intervals.of_difference(_widened(old, name, among), _widened(new, name, among))
         columns = {"cell": np.arange(len(new)), "figure": name, "old": was.value, "new": now.value}
-        columns |= _difference(was, now).columns("change")
+        columns |= intervals.of_difference(was, now).columns("change")
         columns |= {"real": (judged.low > 0) | (judged.high < 0), "trials": trials}
         frames.append(pl.DataFrame(columns, nan_to_null=True))
     moves = pl.concat(frames, how="vertical_relaxed").drop_nulls("change")
@@ -83,20 +97,9 @@ def _estimate(rows: pl.DataFrame, name: str) -> Estimate:
 
 def _widened(rows: pl.DataFrame, name: str, among: int) -> Estimate:
     """A saved interval, widened so that it holds for all of `among` figures at once."""
-    value, low, high = _estimate(rows, name)
-    wider = intervals.z_for(among) / intervals.Z95
-    low, high = value - wider * (value - low), value + wider * (high - value)
+    value, low, high = intervals.widened(_estimate(rows, name), among)
     if is_share(name):  # The interval of a rare event grows faster than that.
         rare = intervals.of_share(value, _trials(rows).fill_null(1).to_numpy(), among)
         sampled = _trials(rows).is_not_null().to_numpy()
         low, high = np.where(sampled, rare.low, low), np.where(sampled, rare.high, high)
     return Estimate(value, low, high)
-
-
-def _difference(old: Estimate, new: Estimate) -> Estimate:
-    """Newcombe's interval: the half-widths of two independent intervals add up as squares."""
-    size = np.maximum(np.abs(old.value), np.abs(new.value))
-    change = intervals.without_rounding_error(new.value - old.value, size)
-    down = np.hypot(new.value - new.low, old.high - old.value)
-    up = np.hypot(new.high - new.value, old.value - old.low)
-    return Estimate(change, change - down, change + up)

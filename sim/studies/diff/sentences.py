@@ -123,7 +123,11 @@ def _cells_moved(verdict: Verdict, whose: str) -> list[str]:
     top = _largest(real.filter(figure=leading_figure(real["figure"])))
     if not (where := settings_text(top, [path for path in paths if top[path] is not None])):
         figures = f"{len(real)} of {len(summary)} figures{whose}"
-        return [f"{opening}, and {figures} really moved: {_move(top)}."]
+        said = [f"{opening}, and {figures} really moved: {_move(top)}."]
+        won = real.filter(pl.col("figure").str.contains(r"^steps\..*\.won$"))
+        if len(won) and (step := _largest(won)) != top:
+            said.append(f"Among the steps, {_move(step)}.")
+        return said
     cells = f"{real['cell'].n_unique():,} of {counted(summary['cell'].n_unique(), 'cell')}"
     return [f"{opening}, and {cells} really moved.", f"At most, {_move(top)} ({where})."]
 

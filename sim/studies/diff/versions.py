@@ -1,13 +1,16 @@
 """Play two versions of one scenario on the same dice: its cells, builds, parties and ratings."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import polars as pl
 
 from sim.analysis.figures import Figure, figures_of, headline
 from sim.analysis.moves import Contrast, FigurePair
+from sim.analysis.step_figures import steps_table
 from sim.engine.oracle.plan import Adventure
 from sim.engine.plans import Plan
+from sim.engine.runtime.columns import Columns
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver
 from sim.execution.pairing import all_as_played
@@ -34,6 +37,7 @@ from sim.studies.diff.matchups import (
 )
 from sim.studies.diff.saved import nothing_to_compare
 from sim.studies.diff.sections import VariantPairs, compare_ratings
+from sim.studies.diff.step_moves import step_moves
 from sim.studies.sweep import Sweep
 
 
@@ -115,7 +119,7 @@ class Versions:
         pairs = pairs or [(self.old.plans[old], self.new.plans[new]) for old, new in numbers]
         by_name = {figure.name: figure for figure in olds}
         figures = [FigurePair(by_name[new.name], new) for new in news if new.name in by_name]
-        moves = _contrast(driver, pairs, figures).moves(figures) if pairs else NO_MOVES
+        moves = _moves(driver, pairs, figures) if pairs else NO_MOVES
         unfinished = moves.filter(figure="unfinished").select(
             unfinished=pl.max_horizontal("old", "new")
         )
@@ -170,6 +174,18 @@ def _has(sweep: Sweep, section: str) -> bool:
 
 def _unswept(cells: Cells) -> Cells:
     return Cells(cells.input["scenario"], cells.input["set"], swept=False) if cells.axes else cells
+
+
+def _moves(
+    driver: Driver, pairs: Sequence[tuple[Plan, Plan]], figures: Sequence[FigurePair]
+) -> pl.DataFrame:
+    """Each figure of each pair; and of an adventure's steps, those that really moved."""
+    contrast = _contrast(driver, pairs, figures)
+    if not all(isinstance(plan, Adventure) and plan.in_steps for plan in pairs[0]):
+        return contrast.moves(figures)
+    old, new = (cast(Columns[Adventure], Columns.of(side)) for side in zip(*pairs, strict=True))
+    steps = step_moves(steps_table(contrast.old, old), steps_table(contrast.new, new))
+    return pl.concat([contrast.moves(figures), steps])
 
 
 def _contrast(

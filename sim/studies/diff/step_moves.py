@@ -1,0 +1,64 @@
+"""Pair the steps of two versions of an adventure, and find the figures that really moved.
+
+A step is played a different number of times in each version, so its figures can't be compared trial
+by trial. The two count as independent samples.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+
+import polars as pl
+
+from sim.analysis import intervals
+from sim.analysis.intervals import Estimate
+from sim.studies.diff.matchups import NO_MOVES
+
+_COMPARED = ("won", "any_hero_falls", "turns_mean", "entered", "taken")
+
+
+def step_moves(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    """From two tables of steps, in both of which `cell` is the number of a pair of cells."""
+    if any("entered" not in steps or steps.is_empty() for steps in (old, new)):
+        return NO_MOVES  # An early result lacks these figures.
+    both = _keyed(new).join(_keyed(old), ["cell", "key"], suffix="_old", maintain_order="left")
+    frames = [NO_MOVES]
+    for name in _COMPARED:
+        was, now = (
+            Estimate(*(both[f"{name}{end}{version}"].to_numpy() for end in ("", "_lo", "_hi")))
+            for version in ("_old", "")
+        )
+        wide = (intervals.widened(each, len(both) * len(_COMPARED)) for each in (was, now))
+        judged = intervals.of_difference(*wide)
+        columns = {"cell": both["cell"], "figure": "steps." + both["label"] + f".{name}"}
+        columns |= {"old": was.value, "new": now.value}
+        columns |= intervals.of_difference(was, now).columns("change")
+        real = (judged.low > 0) | (judged.high < 0)
+        frames.append(pl.DataFrame(columns | {"real": real}).filter("real"))
+    return pl.concat(frames)
+
+
+def _keyed(steps: pl.DataFrame) -> pl.DataFrame:
+    """With a `key` that finds each step in the other version, and a `label` for its figures."""
+    keys_of = cache(_keys)
+    cells = steps.group_by("cell", maintain_order=True).agg("path", "name", "kind").drop("cell")
+    keys = [key for columns in cells.rows() for key in keys_of(*map(tuple, columns))]
+    is_unique = pl.col("name").is_not_null() & (pl.len().over("cell", "name") == 1)
+    label = pl.when(is_unique).then("name").otherwise("path")
+    return steps.with_columns(key=pl.Series(keys), label=label)
+
+
+def _keys(paths: Sequence[str], names: Sequence[str | None], kinds: Sequence[str]) -> list[str]:
+    """A name that only one step has finds it anywhere, and a shared name within the step around it.
+
+    A step without a name is found by its place, so long as the steps beside it are of the same
+    kinds. Otherwise one that is put in would pair all the later ones wrongly.
+    """
+    arounds = [path.rpartition(".")[0] for path in paths]
+    keys, namesakes, seen = {"": ""}, Counter(names), Counter[str]()
+    for path, around, name in zip(paths, arounds, names, strict=True):
+        beside = [kind for kind, its in zip(kinds, arounds, strict=True) if its == around]
+        key = repr(name) if name and namesakes[name] == 1 else f"{keys[around]}/{name or beside!r}"
+        seen[key] += 1
+        keys[path] = f"{key} {seen[key]}"
+    return [keys[path] for path in paths]
