@@ -84,11 +84,14 @@ class Author(Gifts):
         place = IN_A_STEP._replace(has_owner=has_owner)
         return self.written_for(lambda: self.few(2, lambda: self.outside_power(place)))
 
-    def fight_step(self):
+    def endings(self):
         endings = self.some(0.3, success=self.step_powers(), failure=self.step_powers())
         if "failure" in endings and self.random() < 0.7:
             endings["failure"].insert(0, {"to": "fallen", "heal": 2})
-        return self.fight(IN_A_STEP) | self.how() | endings
+        return endings
+
+    def fight_step(self):
+        return self.fight(IN_A_STEP) | self.how() | self.endings()
 
     def task_step(self):
         who = self.one("best", "each", "together")
@@ -111,13 +114,14 @@ class Author(Gifts):
                 step = {"rest": self.one(1, 2, "full")} | self.some(0.5, revive=True, refresh=True)
                 step |= self.some(0.3, only=self.condition(IN_A_STEP.of_it))
             case "steps":
-                step = {"steps": self.few(2, lambda: self.step(depth + 1))}
+                step = {"steps": self.few(3 - depth, lambda: self.step(depth + 1))} | self.endings()
             case "table":
                 rows = {span: self.step(depth + 1) for span in (1, "2..3")}
                 step = {"table": self.one("d2", "1d4", self.number(IN_A_STEP)), "rows": rows}
             case "choose":
                 guarded = self.step(depth + 1) | {"when": self.condition(IN_A_STEP)}
-                step = {"choose": [guarded, self.step(depth + 1)]}
+                liking = self.some(0.4, prefer=self.number(IN_A_STEP._replace(has_chance=False)))
+                step = {"choose": [guarded, self.step(depth + 1) | liking]}
         if self.now_and_then("repeat", 0.15):
             step |= {"repeat": self.one(2, 2, 3)} | self.some(0.5, until=self.condition(IN_A_STEP))
         return step | self.some(0.25, when=self.condition(IN_A_STEP), tags=["dark"])

@@ -54,7 +54,7 @@ class Gifts(Phrases):
 
     def limited(self, group):
         """Now and then the group has `uses`, and a say in how they are spent."""
-        if self.random() > 0.35:
+        if self.random() > 0.35 or "uses" in group:
             return group
         trigger = group.get("trigger")
         group |= self.uses(*([] if trigger in CAMP else ["fight", "adventure"]), "campaign")
@@ -143,8 +143,8 @@ class Gifts(Phrases):
         changes = [{"it.mana": each}]
         changes += [{"mana": self.one(once, self.number(place))}] if place.has_owner else []
         changes += [{"noise": self.one(once, -1, 1)}] if self.is_adventure else []
-        if kind == "add" and self.now_and_then("rating", 0.25):
-            name = self.one("rating", "toughness")
+        if self.now_and_then("rating", 0.25):
+            name = self.one("rating", "toughness", "armor") if kind == "add" else "armor"
             changes = [{f"it.{name}": each}] + ([{name: once}] if place.has_owner else [])
         return self.choice(changes) | self.choice(changes)
 
@@ -192,7 +192,7 @@ class Gifts(Phrases):
             power["up_to"] = self.one(1, self.amount(lands))
             power |= self.some(0.6, pick=self.choice(picks))
         deeds = self.few(2, lambda: self.choice(self.deeds_for(trigger, to)))
-        if to == "fallen" or trigger == "would_fall":
+        if trigger == "would_fall" or (to == "fallen" and (trigger in TRIGGERS or "give" in deeds)):
             deeds.append("heal")
         power |= {kind: self.deed(kind, lands) for kind in deeds}
         if "hit" in power or "wound" in power:
@@ -205,7 +205,7 @@ class Gifts(Phrases):
 
     def follow_up(self, trigger, to, place):
         """A `then`, or a row of a table."""
-        place = place.knowing("reached")
+        place = place.knowing("reached", "amount")
         own = {} if trigger == "would_fall" else self.some(0.5, to=self.recipient(trigger, place))
         return own | self.doing(trigger, own.get("to", to), place, place) | self.when(place, 0.2)
 
@@ -224,7 +224,9 @@ class Gifts(Phrases):
         may_summon = self.minion and trigger not in (None, "after_fight", "on_roll", "would_fall")
         if may_summon and self.now_and_then("summon", 0.15):
             summon = self.one(self.minion, {self.minion: self.one(2, "1d2", "d2 - 1")})
-            power |= {"summon": summon, "most": self.one(1, 1, 2)}
+            power["summon"] = summon
+            is_bounded = trigger == "falls" and self.random() < 0.5
+            power |= {"uses": 1} if is_bounded else {"most": self.one(1, 1, 2)}
         when = self.when(fires)
         if self.is_adventure and self.now_and_then("potions", 0.15):
             when, power["add"] = {"when": "noise > 0"}, {"noise": -1}

@@ -91,10 +91,14 @@ class Phrases(random.Random):
             return self.count(place, prefix)
         else:
             groups = [*NAMES[: place.known + 1], NAMES[place.known]] if prefixes else []
+            groups += [["@is_foe"]] if prefixes and self.may_ask_for_the_side() else []
             groups += [self.about_nobody, place.extra, place.extra]
             if prefix and place.has_owner and self.random() < 0.4:
                 groups += ABOUT_THE_OWNER_TOO[: place.known + 1]
         return self.choice(self.choice(list(filter(None, groups)))).replace("@", prefix or "")
+
+    def may_ask_for_the_side(self):
+        return not self.is_even_handed and self.random() < 0.1
 
     def count(self, place, prefix):
         whom = [] if self.is_even_handed else ["count(heroes", "count(foes"]

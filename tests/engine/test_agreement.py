@@ -23,6 +23,7 @@ from tests.support import assert_share
 
 TRIALS = 40_000
 REFEREED = range(40)  # the seeds of the dungeons that are held to the referee
+OF_A_STEP_PLAYED = ("won", "stopped", "wiped_out", "any_hero_falls", "turns_mean", "dice_left_mean")
 SEEDS = st.integers(0, 2**64 - 1)
 
 
@@ -89,7 +90,7 @@ def assert_counted(scenario, seed, trials):
     """The tables of `--detail` add up to the referee's own totals, over the same trials."""
     plan, totals = Cells(scenario).first.plan, Counter()
     for referee, _ in refereed(scenario, plan, seed, trials):
-        totals.update(referee.totals())
+        totals.update(referee.totals() + referee.steps)
     tables = sim.run(scenario, trials=trials, seed=seed, detail=True, threads=1).tables
     seats, found = {}, Counter()
     for seat, row in enumerate(tables["combatants"].fill_null(0).rows(named=True)):
@@ -102,6 +103,10 @@ def assert_counted(scenario, seed, trials):
         seat = row["side"], row["name"], row["number"], row.get("path")
         who, present = seats[seat] if row["name"] else ((None, None, None), 1)
         found[row["source"], *who] += (row["uses_mean"] or 0) * present
+    for row in tables["steps"].fill_null(0).rows(named=True) if "steps" in tables else ():
+        path, played = row["path"], row["played_mean"]
+        found.update({("played", path): played, ("entered", path): row["entered"]})
+        found.update({(what, path): row[what] * played for what in OF_A_STEP_PLAYED})
     found = {key: mean * trials for key, mean in found.items() if mean}
     assert found == pytest.approx(dict(+totals))
 

@@ -16,6 +16,7 @@ BUILT_IN = {
 }
 WARD_EFFECTS = {"immune", "takes", "vulnerable", "resists"}
 WHOLE_NUMBERS = ("uses", "per_turn", "toughness", "most", "targets", "repeat")
+MAY_VARY = ("bonus_dice", "armor", "threat", "prefer")
 
 
 def listed(value):
@@ -53,6 +54,8 @@ class Group(dict):
         self.update({key: book.whole(keys[key]) for key in WHOLE_NUMBERS if key in keys})
         if dice := re.fullmatch(r"([+-]?\d+)D", str(keys.get("bonus_dice"))):
             self["bonus_dice"] = int(dice[1])
+        fixed = [key for key in MAY_VARY if key in self and book.is_fixed(self[key])]
+        self.update({key: book.whole(self[key]) for key in fixed})
 
         def follower(keys, *way):
             return Group(book, keys, source, (*place, *way), status, is_a_steps, self.first)

@@ -1,12 +1,15 @@
 """How deeds change the table: wounds and falls, then fleeing and heals, then all the rest."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 from tests.referee.book import HEROES
 from tests.referee.harm import keeps_off, spill, strike
 from tests.referee.names import Scope
 from tests.referee.powers import deeds_of, fire_all, fire_first, of_kind
-from tests.referee.table import MOST_OF_A_COUNTER, Borne, standing
+from tests.referee.table import MOST_ARMOR, MOST_OF_A_COUNTER, Borne, standing
+
+# What `add` and `set` can change beside counters, and where a body keeps it.
+CHANGEABLE = {"rating": "rating", "toughness": "toughness", "armor": "base_armor"}
 
 
 def blows_of(deeds):
@@ -32,7 +35,7 @@ def wound(table, blows, in_step_5=False):
                 spill(table, excess)
         fallen = try_to_get_up(table, [body for body in stood if not body.dice])
         for body in fallen:
-            body.fell = True
+            body.falls += 1
         deeds = deeds_of(table, fire_all(table, "falls", fallen))
         others += [deed for deed in deeds if deed.kind != "blow"]
         blows, in_step_5 = blows_of(deeds), False
@@ -54,7 +57,8 @@ def try_to_get_up(table, downed):
 def flee_and_heal(table, deeds):
     for deed in of_kind(deeds, "flee"):
         if deed.what and deed.to.dice:
-            deed.to.dice, deed.to.fell, deed.to.fled = 0, True, True
+            deed.to.dice, deed.to.fled = 0, True
+            deed.to.falls += 1
     heals = of_kind(deeds, "heal")
     for healer in (None, *table.everyone):  # The dice go to the credit of the first in order.
         for deed in heals:
@@ -108,28 +112,23 @@ def put_under(table, bodies):
 
 
 def change_counters(table, deeds):
-    """Sets and then adds, of counters, ratings and toughness."""
+    """The highest `set` holds, and then the adds are summed."""
     for deed in of_kind(deeds, "keep promises"):
         table.promised -= Counter(deed.what)
-    highest, sums = {}, Counter()
+    sets, adds = defaultdict(list), Counter()
     for deed in of_kind(deeds, "set"):
-        name, value = deed.what
-        highest[deed.to, name] = max(highest.get((deed.to, name), value), value)
+        sets[deed.to, deed.what[0]].append(max(deed.what[1], 0))
     for deed in of_kind(deeds, "add"):
-        sums[deed.to, deed.what[0]] += deed.what[1]
-    for (body, name), value in highest.items():
-        change(body or table.party, name, lambda _, value=value: value)
-    for (body, name), amount in sums.items():
-        change(body or table.party, name, lambda old, amount=amount: old + amount)
-
-
-def change(holder, name, new_value):
-    def kept(value):
-        return min(max(value, 0), MOST_OF_A_COUNTER)
-
-    if name in holder.counters or name not in ("rating", "toughness"):
-        holder.counters[name] = kept(new_value(holder.counters[name]))
-    elif name == "rating":
-        holder.rate(new_value(holder.rating))
-    else:
-        holder.toughness = kept(new_value(holder.toughness))
+        adds[deed.to, deed.what[0]] += deed.what[1]
+    for body, name in {*sets, *adds}:
+        holder, attribute = body or table.party, CHANGEABLE.get(name)
+        old = getattr(holder, attribute) if attribute else holder.counters[name]
+        new = max(max(sets[body, name], default=old) + adds[body, name], 0)
+        if name == "rating":
+            holder.rate(new)
+        elif attribute:
+            setattr(
+                holder, attribute, min(new, MOST_ARMOR if name == "armor" else MOST_OF_A_COUNTER)
+            )
+        else:
+            holder.counters[name] = min(new, MOST_OF_A_COUNTER)

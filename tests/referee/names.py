@@ -24,7 +24,8 @@ ABOUT_A_BODY = {
     "rating": lambda body: body.rating,
     "wounded": lambda body: body.dice < body.rating,
     "toughness": lambda body: body.toughness,
-    "base_armor": lambda body: body.sheet.base_armor,
+    "base_armor": lambda body: body.base_armor,
+    "is_foe": lambda body: body.side == FOES,
     "tagged": lambda body, tag: tag in listed(body.sheet.get("tags", [])),
     "has": lambda body, status: status in body.statuses,
     "wields": lambda body, weapon: weapon in body.sheet.wields,
@@ -171,6 +172,4 @@ class Scope:
         raise ValueError(f"unknown name: {name}")
 
     def count(self, body, who, condition=1):
-        bodies = self.table.around(body, who)
-        others = [each for each in bodies if each is not body] if who == "fallen" else bodies
-        return sum(bool(self.number(condition, each)) for each in others)
+        return sum(bool(self.number(condition, each)) for each in self.table.around(body, who))

@@ -48,7 +48,7 @@ def is_passed_over(table, power, body):
         return body.dice == body.rating
     if deeds == {"give"}:
         return False not in [keeps_off(table, body, status) for status in listed(power["give"])]
-    return "reroll" in deeds and not body.roll.matching(power["reroll"])
+    return deeds == {"reroll"} and not body.roll.matching(power["reroll"])
 
 
 def recipients(scope, candidates):
@@ -145,17 +145,20 @@ def land(firing, taken):
     taken.update(line)
     received = [body for body in line if not scope.value("unless", body)]
     deeds = [deed for body in received for deed in deeds_on(firing, body)] + deeds_once(scope)
+    amount = sum(deed.what for deed in deeds if deed.kind in AMOUNTS)
+    amount += sum(deed.what.hits + deed.what.wounds for deed in of_kind(deeds, "blow"))
+    known = {"reached": len(received), "amount": amount}
     for body in received if "table" in power else ():
         if row := row_for(scope.value("table", body), power.rows):
-            deeds += follow(firing, row, [body], len(received))
+            deeds += follow(firing, row, [body], known)
     for then in power.thens if received else ():
-        deeds += follow(firing, then, received, len(received))
+        deeds += follow(firing, then, received, known)
     return deeds
 
 
-def follow(first, power, received, reached):
+def follow(first, power, received, known):
     """The deeds of a `then` or a row."""
-    scope = first.scope.but(group=power, known=first.scope.known | {"reached": reached})
+    scope = first.scope.but(group=power, known=first.scope.known | known)
     kinds = kinds_of(power, scope.owner) if {"deals", "to"} & set(power) else first.kinds
     for_the_fallen = power["to"] == "fallen" if "to" in power else first.for_the_fallen
     line = recipients(scope, scope.within_reach() if "to" in power else received)

@@ -50,8 +50,8 @@ def labels_of_fighters(state):
     return labelled((f.key, f.side, f.plan.name, is_summoned(f)) for f in fighters_of(state))
 
 
-def sheet(who, statuses):
-    numbers = {"dice": who.dice, "rating": who.rating, "toughness": who.toughness}
+def sheet(who, statuses, armor):
+    numbers = {"dice": who.dice, "rating": who.rating, "toughness": who.toughness, "armor": armor}
     return numbers | {
         "statuses": dict(+Counter(statuses)),
         "counters": dict(+Counter(who.counters)),
@@ -67,7 +67,7 @@ class Chapter:
     def close(self, title, state):
         labels = labels_of_fighters(state)
         self.title, self.after = title, {"party": dict(+Counter(state.counters))}
-        self.after |= {labels[f.key]: sheet(f, f.statuses) for f in fighters_of(state)}
+        self.after |= {labels[f.key]: sheet(f, f.statuses, f.armor) for f in fighters_of(state)}
 
 
 class Record:
@@ -101,7 +101,7 @@ class Record:
         found = {"party": dict(+table.party.counters)}
         for body in table.everyone:
             turns = {name: status.turns or 1 for name, status in body.statuses.items()}
-            found[labels[body]] = sheet(body, turns)
+            found[labels[body]] = sheet(body, turns, body.base_armor)
         assert found == chapter.after, (
             f"the referee's table and the replay's, after {chapter.title}"
         )
@@ -202,7 +202,10 @@ class Record:
         scene, _, _, key, it, *_ = stream.occasion
         match key:
             case ("add" | "set" as deed, word, subject, argument, *_):
-                key, it = f"{deed} {'it.' * bool(subject)}{argument or word}", subject and it
+                key, it = (
+                    f"{deed} {'it.' * bool(subject)}{argument or word.removeprefix('base_')}",
+                    subject and it,
+                )
             case ("given" | "under", status):
                 key = f"turns of {status}"
             case ("summon", _):

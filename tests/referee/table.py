@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tests.referee.book import FOES, HEROES, PLENTY, listed
 
-MOST_OF_A_COUNTER, MOST_OF_A_RATING = 60_000, 200
+MOST_OF_A_COUNTER, MOST_OF_A_RATING, MOST_ARMOR = 60_000, 200, 1_000
 
 
 def standing(bodies):
@@ -48,10 +48,11 @@ class Body(Spender):
         self.side, self.role = side, role
         self.position = None  # on its side, as listed
         self.rating, self.toughness, self.drained = sheet.rating, sheet.toughness, 0
+        self.base_armor = sheet.base_armor
         self.arrive()
         self.counters.update({k: self.book.whole(n) for k, n in sheet.get("counters", {}).items()})
         self.statuses, self.took = {}, set()
-        self.hurt = self.fell = self.fled = False
+        self.hurt, self.fled, self.falls = False, False, 0
         self.counts = Counter()  # for the tables of `--detail`
         self.forget_the_turn()
 
@@ -154,7 +155,7 @@ class Table:
         own = self.sides[body.side if body else HEROES]
         match who:
             case "fallen":
-                return [other for other in own if other.has_fallen]
+                return [other for other in own if other.has_fallen and other is not body]
             case "self":
                 meant = [body]
             case "side":

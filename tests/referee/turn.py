@@ -150,7 +150,7 @@ class Turn:
         """Steps 3 and 4, and the working out of all the powers that land after them."""
         table, bonus, armor = self.table, self.sum_of("bonus_dice"), self.sum_of("armor")
         for body in self.present:
-            body.armor = max(body.sheet.base_armor + armor[body], 0)
+            body.armor = max(body.base_armor + armor[body], 0)
             body.roll = Roll(table, body, self.active_groups(body), bonus[body], Why("turn", body))
         self.read_the_dice()
         self.deeds += deeds_of(table, fire_all(table, "on_roll", self.present))
