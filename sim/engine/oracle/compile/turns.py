@@ -66,15 +66,12 @@ def first_bounds(
 
     They are coarse, so that fights share programs. `parts` are the parts of the plan in the fight.
     """
-    counters, words = counters_in(parts), words_in(parts)
+    asked = {"counters": counters_in(parts), "last": words_in(parts)}
     found = {Field(None, "hurt"): (0, 1)}
     for field, value in values.items():
         low, high = bounds(value)
-        if field.kind in (*_CARRIED, "dice", "hurt") or (
-            field.kind == "counters" and field.part not in counters
-        ):
-            continue
-        if field.kind == "last" and field.part not in words:
+        is_asked_for = field.kind not in asked or field.part in asked[field.kind]
+        if field.kind in (*_CARRIED, "dice", "hurt") or not is_asked_for:
             continue
         if field.kind == "uses" and not (field.holder and _is_used_in_turns(field, state)):
             continue
@@ -90,65 +87,79 @@ def _is_used_in_turns(field: Field, state: State) -> bool:
     return effect.in_fights or effect.task is not None
 
 
+class _Traced(NamedTuple):
+    """One turn, traced from fields with certain bounds."""
+
+    recorder: Recorder
+    rows: dict[Field, int]  # of the fields that aren't constant
+    before: State
+    after: State
+    goes_on: Value
+
+
 @lru_cache(maxsize=1024)
 def turn_program(shape: TurnShape) -> TurnProgram:
-    first = dict(shape.fields)
-    fields = first | {f: (0, max(high, first.get(f, (0, 0))[1])) for f, high in _likely(shape)}
+    starts = {field: high for field, (_, high) in shape.fields}  # the most that each begins with
+    likely = {field: (0, max(high, starts.get(field, 0))) for field, high in _likely(shape)}
+    fields = dict(shape.fields) | likely
     for attempt in count():
-        recorder, rows, before, after, going = _trace(shape, fields)
-        values, changed, wider = layout.flatten(after), {}, {}
-        for field in fields | values:
-            old, new = (
-                layout.value_of(field, before),
-                values.get(field, layout.value_of(field, after)),
-            )
+        fields |= _dice_bounds(shape, fields)
+        turn, changed, wider = _trace(shape, fields), {}, {}
+        for field in fields | layout.flatten(turn.after):
+            old, new = layout.value_of(field, turn.before), layout.value_of(field, turn.after)
             if same(old, new):
                 continue
             low, high = fields.get(field) or (0, _CARRIED.get(field.kind, highest(old)))
-            needed = reach = highest(new)
-            if field.kind == "dice":  # They never pass the rating, whose bound they take.
-                needed = min(needed, high)
-            elif field in rows and (needed > high or field.kind == "counters"):
-                rise, ceiling = growth(recorder.tape, old, new)
-                most = max(
-                    first.get(field, (0, highest(old) * (field.kind == "rating")))[1], ceiling
-                )
-                needed = most + max(rise, 0) * shape.rulings.max_turns
-                needed = min(needed, high) if highest(new) <= high else needed
-                reach = ceiling if rise <= 0 else reach  # Any more was there before the fight.
-                needed = MOST_COUNT if needed > high and attempt >= _PATIENCE else needed
-                needed = min(needed, MOST_RATING) if field.kind == "rating" else needed
-            changed[field] = bounds(new)[0], min(highest(new), reach, high)
-            if (
-                field not in rows
-                or needed > high
-                or bounds(new)[0] < min(low, 1 - (field.kind == "dice"))
-            ):
+            starts.setdefault(field, 0 if field in fields else highest(old))
+            needed, left = _demands(field, turn, starts[field], high, shape, attempt >= _PATIENCE)
+            changed[field] = bounds(new)[0], min(left, high)
+            if field not in turn.rows or needed > high or bounds(new)[0] < low:
                 wider[field] = int(field.kind == "rating"), min(max(high, needed, 1), MOST_COUNT)
         if not wider:
-            results = {row: layout.value_of(field, after) for field, row in rows.items()}
-            return TurnProgram(recorder.finish({GOING: going, **results}), rows, changed)
-        first |= {f: (0, highest(layout.value_of(f, before))) for f in wider if f not in fields}
-        fields |= wider
-        recorder.tape.close()
-        counters = (f for f in wider if f.kind == "counters" and wider[f][1] == MOST_COUNT)
-        fields |= {Field(None, "topped", field.part): (0, 1) for field in counters}
+            results = {row: layout.value_of(field, turn.after) for field, row in turn.rows.items()}
+            recording = turn.recorder.finish({GOING: turn.goes_on, **results})
+            return TurnProgram(recording, turn.rows, changed)
+        turn.recorder.tape.close()
+        topping = (f for f in wider if f.kind == "counters" and wider[f][1] == MOST_COUNT)
+        fields |= wider | {Field(None, "topped", field.part): (0, 1) for field in topping}
     raise AssertionError
 
 
-def _trace(
-    shape: TurnShape, fields: dict[Field, Bounds]
-) -> tuple[Recorder, dict[Field, int], State, State, Value]:
-    """One turn, from fields with these bounds: the states before and after, and if it goes on."""
-    recorder, sides = (
-        Recorder(shape.purpose, room_for(shape.purpose)),
-        (shape.heroes, shape.fight.foes),
-    )
-    tape, fight = recorder.tape, shape.fight
-    for side, members in enumerate(sides):
+def _demands(
+    field: Field, turn: _Traced, start: int, high: int, shape: TurnShape, out_of_patience: bool
+) -> tuple[int, int]:
+    """The upper bound that a field needs in every turn, and the most that a turn can leave in it.
+
+    It begins the fight with `start` at most, and was traced with `high` as its bound.
+    """
+    old, new = layout.value_of(field, turn.before), layout.value_of(field, turn.after)
+    top = highest(new)
+    if field.kind == "dice":  # They never pass the rating, whose bound they take.
+        return min(top, high), top
+    if field not in turn.rows or (top <= high and field.kind != "counters"):
+        return top, top
+    rise, ceiling = growth(turn.recorder.tape, old, new)
+    needed = max(start, ceiling) + max(rise, 0) * shape.rulings.max_turns
+    if top <= high:
+        needed = min(needed, high)
+    elif needed > high and out_of_patience:
+        needed = MOST_COUNT
+    needed = min(needed, MOST_RATING) if field.kind == "rating" else needed
+    return needed, top if rise > 0 else min(top, ceiling)  # Any more was there before the fight.
+
+
+def _dice_bounds(shape: TurnShape, fields: Mapping[Field, Bounds]) -> dict[Field, Bounds]:
+    found = {}
+    for side, members in enumerate((shape.heroes, shape.fight.foes)):
         for position, who in enumerate(members):
-            rating = fields.get(Field((side, position), "rating"), (0, who.rating))[1]
-            fields[Field((side, position), "dice")] = 0, rating
+            _, rating = fields.get(Field((side, position), "rating"), (0, who.rating))
+            found[Field((side, position), "dice")] = 0, rating
+    return found
+
+
+def _trace(shape: TurnShape, fields: dict[Field, Bounds]) -> _Traced:
+    recorder = Recorder(shape.purpose, room_for(shape.purpose))
+    tape, fight, sides = recorder.tape, shape.fight, (shape.heroes, shape.fight.foes)
     changing = (field for field, (low, high) in fields.items() if low < high)
     rows = {field: row for row, field in enumerate(changing, GOING + 1)}
     loaded = fields | {
@@ -171,7 +182,7 @@ def _trace(
         recorder.note(event, None)
     if shape.detail:
         recorder.count(counting.details(events), None)
-    return recorder, rows, state, after, goes_on(after, fight)
+    return _Traced(recorder, rows, state, after, goes_on(after, fight))
 
 
 def _ends_with_its_fall(who: CombatantPlan, side: int, fight: Fight) -> bool:

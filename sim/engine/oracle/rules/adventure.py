@@ -1,20 +1,18 @@
 """An adventure from step to step. In trials where a step isn't played, it changes nothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import assert_never
 
 from sim.engine import measures
 from sim.engine.ir import signed
-from sim.engine.ir.tracer import Value, any_of, equal, least, never, no, total, unless, where
+from sim.engine.ir.tracer import Value, any_of, equal, never, no, total, unless, where
 from sim.engine.measures import Measure, Outcome
 from sim.engine.oracle.plan import (
     HEROES,
     MOST_COUNT,
-    MOST_RATING,
     Adventure,
     Block,
     Do,
-    Effect,
     Fight,
     Path,
     Rest,
@@ -25,17 +23,16 @@ from sim.engine.oracle.plan import (
     walk,
 )
 from sim.engine.oracle.rules.dice import PICKING, Stream
-from sim.engine.oracle.rules.events import Changed, StepBegun, StepLeft, StepPlayed, Tried
+from sim.engine.oracle.rules.events import StepBegun, StepLeft, StepPlayed, Tried
 from sim.engine.oracle.rules.fights import enter, full_uses, play_fight
-from sim.engine.oracle.rules.landing import Heal, ever_fell, recover
-from sim.engine.oracle.rules.order import first_in_line, largest_first, numbered
+from sim.engine.oracle.rules.interludes import play_rest, play_task
+from sim.engine.oracle.rules.landing import ever_fell
+from sim.engine.oracle.rules.order import numbered
 from sim.engine.oracle.rules.powers import is_within
-from sim.engine.oracle.rules.rolling import pool_of
 from sim.engine.oracle.rules.scope import About, Scene
-from sim.engine.oracle.rules.settling import with_rating, without_statuses
 from sim.engine.oracle.rules.stage import Party, Stage
-from sim.engine.oracle.rules.state import Fighter, Group, Key, State, dice_left
-from sim.engine.oracle.rules.tasks import roll_for_task, task_roller
+from sim.engine.oracle.rules.state import Key, State, dice_left
+from sim.engine.oracle.rules.tasks import roll_for_task
 from sim.engine.oracle.vocabulary import TRIGGERS, check_played
 
 check_played(TRIGGERS, "step", ["do", "success", "failure"])
@@ -176,11 +173,11 @@ class _Expedition(Party):
                 self._fights += 1
                 return play_fight(self, self._fights - 1, path, plays)
             case TaskStep():
-                return self._task(with_amounts, plays)
+                return play_task(self, with_amounts, plays)
             case Rest():
-                self._rest(with_amounts, plays)
+                play_rest(self, with_amounts, plays)
             case Do():
-                self._follow(None, with_amounts.powers, plays)
+                self.follow(None, with_amounts.powers, plays)
             case Retreat():
                 self._end(plays, Outcome.RETREAT)
             case Block():
@@ -240,15 +237,16 @@ class _Expedition(Party):
         if "won" in self.game.mentions.last:
             last = {**self.state.last, "won": where(played, won, self.state.last.get("won", 0))}
             self.state = self.state._replace(last=last)
-        self._follow(None, block.success, won, "success")
-        self._follow(None, block.failure or (), unless(played, won), "failure")
+        self.follow(None, block.success, won, "success")
+        self.follow(None, block.failure or (), unless(played, won), "failure")
         return won
 
     def _choice(self, block: Block, path: Path, plays: Value) -> Value:
         """The number of the row or the option that is played, from 1, or 0 if none is."""
         if block.key == "table":
-            table = self.stage.step(path).table  # type: ignore[union-attr]
-            value = self.scene("table").now().number(table, About(), MOST_COUNT)
+            with_amounts = self.stage.step(path)
+            assert isinstance(with_amounts, Block)
+            value = self.scene("table").now().number(with_amounts.table, About(), MOST_COUNT)
             flags = [plays & is_within(value, *row) for row in block.rows]
         else:
             flags = self._chosen(block, path, plays)
@@ -274,100 +272,8 @@ class _Expedition(Party):
             return [equal(picked, number) for number in numbered(may)]
 
         def outdoes(other: int, k: int) -> Value:
-            return may[other] & signed.CUT[">=" if other < k else ">"](wishes[other], wishes[k])  # type: ignore[no-any-return]
+            is_better: Value = signed.CUT[">=" if other < k else ">"](wishes[other], wishes[k])
+            return may[other] & is_better
 
         everyone = range(len(may))
         return [unless(may[k], any_of(outdoes(o, k) for o in everyone if o != k)) for k in everyone]
-
-    def _follow(
-        self, owner: Key | None, powers: Iterable[Effect], allowed: Value, *occasion: object
-    ) -> None:
-        groups = (Group(owner, power, index) for index, power in enumerate(powers))
-        self.land_one_by_one(groups, allowed, *occasion)
-
-    def _rest(self, rest: Rest, plays: Value) -> None:
-        scene = self.scene("rest")
-        scope, before = scene.now(), scene.state
-        rests = [plays & scope.holds(rest.only, About(it=hero.key)) for hero in before.heroes]
-        if rest.refresh:
-            uses = _renewed(before, self.stage.powers(), plays)
-            scene.state = before._replace(uses=uses)
-            for hero, flag in zip(before.heroes, rests, strict=True):
-                _refresh(scene, hero, flag)
-            scene.events.append(Changed(before, scene.state))
-        heals = []
-        for hero, flag in zip(scene.state.heroes, rests, strict=True):
-            dice = hero.rating if rest.dice is None else least(rest.dice, hero.rating)
-            heals.append(Heal(None, hero.key, dice * flag, rest.revive))
-        recover(scene, (), heals)
-        self.state = scene.state
-
-    def _task(self, task: TaskStep, plays: Value) -> Value:
-        heroes = self.state.heroes
-        if task.who == "together":
-            return self._tries(task, [hero.key for hero in heroes], plays, 1)
-        chosen = [hero.stands for hero in heroes]
-        if task.who == "best":
-            scope = self.scene().now()
-            pools = [pool_of(task_roller(scope, h, task.tags, h.stands), scope)[1] for h in heroes]
-            chosen = first_in_line(largest_first(pools), chosen, heroes)
-        won = plays
-        for hero, is_chosen in zip(heroes, chosen, strict=True):
-            tries = plays & self.state.fighter(hero.key).stands
-            tries &= is_chosen if task.who == "best" else 1
-            won &= self._tries(task, [hero.key], tries, won) | no(tries)
-        return won
-
-    def _tries(self, task: TaskStep, who: Sequence[Key], trying: Value, others_won: Value) -> Value:
-        """One hero, or all together, try until they succeed, fall, or have used their tries."""
-        owner = None if task.who == "together" else who[0]
-        succeeded: Value = 0
-        for attempt in range(task.tries):
-            scene = self.scene("try", attempt)
-            heroes = [self.state.fighter(key) for key in who]
-            trying &= any_of(hero.stands for hero in heroes)
-            if never(trying):
-                break
-            successes = total(_try(scene, task, hero, trying & hero.stands) for hero in heroes)
-            succeeds = trying & (successes >= task.successes)
-            last = {"won": succeeds & others_won, "last_successes": successes}
-            noted = {
-                name: where(trying, last[name], self.state.last.get(name, 0))
-                for name in sorted(scene.game.mentions.last & last.keys())
-            }
-            self.state = self.state._replace(last={**self.state.last, **noted})
-            succeeded, trying = succeeded | succeeds, unless(trying, succeeds)
-            self._follow(owner, task.success, succeeds, attempt)
-            self._follow(owner, task.failure, trying, attempt)
-        return succeeded
-
-
-def _try(scene: Scene, task: TaskStep, hero: Fighter, tries: Value) -> Value:
-    if never(tries):
-        return 0
-    stream = Stream(hero.key, occasion=scene.occasion)
-    reading = roll_for_task(scene.now(), hero, task.tags, stream, tries)
-    needed = None if task.who == "together" else task.successes
-    scene.events.append(Tried(reading, needed, task.tags))
-    return reading.successes
-
-
-def _renewed(holder: State | Fighter, effects: Sequence[Effect], renews: Value) -> dict[int, Value]:
-    return {
-        index: where(
-            0 if effects[index].per == "campaign" else renews, full, holder.uses.get(index, 0)
-        )
-        for index, full in full_uses(effects).items()
-    }
-
-
-def _refresh(scene: Scene, hero: Fighter, refreshes: Value) -> None:
-    """Its uses are fresh, its statuses end, and what was taken from its rating is given back."""
-    hero = without_statuses(hero, refreshes, scene.game)
-    rating = least(hero.rating + hero.drained * refreshes, MOST_RATING)
-    uses, drained = _renewed(hero, hero.plan.effects, refreshes), hero.drained * no(refreshes)
-    hero = hero._replace(uses=uses, drained=drained)
-    if never(rating != hero.rating):
-        scene.state = scene.state.with_these({hero.key: hero})
-    else:
-        scene.state = with_rating(scene.state, hero, rating)

@@ -205,3 +205,11 @@ def boosts(activities: Iterable[Activity], scope: Scope) -> dict[Key, list[Boost
             )
             found.setdefault(fighter.key, []).append(Boost(group, dice, armor))
     return found
+
+
+def judge(scope: Scope, wanted: Callable[[Effect], bool]) -> list[Activity]:
+    """Judge some groups without a trigger. Each that is active spends a use."""
+    groups = groups_in(scope, lambda e: not (e.power or e.ward) and e.in_fights and wanted(e))
+    found = [activity(group, scope, is_ready(group, scope)) for group in groups]
+    spend(scope.scene, [(g, active) for g, active, _ in found if not g.effect.takes_wilds])
+    return found

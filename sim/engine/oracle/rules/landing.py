@@ -7,10 +7,11 @@ from typing import NamedTuple
 from sim.engine.ir.tracer import Value, any_of, least, minus, never, no, same, total, unless
 from sim.engine.oracle.plan import HEROES, LimitError
 from sim.engine.oracle.rules.events import Recovered, Wounded
+from sim.engine.oracle.rules.firing import fire
 from sim.engine.oracle.rules.groups import groups_in
 from sim.engine.oracle.rules.harm import Harm, Strike, Toll
 from sim.engine.oracle.rules.order import is_ahead, shared_out
-from sim.engine.oracle.rules.powers import Firing, deeds, fire, work_out
+from sim.engine.oracle.rules.powers import Firing, deeds, work_out
 from sim.engine.oracle.rules.scope import Scene
 from sim.engine.oracle.rules.settling import settle, without_statuses
 from sim.engine.oracle.rules.state import Fighter, Key, State

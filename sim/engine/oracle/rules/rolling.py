@@ -1,4 +1,4 @@
-"""Steps 3 and 4 of a turn: how many dice a fighter rolls, and what they come to.
+"""One fighter's roll: how many dice it throws, and what they come to.
 
 Dice are never told apart one by one. Neighbouring faces that mean the same form a *run*, and a
 handful of dice is a count for each run.

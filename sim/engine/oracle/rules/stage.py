@@ -8,10 +8,11 @@ from sim.engine.oracle.cast import Cast
 from sim.engine.oracle.plan import Adventure, CombatantPlan, Effect, Fight, Path, Step, walk
 from sim.engine.oracle.rules.dice import Dice
 from sim.engine.oracle.rules.events import Event
+from sim.engine.oracle.rules.firing import fire
 from sim.engine.oracle.rules.landing import land_at_once
-from sim.engine.oracle.rules.powers import fire, work_out
+from sim.engine.oracle.rules.powers import work_out
 from sim.engine.oracle.rules.scope import Scene
-from sim.engine.oracle.rules.state import Entrant, Game, Group, State
+from sim.engine.oracle.rules.state import Entrant, Game, Group, Key, State
 from sim.engine.oracle.rules.tasks import roll_for_task
 
 
@@ -82,6 +83,13 @@ class Party:
         value = marks.pop(mark, 0)
         self.state = self.state._replace(marks=marks)
         return value
+
+    def follow(
+        self, owner: Key | None, powers: Iterable[Effect], allowed: Value, *occasion: object
+    ) -> None:
+        """Land the powers of a step."""
+        groups = (Group(owner, power, index) for index, power in enumerate(powers))
+        self.land_one_by_one(groups, allowed, *occasion)
 
     def land_one_by_one(
         self, groups: Iterable[Group], allowed: Value, *occasion: object, summons: bool = False

@@ -185,11 +185,12 @@ class Wards:
             wanted.append(amount if never(acts) else scope.amount(cover.ward.takes, about))
             changes.append(acts & now & (wanted[-1] != amount))
         if cover.is_limited:
-            used, left = scene.warded.get(cover.name, 0), len(blows)
+            used = scene.warded.get(cover.name, 0)
+            left: Value = len(blows)
             if group.effect.uses is not None:
-                left = least(left, scene.state.fighter(group.owner).uses.get(group.slot, 0))  # type: ignore[assignment]
+                left = least(left, scene.state.fighter(group.owner).uses.get(group.slot, 0))
             if group.effect.per_turn is not None:
-                left = least(left, minus(group.effect.per_turn, used))  # type: ignore[assignment]
+                left = least(left, minus(group.effect.per_turn, used))
             changes = shared_by_blows(left, changes, blows, scope)
             scene.warded[cover.name] = used + total(changes)
             spend(scene, [(group, total(changes))])
