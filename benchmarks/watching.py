@@ -1,4 +1,4 @@
-"""The race of --watch: from saving a file to its answer, against running the command again."""
+"""From a change to its answer, under --watch and in the workbench, against `sim run` again."""
 
 import json
 import subprocess
@@ -6,12 +6,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from urllib.request import ProxyHandler, Request, build_opener
 
 import sim
 from benchmarks.processes import run_duel
 from benchmarks.race import Race, Target, timed
-from benchmarks.workloads import DUEL
+from benchmarks.workloads import DUEL, SCENARIOS
 
 
 def _save(file: Path, name: str) -> None:
@@ -48,6 +50,45 @@ def save_to_answer() -> float:
     return seconds
 
 
+def knob_to_answer(name: str) -> float:
+    """The seconds from the request that the page sends for a knob to the first figures back."""
+    command = [sys.executable, "-m", "sim", "serve", str(SCENARIOS), "--no-browser", "--port", "0"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, text=True, **pipes) as server:
+        try:
+            assert server.stdout is not None
+            address = server.stdout.readline().split()[-1] + "live"
+
+            def ask(changes: dict[str, int]) -> Iterator[bytes]:
+                body = json.dumps({"scenario": name, "changes": changes}).encode()
+                request = Request(address, body, {"Content-Type": "application/json"})
+                return iter(build_opener(ProxyHandler({})).open(request))
+
+            list(ask({}))  # The page has opened, and shown the saved file's answer.
+            turn = {"combatants.goblin.dice": 3}
+            seconds, first = timed(
+                lambda: next(e for e in map(json.loads, ask(turn)) if "figures" in e)
+            )
+        finally:
+            server.kill()
+    if not first["figures"][0]["change"].startswith("-"):
+        raise ChildProcessError("the workbench didn't show that stronger goblins lower the odds")
+    return seconds
+
+
+def _run_seconds(name: str) -> float:
+    with tempfile.TemporaryDirectory() as out:
+        command = [sys.executable, "-m", "sim", "run", str(SCENARIOS / name), "--out", out]
+        return timed(lambda: subprocess.run(command, check=True, capture_output=True))[0]
+
+
 def races() -> Iterator[Race]:
     contenders = {"sim run": lambda: run_duel().seconds, "--watch": save_to_answer}
     yield Race("from a save to its answer", "s", contenders, {"--watch": Target(high=1 / 3)})
+    for title, name in (("duel", "varl-vs-goblin.yaml"), ("dungeon", "goblin-warrens.yaml")):
+        contenders = {
+            "sim run": partial(_run_seconds, name),
+            "sim serve": partial(knob_to_answer, name),
+        }
+        targets = {"sim serve": Target(high=1 / 10)}
+        yield Race(f"from a knob to its first answer, {title}", "s", contenders, targets)

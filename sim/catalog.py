@@ -37,6 +37,7 @@ class Study(NamedTuple):
     details: tuple[str, ...] = ()  # its own keys in run.json, which every finished run must have
     default_trials: int = 1_000_000
     default_precision: float | None = None  # If set, it takes the place of `default_trials`.
+    needs_sweep: bool = False  # whether it searches among swept settings
     section: str | None = None  # the section that a scenario must have
     questions: tuple[str, ...] | None = None  # the only kinds of question that it answers
 
@@ -151,6 +152,7 @@ _STUDIES = (
         tables=(*_SWEEP_TABLES, "goals"),
         row_keys=("cell",),
         details=("goals", "met"),
+        needs_sweep=True,
         default_trials=_CAP,
         examples=(
             "tune scenarios/party-fight.yaml --sweep fight.foes.goblin=1..8 --goal win=70%..85%",
@@ -224,6 +226,7 @@ _STUDIES = (
         ),
         tables=("summary", "goals", "builds", "parties"),
         details=("goals", "met", "yaml", "as_written", "settings", "plans"),
+        needs_sweep=True,
         default_precision=0.005,
         examples=(
             "balance scenarios/fighter-builds.yaml --goal builds.spread=..30% \\\n"

@@ -1,4 +1,6 @@
 import logging
+import shutil
+import threading
 from typing import NamedTuple
 
 import pytest
@@ -42,3 +44,31 @@ def cli(capsys, monkeypatch):
         return Ran(run_command(list(map(str, arguments))), *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.fixture
+def serve(here):
+    """Starts a workbench in this process, on a free port of 127.0.0.1."""
+    from sim.web.server import Workbench
+
+    started = []
+
+    def start(path="game"):
+        started.append(workbench := Workbench(here / path, port=0))
+        threading.Thread(target=workbench.server.serve_forever, args=[0.01], daemon=True).start()
+        return workbench
+
+    yield start
+    for workbench in started:
+        workbench.server.shutdown()

@@ -10,8 +10,7 @@ import sim
 from sim.catalog import STUDIES
 from sim.cli import output
 from sim.cli.flags import CSV, FORCE, FORMAT, LAYOUT, PATH, example, flags_of, with_flags
-from sim.cli.process import write_data
-from sim.errors import ScenarioError
+from sim.cli.process import print_message, write_data
 from sim.report.blocks import PAGE
 from sim.wording import counted, plain, shell_word
 
@@ -28,6 +27,7 @@ from sim.wording import counted, plain, shell_word
 @click.option(
     "--find", metavar="OUTCOME", help="Find the first trial with this outcome, such as loss."
 )
+@click.option("--typical", is_flag=True, help="With --find: one of the usual length.")
 @click.option(
     "--dice",
     metavar="FACES",
@@ -99,32 +99,17 @@ def report(
         print(plain(f"Wrote {path}"))
 
 
-def examples_folder() -> Path:
-    """A wheel carries the examples inside the package. In a checkout they lie beside it."""
-    package = Path(__file__).parents[1]
-    return package / "examples" if (package / "examples").is_dir() else package.parent / "scenarios"
-
-
 @click.command(epilog=example("init my-game"))
 @click.argument("folder", metavar="DIR", type=PATH)
 def init(folder: Path) -> None:
     """Copy the example scenarios and the library to DIR. No file is overwritten."""
-    if any(
-        path.exists() and not path.is_dir()
-        for path in (folder, *folder.parents, folder / "library")
-    ):
-        raise ScenarioError(f"{folder}: a file is in the way of this folder")
-    examples, copied = examples_folder(), 0
-    for source in sorted(
-        path for path in examples.rglob("*") if path.suffix in (".yaml", ".json", ".csv")
-    ):
-        target = folder / source.relative_to(examples)
-        if target.exists() or target.is_symlink():
+    from sim.studies.several import copy_examples
+
+    copied = 0
+    for target, is_new in copy_examples(folder):
+        copied += is_new
+        if not is_new:
             print(plain(f"Kept your {target}"))
-            continue
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(source.read_bytes())
-        copied += 1
     first = shell_word(str(folder / "varl-vs-goblin.yaml"))
     print(plain(f"Copied {counted(copied, 'file')} to {folder}. Try: sim run {first}"))
 
@@ -137,4 +122,28 @@ def schema() -> None:
     print(json.dumps(json_schema(), indent=1))
 
 
-COMMANDS = [replay, show, report, init, schema]
+@click.command(epilog=example("serve my-game", "serve scenarios/goblin-warrens.yaml"))
+@click.argument("path", metavar="[FILE|DIR]", type=PATH, default=".")
+@click.option(
+    "--port",
+    metavar="N",
+    type=click.IntRange(0, 65535),
+    help="The port to listen on.  [default: one for this folder]",
+)
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def serve(path: Path, port: int | None, no_browser: bool) -> None:
+    """Open a workbench in the browser: turn a knob, and see the odds move."""
+    import threading
+    import webbrowser
+
+    from sim.web.server import Workbench
+
+    workbench = Workbench(path, port)
+    print(f"The workbench is at {workbench.address}", flush=True)
+    print_message("Ctrl-C stops it.")
+    if not no_browser:  # Opening some browsers takes until they are closed.
+        threading.Thread(target=webbrowser.open, args=[workbench.address], daemon=True).start()
+    workbench.server.serve_forever()
+
+
+COMMANDS = [serve, replay, show, report, init, schema]

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from statistics import median_low
 from typing import Any, assert_never
 
 import numpy as np
@@ -29,6 +30,7 @@ from sim.store.result import open_result
 __all__ = ["Replay", "cells_of", "replay", "tell"]
 
 SEARCHED = 10_000_000
+_TYPICAL_AMONG = 100
 
 
 def replay(
@@ -40,10 +42,16 @@ def replay(
     cell: Number | None = None,
     trial: Number | None = None,
     find: str | None = None,
+    typical: bool = False,
     dice: str | None = None,
     seed: Number | None = None,
 ) -> Replay:
-    """Narrate a trial of a scenario or result folder: by number, by outcome, or by typed dice."""
+    """Narrate a trial of a scenario or result folder: by number, by outcome, or by typed dice.
+
+    `find` gives the first trial with an outcome, or with `typical` the first of the usual length.
+    """
+    if typical and find is None:
+        raise ScenarioError("--typical needs --find, such as --find loss")
     if sum(choice is not None for choice in (trial, find, dice)) > 1:
         raise ScenarioError("give only one of --trial, --find and --dice")
     played = []
@@ -62,7 +70,7 @@ def replay(
     chosen, seed, trials = cells[number], read_seed(seed or 0), played[number] if played else None
     chosen = for_replay(chosen, seed)
     if find is not None:
-        trial = _find(chosen.plan, seed, find, trials or SEARCHED)
+        trial = _find(chosen.plan, seed, find, trials or SEARCHED, typical)
     trial = option("trial", scalars.whole, trial or 0, 0, (trials or limits.TRIALS) - 1)
     story = tell(chosen, seed, trial, dice)
     heading = f"Trial {trial} of seed {seed}" if dice is None else "Typed dice"
@@ -93,17 +101,23 @@ def tell(cell: Cell, seed: int, trial: int, dice: str | None = None) -> Replay:
     return story
 
 
-def _find(plan: Plan, seed: int, outcome: str, most: int) -> int:
-    """The first trial with this outcome."""
-    shares = {figure.name: figure for figure in figures_of([plan]) if figure.is_share}
+def _find(plan: Plan, seed: int, outcome: str, most: int, typical: bool) -> int:
+    """The first trial with this outcome. A typical one has the median length of the first 100."""
+    figures = figures_of([plan])
+    lengths = [f.measure for f in figures if typical and f.name in ("turns_mean", "rolls_mean")]
+    shares = {figure.name: figure for figure in figures if figure.is_share}
     shares |= {"failure": SUCCESS._replace(other_than=True)} if "success" in shares else {}
     if not shares:
         raise ScenarioError("--find: this pool has no outcomes; give it a difficulty or a versus")
     figure, start = shares[option("find", scalars.choice, outcome, tuple(shares), "outcome")], 0
-    while start < most:
+    found, wanted = list[tuple[int, int]](), _TYPICAL_AMONG if lengths else 1
+    while start < most and len(found) < wanted:
         trials = range(start, min(start + min(max(start, 1024), 1 << 18), most))
-        rows = dispatch.sample(plan, seed, trials, new_halt(), [figure.measure]).rows
-        if len(found := np.flatnonzero(figure.of(rows[figure.measure]))):
-            return start + int(found[0])
+        rows = dispatch.sample(plan, seed, trials, new_halt(), [figure.measure, *lengths]).rows
+        for k in np.flatnonzero(figure.of(rows[figure.measure]))[: wanted - len(found)]:
+            found.append((int(rows[lengths[0]][k]) if lengths else 0, start + int(k)))
         start = trials.stop
+    if found:
+        usual = median_low(length for length, _ in found)
+        return next(trial for length, trial in found if length == usual)
     raise NotFoundError(f"none of the first {most:,} trials ends in {outcome}")

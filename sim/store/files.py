@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import sys
 import time
 from collections.abc import Iterator
@@ -49,6 +50,8 @@ def publish(path: Path) -> None:
 def write_whole(path: Path, data: Any) -> None:
     try:
         partial(path).write_bytes(data)
+        if path.is_file():
+            shutil.copymode(path, partial(path))
         publish(path)
     finally:
         partial(path).unlink(missing_ok=True)

@@ -31,6 +31,25 @@ _OTHERS_USE_TOO = ("name", "labels")
 _LIKE_A_KEY = 0.8  # `fihgt` is this like `fight`
 
 
+def examples_folder() -> Path:
+    """A wheel carries the examples inside the package. In a checkout they lie beside it."""
+    package = Path(__file__).resolve().parents[1]
+    return package / "examples" if (package / "examples").is_dir() else package.parent / "scenarios"
+
+
+def copy_examples(folder: Path) -> Iterator[tuple[Path, bool]]:
+    """Copy the examples and the library. Yields each file, and whether it was not there before."""
+    if any(p.exists() and not p.is_dir() for p in (folder, *folder.parents, folder / "library")):
+        raise ScenarioError(f"{folder}: a file is in the way of this folder")
+    examples = examples_folder()
+    for source in sorted(p for p in examples.rglob("*") if p.suffix in (".yaml", ".json", ".csv")):
+        target = folder / source.relative_to(examples)
+        if is_new := not (target.exists() or target.is_symlink()):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(source.read_bytes())
+        yield target, is_new
+
+
 def given_paths(given: PathLike | Iterable[PathLike]) -> list[Path]:
     """One path or several, as a list."""
     paths = [given] if isinstance(given, str | os.PathLike) else list(given)

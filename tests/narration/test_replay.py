@@ -78,3 +78,12 @@ def test_a_folder_replays_with_its_own_seed_and_cells():
         == sim.replay(scenario, seed=5, cell=9, trial=42).lines
     )
     assert "--trial" in refusal("saved", sim.replay, trial=100)
+
+
+def test_a_typical_loss_has_the_median_length_of_the_first_hundred():
+    scenario = fight({"dice": 6, "armor": "plate"}, {"dice": 6, "armor": "plate"})
+    trials = sim.run(scenario, trials=1000, save_trials=True, out="saved").trials
+    losses = trials.filter(outcome="loss").sort("trial").head(100).collect()
+    usual = losses.filter(turns=losses["turns"].sort()[49])
+    assert losses["turns"].n_unique() > 3
+    assert sim.replay(scenario, find="loss", typical=True).trial == usual["trial"][0]

@@ -3,11 +3,9 @@
 import html
 import re
 import shlex
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 import sim
 from tests.report.extremes import ARMORS, LONG, MONSTERS, bestiary, each_of
@@ -15,7 +13,6 @@ from tests.support import DUEL, EXAMPLES, assert_same_tables, duel_of, write
 
 pytestmark = pytest.mark.slow
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 GOBLINS = "fight.foes.goblin=1..3"
 PARRY = ["--sweep", "specialties.parry.bonus_dice=0..2"]
 PAIRS = ["--set", "ratings.sizes=[2]"]
@@ -69,14 +66,6 @@ CLIPPED = """[...document.querySelectorAll("figure svg text")].filter((text) => 
     const out = Math.max(outer.left - inner.left, inner.right - outer.right, outer.top - inner.top);
     return text.textContent.includes("…") || (inner.width && out > 2);
 }).map((text) => text.textContent)"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 @pytest.fixture

@@ -46,8 +46,14 @@ class Stray(NamedTuple):
 class Reads:
     """Marks a type with the function that reads it, and with how a JSON Schema describes it."""
 
-    def __init__(self, read: Callable[[Any, DefinedNames], Any], schema: dict[str, Any]) -> None:
-        self.read, self.schema = read, schema
+    def __init__(
+        self,
+        read: Callable[[Any, DefinedNames], Any],
+        schema: dict[str, Any],
+        names: str | None = None,
+    ) -> None:
+        """`names` is the field of DefinedNames from which a value may be picked."""
+        self.read, self.schema, self.names = read, schema, names
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
         return core_schema.with_info_plain_validator_function(
@@ -119,7 +125,7 @@ def defined(what: str) -> Reads:
     def read(value: Any, known: DefinedNames) -> str:
         return scalars.choice(value, getattr(known, what), what.removeprefix("character_"))
 
-    return Reads(read, patterns.TEXT)
+    return Reads(read, patterns.TEXT, what)
 
 
 def whole_or_name(low: int, high: int, name: Reads) -> Reads:
@@ -129,7 +135,7 @@ def whole_or_name(low: int, high: int, name: Reads) -> Reads:
         numeric = re.fullmatch(r"[+-]?[0-9.][0-9._ekm]*", scalars.simplified(value))
         return scalars.whole(value, low, high) if numeric else name.read(value, known)
 
-    return Reads(read, patterns.whole(low, high, {"type": ["string", "boolean"]}))
+    return Reads(read, patterns.whole(low, high, {"type": ["string", "boolean"]}), name.names)
 
 
 def _name(value: Any, known: DefinedNames) -> str:

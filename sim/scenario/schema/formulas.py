@@ -87,7 +87,7 @@ def or_fixed(plain: Reads, low: int, high: int) -> Reads:
         formula.worked_out(glossary_of(known))
         return formula
 
-    return Reads(read, {"anyOf": [plain.schema, _A_FORMULA]})
+    return Reads(read, {"anyOf": [plain.schema, _A_FORMULA]}, plain.names)
 
 
 def fixed(kind: Callable[[int, int], Reads], low: int, high: int) -> Reads:

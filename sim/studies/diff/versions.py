@@ -180,15 +180,15 @@ def _moves(
     driver: Driver, pairs: Sequence[tuple[Plan, Plan]], figures: Sequence[FigurePair]
 ) -> pl.DataFrame:
     """Each figure of each pair; and of an adventure's steps, those that really moved."""
-    contrast = _contrast(driver, pairs, figures)
+    both = contrast(driver, pairs, figures)
     if not all(isinstance(plan, Adventure) and plan.in_steps for plan in pairs[0]):
-        return contrast.moves(figures)
+        return both.moves(figures)
     old, new = (cast(Columns[Adventure], Columns.of(side)) for side in zip(*pairs, strict=True))
-    steps = step_moves(steps_table(contrast.old, old), steps_table(contrast.new, new))
-    return pl.concat([contrast.moves(figures), steps])
+    steps = step_moves(steps_table(both.old, old), steps_table(both.new, new))
+    return pl.concat([both.moves(figures), steps])
 
 
-def _contrast(
+def contrast(
     driver: Driver, pairs: Sequence[tuple[Plan, Plan]], figures: Sequence[FigurePair]
 ) -> Contrast:
     options, plans = driver.options, at_own_levels(driver, [p for pair in pairs for p in pair])

@@ -1,0 +1,201 @@
+"""Change one value in the text of a YAML or JSON file, and keep its comments and its layout."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import yaml
+
+from sim.scenario.export import plain
+from sim.scenario.syntax.names import match
+from sim.scenario.syntax.text import tidy_text
+from sim.scenario.syntax.yaml_tree import to_yaml_line
+
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_WIDTH = 100  # A longer entry is spread over several lines.
+
+
+@dataclass
+class _Node:
+    """Where a value stands in the text. An alias is a leaf, so editing it spares its anchor."""
+
+    start: int
+    end: int
+    is_block: bool = False
+    text: str = ""  # of a scalar
+    items: "list[_Node] | None" = None  # of a list
+    entries: "dict[str, _Node] | None" = None  # of a mapping
+    key: "_Node | None" = field(default=None, repr=False)  # if it is a mapping's value
+
+
+class _Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def edited(text: str, keys: Sequence[str], old: Any, new: Any, as_json: bool = False) -> str:
+    """The text with the value under these keys changed from `old` to `new`.
+
+    Only the parts in which the two differ are touched. If the file lacks the keys, they are added.
+    """
+    old, new = plain(old), plain(new)
+    for key in reversed(keys):
+        old, new = {key: old}, {key: new}
+    before, pieces, done = tidy_text(text), [], 0
+    editor = _Editor(before, as_json)
+    for edit in sorted(editor.update(editor.root, old, new), key=lambda edit: edit.start):
+        pieces += [before[done : edit.start], edit.text]
+        done = edit.end
+    return keeping_lines(text, before, "".join(pieces) + before[done:])
+
+
+def keeping_lines(original: str, before: str, after: str) -> str:
+    """`after`, with each line that it shares with `before` as the original has it.
+
+    `before` is the original in a tidier form, line for line. New lines end as its first one does.
+    """
+    kept, old, new = (
+        re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", t) for t in (original, before, after)
+    )
+    ending = "\r\n" if kept and kept[0].endswith("\r\n") else "\n"
+    lines: list[str] = []
+    for tag, first, last, start, stop in SequenceMatcher(None, old, new, False).get_opcodes():
+        changed = (line.replace("\n", ending) for line in new[start:stop])
+        lines += kept[first:last] if tag == "equal" else changed
+    return "".join(lines)
+
+
+class _Editor:
+    def __init__(self, text: str, as_json: bool) -> None:
+        self.text, self.as_json = text, as_json
+        self._line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+        self._events = iter(yaml.parse(text, _LOADER))
+        self.root = self._node(next(e for e in self._events if isinstance(e, yaml.NodeEvent)))
+
+    def update(self, node: _Node, old: Any, new: Any) -> Iterator[_Edit]:
+        if isinstance(new, list) and len(new) == 1 and node.items is None:
+            new = new[0]  # A list of one needs no brackets.
+        if _same(old, new):
+            return
+        if node.entries is not None and isinstance(old, dict) and isinstance(new, dict):
+            yield from self._update_mapping(node, node.entries, old, new)
+        elif node.items and isinstance(new, list) and new and len(node.items) == _length(old):
+            yield from self._update_list(node, node.items, old, new)
+        else:
+            yield self._replace(node, new)
+
+    def _update_mapping(
+        self, node: _Node, entries: dict[str, _Node], old: Any, new: dict[str, Any]
+    ) -> Iterator[_Edit]:
+        if any(old[key] is not None and match(key, new) is None for key in old):
+            yield self._replace(node, new)
+            return
+        is_empty = not entries
+        for key, value in new.items():
+            was = old.get(match(key, old))
+            if (written := match(key, entries)) is not None:
+                yield from self.update(entries[written], was, value)
+            elif _same(was, value):
+                continue
+            elif node.is_block:
+                first = next(iter(entries.values())).key
+                assert first is not None
+                gap = "\n" if node is self.root else ""
+                yield self._add_line(node, gap + self._block(key, value, self._column(first.start)))
+            else:
+                at = max((entry.end for entry in entries.values()), default=node.end - 1)
+                yield _Edit(at, at, ("" if is_empty else ", ") + self._flow({key: value})[1:-1])
+                is_empty = False
+
+    def _update_list(self, node: _Node, items: list[_Node], old: Any, new: Any) -> Iterator[_Edit]:
+        kept = [k for k, was in enumerate(old) if any(_same(was, value) for value in new)]
+        if not node.is_block and len(new) == len(old) + 1 and _same(old, new[1:]):
+            yield _Edit(items[0].start, items[0].start, f"{self._flow(new[0])}, ")
+        elif len(new) >= len(old):
+            for item, was, value in zip(items, old, new, strict=False):
+                yield from self.update(item, was, value)
+            for value in map(self._flow, new[len(old) :]):
+                if node.is_block:
+                    dash = self.text.rindex("-", 0, items[0].start)
+                    yield self._add_line(node, f"{' ' * self._column(dash)}- {value}")
+                else:
+                    yield _Edit(items[-1].end, items[-1].end, f", {value}")
+        elif node.is_block and _same([old[k] for k in kept], new):
+            for item in (item for k, item in enumerate(items) if k not in kept):
+                line_start = item.start - self._column(item.start)
+                yield _Edit(line_start - 1, self._line_end(item.end), "")
+        else:
+            yield self._replace(node, new)
+
+    def _replace(self, node: _Node, value: Any) -> _Edit:
+        if node.key and (node.is_block or node.start == node.end):
+            return _Edit(node.key.end, max(node.end, node.key.end), f": {self._flow(value)}")
+        text = self._flow(value)
+        # A comment after the value stays in its column, if there is room.
+        gap = re.compile(r" {2,}(?=#)").match(self.text, node.end)
+        if gap and "\n" not in self.text[node.start : node.end]:
+            return _Edit(node.start, gap.end(), f"{text} ".ljust(gap.end() - node.start))
+        return _Edit(node.start, node.end, text)
+
+    def _add_line(self, node: _Node, line: str) -> _Edit:
+        at = self._line_end(node.end)
+        return _Edit(at, at, f"\n{line}")
+
+    def _block(self, key: str, value: Any, indent: int) -> str:
+        name = " " * indent + self._flow(key)
+        line = f"{name}: {self._flow(value)}"
+        if not value or isinstance(value, str) or (indent and len(line) <= _WIDTH):
+            return line
+        if isinstance(value, dict):
+            parts = [self._block(inner, item, indent + 2) for inner, item in value.items()]
+        else:
+            parts = [f"{' ' * indent}  - {self._flow(item)}" for item in value]
+        return "\n".join([f"{name}:", *parts])
+
+    def _flow(self, value: Any) -> str:
+        if not self.as_json:
+            return to_yaml_line(value)
+        text = json.dumps(value, ensure_ascii=False)
+        return re.sub(r'(?<!\\)"(0|-?[1-9][0-9]*|true|false)"(?!:)', r"\1", text)
+
+    def _column(self, at: int) -> int:
+        return at - self.text.rfind("\n", 0, at) - 1
+
+    def _line_end(self, at: int) -> int:
+        return (self.text + "\n").index("\n", at)
+
+    def _node(self, event: Any) -> _Node:
+        node = _Node(self._offset(event.start_mark), self._offset(event.end_mark))
+        if not isinstance(event, yaml.CollectionStartEvent):
+            node.text = getattr(event, "value", "")
+            node.end = node.start + len(self.text[node.start : node.end].rstrip())
+            return node
+        children = []
+        while not isinstance(last := next(self._events), yaml.CollectionEndEvent):
+            children.append(self._node(last))
+        node.is_block = not event.flow_style
+        node.end = children[-1].end if node.is_block else self._offset(last.end_mark)
+        if isinstance(event, yaml.SequenceStartEvent):
+            node.items = children
+            return node
+        node.entries = {}
+        for key, value in zip(children[::2], children[1::2], strict=True):
+            node.entries[key.text], value.key = value, key
+        return node
+
+    def _offset(self, mark: Any) -> int:
+        return int(self._line_starts[mark.line] + mark.column)
+
+
+def _length(value: Any) -> int | None:
+    return len(value) if isinstance(value, list) else None
+
+
+def _same(old: Any, new: Any) -> bool:
+    """On a side, `goblin` and `{goblin: 1}` are the same."""
+    return bool(old == new or (isinstance(old, str) and new == {old: "1"}))

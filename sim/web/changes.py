@@ -1,0 +1,170 @@
+"""What a knob, or a pick from the library, does to the text of a game's files."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from sim.errors import ScenarioError
+from sim.scenario.cells import Cell, Cells
+from sim.scenario.editing import edited
+from sim.scenario.export import plain
+from sim.scenario.loading.includes import STANDARD, asks_question, open_document
+from sim.scenario.loading.paths import Change, SettingPath, changed_tree, find_path
+from sim.scenario.loading.resolving import Scenario
+from sim.scenario.schema.definitions import Combatant
+from sim.scenario.schema.fields import listed
+from sim.scenario.schema.file import NAMED_SECTIONS, SHARED_SECTIONS, File
+from sim.scenario.schema.groups import Group, Status
+from sim.scenario.schema.validation import path_text
+from sim.scenario.syntax.names import fold, match
+from sim.scenario.syntax.yaml_parser import parse
+from sim.scenario.syntax.yaml_tree import Map, adopt, place_of
+from sim.studies.several import examples_folder, files_in
+from sim.web.game import Drafts, Game
+
+_STANDARD = "standard"  # as `include` names the ready-made rules
+_OWN_KEYS = {*Combatant.keys(), *Group.keys(), *Status.keys()}  # which name no definition
+
+
+def first_cell(cells: Cells, changes: Collection[Change] = ()) -> Cell:
+    """The scenario as written, with these changes. If only its sweep completes it, cell 0."""
+    try:
+        return cells.varied(changes)
+    except ScenarioError:
+        if not cells.axes:
+            raise
+        changed = {path.key for path, _ in changes}
+        return cells.varied([*(c for c in cells.changes(0) if c[0].key not in changed), *changes])
+
+
+def read_changes(cells: Cells, given: Mapping[str, Any]) -> list[Change]:
+    """As `--set` reads them, so that one may name what an earlier one has defined."""
+    tree, changes = cells.tree, []
+    for text, value in given.items():
+        changes.append((find_path(text, tree), adopt(value)))
+        tree = changed_tree(tree, *changes[-1], cells.memo)
+    return changes
+
+
+def applied(game: Game, name: str, drafts: Drafts, changes: list[Change]) -> Drafts:
+    """The drafts with these changes, each made in the file that defines its entry.
+
+    An entry from a spreadsheet, the installed library or another folder is first copied into the
+    scenario, since an entry there replaces an included one whole.
+    """
+    cells = game.cells(name, drafts)
+    before, wanted = first_cell(cells).scenario, first_cell(cells, changes).scenario
+    changed = cells.tree
+    for change in changes:
+        changed = changed_tree(changed, *change, cells.memo)
+    # A change to a part of something inherited needs the other parts written out too, which the
+    # trees after `like` have. Whichever is written, it must load as what was asked for.
+    for old, new in ((cells.tree, changed), (before.tree, wanted.tree)):
+        tried = drafts
+        for keys in dict.fromkeys(_entry_keys(path) for path, _ in changes):
+            key, as_written = _entry(cells.tree, keys)
+            place = place_of(key)
+            home = game.name_of(place.file) if place and game.is_editable(place.file) else None
+            file = home or name
+            text, as_json = game.text(file, tried), _is_json(file)
+            if home is None and as_written is not None:
+                text = edited(text, keys, None, as_written, as_json)
+            text = edited(text, keys, _entry(old, keys)[1], _entry(new, keys)[1], as_json)
+            tried = game.with_text(tried, file, text)
+        with suppress(ScenarioError):
+            if _settings(first_cell(game.cells(name, tried)).scenario) == _settings(wanted):
+                return tried
+    paths = ", ".join(path.text for path, _ in changes)
+    cause = "can't be changed without changing something else, such as an alias of it"
+    raise ScenarioError(f"{paths} {cause}; change it in the text")
+
+
+def _entry_keys(path: SettingPath) -> tuple[str, ...]:
+    """The start of a path, which names what one file defines whole."""
+    return tuple(map(str, path.steps[: 2 if path.steps[0] in SHARED_SECTIONS else 1]))
+
+
+def _entry(tree: Any, keys: tuple[str, ...]) -> tuple[str | None, Any]:
+    """The last key as the tree has it, which knows its file, and the value there."""
+    for wanted in keys:
+        key = next((key for key in tree if fold(key) == fold(wanted)), None)
+        tree = tree.get(key)
+    return key, tree
+
+
+def _settings(scenario: Scenario) -> list[Any]:
+    """All that was validated. A side is the same however its members are grouped."""
+    keys = ("question", *File.keys())
+    values = (getattr(scenario, key, None) for key in keys)
+    return [_comparable(value) for value in values]
+
+
+def _comparable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _comparable(item) for key, item in value.items()}
+    return plain(value)
+
+
+@cache
+def _library() -> dict[str, tuple[Path, Map]]:
+    """The ready-made rules and the examples' library: each file with its tree, by name."""
+    folder = examples_folder() / "library"
+    files = {file.relative_to(folder).as_posix(): file for file in files_in([folder])}
+    return {
+        name: (file, open_document(file).tree)
+        for name, file in {_STANDARD: STANDARD, **files}.items()
+        if not asks_question(file)
+    }
+
+
+def library_names() -> dict[str, dict[str, list[str]]]:
+    """For each kind of name, those that each file of the library defines itself."""
+    return {
+        kind: {
+            name: [key for key in tree[section] if (place_of(key) or ("",))[0] == str(file)]
+            for name, (file, tree) in _library().items()
+        }
+        for section, kind in NAMED_SECTIONS.items()
+    }
+
+
+def with_pick(game: Game, name: str, drafts: Drafts, file: str, picked: str) -> Drafts:
+    """The drafts, with a name from the library made known to the scenario.
+
+    The ready-made rules are included. Anything else is copied, with all that it names in turn.
+    """
+    if file == _STANDARD:
+        text = game.text(name, drafts)
+        tree = parse(text, name, [])
+        old = tree.get(match("include", tree))
+        new = [_STANDARD, *listed(old)]  # It goes first, so that it replaces none of the game's.
+        return game.with_text(drafts, name, edited(text, ["include"], old, new, _is_json(name)))
+    cells, (_, tree) = game.cells(name, drafts), _library()[file]
+    copies, names = dict[str, Any](), [picked]
+    for wanted in names:
+        for section in NAMED_SECTIONS:
+            key, path = match(wanted, tree[section]), path_text((section, wanted))
+            if key and path not in copies and match(wanted, cells.tree[section]) is None:
+                copies[path] = tree[section][key]
+                names += re.findall(r"\w+", " ".join(texts_in(copies[path])))
+    return applied(game, name, drafts, read_changes(cells, copies))
+
+
+def _is_json(name: str) -> bool:
+    return name.lower().endswith(".json")
+
+
+def texts_in(node: Any) -> Iterator[str]:
+    """Every key and every scalar within a part of a scenario's tree, except for its notes."""
+    if isinstance(node, dict):
+        for key, item in node.items():
+            if key != "notes":
+                yield from texts_in(item if key in _OWN_KEYS else [key, item])
+    elif isinstance(node, list):
+        for item in node:
+            yield from texts_in(item)
+    elif node is not None:
+        yield node

@@ -1,0 +1,204 @@
+"""A game's folder as the workbench sees it: its files on disk, with the page's drafts over them.
+
+The server keeps no drafts. The page sends them with each request, so nothing is lost if the server
+stops, and each tab has its own.
+"""
+
+import errno
+import hashlib
+import os
+import threading
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from difflib import SequenceMatcher, unified_diff
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+from sim.errors import ScenarioError, quoted
+from sim.scenario.cells import Cells
+from sim.scenario.editing import keeping_lines
+from sim.scenario.loading.includes import STANDARD, ScenarioFile, files_read
+from sim.scenario.syntax.text import decode, read_from_disk
+from sim.store import files
+from sim.studies.several import examples_folder, files_in, is_scenario, may_be_scenario
+
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+
+
+class Draft(NamedTuple):
+    """A file's unsaved text, and the text on disk that it was made from."""
+
+    base: str | None  # None for a file that isn't on disk
+    text: str
+
+
+Drafts: TypeAlias = dict[str, Draft]  # by the file's path within the game
+
+
+class OutsideError(ScenarioError):
+    """A request named a file that is not the game's."""
+
+
+class Game:
+    """Reads within its folder and what that includes, and writes only within its folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self._saving = threading.Lock()
+        self._loaded = deque[tuple[Path, dict[Path, bytes], Cells]](maxlen=4)
+
+    def scenarios(self) -> list[str]:
+        names = (file.relative_to(self.folder).as_posix() for file in files_in([self.folder]))
+        editable = filter(self.is_editable, names)
+        return [name for name in editable if is_scenario(self.source(name, {}), named=False)]
+
+    def is_editable(self, name: str | Path) -> bool:
+        """Whether it is a YAML or JSON file within the folder, after following any links."""
+        path = Path(os.path.realpath(self.folder / name)) if "\0" not in str(name) else Path()
+        return path.is_relative_to(self.folder) and may_be_scenario(path.relative_to(self.folder))
+
+    def name_of(self, file: str | Path) -> str:
+        """The one name of an editable file, however an include spells its path."""
+        return self._path(file).relative_to(self.folder).as_posix()
+
+    def saved_text(self, name: str) -> str | None:
+        """With Unix line endings, as a browser has it. None if there is no such file."""
+        try:
+            data = read_from_disk(self._path(name))
+        except FileNotFoundError:
+            return None
+        return decode(data, Path(name))[0].replace("\r\n", "\n").replace("\r", "\n")
+
+    def text(self, name: str, drafts: Drafts) -> str:
+        return drafts[name].text if name in drafts else self.saved_text(name) or ""
+
+    def with_text(self, drafts: Drafts, name: str, text: str) -> Drafts:
+        base = drafts[name].base if name in drafts else self.saved_text(name)
+        return {n: d for n, d in (drafts | {name: Draft(base, text)}).items() if d.text != d.base}
+
+    def source(self, scenario: str, drafts: Drafts) -> ScenarioFile:
+        """The scenario as the studies take it, with each draft in place of its file."""
+        on_disk, texts = self._path(scenario), {self._path(n): d.text for n, d in drafts.items()}
+
+        def read(file: Path) -> bytes:
+            path = (self.folder / file).resolve()
+            if path in texts:
+                return texts[path].encode(errors="replace")
+            if not any(map(path.is_relative_to, (self.folder, examples_folder(), STANDARD))) and (
+                path not in (included.resolve() for included in files_read(on_disk))
+            ):
+                cause = "it is outside the game's folder, so it is read only once this is saved"
+                raise OSError(errno.EACCES, cause)
+            return read_from_disk(path)
+
+        return ScenarioFile(Path(scenario), read)
+
+    def cells(self, scenario: str, drafts: Drafts) -> Cells:
+        source, read = self.source(scenario, drafts), dict[Path, bytes]()
+        if (cells := self._recent(source)) is None:
+            noting = source._replace(read=lambda file: read.setdefault(file, source.read(file)))
+            cells = Cells(noting)
+            self._loaded.appendleft((source.path, read, cells))
+        return cells
+
+    def files_of(self, scenario: str, drafts: Drafts) -> list[Path]:
+        """Every file that the scenario reads, as far as it can be read."""
+        source = self.source(scenario, drafts)
+        return files_read(source) if (cells := self._recent(source)) is None else cells.files
+
+    def _recent(self, source: ScenarioFile) -> Cells | None:
+        """The scenario as it was lately loaded, if none of its files has changed since."""
+        for path, contents, cells in list(self._loaded):
+            with suppress(OSError):
+                if path == source.path and all(source.read(f) == b for f, b in contents.items()):
+                    return cells
+        return None
+
+    def stamp(self, scenario: str, drafts: Drafts) -> str:
+        """Changes whenever one of the scenario's files changes on disk."""
+        digest, saved = hashlib.sha256(), self.source(scenario, {})
+        for file in self.files_of(scenario, drafts):
+            with suppress(OSError, ValueError):
+                digest.update(hashlib.sha256(saved.read(file)).digest())
+        return digest.hexdigest()
+
+    def rebased(self, drafts: Drafts, keep: str | None = None) -> tuple[Drafts, dict[str, str]]:
+        """The drafts with any edits from elsewhere merged in, and a diff of each that clashes.
+
+        A draft that clashes stays as it is, unless `keep` is `mine` or `theirs`.
+        """
+        merged, clashes = {}, {}
+        for name, (base, text) in drafts.items():
+            saved = self.saved_text(name)
+            if saved is None or base is None:
+                is_kept = saved in (base, text) or keep == "mine"
+                both = text if is_kept else saved or "" if keep else None
+            else:
+                both = merge(base, text, saved, keep)
+            if both is None:
+                merged[name] = Draft(base, text)
+                sides = (saved or "").splitlines(), text.splitlines(), "on disk", "yours"
+                clashes[name] = "\n".join(unified_diff(*sides, lineterm="", n=1))
+            elif both != (saved or ""):
+                merged[name] = Draft(saved, both)
+        return merged, clashes
+
+    def save(self, drafts: Drafts) -> bool:
+        """Write every draft. If any file has changed since its draft began, write none."""
+        with self._saving:
+            if any(self.saved_text(name) not in draft for name, draft in drafts.items()):
+                return False
+            for name, draft in drafts.items():
+                self._write(self._path(name), draft)
+        return True
+
+    def _write(self, path: Path, draft: Draft) -> None:
+        """The file keeps its encoding, its line endings and its permissions."""
+        data = draft.text.encode(errors="replace")
+        if path.exists():
+            old = path.read_bytes()
+            original = decode(old, path)[0]
+            text = keeping_lines(original, self.saved_text(str(path)) or "", draft.text)
+            encoding = next(
+                (e for e in _ENCODINGS if original.encode(e, "replace") == old), "utf-8"
+            )
+            data = text.encode(errors="replace")
+            with suppress(UnicodeError):  # The old encoding lacks one of the new letters.
+                data = text.encode(encoding)
+        files.write_whole(path, data)
+
+    def _path(self, name: str | Path) -> Path:
+        if not self.is_editable(name):
+            raise OutsideError(f"{quoted(name)} is not one of this game's YAML or JSON files")
+        return (self.folder / name).resolve()
+
+
+def merge(base: str, mine: str, theirs: str, keep: str | None = None) -> str | None:
+    """Both sides' changes to the base, by lines. None if they overlap and neither is to be kept."""
+    lines = base.splitlines(keepends=True)
+    hunks = {"mine": list(_hunks(lines, mine)), "theirs": list(_hunks(lines, theirs))}
+    preferred, others = hunks.pop(keep or "mine"), hunks.popitem()[1]
+    others = [hunk for hunk in others if hunk not in preferred]
+    apart = [
+        (start, stop, new)
+        for start, stop, new in others
+        if not any(start == a or (start < b and a < stop) for a, b, _ in preferred)
+    ]
+    if apart != others and keep is None:
+        return None
+    for start, stop, new in sorted(preferred + apart, reverse=True):
+        lines[start:stop] = new
+    return "".join(lines)
+
+
+def _hunks(base: list[str], text: str) -> Iterator[tuple[int, int, list[str]]]:
+    """Each range of the base's lines that the text changes, with the lines that take its place."""
+    lines = text.splitlines(keepends=True)
+    for tag, start, stop, first, last in SequenceMatcher(None, base, lines, False).get_opcodes():
+        if tag != "equal":
+            yield start, stop, lines[first:last]
+
+
+def read_drafts(given: Mapping[str, Any]) -> Drafts:
+    return {name: Draft(draft["base"], str(draft["text"])) for name, draft in given.items()}
