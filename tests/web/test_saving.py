@@ -214,7 +214,8 @@ def test_nothing_is_saved_if_any_file_has_changed_on_disk():
 def test_what_play_finds_can_be_written_into_the_file():
     file = write(
         "game.yaml",
-        "specialties:\n  blast: {trigger: action, uses: 1, to: enemies, wound: 2}  # once\n"
+        "specialties:\n  blast: {trigger: action, uses: 1, per: adventure, to: enemies, wound: 2}"
+        "  # once\n"
         "combatants:\n  hero: {dice: 4, specialties: blast}\n  rat: {dice: 1}\n  ogre: {dice: 4}\n"
         "adventure:\n  heroes: hero\n  steps:\n    - foes: rat\n    - foes: [ogre, rat]\n",
     )
