@@ -8,9 +8,13 @@ from numpy.testing import assert_array_equal
 import sim
 from sim.analysis.figures import measures_of
 from sim.engine import dispatch
+from sim.engine.measures import Measure
+from sim.engine.oracle.compile.merging import within
 from sim.engine.oracle.compile.shape import shape_of
 from sim.engine.runtime.halt import new_halt
+from sim.engine.runtime.tally import merged as in_order
 from sim.scenario.cells import Cells
+from tests.dungeons import dungeon
 from tests.strategies import fights
 from tests.support import EXAMPLES, fight
 
@@ -91,3 +95,24 @@ def test_merged_specialties_share_a_shape_and_change_no_tally(who, bonus_die):
     for plan, found in zip(plans, together, strict=True):
         assert_array_equal(found.tally, dispatch.sample(plan, 5, range(500), new_halt()).tally)
     assert list(dispatch.made_alike(plans, 10**6)) == plans
+
+
+def lone_fight(scenario, heroes, foes):
+    fight = {key: value for key, value in scenario["fight"].items() if key != "allies"}
+    return Cells(scenario | {"fight": fight | {"heroes": heroes, "foes": {"d": foes}}}).first.plan
+
+
+@pytest.mark.parametrize("seeds", [range(2, 5), pytest.param(range(5, 12), marks=pytest.mark.slow)])
+def test_empty_places_change_no_figure_of_a_fight(seeds):
+    shared = 0
+    for seed in seeds:
+        scenario = dungeon(seed, steps=0)
+        plan, larger = lone_fight(scenario, ["a", "b"], 2), lone_fight(scenario, list("abc"), 4)
+        padded = within(plan, larger)
+        if padded is not plan:
+            shared += 1
+            found = [
+                dispatch.sample(p, seed, range(2000), new_halt()).tally for p in (plan, padded)
+            ]
+            assert_array_equal(*(in_order([t[t[:, 0] <= max(Measure)]]) for t in found), seed)
+    assert shared

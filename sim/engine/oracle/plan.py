@@ -235,6 +235,7 @@ class CombatantPlan(NamedTuple):
     count: Formula | None = None  # type: ignore[assignment]
     guest: str | None = None  # `ally` or `summoned`. The engine sets this as it fills the sides.
     is_rival: bool = False  # a hero in a duel, who sits among the foes but is treated as a hero
+    takes_part: int | None = None  # 0 or 1, where smaller fights share a larger one's programs
 
     @property
     def ranged(self) -> bool:

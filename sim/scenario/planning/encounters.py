@@ -1,11 +1,14 @@
 """The fights that `sim ratings` tries: a party of some size, against some monsters."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import cycle, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from sim.engine.ir.formula import names_in
+from sim.engine.oracle.compile.merging import within
 from sim.engine.oracle.plan import Adventure, CombatantPlan, Fight, side_of
+from sim.engine.runtime.arrays import rounded_up
 from sim.errors import Problem, ScenarioError
 from sim.scenario.planning.builds import keys_set
 from sim.scenario.planning.planner import Planner
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
     from sim.scenario.cells import Cell, Cells
 
 _NO_RATINGS = "there are no monsters to rate; add ratings: {monsters: [goblin, orc], win: 75%}"
+_PLACES = 4  # Fights keep places for a multiple of so many monsters.
 
 # With only these keys, a combatant does the same to a crowd as to a few. Any other key may not.
 _STEADY_COMBATANT = {
@@ -66,11 +70,30 @@ class Encounters:
 
     def plan(self, size: int, monsters: Iterable[str]) -> Adventure:
         """Raises ScenarioError if it can't be played."""
-        plan, by_name = self._cast(size)
-        fight = plan.fights[0]._replace(foes=side_of(by_name[name] for name in monsters))
-        plan = with_party(plan._replace(steps=(fight,)), self.party(size))
+        plan = self._put_together(size, size, monsters)
         check_plans(self._planner(size), [plan], "ratings")
         return plan
+
+    def shared_plan(self, size: int, monster: str, count: int) -> Adventure:
+        """As `plan`, but with empty places, so that nearby sizes and counts share one trace."""
+        plan = self._put_together(size, size, [monster] * count)
+        heroes = max(size, min(self._size, self.asked.sizes[-1]))
+        foes = min(
+            rounded_up(count, _PLACES if count <= 4 * _PLACES else 2 * _PLACES),
+            self.room_for(monster),
+        )
+        with suppress(ScenarioError):  # The larger fight may be over a limit.
+            shared = within(plan, self._put_together(size, heroes, [monster] * foes))
+            check_plans(self._planner(size), [shared], "ratings")
+            return shared
+        return self.plan(size, [monster] * count)
+
+    def _put_together(self, size: int, heroes: int, monsters: Iterable[str]) -> Adventure:
+        """So many heroes against the monsters, all planned for a party of this `size`."""
+        plan, by_name = self._cast(size)
+        fight = plan.fights[0]._replace(foes=side_of(by_name[name] for name in monsters))
+        party = islice(cycle(hero for hero in plan.heroes if not hero.is_companion), heroes)
+        return with_party(plan._replace(steps=(fight,)), party)
 
     def room_for(self, monster: str) -> int:
         """How many of it fit on a side, with their companions."""

@@ -26,6 +26,8 @@ from sim.scenario.syntax.names import fold, match
 
 Side = list[dict[str, Any]]
 _SIDES = {"heroes": oracle.HEROES, "foes": oracle.FOES}
+_DEFINITIONS = ("define", "specialties", "statuses")
+_VERSIONS_KEPT = 16  # of one combatant's plan
 
 
 class _Planned(NamedTuple):
@@ -33,7 +35,16 @@ class _Planned(NamedTuple):
 
     plan: CombatantPlan | None
     read: Part
-    summoned: Mapping[str, Combatant | None]  # the definitions that it was planned from
+    sources: Mapping[Steps, object]  # the definitions that it was planned from
+
+    def is_current(self, scenario: Scenario) -> bool:
+        return all(_entry(scenario, path) is source for path, source in self.sources.items())
+
+
+def _entry(scenario: Scenario, path: Steps) -> object:
+    """A whole section, or one of its entries."""
+    section = getattr(scenario, str(path[0]))
+    return section.get(path[1]) if path[1:] else section
 
 
 class Planner:
@@ -186,22 +197,27 @@ class Planner:
         self.problems.append(problem_in(self.scenario.tree, (), at, cause))
 
     def _alone(self, name: str, who: Combatant | None, at: Steps) -> CombatantPlan | None:
-        """Its plan without its companions. Cells that share all its definitions share the work."""
+        """Its plan without its companions. Cells that share its definitions share the work."""
         if who is None:
             return None
-        scenario, sheets = self.scenario, self.scenario.combatants
-        definitions = (scenario.rules, scenario.define, scenario.specialties, scenario.statuses)
-        kept = self.memo(_place_to_keep, name, who, self.challenge, *definitions)
-        if not kept or any(sheets.get(n) is not sheet for n, sheet in kept[0].summoned.items()):
+        scenario = self.scenario
+        kept = self.memo(_place_to_keep, name, who, self.challenge, scenario.rules)
+        found = next((each for each in kept if each.is_current(scenario)), None)
+        if found is None:
             planner = CombatantPlanner(scenario, self.challenge, ReadLog())
             try:
                 plan = planner.combatant(name, who, at)
             except PlanningError as error:
                 self._complain(*error.args)
                 return None
-            kept[:] = [_Planned(plan, planner.reads.whole, planner.sheets_summoned)]
-        self._reads.current.parts.append(kept[0].read)
-        return kept[0].plan
+            read = planner.reads.whole
+            paths = {path[:2] for part in read.within() for path in (*part.paths, *part.copied)}
+            sources = {path: _entry(scenario, path) for path in paths if path[0] in _DEFINITIONS}
+            sources |= {("combatants", n): sheet for n, sheet in planner.sheets_summoned.items()}
+            found = _Planned(plan, read, sources)
+            kept[:] = [found, *kept[:_VERSIONS_KEPT]]
+        self._reads.current.parts.append(found.read)
+        return found.plan
 
     def _companions(self, name: str, who: Combatant, at: Steps) -> tuple[CombatantPlan, ...]:
         with self._reads.part():

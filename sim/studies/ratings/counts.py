@@ -153,6 +153,8 @@ class CountFinder:
         # The solver can take only small fights, so an exact search never gallops.
         while count := search.next_count(gallop=not self._driver.options.exact):
             try:
+                if self._levels == Levels() and not self._driver.options.exact:
+                    return count, self._encounters.shared_plan(search.size, search.monster, count)
                 return count, self._encounters.plan(search.size, [search.monster] * count)
             except ScenarioError:
                 if count == 1:

@@ -1,8 +1,9 @@
-"""Give the cells of a sweep one shape, though a combatant's specialties differ among them.
+"""Give plans one shape, though their specialties or the sizes of their sides differ.
 
-That combatant gets, in every cell, all the effects that it has in any, each marked with whether it
-is `held` there. The marks are numbers, so one program serves all. It rolls the same dice, and only
-takes a few more steps, which is cheaper than tracing if each shape has few trials.
+A combatant gets, in every cell of a sweep, all the effects that it has in any, each marked with
+whether it is `held` there. A small fight gets the members of a larger one, marked as taking no
+part. The marks are numbers, so one program serves all. It rolls the same dice, and only takes a few
+more steps, which is cheaper than tracing if each shape has few trials.
 """
 
 from collections import defaultdict
@@ -13,6 +14,7 @@ from typing import TypeAlias
 import numpy as np
 
 from sim.engine.oracle.compile.shape import FEW, rounded_up_amounts, shape_keys
+from sim.engine.oracle.mentions import mentions_of
 from sim.engine.oracle.plan import Adventure, CombatantPlan, Effect, Fight, Step
 from sim.engine.runtime.columns import Columns
 
@@ -44,6 +46,28 @@ def with_merged_specialties(plans: Columns[Adventure], trials: int) -> Columns[A
     fields = plans.fields
     changed = {"heroes": fields["heroes"].mapped(side), "steps": fields["steps"].mapped(steps)}
     return Columns(Adventure, (fields | changed).values())
+
+
+def within(plan: Adventure, larger: Adventure) -> Adventure:
+    """A lone fight with the shape of a larger one, whose sides begin with its own.
+
+    Its figures stay the same, except those of single combatants. Where the added members could
+    change its dice, it comes back as it is.
+    """
+    (fight,), (other,) = plan.fights, larger.fights
+    mentions, names = mentions_of(larger), {hero.name for hero in larger.heroes}
+    # A shuffle goes by who is alike, and the summoned take the places after all others.
+    is_safe = len(larger.heroes) in (len(plan.heroes), len(names)) and not other.allies
+    is_safe &= len({foe.name for foe in other.foes}) == 1 and not mentions.musters
+    if not is_safe or mentions.first:
+        return plan
+
+    def marked(own: Side, everyone: Side) -> Side:
+        members = (*own, *everyone[len(own) :])
+        return tuple(who._replace(takes_part=int(k < len(own))) for k, who in enumerate(members))
+
+    fight = fight._replace(foes=marked(fight.foes, other.foes))
+    return plan._replace(heroes=marked(plan.heroes, larger.heroes), steps=(fight,))
 
 
 def _sides(plans: Columns[Adventure]) -> Iterator[Side]:

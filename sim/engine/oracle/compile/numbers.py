@@ -99,6 +99,8 @@ def _changed(part: Any, change: Change, compared: bool) -> Any:
     changed |= {name: _changed(value, change, False) for name, value in values.items() if value}
     if kind is Effect and part.held is not None:
         changed["held"] = change(part.held, 0, False)
+    if kind is CombatantPlan and part.takes_part is not None:
+        changed["takes_part"] = change(part.takes_part, 0, False)
     return part._replace(**changed) if changed else part
 
 

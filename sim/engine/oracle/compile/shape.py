@@ -93,6 +93,7 @@ def _combatant(who: CombatantPlan, name: str = "", crowded: bool = False) -> Com
     rating = who.rating if crowded and who.rating > _BOUNDS[2] else bound_of(who.rating)
     armor, statuses = bound_of(who.armor, _BOUNDS[2:]), rounded_up_amounts(who.statuses)
     who = who._replace(name=name, rating=rating, wounds=0, armor=armor, companions=())
+    who = who if who.takes_part is None else who._replace(takes_part=1)
     return (who if crowded else rounded_up_amounts(who))._replace(statuses=statuses)
 
 

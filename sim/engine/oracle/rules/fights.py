@@ -39,6 +39,7 @@ check_played(TRIGGERS, "camp", ["before_fight", "after_fight"])
 def enter(entrant: Entrant, side: int, position: int, takes_part: Value = 1) -> Fighter:
     """A combatant as it is before anything has happened."""
     plan = entrant.plan
+    takes_part = takes_part if plan.takes_part is None else takes_part & (plan.takes_part > 0)
     comes_later = plan.arrives is not None or plan.guest is not None
     return Fighter(
         entrant,
