@@ -67,9 +67,12 @@ def _rulings(info: dict[str, Any], swept: set[str]) -> str:
 def _tactics(info: dict[str, Any], swept: set[str]) -> str:
     kind = info["question"]
     question, steps_by_text = info["scenario"][kind], dict[str, list[str]]()
+    play = info["scenario"].get("play") or {}
+    has_builds = "levels" in info and info["command"] in ("compare", "parties")
+    levels = {"heroes": play.get("heroes") or (has_builds and "best"), "foes": play.get("foes")}
     for number, path, step in _fights(question, kind):
         owners = [(path, step), (kind, question)]
-        text = _fight_tactics(owners, swept, info["command"] in _SHUFFLE_THE_HEROES)
+        text = _fight_tactics(owners, swept, info["command"] in _SHUFFLE_THE_HEROES, levels)
         steps_by_text.setdefault(text, []).append(number)
     if len(steps_by_text) == 1:
         return f"Tactics: {next(iter(steps_by_text))}."
@@ -90,7 +93,9 @@ def _fights(step: dict[str, Any], path: str, number: str = "") -> Iterator[tuple
             yield from _fights(each, f"{path}.{key}.{part}", f"{number}.{k}")
 
 
-def _fight_tactics(owners: list[tuple[str, Any]], swept: set[str], shuffles_heroes: bool) -> str:
+def _fight_tactics(
+    owners: list[tuple[str, Any]], swept: set[str], shuffles_heroes: bool, levels: dict[str, Any]
+) -> str:
     """`owners` are the step and then the question, with their paths. The first to say decides."""
 
     def setting(*keys: str) -> Any:
@@ -106,6 +111,7 @@ def _fight_tactics(owners: list[tuple[str, Any]], swept: set[str], shuffles_hero
         target, flee_at, order = (
             setting("tactics", side, key) for key in ("target", "flee_at", "order")
         )
+        target = {"careless": "random", "best": "as is best"}.get(levels[side], target)
         if side == "heroes" and shuffles_heroes:
             order = "shuffled"
         fleeing = f" and flee at {flee_at}" if flee_at else ""

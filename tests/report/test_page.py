@@ -38,6 +38,7 @@ KINDS = {
         "builds matchups specialties synergy round-robin",
     ),
     "rulings": (["rulings", DUEL, "--set", "fight.foes={goblin: 3}"], "tornado"),
+    "play": (["play", DUEL, "--set", "fight.foes={goblin: 2}"], "levels advice"),
     "tune": (
         ["tune", DUEL, "--sweep", GOBLINS, "--goal", "win=40%..", "--goal", "turns_mean=2..3"],
         "win-by-axis-1 turns_mean-by-axis-1",

@@ -90,6 +90,7 @@ def test_every_kind_of_work_travels(farm, monkeypatch):
         (sim.compare, [EXAMPLES / "fighter-builds.yaml"], {"trials": 1000}),
         (sim.diff, [{"pool": "7k4"}, {"pool": "6k4"}], {"trials": 1000}),
         (sim.run, [DUEL], {"method": "exact"}),
+        (sim.run, [DUEL], {"set": {"fight.foes.goblin": 2}, "play": "best", "trials": 1000}),
     ]:
         assert_same_tables(
             study(*arguments, scheduler=farm.address, **options), study(*arguments, **options)

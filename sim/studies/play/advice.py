@@ -185,13 +185,15 @@ def _smartly(weights: Weights) -> str:
     sizes = {name: abs(values[name]) * size for name, (*_, size) in _LEANINGS.items()}
     leanings = sorted((name for name in sizes if sizes[name]), key=lambda name: -sizes[name])
     favored = [_LEANINGS[name][:2][values[name] > 0] for name in leanings[:3]]
-    words = ["strike where you expect to add the most wounds"]
-    words += [f"favor {listing(favored)}"] * bool(favored)
+    favored.sort(key=lambda words: words.startswith("those"))  # They read better at the end.
+    sentences = ["strike where you expect to add the most wounds"]
+    if favored:
+        sentences.append(f"Favor {listing(favored)}")
     if values["attackers"]:
-        words.append("gang up" if values["attackers"] > 0 else "don't crowd one foe")
+        sentences.append("Gang up" if values["attackers"] > 0 else "Don't crowd one foe")
     elif not favored:
-        return f"{words[0]}, so don't pile onto a foe who is about to fall"
-    return ", ".join([*words[:-1], f"and {words[-1]}"])
+        sentences.append("Don't pile onto a foe who is about to fall")
+    return ". ".join(sentences)
 
 
 def _how_to_use(choice: KeyChoice, option: Condition, title: str) -> str:
