@@ -57,7 +57,7 @@ class Search:
             results = yield from self._heats(way, [undoing, *tried])
             earlier, way = way, _with_best(way, results)
             runners_up = [result.move for result in results]
-            if way == earlier and (number > 1 or not results):
+            if way == earlier and (not results or (number and way == self._choices.as_written)):
                 break
         simpler = yield from self._simplified(way)
         return (yield from self._final(simpler))
