@@ -8,7 +8,7 @@ import yaml
 import sim
 from sim.scenario.cells import Cells
 from sim.scenario.planning.lint import warnings_about
-from tests.support import ROOT
+from tests.support import AS_LISTED, ROOT
 
 PAGE = (ROOT / "docs" / "cookbook.md").read_text(encoding="utf-8")
 RECIPES = dict(re.findall(r"^### (.*?)\n.*?^```yaml\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE))
@@ -18,7 +18,9 @@ CAST = {
     "goblin": {"dice": 2},
     "imp": {"dice": 1},
     "giant": {"dice": 6},
-    "smith": {"dice": 3, "tags": "silver"},
+    "smith": {"dice": 3, "deals": "silver"},
+    "torch": {"dice": 3, "deals": "fire"},
+    "knight": {"dice": 3, "armor": 1},
 }
 
 
@@ -54,8 +56,24 @@ FIGHTS = [
      "1 2 2 / 2 2 2; 2 2 2 / 2 2 2; 2 2 2 / 4 2; 2 2 / 2 2", [2, 2]),
     ("Stunned by a wound", fight("owner", "hero"),
      "4 1 1 / 1 1 1; 1 1 1 / 4 4; 1 1 1 / 4 1", [2, 2]),
+    ("Strength in numbers", fight(["owner", "hurt"], "hero"), "4 4 1 1 / 1 / 1 1 1", [3, 1, 1]),
+    ("A second chance", fight("owner", "hero"), "1 1 1 / 4 4 2 / 1 4; 1 1 / 4 4 1", [0, 3]),
+    ("Doubles", fight("owner", "hero"), "2 2 2 / 1 1 1; 2 2 3 / 1 1", [3, 2]),
+    ("One die, several results", fight("owner", {"hero": 2}),
+     "6 / 1 1 1 / 4 4 / 1 1; 2 / 1 1 / 1 1 / 1 1", [2, 2, 2]),
+    ("A saving throw", fight("owner", {"hero": 2}),
+     "4 4 4 / 1 1 1 / 1 1 1 / 4 1 1 / 1 2 3", [3, 3, 2]),
+    ("Held fast", fight(["hero", "hero"], ["owner", "imp"]),
+     "4 1 1 / 1 1 1 / 4 1 1 / 1; 4 4 / 4 4 1 / 1 1 / 1; 4 1 / 1 1 1 / 1", [2, 3, 0, 0]),
+    ("Ruined armor", fight("owner", "knight"), "4 1 2 / 2 2 2; 4 2 2 / 2 2 2", [3, 2]),
+    ("Draining life", fight("owner", "hero"), "1 1 1 / 4 4 1 / 1; 1 / 1 1 / 2", [3, 0]),
     ("A parting blow", fight({"hero": 2}, ["owner", "imp"]),
-     "4 1 1 / 1 1 1 / 1 1 1 / 1; 4 4 1 / 1 1 1 / 1 1 / 1; 1 1 / 1 1 1 / 1", [2, 3, 0, 1]),
+     "4 4 4 / 1 1 1 / 1 1 1 / 1", [2, 2, 0, 1]),
+    ("Calling for help", fight("hero", "owner"),
+     "4 1 1 / 1 1 1; 1 1 1 / 1 1 / 4 / 4", [1, 2, 1, 1]),
+    ("Taking the blow", fight(["hero", "owner"], "hero"), "1 1 1 / 1 1 1 / 4 4 1", [3, 1, 3]),
+    ("Out of reach", fight("hero", "owner"), "4 1 1 / 1 1 1; 4 4 4 / 4 4", [3, 2]),
+    ("Refusing to die", fight("owner", "hero"), "1 1 1 / 4 4 4", [1, 3]),
     ("Morale", fight("hero", ["imp", "owner"]), "4 1 1 / 1 / 1 1 1 / 1 2 3", [3, 0, 0]),
     ("Morale", fight("hero", ["imp", "owner"]),
      "4 1 1 / 1 / 1 1 1 / 1 2 4; 1 1 1 / 1 1 1", [3, 0, 3]),
@@ -66,7 +84,8 @@ FIGHTS = [
     ("Drawing the attacks", fight(["hero", "owner"], "imp"),
      "1 1 1 / 1 1 1 / 4; 1 1 1 / 1 1 / 4; 1 1 / 1 1 / 4", [1, 2, 1]),
     ("A healing spell", fight(["owner", "hurt"], "hero"), "4 4 1 / 1 / 1 1 1", [3, 3, 3]),
-    ("Regeneration", fight("hero", "owner"), "4 4 1 / 1 1 1; 1 1 1 / 1", [3, 2]),
+    ("Regeneration", fight("hero", "owner"), "4 4 1 / 1 1 1", [3, 2]),
+    ("Regeneration", fight("torch", "owner"), "4 4 1 / 1 1 1", [3, 1]),
     ("Reinforcements", {}, "1 1 1 / 1 1; 1 1 1 / 1 1 / 4 4", [1, 2, 2]),
 ]  # fmt: skip
 
@@ -75,6 +94,14 @@ DUNGEONS = [
     ("A trap", "4 1 1; 1 2 3", "win", 5),
     ("A failure that brings a fight", "1 1 1; 4 1 1", "win", 3),
     ("A failure that brings a fight", "1 1 1; 1 1 1; 4 4 1 / 4 1", "win", 2),
+    ("Wandering monsters", "2; 1; 4 4 1 / 4 1", "win", 2),
+    ("Wandering monsters", "3", "win", 3),
+    ("A fork, and treasure", "4 4 1 / 4 1; 3 4", "win", 2),
+    ("Holding out", "1 1 / 1 / 4 1 / 1 1; 1 / 1 / 1 1 / 1 1", "win", 2),
+    ("Holding out", "1 1 / 1 / 1 1 / 4 1", "loss", 3),
+    ("Starting again", "4 4 1 / 4 4; 1 / 4 1; 4 4 1 / 1 1; 4 4 1 / 4 1", "win", 2),
+    ("Starting again", "4 4 1 / 4 4; 1 / 4 1; 4 4 1 / 4 4; 1 / 4 1", "retreat", 3),
+    ("A night's rest, and a new level", "4 4 1 / 4 4", "win", 4),
     ("Shared potions", "4 4 1 / 4 4; 4 4 1 / 4 1", "win", 2),
     ("Knocked out, and turning back",
      "4 4 1 / 4 4 1 / 4 4 / 1 1 / 4 1; 4 4 1 / 1 1; 1 / 4 4 1 / 1 1", "win", 4),
@@ -86,6 +113,7 @@ def scenario(recipe, question):
     file = yaml.safe_load(RECIPES[recipe])
     owner = {"dice": 3, "specialties": list(file.get("specialties", ()))}
     file |= question | {"combatants": CAST | {"owner": owner} | file.get("combatants", {})}
+    (file.get("fight") or file["adventure"])["tactics"] = AS_LISTED
     return file
 
 

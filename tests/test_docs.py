@@ -8,9 +8,8 @@ import pytest
 
 import sim
 from sim.cli.main import cli as group
+from sim.engine.oracle import vocabulary as words
 from sim.scenario.schema.file import json_schema
-from sim.scenario.schema.meanings import BUILT_IN_NAMES
-from sim.scenario.schema.powers import RECIPIENTS, TRIGGERS
 from tests.support import EXAMPLES, ROOT, write
 
 PAGES = {path.stem: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
@@ -78,7 +77,7 @@ def test_the_duel_that_design_follows(capsys):
     assert capsys.readouterr().out == re.sub(" +#.*", "", "".join(blocks("design", "text")))
 
 
-@pytest.mark.parametrize("page", ["design", "adding-an-effect", "powers"])
+@pytest.mark.parametrize("page", ["design", "adding-an-effect", "ready-made"])
 def test_the_files_that_a_page_names_exist(page):
     paths = re.findall(r"`((?:sim|tests|scenarios)/[\w/.-]*)`", text_of(page))
     assert paths
@@ -90,8 +89,9 @@ def test_the_layout_names_every_package():
     assert [path for path in packages if f"`{path.as_posix()}`" not in text_of("design")] == []
 
 
-def test_the_example_scenario():
-    assert sim.run(write("shown.yaml", blocks("scenarios", "yaml")[0]), trials=10).warnings == []
+@pytest.mark.parametrize("page", ["scenarios", "ready-made"])
+def test_the_example_scenario(page):
+    assert sim.run(write("shown.yaml", blocks(page, "yaml")[0]), trials=10).warnings == []
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -119,9 +119,25 @@ def test_every_key_is_in_the_manual():
     assert keys - mentioned == set()
 
 
-def test_every_word_of_the_language_is_on_its_page():
-    mentioned = set(re.findall(r"`(\w+)[`(]", text_of("powers")))
-    assert {*BUILT_IN_NAMES, *TRIGGERS, *RECIPIENTS} - mentioned == set()
+def test_every_word_of_the_language_is_in_the_reference():
+    names = {name if word.written is None else word.written for name, word in words.NAMES.items()}
+    tables = words.SUBJECTS, words.RECIPIENTS, words.TRIGGERS, words.DEEDS, words.PICKS
+    assert names.union(*tables, words.COUNTABLE) - {""} - words_in_code("rules") == set()
+
+
+def test_every_key_of_the_language_is_in_the_reference():
+    """A combatant's keys are on the page about files."""
+    parts = json_schema()["$defs"]
+    language = "Rules Group When Status PartyPower Fight Tactic Task TaskStep Step Adventure"
+    keys = {key for part in language.split() for key in parts[part]["properties"]}
+    assert keys - words_in_code("rules") == set()
+    assert parts["Combatant"]["properties"].keys() - words_in_code("scenarios") == set()
+
+
+def words_in_code(page):
+    """Those that begin a piece of code within a line, such as `took` in `took(fire)`."""
+    prose = re.sub("```.*?```", "", text_of(page), flags=re.DOTALL)
+    return {re.split(r"\W", code)[0] for code in re.findall("`([^`]+)`", prose)}
 
 
 def test_every_command_in_the_manual_is_safe_to_paste():

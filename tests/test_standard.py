@@ -1,5 +1,7 @@
 """Each ready-made rule does what its notes say, shown with typed dice."""
 
+import re
+
 import pytest
 import yaml
 
@@ -137,6 +139,24 @@ def test_other_numbers_take_one_line():
 
 def test_every_rule_is_tested():
     assert {rule for rule, *_ in CLAIMS + AFTER_A_FIGHT} == set(LIBRARY["specialties"])
+
+
+def test_the_manual_lists_every_rule_with_its_words_and_blanks():
+    page = (ROOT / "docs" / "ready-made.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `(\w+)` \| (.*) \| `?(.*?)`? \|$", page, re.MULTILINE)
+    rules = LIBRARY["specialties"] | LIBRARY["statuses"]
+    assert [name for name, *_ in rows] == list(rules)
+    for name, words, blanks in rows:
+        rule = rules[name][0] if isinstance(rules[name], list) else rules[name]
+        parent = rules.get(rule.get("like"), {})
+        assert yaml.safe_load(f"{{{blanks}}}") == parent.get("with", {}) | rule.get("with", {})
+        assert without_blanks(words) == without_blanks((parent | rule)["notes"])
+
+
+def without_blanks(words):
+    """The manual fills each blank in, and puts a noun after 1 in the singular."""
+    noun = "( more| fewer)? (die|dice|enemy|enemies|(wound|time|turn|victim)s?)"
+    return re.sub(rf"(\*\*.*?\*\*|\$\w+)({noun}\b)?", "_", words)
 
 
 def test_every_rule_is_told_in_words_with_its_blanks_filled():

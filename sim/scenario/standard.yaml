@@ -19,13 +19,13 @@ statuses:
     until: wounds_taken > 0
     effects: {cannot_act: true, threat: -1}
   blessed:
-    notes: It rolls $dice more in the next $turns turn(s).
+    notes: It rolls $dice more dice in the next $turns turns.
     with: {dice: 1, turns: 1}
     turns: $turns
     effects: {bonus_dice: $dice}
   burning:
     notes: >-
-      It takes $wounds wound(s) of $kind as each turn starts, until it spends a turn on ending that.
+      It takes $wounds wounds of $kind as each turn starts, until it spends a turn on ending that.
     with: {wounds: 1, kind: fire}
     effects:
       - {trigger: turn_start, deals: $kind, wound: $wounds}
@@ -37,7 +37,7 @@ statuses:
       - {trigger: action, to: allies, up_to: 1, pick: random, hit: hits}
       - {cannot_act: true, when: allies == 0}
   frightened:
-    notes: It rolls $dice fewer against whoever scared it, until it saves at the end of a turn.
+    notes: It rolls $dice fewer dice against whoever scared it, until it saves at the end of a turn.
     with: {dice: 1}
     until: saves(fear)
     effects: {bonus_dice: -$dice, when: target.gave(frightened)}
@@ -67,21 +67,21 @@ statuses:
       - {trigger: on_roll, reroll: hit, most: 1}
       - {bonus_dice: -1D, when: {task: any}}
   prone:
-    notes: It rolls $dice fewer in the next turn, as it gets up.
+    notes: It rolls $dice fewer dice in the next turn, as it gets up.
     with: {dice: 1}
     turns: 1
     effects: {bonus_dice: -$dice}
   raging:
-    notes: For the rest of the fight it rolls $dice more, and its wounds don't slow it.
+    notes: For the rest of the fight it rolls $dice more dice, and its wounds don't slow it.
     with: {dice: 1}
     effects: {bonus_dice: $dice, ignore_wounds: true}
   sickened:
-    notes: It rolls $dice fewer for $turns turn(s).
+    notes: It rolls $dice fewer dice for $turns turns.
     with: {dice: 1, turns: 2}
     turns: $turns
     effects: {bonus_dice: -$dice}
   stunned:
-    notes: It can't act for $turns turn(s).
+    notes: It can't act for $turns turns.
     with: {turns: 1}
     turns: $turns
     effects: {cannot_act: true}
@@ -90,7 +90,7 @@ statuses:
     turns: 1
     effects: {cannot_act: true}
   transformed:
-    notes: For the rest of the fight its armor is $armor, it rolls $dice more, and its wilds hit.
+    notes: For the rest of the fight its armor is $armor, it rolls $dice more dice, and its wilds hit.
     with: {armor: 2, dice: 1}
     effects: {armor: $armor - base_armor, bonus_dice: $dice, wild: hit}
 
@@ -98,7 +98,7 @@ specialties:
   # The 30 commonest mechanics of monsters
 
   multiattack:                # 142
-    notes: It rolls $dice more, and shares its hits among up to $targets enemies.
+    notes: It rolls $dice more dice, and shares its hits among up to $targets enemies.
     with: {dice: 1, targets: 2}
     bonus_dice: $dice
     targets: $targets
@@ -126,7 +126,7 @@ specialties:
     wound: $wounds / 2 + ($wounds - $wounds / 2) * (not it.saves($kind))
   blast:                      # 61
     notes: >-
-      In place of its attack, $uses time(s) a fight, it deals $wounds wounds of $kind to every
+      In place of its attack, $uses times a fight, it deals $wounds wounds of $kind to every
       enemy, or half to one who saves.
     with: {wounds: 2, kind: fire, uses: 1}
     trigger: action
@@ -149,7 +149,7 @@ specialties:
     give: $status
     unless: it.saves($save)
   searing:                    # 53
-    notes: When its attack wounds, it deals $wounds more of $kind.
+    notes: When its attack wounds, it deals $wounds more wounds of $kind.
     with: {wounds: 1, kind: fire}
     trigger: turn_end
     even_if_felled: true
@@ -169,7 +169,7 @@ specialties:
     like: knockdown
     with: {status: sickened, save: poison}
   grab:                       # 38
-    notes: Whoever it wounds is $status. It holds $victims at a time.
+    notes: Whoever it wounds is $status. It holds $victims victims at a time.
     with: {status: grabbed, victims: 1}
     trigger: turn_end
     when: wounds_dealt > 0 and count(enemies, it.has_mine($status)) < $victims
@@ -177,8 +177,8 @@ specialties:
     give: $status
   spellcasting:               # 36
     notes: >-
-      In place of its attack, $uses time(s) an adventure, it casts a spell: each of its hits is a
-      wound of $kind to each of the $targets strongest enemies.
+      In place of its attack, $uses times an adventure, it casts a spell: each of its hits is a
+      wound of $kind to each of up to $targets enemies, the strongest first.
     with: {uses: 3, targets: 1, kind: force}
     trigger: action
     uses: $uses
@@ -195,7 +195,7 @@ specialties:
     when: {task: $save}
   stench:                     # 34
     notes: >-
-      As each turn starts, its enemies must save against $save or be $status. One who saves is safe
+      As each turn starts, its enemies must save against $save, or be $status. One who saves is safe
       for the rest of the adventure.
     with: {status: sickened, save: poison}
     trigger: turn_start
@@ -242,7 +242,7 @@ specialties:
     unless: it.saves($save)
   legendary_resistance:       # 23
     notes: >-
-      $uses time(s) an adventure, it throws off a status that would cost it its turn, before that
+      Up to $uses times an adventure, it throws off a status that would cost it its turn, before that
       takes hold.
     with: {uses: 3}
     trigger: turn_start
@@ -251,7 +251,7 @@ specialties:
     per: adventure
     cure: [asleep, charmed, helpless, paralysed, stunned]
   charge:                     # 23
-    notes: In the first turn it rolls $dice more, and its wilds hit.
+    notes: In the first turn it rolls $dice more dice, and its wilds hit.
     with: {dice: 1}
     bonus_dice: $dice
     wild: hit
@@ -262,7 +262,7 @@ specialties:
     with: {status: poisoned}
   screech:                    # 20
     notes: >-
-      In place of its attack, $uses time(s) an adventure, each enemy must save against $save, or be
+      In place of its attack, $uses times an adventure, each enemy must save against $save, or be
       $status.
     with: {uses: 1, status: stunned, save: thunder}
     trigger: action
@@ -278,7 +278,7 @@ specialties:
     when: not has($status)
     give: $status
   pack_tactics:               # 20
-    notes: It rolls $dice more when another with the tag $tag attacks its target.
+    notes: It rolls $dice more dice when another with the tag $tag attacks its target.
     with: {dice: 1, tag: pack}
     bonus_dice: $dice
     when: target.count(attackers, it.tagged($tag)) > tagged($tag)
@@ -287,12 +287,12 @@ specialties:
     like: numbing_touch
     with: {status: burning}
   venom:                      # 18
-    notes: Whoever it wounds must save against $kind, or take $wounds more.
+    notes: Whoever it wounds must save against $kind, or take $wounds more wounds.
     like: searing
     with: {kind: poison}
     unless: it.saves($kind)
   brave:                      # 16
-    notes: It rolls $dice more when it saves against $save.
+    notes: It rolls $dice more dice when it saves against $save.
     with: {dice: 1, save: fear}
     bonus_dice: $dice
     when: {task: $save}
@@ -306,7 +306,7 @@ specialties:
     vulnerable: $kind
   wither:                     # 14
     notes: >-
-      Whoever it wounds must save against $save, or lose $dice from its rating until a rest with
+      Whoever it wounds must save against $save, or lose $dice dice from its rating until a rest with
       `refresh`.
     with: {dice: 1, save: drain}
     trigger: turn_end
@@ -319,19 +319,20 @@ specialties:
   # More for monsters
 
   regeneration:
-    notes: It regains $dice at the end of each turn, unless $kind has hurt it in that turn.
+    notes: It regains $dice dice at the end of each turn, unless $kind has hurt it in that turn.
     with: {dice: 1, kind: fire}
     trigger: turn_end
     when: not took($kind)
     heal: $dice
   undying:
-    notes: When it would fall, it gets up with $dice on a d6 of $roll or more, unless $kind hurt it.
+    notes: >-
+      When it would fall, it gets up with $dice dice on a d6 of $roll or more, unless $kind hurt it.
     with: {dice: 1, roll: 5, kind: fire}
     trigger: would_fall
     when: not took($kind) and d6 >= $roll
     heal: $dice
   death_burst:
-    notes: When it falls, each enemy must save, or take $wounds wound(s) of $kind.
+    notes: When it falls, each enemy must save, or take $wounds wounds of $kind.
     with: {wounds: 1, kind: fire}
     trigger: falls
     to: enemies
@@ -345,7 +346,7 @@ specialties:
       when: not deals($kind)
     - vulnerable: $kind
   thorns:
-    notes: Each attacker who wounds it takes $wounds wound(s) in return.
+    notes: Each attacker who wounds it takes $wounds wounds in return.
     with: {wounds: 1}
     trigger: turn_end
     even_if_felled: true
@@ -377,12 +378,12 @@ specialties:
     up_to: 1
     wound: overkill
   sneak_attack:
-    notes: It rolls $dice more against an enemy who is attacking somebody else.
+    notes: It rolls $dice more dice against an enemy who is attacking somebody else.
     with: {dice: 2}
     bonus_dice: $dice
     when: target.attacking and not target.attacks_me
   slayer:
-    notes: It rolls $dice more against an enemy with the tag $tag.
+    notes: It rolls $dice more dice against an enemy with the tag $tag.
     with: {dice: 1, tag: undead}
     bonus_dice: $dice
     when: {against: $tag}
@@ -391,7 +392,7 @@ specialties:
     with: {face: 6}
     explode: $face
   rage:
-    notes: $uses time(s) an adventure, as a turn starts, it becomes $status.
+    notes: Up to $uses times an adventure, as a turn starts, it becomes $status.
     with: {uses: 1, status: raging}
     trigger: turn_start
     when: not has($status)
@@ -400,13 +401,13 @@ specialties:
     per: adventure
     give: $status
   life_drain:
-    notes: When its attack wounds, it regains $dice.
+    notes: When its attack wounds, it regains $dice dice.
     with: {dice: 1}
     trigger: turn_end
     when: wounds_dealt > 0
     heal: $dice
   lucky:
-    notes: $uses time(s) a fight, having seen its dice, it rerolls those that show $faces.
+    notes: Up to $uses times a fight, after seeing its dice, it rerolls those that show $faces.
     with: {uses: 1, faces: [wild, defend]}
     trigger: on_roll
     use_when: hits == 0
@@ -426,7 +427,7 @@ specialties:
     threat: 1
     when: dice >= $dice
   guardian:
-    notes: Once a turn, it takes up to $wounds wound(s) of a blow in an ally's place.
+    notes: Once a turn, it takes up to $wounds wounds of a blow in an ally's place.
     with: {wounds: 1}
     to: allies
     use_on: it.dice < dice
@@ -434,7 +435,7 @@ specialties:
     absorbs: true
     per_turn: 1
   relentless:
-    notes: $uses time(s) an adventure, when it would fall, it stays up with $dice.
+    notes: Up to $uses times an adventure, when it would fall, it stays up with $dice dice.
     with: {uses: 1, dice: 1}
     trigger: would_fall
     uses: $uses
@@ -445,7 +446,7 @@ specialties:
 
   fireball:
     notes: >-
-      In place of its attack, $uses time(s) an adventure, its hits strike each of up to $targets
+      In place of its attack, $uses times an adventure, its hits strike each of up to $targets
       enemies with $kind.
     with: {uses: 1, targets: 3, kind: fire}
     trigger: action
@@ -463,7 +464,7 @@ specialties:
     pierce: true
   sleep:
     notes: >-
-      In place of its attack, $uses time(s) an adventure, each of its hits puts to sleep one enemy
+      In place of its attack, $uses times an adventure, each of its hits puts to sleep one enemy
       who has $dice dice or fewer and isn't undead.
     with: {uses: 1, dice: 2}
     trigger: action
@@ -481,12 +482,13 @@ specialties:
     up_to: wilds_used
     give: $status
   aura:
-    notes: While it stands, its allies roll $dice more.
+    notes: While it stands, its allies roll $dice more dice.
     with: {dice: 1}
     to: allies
     bonus_dice: $dice
   healing_touch:
-    notes: In place of its attack, $uses time(s) an adventure, it restores $dice dice to one of its side.
+    notes: >-
+      In place of its attack, $uses times an adventure, it restores $dice dice to one of its side.
     with: {uses: 3, dice: 2}
     trigger: action
     uses: $uses
@@ -496,7 +498,7 @@ specialties:
     up_to: 1
     heal: $dice
   revive:
-    notes: In place of its attack, $uses time(s) an adventure, it raises a fallen ally with $dice.
+    notes: In place of its attack, $uses times an adventure, it raises a fallen ally with $dice dice.
     with: {uses: 1, dice: 1}
     trigger: action
     uses: $uses
@@ -505,7 +507,7 @@ specialties:
     up_to: 1
     heal: $dice
   first_aid:
-    notes: After a fight, $uses time(s) an adventure, it restores $dice to the weakest of its side.
+    notes: After a fight, $uses times an adventure, it restores $dice dice to the weakest of its side.
     with: {uses: 2, dice: 1}
     trigger: after_fight
     uses: $uses
@@ -513,7 +515,7 @@ specialties:
     up_to: 1
     heal: $dice
   antidote:
-    notes: After a fight, $uses time(s) an adventure, it cures one of its side who is $status.
+    notes: After a fight, $uses times an adventure, it cures one of its side who is $status.
     with: {uses: 1, status: poisoned}
     trigger: after_fight
     uses: $uses
