@@ -38,7 +38,7 @@ x-parts:
     rows:
       1:
         - {only: it.has(pearl), heal: it.rating, cure: pearl}
-        - {only: not it.has(pearl), give: dead}
+        - {only: not it.has(pearl), give: dead, add: {deaths: 1}}
       2..3: {heal: 1, add: {it.rating: -1}}       # a scar, until the next town
       4..6: {heal: 1}
 
@@ -49,25 +49,27 @@ x-parts:
         do:
           - {add: {it.xp: spoils / party_size}, set: {spoils: 0}}
           - {to: fallen, only: it.has(dead), set: {it.xp: 0}, cure: [dead, veteran]}
-      - {name: Rest, rest: full, revive: true, refresh: true}
-      - name: Training and shopping
-        do:
-          - {set: {rests: 2, wheel: 0, it.healing_pool: 3, it.ki: 3}}
           - {only: it.xp >= 25 and not it.has(veteran), give: veteran, add: {it.rating: 1}}
-          - {only: it.has(coral_mail), set: {it.armor: 3 + it.tagged(shield)}}
-          - when: gold >= 100       # plate, for the front rank first
-            only: it.suit < 3 and not it.tagged(unarmored) and not it.tagged(small)
-            up_to: 1
-            pick: first
-            set: {it.armor: 3 + it.tagged(shield)}
-            add: {gold: -100}
-          - when: gold >= 40        # chain
+      - {name: Rest, rest: full, revive: true, refresh: true}
+      - name: Plate                 # Armor goes to the front rank first.
+        when: gold >= 100
+        do:
+          only: it.suit < 3 and not it.tagged(unarmored) and not it.tagged(small)
+          up_to: 1
+          pick: first
+          set: {it.armor: 3 + it.tagged(shield)}
+          add: {gold: -100}
+      - name: Supplies
+        do:
+          - when: gold >= 40
             only: it.suit < 2 and not it.tagged(unarmored)
             up_to: 1
             pick: first
             set: {it.armor: 2 + it.tagged(shield)}
             add: {gold: -40}
           - {when: gold >= 10, use_when: draughts < 2, add: {gold: -10, draughts: 1}, repeat: 2}
+          - {only: it.has(coral_mail), set: {it.armor: 3 + it.tagged(shield)}}
+          - {set: {rests: 2, wheel: 0, it.healing_pool: 3, it.ki: 3}}
 
   - &passage
     name: Passage
@@ -86,11 +88,11 @@ x-parts:
         when: d6 <= 1 + (rests < 2)
         table: 2d6
         rows:
-          2..4: {foes: ghost}
-          5..6: {foes: {wrecker: 1d3}}
-          7..8: {foes: {drowned_sailor: 1d4}}
-          9..10: {foes: gull_swarm}
-          11..12: {foes: sea_troll}
+          2..4: {name: Ghost, foes: ghost}
+          5..6: {name: Wreckers, foes: {wrecker: 1d3}}
+          7..8: {name: Sailors, foes: {drowned_sailor: 1d4}}
+          9..10: {name: Swarm, foes: gull_swarm}
+          11..12: {name: Troll, foes: sea_troll}
 
   - &chest
     name: Trapped chest
@@ -116,7 +118,8 @@ x-parts:
 adventure:
   heroes: [Isolde, Jory, Tam, Maren]
   tactics: {heroes: {flee_at: 2}}
-  counters: {gold: 20, draughts: 0, spoils: 0, rests: 2, wheel: 0, met_morrow: 0, tentacles: 4}
+  counters:
+    {deaths: 0, gold: 20, spoils: 0, draughts: 0, rests: 2, wheel: 0, met_morrow: 0, tentacles: 4}
   powers:
     deaths_door: {<<: *deaths_door, trigger: after_fight}
     drink:
