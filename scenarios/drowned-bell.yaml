@@ -98,7 +98,7 @@ x-parts:
     name: Trapped chest
     choose:
       - name: Open it
-        when: hero_dice >= 4
+        prefer: hero_dice - 4
         task: {tags: traps, successes: 2}
         failure: {give: stung}
         success:
@@ -150,7 +150,7 @@ adventure:
           tags: outdoors
           choose:
             - name: Sea cave
-              when: count(heroes, it.wounded) == 0
+              prefer: 1 - 2 * count(heroes, it.wounded)     # only a healthy party goes in
               foes: {giant_crab: 2}
               success: {add: {gold: 50}}
             - name: Cliff path

@@ -33,16 +33,19 @@ def examples(here):
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if "```console" in text_of(page)])
 def test_commands_print_what_is_shown(cli, page):
-    """A block of YAML whose first line is a comment such as `# duel.yaml` is saved as that file."""
+    """A block of YAML whose first line is a comment such as `# duel.yaml` is saved as that file.
+
+    Warnings are shown above the output, and a line of `...` stands for lines that are left out.
+    """
     for text, name in re.findall(r"^```yaml\n(# (\S+\.yaml)\b.*?)^```", text_of(page), re.S | re.M):
         write(name, text)
     for block in blocks(page, "console"):
         command, shown = block.split("\n", 1)
         ran = cli(*shlex.split(command)[2:])
-        assert (ran.status, ran.err) == (0, "")
-        assert (
-            ran.out[: len(shown) - 4] + "...\n" if shown.endswith("\n...\n") else ran.out
-        ) == shown
+        assert (ran.status, bool(ran.err)) == (0, shown.startswith("Warning"))
+        parts = re.split(r"(?m)^\.\.\.\n", shown)
+        pattern = r"(?:.*\n)+?".join(map(re.escape, parts))
+        assert re.fullmatch(pattern, ran.err + ran.out), f"{command}\n{ran.err}{ran.out}"
 
 
 @pytest.mark.slow
