@@ -14,6 +14,7 @@ import sim
 from benchmarks import (
     actions,
     balancing,
+    campaigns,
     gate,
     own_scenarios,
     processes,
@@ -26,7 +27,7 @@ from benchmarks import (
 )
 from benchmarks.race import Race, medians, run_race
 
-_SUITE = (rolling, actions, sweeps, studies, balancing, processes, watching, revisions)
+_SUITE = (rolling, actions, sweeps, studies, balancing, campaigns, processes, watching, revisions)
 
 
 def _run(races: Iterable[Race], only: str = "") -> list[pl.DataFrame]:

@@ -117,7 +117,7 @@ def _cost(arguments: list[str], check: Callable[[sim.Result], None]) -> Cost:
     return Cost(seconds, int(done.stderr.split()[-1]) / 1024)
 
 
-def _races_of(
+def races_of(
     workload: str, arguments: list[str], check: Callable[[sim.Result], None], most: Cost = _USUAL
 ) -> Iterator[Race]:
     """One run gives both figures."""
@@ -131,17 +131,17 @@ def _races_of(
 def races() -> Iterator[Race]:
     if sys.platform != "linux":  # where a process can tell its peak memory
         return
-    yield from _races_of(
+    yield from races_of(
         "70 parties in the dungeon", ["parties", str(PARTIES)], _check_parties, _AT_BEST
     )
     arguments = ["compare", str(WARRENS_BUILDS)]
-    yield from _races_of("the Warrens' 48 builds at best", arguments, _check_builds, _AT_BEST)
+    yield from races_of("the Warrens' 48 builds at best", arguments, _check_builds, _AT_BEST)
     sweeps = [f"--sweep={path}={values}" for path, values in THREE_PATHS.items()]
     arguments = ["balance", str(WARRENS_BUILDS), f"--goal=builds.win=..{_MOST_WINS}", *sweeps]
-    yield from _races_of("balance at best, 3 paths", arguments, _check_balance_at_best, _AT_BEST)
-    yield from _races_of("15 monsters at 5 sizes", ["ratings", str(RATINGS)], _check_ratings)
+    yield from races_of("balance at best, 3 paths", arguments, _check_balance_at_best, _AT_BEST)
+    yield from races_of("15 monsters at 5 sizes", ["ratings", str(RATINGS)], _check_ratings)
     sweeps = [f"--sweep={path}={values}" for path, values in SIX_PATHS.items()]
     arguments = ["balance", str(BUILDS), f"--goal=builds.spread=..{SPREAD}", *sweeps]
-    yield from _races_of("balance over 6 paths of 4 values", arguments, _check_balance)
+    yield from races_of("balance over 6 paths of 4 values", arguments, _check_balance)
     arguments = ["compare", _MANY_FILE, "--trials=100000"]
-    yield from _races_of("1,770 builds", arguments, _check_many_builds, Cost(60, 700))
+    yield from races_of("1,770 builds", arguments, _check_many_builds, Cost(60, 700))

@@ -62,8 +62,13 @@ def _untraced(work: Callable[[], sim.Result]) -> tuple[float, sim.Result]:
 
 
 def _long_run(workload: Workload, trials: int, scenarios: Path) -> float:
-    scenario = scenarios / _DUNGEON if workload is DUNGEON else workload.scenario
-    return workload._replace(scenario=scenario).run(trials=trials)[0]
+    return (_dungeon(scenarios) if workload is DUNGEON else workload).run(trials=trials)[0]
+
+
+def _dungeon(scenarios: Path) -> Workload:
+    """Revisions differ in their defaults, so each is checked against its own run on other dice."""
+    file = scenarios / _DUNGEON
+    return DUNGEON._replace(scenario=file, answer=_win(file, {}), answer_trials=100_000)
 
 
 def _sweep(file: str, axes: dict[str, list[Any]], trials: int, scenarios: Path) -> float:
@@ -116,7 +121,7 @@ def _ratings(scenarios: Path) -> float:
 
 def _answer_again(scenarios: Path) -> float:
     """The mean of ten edits, none of which has been answered before."""
-    seconds, usual = 0.0, DUNGEON._replace(scenario=scenarios / _DUNGEON)
+    seconds, usual = 0.0, _dungeon(scenarios)
     for _ in range(10):  # Fights never last so long, so the answer stays the same.
         seconds += usual.run(trials=20_000, set={"rules.max_turns": 100 - next(_edits) % 60})[0]
     return seconds / 10

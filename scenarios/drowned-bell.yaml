@@ -47,7 +47,13 @@ x-parts:
     steps:
       - name: Experience
         do:
-          - {add: {it.xp: spoils / party_size}, set: {spoils: 0}}
+          - table: heroes           # The survivors share it equally.
+            rows:
+              1: {add: {it.xp: spoils}}
+              2: {add: {it.xp: spoils / 2}}
+              3: {add: {it.xp: spoils / 3}}
+              4..: {add: {it.xp: spoils / party_size}}
+            set: {spoils: 0}
           - {to: fallen, only: it.has(dead), set: {it.xp: 0}, cure: [dead, veteran]}
           - {only: it.xp >= 25 and not it.has(veteran), give: veteran, add: {it.rating: 1}}
       - {name: Rest, rest: full, revive: true, refresh: true}

@@ -101,7 +101,7 @@ def test_the_example_scenario(page):
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\(([\w/.-]+)#?([\w-]*)\)", text_of(page)):
         headings = re.findall("^#+ (.*)", (PAGES[page].parent / file).read_text("utf-8"), re.M)
-        assert anchor in ["", *(re.sub("[:`]", "", h).replace(" ", "-").lower() for h in headings)]
+        assert anchor in ["", *(re.sub("[:`?]", "", h).replace(" ", "-").lower() for h in headings)]
 
 
 def test_every_option_is_in_the_manual():
