@@ -89,7 +89,8 @@ class TallyTable:
         mean = (sum(self.total(measure) for measure, _ in parts) / some).clip(0, top)
         independent = np.maximum(some / most, 1)
         if self.trials is None:
-            estimate = intervals.certain(mean)
+            is_all = figure.is_share & (mean > 1 - intervals.TOLERANCE)
+            estimate = intervals.certain(np.where(is_all, 1, mean))
         elif top is None:
             variance, third = self._moments_of_a_sum(parts, some)
             estimate = intervals.of_mean(mean, variance, independent, among, third)

@@ -33,10 +33,9 @@ def fight_findings(tables: Mapping[str, pl.DataFrame], plan: Adventure) -> list[
         more = list(_Steps(tables["steps"]).findings())
     else:
         feat, more = _lone_fight(plan, tables["combatants"])
-    answer = (
-        f"{feat} {how_often(row['win'], row['trials'])}, "
-        f"in {row['turns_mean']:.1f} turns on average. {hurt_text(plan.combatants)}"
-    )
+    turns = row["turns_mean"]
+    length = f", in {turns:.1f} turns on average" if turns >= 0.05 else ""
+    answer = f"{feat} {how_often(row['win'], row['trials'])}{length}. {hurt_text(plan.combatants)}"
     return [answer.rstrip(), *more, *_counters(tables["summary"], tables["distributions"])]
 
 

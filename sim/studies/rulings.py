@@ -1,5 +1,6 @@
 """`sim rulings`: which of the open rules matter here."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -152,6 +153,10 @@ def _movers(names: list[str]) -> str:
 
 
 def short_name(path: str) -> str:
-    """`heroes target` for fight.tactics.heroes.target."""
-    words = [word for word in path.split(".")[1:] if word != "tactics"]
-    return " ".join(words).replace("steps", "step")
+    """`heroes target` for fight.tactics.heroes.target. A step's has its path, as in `step 1.2`."""
+    owner, _, tactic = path.partition(".tactics.")
+    if not tactic:
+        return " ".join(path.split(".")[1:])
+    where = re.sub(r"\.(steps|choose)\.", ".", owner).partition(".")[2]
+    where = re.sub(r'\.rows\.("([^"]*)"|[^.]*)', lambda row: f" (row {row[2] or row[1]})", where)
+    return f"step {where} " * bool(where) + tactic.replace(".", " ")

@@ -16,6 +16,9 @@ pytestmark = pytest.mark.slow
 GOBLINS = "fight.foes.goblin=1..3"
 PARRY = ["--sweep", "specialties.parry.bonus_dice=0..2"]
 PAIRS = ["--set", "ratings.sizes=[2]"]
+FORK = (
+    "adventure.steps.3={name: The long way round, table: d2, rows: {1: {rest: 1}, 2: {foes: rat}}}"
+)
 KINDS = {
     "pool": (["pool", "7k4"], "total at-least"),
     "one total": (["pool", "3k0"], "total at-least"),
@@ -26,6 +29,10 @@ KINDS = {
     "adventure": (
         ["run", EXAMPLES / "barrow-adventure.yaml"],
         "outcomes survival lost along-dice_left turns falls death-spiral",
+    ),
+    "branches": (
+        ["run", EXAMPLES / "barrow-adventure.yaml", "--set", FORK],
+        "outcomes survival lost branches along-dice_left turns falls death-spiral",
     ),
     "names": (["run", DUEL, "--sweep", "fight.foes=goblin,{goblin: 2}"], "win-by-axis-1"),
     "grid": (["run", EXAMPLES / "how-many-goblins.yaml"], "win-by-axis-2 win-map"),

@@ -15,6 +15,7 @@ from sim.engine.runtime.halt import new_halt
 from sim.report import views
 from sim.report.blocks import Layout
 from sim.scenario.cells import Cells
+from sim.studies.rulings import short_name
 from tests.support import assert_covers, assert_share, refusal
 
 CAST = {"hero": {"dice": 3}, "rat": {"dice": 1}, "ogre": {"dice": 3}}
@@ -160,13 +161,24 @@ def test_every_study_says_that_a_counter_reached_its_limit(study):
     assert "'gold' reaches its limit of 60,000" in warning
 
 
+def test_a_resumed_run_remembers_that_a_counter_reached_its_limit():
+    def break_off(done, total, stage):
+        if stage == "Counting":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        sim.run(HOARD, trials=10, out="saved", progress=break_off)
+    assert list(Path("saved").glob("unfinished/counts-*"))
+    assert "reaches its limit" in sim.run(HOARD, trials=10, out="saved").warnings[-1]
+
+
 def test_a_counter_below_its_limit_gets_no_warning():
     assert not sim.run(HOARD, trials=10, set={"adventure.counters.gold": 56_999}).warnings
 
 
 def test_findings_name_the_killer_the_cost_and_the_loot():
     assert sim.run(TRAPS, method="exact").findings == [
-        "hero gets through the adventure 83.3% of the time, in 0.0 turns on average.",
+        "hero gets through the adventure 83.3% of the time.",
         "Pit kills the most parties: 50.0% of those who enter (33.3% of parties get there).",
         "No other step costs more than a die, on average.",
         "Win or lose, parties end with an average of 26 gold (most with 6 to 36).",
@@ -313,6 +325,18 @@ def test_uses_are_added_up_over_all_trials(cli):
     result = sim.run(scenario, method="exact", detail=True, out="saved")
     assert result.tables["uses"]["name"].to_list() == ["hero", "rat"]
     assert "shriek rat foes 0.33" in " ".join(cli("show", "saved").out.split())
+
+
+@pytest.mark.parametrize(
+    ("owner", "name"),
+    [
+        ("fight", "foes order"),
+        ("adventure.steps.2.steps.1.choose.3", "step 2.1.3 foes order"),
+        ('adventure.steps.2.rows."1..4"', "step 2 (row 1..4) foes order"),
+    ],
+)
+def test_rulings_call_a_nested_step_by_its_path(owner, name):
+    assert short_name(f"{owner}.tactics.foes.order") == name
 
 
 def test_a_long_adventure_keeps_its_killer_and_the_steps_around_it(cli):

@@ -22,6 +22,7 @@ _MOST_BARS, _MOST_KILLERS = 30, 12  # in a chart
 _VAGUE = 0.01  # A share whose interval reaches further than this is shown with its reach.
 _SAME = 0.005  # Means that differ by less are shown alike.
 _STILL_GOING = "The parties that are still going after each step"
+_OF_THOSE_THERE = "Each is for the parties that play the step."
 _GOING_ON = "A party that is stopped in a list of steps with a `failure` leaves only that list."
 _HEADINGS = {
     "entered": "enter",
@@ -41,7 +42,7 @@ def tables(result: Result, layout: Layout) -> Iterator[Block]:
     yield _way(shown)
     note = (
         "`enter` is a share of all parties, and the rest is for each time that the step is played. "
-        "The bars show where parties are stopped."
+        "Any bars show where parties are stopped."
     )
     if any(step["taken"] is not None for step in shown):
         note += " A branch has its share in brackets."
@@ -190,14 +191,15 @@ def charts(result: Result) -> Iterator[Chart]:
 def _killers(steps: Sequence[Step]) -> Iterator[Chart]:
     rooms = [step for step in steps if _stops(step) and step["kind"] != "retreat"]
     worst = sorted(rooms, key=_stops, reverse=True)[:_MOST_KILLERS]
-    scale, points = Scale("stops there, as a share of all parties"), []
+    scale, points = Scale("of all parties"), []
     for step in (step for step in rooms if step in worst):
         stops = {f"stops{e}": step[f"stopped{e}"] * step["played_mean"] for e in ("", "_lo", "_hi")}
         points.append(scale.point(stops, "stops", _label(step)))
     if points:
-        note = _left_out(len(worst), len(rooms), "that stop most")
+        note = _left_out(len(worst), len(rooms), "with most stops")
         note = f"{note} {_GOING_ON}".lstrip() if _some_go_on(steps) else note
-        yield Chart("lost", "Where parties are lost", Bars(points, scale), note)
+        title = f"Where parties are {'stopped' if _some_go_on(steps) else 'lost'}"
+        yield Chart("lost", title, Bars(points, scale), note)
 
 
 def _branches(steps: Sequence[Step]) -> Iterator[Chart]:
@@ -207,15 +209,15 @@ def _branches(steps: Sequence[Step]) -> Iterator[Chart]:
         for fork in (step for step in steps if step["kind"] == kind and step["entered"]):
             ways = [step for step in steps if _around(step)[-1:] == [fork["path"]]]
             seen.setdefault(tuple(step["what"] for step in (fork, *ways)), ways)
-    scale, points = Scale("share of those who come to the fork or the table"), list[Any]()
+    scale, points = Scale("of those there"), list[Any]()
     for ways in seen.values():
         if len(points) + len(ways) <= _MOST_BARS:
             fork = by_path[_around(ways[0])[-1]]["what"]
             points += (scale.point(w, "taken", f"{w['path']} {fork}: {w['what']}") for w in ways)
     if points:
-        note = _left_out(
-            len(points), sum(step["taken"] is not None for step in steps), "that differ"
-        )
+        branches = sum(step["taken"] is not None for step in steps)
+        note = f"Of {branches:,} branches, {len(points)} are shown, and any that recur only once."
+        note = note if len(points) < branches else ""
         yield Chart("branches", "Which way parties go", Bars(points, scale), note)
 
 
@@ -234,11 +236,11 @@ def _along_the_way(steps: Sequence[Step], counters: Sequence[str]) -> Iterator[C
     for name in ("dice_left_mean", *counters) if len(stages) > 1 else ():
         noun = name.removesuffix("_mean")
         title = "The party's dice" if noun == "dice_left" else noun
-        scale = Scale("on average, for those who play the step", share=False)
+        scale = Scale("mean", share=False)
         means = [step[name] for step in stages]
         shown = evenly(means, means, _MOST_BARS)
         points = [scale.point(stages[k], name, _label(stages[k])) for k in shown]
-        note = _left_out(len(shown), len(stages), "along the way")
+        note = f"{_OF_THOSE_THERE} {_left_out(len(shown), len(stages), 'along the way')}".rstrip()
         yield Chart(f"along-{noun}", f"{title}, after each step", Bars(points, scale), note)
 
 
