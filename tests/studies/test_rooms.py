@@ -161,13 +161,13 @@ def test_every_study_says_that_a_counter_reached_its_limit(study):
     assert "'gold' reaches its limit of 60,000" in warning
 
 
-def test_a_resumed_run_remembers_that_a_counter_reached_its_limit():
-    def break_off(done, total, stage):
-        if stage == "Counting":
-            raise KeyboardInterrupt
+def test_a_resumed_run_remembers_that_a_counter_reached_its_limit(monkeypatch):
+    def break_off(*_):
+        raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt):
-        sim.run(HOARD, trials=10, out="saved", progress=break_off)
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr("sim.studies.run.run_findings", break_off)  # All has been played by then.
+        sim.run(HOARD, trials=10, out="saved")
     assert list(Path("saved").glob("unfinished/counts-*"))
     assert "reaches its limit" in sim.run(HOARD, trials=10, out="saved").warnings[-1]
 
