@@ -11,12 +11,14 @@ from sim.analysis.figures import Figure, figures_of, headline
 from sim.analysis.intervals import Estimate
 from sim.analysis.paired import Scores
 from sim.catalog import STUDIES
+from sim.engine.oracle.plan import Adventure, Fight
 from sim.engine.oracle.vocabulary import TARGETS
 from sim.engine.plans import Plan
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver
 from sim.execution.options import Options
 from sim.execution.pairing import Scored, score
+from sim.execution.play.choices import MOST_PAIRS
 from sim.execution.play.levels import at_own_levels
 from sim.execution.session import StudyOutput, carry_out, method_columns
 from sim.scenario.cells import Cells
@@ -106,13 +108,22 @@ def _choices(cells: Cells) -> Iterator[tuple[str, Any, tuple[Any, ...]]]:
 
 
 def _alternatives(cells: Cells, warnings: list[str]) -> Iterator[Alternative]:
+    plan = cells.first.plan
+    fights = plan.fights if isinstance(plan, Adventure) else []
     for path, now, values in _choices(cells):
+        # Smart aiming weighs every pair, so in a crowd it would take far longer than all the rest.
+        if "smart" in values and any(_pairs(plan, fight) > MOST_PAIRS for fight in fights):
+            values = tuple(value for value in values if value != "smart")
         for value in (str(value) for value in values if value != now):
             try:
                 varied = cells.varied([(find_path(path, cells.tree), value)])
                 yield Alternative(path, value, varied.plan)
             except ScenarioError as error:
                 warnings.append(f"{path}={value} was not tried: {error.problems[0]}.")
+
+
+def _pairs(plan: Any, fight: Fight) -> int:
+    return (len(plan.heroes) + len(fight.allies)) * len(fight.foes)
 
 
 def _summary(alternatives: list[Alternative], scores: Scores, figure: Figure) -> pl.DataFrame:

@@ -42,8 +42,9 @@ from sim.execution.play.conditions import (
     names_target,
 )
 from sim.execution.play.optional import is_optional
-from sim.execution.play.rewriting import STATUS, Home, Rewriter, members_of
+from sim.execution.play.rewriting import STATUS, Home, Rewriter, combatants_of, members_of
 
+MOST_PAIRS = 400  # of attacker and enemy in one fight, for which `smart` is tried unasked
 FEW_PAIRS = 30  # of attacker and enemy, over all fights. With more, aiming twice takes too long.
 
 NewDial: TypeAlias = Callable[[int], Formula]  # given its top
@@ -144,6 +145,12 @@ Choice: TypeAlias = AimChoice | KeyChoice
 Way: TypeAlias = tuple[Aiming | Condition, ...]
 
 
+def _with_all_kinds(foes: tuple[CombatantPlan, ...], fight: Fight) -> tuple[CombatantPlan, ...]:
+    """A fight that the file's own way never comes to has no places for foes that dice count."""
+    present = {foe.name for foe in foes}
+    return foes + 4 * tuple(foe for foe in fight.foes if foe.name not in present)
+
+
 class Choices(Sequence[Choice]):
     """All the choices of one side."""
 
@@ -152,7 +159,7 @@ class Choices(Sequence[Choice]):
         cast = cast_of(plan)
         fights = [(path, step) for path, step in walk(plan.steps) if isinstance(step, Fight)]
         heroes = [(*plan.heroes, *cast.guests(step, path)) for path, step in fights]
-        foes = [cast.foes(step, path) for path, step in fights]
+        foes = [_with_all_kinds(cast.foes(step, path), step) for path, step in fights]
         ours, theirs = (heroes or [plan.heroes], foes) if side == HEROES else (foes, heroes)
         are_heroes = side == HEROES or any(who.is_rival for each in ours for who in each)
         self.table = Table(
@@ -228,6 +235,7 @@ class Choices(Sequence[Choice]):
         names = dict.fromkeys(who.name for side in ours for who in side)
         is_shared = any(who.name in names for side in theirs for who in side)
         summons = any(who.guest == "summoned" for side in ours for who in side)
+        summons |= any(who.name not in names for who in combatants_of(self.plan, self.side))
         again = self.pairs <= FEW_PAIRS and max(map(len, ours)) > 1
         if self.side != HEROES or len(names) == 1 or is_shared or summons:
             return [AimChoice(None, again)]

@@ -21,7 +21,7 @@ from sim.engine.oracle.compile.programs import programs_for
 from sim.engine.oracle.compile.shape import shape_of
 from sim.engine.oracle.plan import HEROES, LimitError
 from sim.execution.play import moves
-from sim.execution.play.choices import FEW_PAIRS, Choices, Way
+from sim.execution.play.choices import FEW_PAIRS, MOST_PAIRS, Choices, Way
 from sim.execution.play.moves import Move, length, moved
 from sim.execution.play.races import Leads, Race
 
@@ -31,7 +31,6 @@ Searching: TypeAlias = Generator[Race, Leads, R]
 _PRICE = 0.0005  # What each thing to remember must add to the chance of winning.
 _REACHES = (0.0, 1.0, 1.0, 0.6)  # how far each round moves the weights
 _AIMS, _MOST_MOVES = 48, 127  # in each round after the first
-_MOST_PAIRS = 400  # of attacker and enemy in one fight, in a program that holds every way
 MOST_RACES = 3 * len(_REACHES) + 3
 
 
@@ -139,7 +138,7 @@ class Search:
 def has_dials(choices: Choices) -> bool:
     """Whether one program can hold every way. If not, only a few plain ones are tried."""
     fights = zip(choices.table.ours, choices.table.theirs, strict=False)
-    if all(len(ours) * len(theirs) <= _MOST_PAIRS for ours, theirs in fights):
+    if all(len(ours) * len(theirs) <= MOST_PAIRS for ours, theirs in fights):
         with suppress(LimitError):
             return programs_for(shape_of(choices.dialed), exact=False) is not None
     return False

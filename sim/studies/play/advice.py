@@ -100,9 +100,10 @@ class Advice:
         aims = {k: option for k, option in enumerate(self._way) if isinstance(option, Aiming)}
         for aiming in dict.fromkeys(each for each in aims.values() if each.tactic):
             alike = [k for k in aims if aims[k] == aiming]
-            who = (
-                "All" if len(alike) == len(aims) else listing(self._choices[k].name for k in alike)
-            )
+            names = [self._choices[k].name for k in alike]
+            if len(alike) == len(aims):
+                names = list(dict.fromkeys(w.name for s in self._choices.table.ours for w in s))
+            who = "All" if len(alike) == len(aims) and len(names) > 1 else listing(names)
             words = _TACTICS.get(aiming.tactic or "") or _smartly(aiming.weights)
             yield _Tip(who, "target", words, self._undone(alike))
 
