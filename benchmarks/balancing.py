@@ -18,9 +18,9 @@ PARTIES, RATINGS = SCENARIOS / "warrens-parties.yaml", SCENARIOS / "warrens-rati
 BUILDS = SCENARIOS / "fighter-builds.yaml"
 WARRENS_BUILDS = SCENARIOS / "warrens-builds.yaml"
 THREE_PATHS = {
-    "specialties.inspire.uses": "1..2",
-    "specialties.fireball.uses": "1..2",
-    "combatants.orc.dice": "3..5",
+    "combatants.Mira.armor": "none,leather",
+    "statuses.blessed.effects.bonus_dice": "1..3",
+    "specialties.sneak_attack.bonus_dice": "1..2",
 }
 SIX_PATHS = {
     "specialties.charge.bonus_dice": "1..4",
@@ -42,7 +42,7 @@ MANY_BUILDS = {  # Each two of 60 specialties make 1,770 builds.
     "builds": {"for": "hero", "pick": 2, "from": list(_KNACKS)},
 }
 _MANY_FILE = "many-builds.json"
-_MOST_WINS = 0.70  # The best of the Warrens' builds win more, so something has to change.
+_NARROW = 0.03  # The parties lie further apart, so something has to change.
 _HEROES = ["Varl", "Sable", "Odo", "Wren", "Mira"]
 _TRIALS, _SLACK = 100_000, 0.015  # of a plain run that checks a figure: five standard errors
 
@@ -75,8 +75,9 @@ def _check_builds(result: sim.Result) -> None:
 
 
 def _check_balance_at_best(result: sim.Result) -> None:
-    assert (result.info["met"], result.info["levels"]) == (True, {"builds": "at best"})
-    assert result.tables["builds"]["after"].to_numpy().max() <= _MOST_WINS
+    assert (result.info["settings"], result.info["levels"]) == (12, {"parties": "at best"})
+    (goal,) = result.tables["goals"].to_dicts()
+    assert goal["after_most"] < goal["before_most"]
 
 
 def _check_ratings(result: sim.Result) -> None:
@@ -137,7 +138,8 @@ def races() -> Iterator[Race]:
     arguments = ["compare", str(WARRENS_BUILDS)]
     yield from races_of("the Warrens' 48 builds at best", arguments, _check_builds, _AT_BEST)
     sweeps = [f"--sweep={path}={values}" for path, values in THREE_PATHS.items()]
-    arguments = ["balance", str(WARRENS_BUILDS), f"--goal=builds.win=..{_MOST_WINS}", *sweeps]
+    arguments = ["balance", str(PARTIES), "--set=parties.repeats=false", *sweeps]
+    arguments.append(f"--goal=parties.spread=..{_NARROW}")
     yield from races_of("balance at best, 3 paths", arguments, _check_balance_at_best, _AT_BEST)
     yield from races_of("15 monsters at 5 sizes", ["ratings", str(RATINGS)], _check_ratings)
     sweeps = [f"--sweep={path}={values}" for path, values in SIX_PATHS.items()]

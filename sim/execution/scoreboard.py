@@ -160,17 +160,27 @@ class Judge(NamedTuple):
         self.board.play(driver, np.unique(entries), trials, stage)
 
     def settle(
-        self, driver: Driver, stage: str = "", most: float = math.inf, enough: float = math.inf
+        self,
+        driver: Driver,
+        stage: str = "",
+        most: float = math.inf,
+        enough: float = math.inf,
+        only: Array | None = None,
     ) -> Array:
-        """The verdicts, once none is in doubt, or `enough` pass, or `most` trials are played."""
+        """The verdicts, once none is in doubt, or `enough` pass, or `most` trials are played.
 
-        def in_doubt(_: Array) -> Array:
+        With `only`, no other entries than those are played.
+        """
+
+        def in_doubt(played: Array | None) -> Array:
             verdicts, wanted = self.standing()
-            return wanted if (verdicts == PASS).sum() < enough else wanted[:0]
+            if played is not None and (verdicts == PASS).sum() >= enough:
+                return wanted[:0]
+            return wanted if only is None else np.intersect1d(wanted, only)
 
         refine(
             [trials for trials in self.board.checkpoints if trials <= most],
-            self.standing().wanted,
+            in_doubt(None),
             lambda entries, trials: self.board.play(driver, entries, trials, stage),
             in_doubt,
         )

@@ -267,3 +267,17 @@ def test_an_answer_that_check_would_refuse_is_refused():
     game = GAME | {"builds": {"for": "hero", "pick": 1, "from": ["hardy"]}}
     options = {"sweep": "fight.heroes=hero,foe", "set": "combatants.foe.dice=9", "method": "exact"}
     assert "not a hero" in refusal(game, sim.balance, goal="win=30%..", **options)
+
+
+def test_a_setting_is_ruled_out_by_its_likeliest_failure_alone():
+    """Finding a build's best play is costly, so the other builds are then never played."""
+    knacks = {f"knack {k}": {"bonus_dice": k} for k in range(8)}
+    game = fight(
+        HERO, HERO, specialties=knacks, builds={"for": "hero", "pick": 1, "from": knacks.keys()}
+    )
+    sweep = "combatants.foe.dice=3..12"
+    wins = sim.run(game, set="combatants.hero.specialties=knack 7", sweep=sweep, method="exact")
+    goal = f"builds.win=..{wins.summary['win'][-1] + 0.001:.4f}"
+    result = sim.balance(game, sweep=sweep, goal=goal, method="exact")
+    assert result.info["changes"] == {"combatants.foe.dice": "12"}
+    assert result.info["plans"] <= 2 * 8 + 8 * 2

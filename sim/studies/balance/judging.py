@@ -114,6 +114,15 @@ class Scorer:
         panels = [Panel(d.topic.goals, entries[:, d.columns], owners) for d in self.demands]
         return Judge(self.board, panels, len(settings))
 
+    def suspects(self, judge: Judge) -> Array:
+        """The entries of the variants that do best and worst as the file has them."""
+        as_written = self.judge(self.settings.unchanged[None], "Searching").panels
+        found = []
+        for own, panel in zip(as_written, judge.panels, strict=True):
+            (scores,) = self.board.scores(own.entries)[0].value
+            found.append(panel.entries[:, [scores.argmin(), scores.argmax()]].ravel())
+        return np.concatenate(found)
+
     def misses(self, judge: Judge) -> Misses:
         total, least, spread, unevenness = np.zeros((4, judge.owners))
         for demand, panel in zip(self.demands, judge.panels, strict=True):

@@ -53,6 +53,8 @@ class Search:
         settings = self.settings
         # A value that is wrong is refused at once, whether or not the search would come to it.
         self.searching.judge(settings.neighbours(settings.unchanged[None]), "Searching")
+        as_written = self.searching.judge(settings.unchanged[None], "Searching")
+        as_written.play_all(self._driver, self.searching.board.checkpoints[0], "Searching")
         if self.is_full:
             pool = settings.everything()
             return self._fewest_changes(pool) or self._nearest(pool)
@@ -102,6 +104,8 @@ class Search:
                 self.searching.judge(batch, stage),
                 self._most if is_first else self._usual,
             )
+            # One variant can fail a setting, which spares finding the others' best play.
+            judge.settle(self._driver, stage, self._usual, only=self.searching.suspects(judge))
             verdicts = judge.settle(self._driver, stage, most, enough=wanted - len(passing))
             misses = self.searching.misses(judge)
             keys = np.column_stack([misses.total, misses.spread, batch])
