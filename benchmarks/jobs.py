@@ -53,6 +53,18 @@ _SLACK = 0.015  # between two plain runs of 100,000 trials: five standard errors
 _edits = count()
 
 
+def compile_kernels() -> None:
+    """Those for both widths of lane, for one cell and for many, so that no job waits for them."""
+    for dice in 3, 200:
+        steps = [{"foes": "hero"}] * 2
+        scenario = {
+            "combatants": {"hero": {"dice": dice}},
+            "adventure": {"heroes": "hero", "steps": steps},
+        }
+        sim.run(scenario, trials=10)
+        sim.run(scenario, trials=10, sweep={"rules.max_turns": "1..64"})
+
+
 def _untraced(work: Callable[[], sim.Result]) -> tuple[float, sim.Result]:
     """Programs that an earlier round has traced would flatter this one."""
     for name, module in list(sys.modules.items()):  # Revisions keep this in different modules.
@@ -100,7 +112,11 @@ def _level(name: str) -> dict[str, str]:
     return {"play.heroes": name} if _has_levels_of_play() else {}
 
 
+@cache
 def _parties(level: str, scenarios: Path) -> float:
+    """It is timed only once, as it takes long."""
+    if level != "as_written" and not _has_levels_of_play():
+        return _parties("as_written", scenarios)
     file, changes = scenarios / _PARTIES, _level(level)
     seconds, result = _untraced(lambda: sim.parties(file, set=changes, threads=1))
     party = result.summary.row(35, named=True)

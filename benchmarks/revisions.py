@@ -16,8 +16,10 @@ HERE = Path(__file__).parent
 RELEASE = "3b7a369"
 _STOPWATCH = """
 import logging, pathlib, sys
-from benchmarks.jobs import JOBS
+from benchmarks.jobs import JOBS, compile_kernels
 logging.getLogger("sim").setLevel(logging.ERROR)
+compile_kernels()
+print("ready", flush=True)
 for line in sys.stdin:
     print(JOBS[line.strip()].seconds(pathlib.Path(sys.argv[1])), flush=True)
 """
@@ -57,6 +59,9 @@ def races(old: str = RELEASE, new: str | None = None) -> Iterator[Race]:
             name: stack.enter_context(_stopwatch(folder, Path(before, "scenarios")))
             for name, folder in {f"new: {new}" if new else "now": after, old: before}.items()
         }
+        for watch in watches.values():
+            assert watch.stdout
+            watch.stdout.readline()
         for job, (_, times, rounds) in JOBS.items():
             contenders = {name: partial(_cost, watch, job) for name, watch in watches.items()}
             targets = {RELEASE: Target(low=times)}

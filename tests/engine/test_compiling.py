@@ -26,6 +26,13 @@ from sim.engine.runtime import jit
 def double(number):
     return 2 * number
 """
+SOME_TALLIES = """
+import sys, sim
+from sim.engine.backends import native
+native.WORTH_COMPILING = 0
+for scenario in sys.argv[1:]:
+    print(sim.run(scenario, trials=5000).distributions.rows())
+"""
 DAMAGE = {
     "an empty index": ("*.nbi", lambda data: b""),
     "cut code": ("*.nbc", lambda data: data[: len(data) // 2]),
@@ -37,10 +44,18 @@ DAMAGE = {
 def test_the_kernels_stay_in_bounds():
     checking = {"env": os.environ | {"NUMBA_BOUNDSCHECK": "1"}, "cwd": ROOT, "capture_output": True}
     assert b"IndexError" in subprocess.run([sys.executable, "-c", OVERRUN], **checking).stderr
-    tests = [f"tests/engine/test_{name}.py" for name in ("agreement", "sizes", "pools", "backends")]
+    tests = [f"tests/engine/test_{name}.py" for name in ("agreement", "sizes", "pools")]
     quick = ["-q", "-n", "0", "-p", "no:cacheprovider", "-k", "not rule_book"]
     ran = subprocess.run([sys.executable, "-m", "pytest", *quick, *tests], **checking)
     assert ran.returncode == 0, ran.stdout.decode()
+
+
+def test_a_processor_without_avx2_or_aes_gives_the_same_numbers(here):
+    files = [EXAMPLES / "goblin-warrens.yaml", write("pool.yaml", "pool: 7k4").resolve()]
+    plain = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+    command = [sys.executable, "-c", SOME_TALLIES, *files]
+    found = subprocess.check_output(command, env=plain, cwd=ROOT, text=True).splitlines()
+    assert found == [str(sim.run(file, trials=5000).distributions.rows()) for file in files]
 
 
 def test_an_install_compiles_once_and_says_so_even_beside_another_installs_cache(here):

@@ -90,11 +90,6 @@ def address_type() -> Any:
     return types.NamedTuple((types.uint64, types.uint64, types.int64, types.int64), Address)
 
 
-def stream(purpose: int, side: int, position: int, occasion: int) -> int:
-    """A stream from its parts. Those of both sides at four positions in a row share blocks."""
-    return occasion << 14 | purpose << 12 | position << 1 | side
-
-
 @inline
 def _key_and_counter(at: Address, stream: int, block: int) -> tuple[ars.Pair, ars.Pair]:
     key = at.seed, np.uint64(at.loop << 32 | at.turn)

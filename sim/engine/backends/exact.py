@@ -1,8 +1,8 @@
 """Run a program exactly: every way that the dice can fall gets a lane and a chance.
 
 At each step that needs chance, the lanes that no later step can tell apart are merged, and then
-each is split into one lane for each result. Merging keeps the lanes few: once an attacker's hits
-have been added to its target's, the dice that it rolled no longer matter.
+each is split into one lane for each result. Merging keeps the lanes few: once some dice have
+been added to a total, it no longer matters how they fell.
 """
 
 from typing import Any, NamedTuple

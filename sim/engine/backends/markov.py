@@ -7,7 +7,7 @@ from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.jit import array, kernel
 from sim.engine.runtime.tally import Tally
 
-NEGLIGIBLE = 1e-20  # A fight that goes on with less chance than this is followed no further.
+NEGLIGIBLE = 1e-20  # A chain that goes on with less chance than this is followed no further.
 
 
 def _flow_signature() -> list[tuple[object, ...]]:

@@ -18,25 +18,26 @@ from numba import types
 
 from sim.engine.backends import native, strips
 from sim.engine.backends.dice_ops import CELLS, Address, Lanes, address_type
-from sim.engine.backends.strips import STRIP, Machine, fill_constants, run_strip
+from sim.engine.backends.strips import (
+    STRIP,
+    Fields,
+    Machine,
+    fill_constants,
+    read_field,
+    run_strip,
+    write_field,
+)
 from sim.engine.ir.assembler import GOING, Program
 from sim.engine.runtime.arrays import Array, kept_by_thread, rounded_up, scratch
 from sim.engine.runtime.compaction import BUNDLE, BUNDLED, bundle, find, place_in_bundles, unbundle
 from sim.engine.runtime.halt import stop_if_halted
 from sim.engine.runtime.jit import Kernel, array, inline, variable, vector_helper
-from sim.engine.runtime.simd import Vector, bits, convert, copy_lanes, filled, load, store, where
+from sim.engine.runtime.simd import Vector, bits, convert, copy_lanes, filled, load, store
 
 LAST_TURN = 0  # where a cell's numbers have the turn after which a loop stops in any case
 BATCH = 16_384  # columns that go through a loop together
 
 _COUNTING = np.arange(BATCH + CELLS, dtype=np.uint16)
-
-
-class Fields(NamedTuple):
-    """The fields of a table, as the kernel takes them. `table.Table` describes its columns."""
-
-    narrow: Array  # a row of bytes for each field;
-    wide: Array  # or else, if `narrow` has no rows, of 16 bits
 
 
 class Turns(NamedTuple):
@@ -105,7 +106,7 @@ def run(
 
 
 def _prepared(program: Program) -> _Prepared:
-    """It is kept for as long as the program is. Arrays can't be keys, so their identity is."""
+    """What `run` works out about a program, which is remembered while the program exists."""
     key = id(program.code)
     if key not in _PREPARED:
         _PREPARED[key] = native.tier_of(program), *_carried(program)
@@ -132,31 +133,6 @@ def _room(bundles: int, dtype: type) -> tuple[Array, Array, Array]:
     return scratch(dtype, bundles, BUNDLE * BATCH), going, lists
 
 
-@vector_helper
-def _read(fields: Fields, field: int, first: int, vectors: Array, row: Array) -> None:
-    """Copy some vectors of a field into a row. They are counted from the column `first`."""
-    narrow, wide = fields
-    for k in range(len(vectors)):
-        at = field, first + CELLS * np.int64(vectors[k])
-        if len(narrow):
-            store(row, CELLS * k, load(narrow, at, CELLS))
-        else:
-            store(row, CELLS * k, load(wide, at, CELLS))
-
-
-@vector_helper
-def _write(fields: Fields, field: int, first: int, vectors: Array, row: Array, mask: Array) -> None:
-    """The reverse of `_read`, in the lanes that are flagged in `mask`."""
-    narrow, wide = fields
-    for k in range(len(vectors)):
-        at = field, first + CELLS * np.int64(vectors[k])
-        new, flags = load(row, CELLS * k, CELLS), load(mask, CELLS * k, CELLS) != 0
-        if len(narrow):
-            store(narrow, at, where(flags, convert(new, narrow), load(narrow, at, CELLS)))
-        else:
-            store(wide, at, where(flags, convert(new, wide), load(wide, at, CELLS)))
-
-
 @inline
 def _vectors(start: int, stop: int) -> slice:
     """Those that hold these columns of a batch."""
@@ -174,17 +150,17 @@ def _play_in_place(machine: Machine, batch: _Batch, lanes: Lanes, vectors: Array
     """Run one strip straight from these vectors of the table."""
     loads, stores, rows = machine.program.loads, machine.program.stores, machine.rows
     for k in range(len(loads)):
-        _read(batch.fields, loads[k, 1], batch.first, vectors, rows[loads[k, 0]])
+        read_field(batch.fields, loads[k, 1], batch.first, vectors, rows[loads[k, 0]])
     run_strip(machine, lanes, batch.cell)
     for k in range(len(stores)):
-        _write(
+        write_field(
             batch.fields, stores[k, 1], batch.first, vectors, rows[stores[k, 0]], machine.playing
         )
 
 
 @vector_helper
 def _run_once(machine: Machine, batch: _Batch) -> int:
-    """This and the loops return how many lanes they have run the code on."""
+    """Returns how many lanes it has run the code on, as the two loops do."""
     at, counting, trials, spread = batch.lanes
     fill_constants(machine.program, batch.numbers, at.turn, machine.rows, trials * spread)
     for i in range(0, STRIP, CELLS):
@@ -209,7 +185,7 @@ def _loop_spread(machine: Machine, loop: _Loop, batch: _Batch) -> int:
     for cell in range(CELLS):
         last_turns[cell] = batch.numbers[cell, LAST_TURN]
     every_trial = batch.lanes.offsets[: batch.lanes.trials]
-    _read(batch.fields, variable(GOING), batch.first, every_trial, going)
+    read_field(batch.fields, variable(GOING), batch.first, every_trial, going)
     for trial in range(batch.lanes.trials):
         offsets[live] = trial
         live += bits(load(going, CELLS * trial, CELLS) != 0) != 0
@@ -287,10 +263,10 @@ def _loop_by_trial(machine: Machine, loop: _Loop, batch: _Batch) -> int:
     for start in range(0, trials, STRIP):
         stop = min(start + STRIP, trials)
         vectors = batch.lanes.offsets[_vectors(start, stop)]
-        _read(fields, variable(GOING), first, vectors, loop.going[start:])
+        read_field(fields, variable(GOING), first, vectors, loop.going[start:])
         for row in range(len(carried)):
             for k in range(BUNDLE):
-                _read(fields, carried[row, 0, k], first, vectors, rows[k])
+                read_field(fields, carried[row, 0, k], first, vectors, rows[k])
             _bundle(rows, carried[row, 3], bundles[row], start, stop)
     copy_lanes(batch.lanes.offsets, 0, offsets, 0, trials)
     live, turn, played = _refill(loop, first, trials, variable(0)), variable(0), 0
@@ -314,17 +290,19 @@ def _loop_by_trial(machine: Machine, loop: _Loop, batch: _Batch) -> int:
     for start in range(0, trials, STRIP):
         stop = min(start + STRIP, trials)
         vectors = batch.lanes.offsets[_vectors(start, stop)]
-        _read(fields, variable(GOING), first, vectors, machine.playing)
+        read_field(fields, variable(GOING), first, vectors, machine.playing)
         for row in range(loop.changing):
             _unbundle(rows, carried[row, 3], bundles[len(carried) + row], start, stop)
             for k in range(BUNDLE):
                 if carried[row, 0, k] != GOING:
-                    _write(fields, carried[row, 0, k], first, vectors, rows[k], machine.playing)
+                    write_field(
+                        fields, carried[row, 0, k], first, vectors, rows[k], machine.playing
+                    )
     return played
 
 
 def _run(machine: Machine, loop: _Loop, whole: _Batch, spread: int | None) -> int:
-    """With a `spread` of None, Numba leaves out the code for many cells, and else that for one."""
+    """Run every batch. Numba compiles only the loop that `spread` calls for: None, or CELLS."""
     at, counting, trials, cells = whole.lanes
     width, played = -(-trials * cells // CELLS) * CELLS, 0
     for cell in range(0, len(whole.numbers), cells):

@@ -13,9 +13,16 @@ from sim.engine.ir.assembler import Program, program_type
 from sim.engine.runtime.arrays import Array, kept_by_thread, rounded_up, scratch
 from sim.engine.runtime.compaction import row_sum
 from sim.engine.runtime.jit import array, inline, vector_helper
-from sim.engine.runtime.simd import call_at, convert, filled, load, store
+from sim.engine.runtime.simd import call_at, convert, filled, load, store, where
 
 STRIP = 1024  # lanes
+
+
+class Fields(NamedTuple):
+    """The fields of a table, as the kernel takes them. `table.Table` describes its columns."""
+
+    narrow: Array  # a row of bytes for each field;
+    wide: Array  # or else, if `narrow` has no rows, of 16 bits
 
 
 class Machine(NamedTuple):
@@ -43,6 +50,33 @@ def _room(rows: int, dtype: type) -> tuple[Array, Array, DiceBuffers]:
 def machine_type(dtype: Any) -> Any:
     room = array(dtype, 2), array(dtype), dice_ops.buffers_type()
     return types.NamedTuple((program_type(), types.int64, *room, array(np.int64, 2)), Machine)
+
+
+@vector_helper
+def read_field(fields: Fields, field: int, first: int, vectors: Array, row: Array) -> None:
+    """Copy some vectors of a field into a row. They are counted from the column `first`."""
+    narrow, wide = fields
+    for k in range(len(vectors)):
+        at = field, first + CELLS * np.int64(vectors[k])
+        if len(narrow):
+            store(row, CELLS * k, load(narrow, at, CELLS))
+        else:
+            store(row, CELLS * k, load(wide, at, CELLS))
+
+
+@vector_helper
+def write_field(
+    fields: Fields, field: int, first: int, vectors: Array, row: Array, mask: Array
+) -> None:
+    """The reverse of `read_field`, in the lanes that are flagged in `mask`."""
+    narrow, wide = fields
+    for k in range(len(vectors)):
+        at = field, first + CELLS * np.int64(vectors[k])
+        new, flags = load(row, CELLS * k, CELLS), load(mask, CELLS * k, CELLS) != 0
+        if len(narrow):
+            store(narrow, at, where(flags, convert(new, narrow), load(narrow, at, CELLS)))
+        else:
+            store(wide, at, where(flags, convert(new, wide), load(wide, at, CELLS)))
 
 
 @vector_helper

@@ -12,6 +12,7 @@ import numpy as np
 
 from sim.engine.backends import sampled
 from sim.engine.backends.dice_ops import CELLS, Address, Lanes
+from sim.engine.backends.strips import Fields
 from sim.engine.ir.assembler import Program
 from sim.engine.runtime.arrays import Array, kept_by_thread, rounded_up, scratch
 from sim.engine.runtime.tally import count_rows, count_spread_rows
@@ -82,7 +83,7 @@ class Table:
         narrow, wide = (
             self.fields if dtype == t else np.empty((0, 0), t) for t in (np.uint8, np.uint16)
         )
-        self._fields = sampled.Fields(narrow, wide)
+        self._fields = Fields(narrow, wide)
         self._turns = sampled.Turns(np.zeros(columns * keeps_turns, np.int32), np.empty(0))
 
     def run(self, program: Program, numbers: Array, loop: int | None = None) -> Array:

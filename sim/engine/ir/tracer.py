@@ -284,7 +284,7 @@ def sum_of_matches(
 ) -> Value:
     """The sum of the values of those (key, value) pairs whose key equals `key`.
 
-    One step takes up to four pairs, because big fights are mostly made of such sums.
+    One step takes up to four pairs, because large programs are mostly made of such sums.
     """
     so_far: Value = 0
     open_pairs = []

@@ -19,6 +19,7 @@ from sim.engine.runtime.jit import inline, register_bytes, variable, vector_help
 from sim.engine.runtime.simd import (
     bits,
     convert,
+    filled,
     lane_sum,
     load,
     pointer_to,
@@ -39,10 +40,11 @@ _SET_COUNTS = _BITS.sum(axis=1, dtype=np.uint64)
 
 @vector_helper
 def row_sum(row: Array, count: int) -> int:
-    """Of its first `count` lanes."""
-    whole, found = count - count % 64, 0
+    """The sum of a row's first `count` lanes, which must be below 2**32."""
+    whole, sums = count - count % 64, filled(0, np.uint32, 64)
     for i in range(0, whole, 64):
-        found += lane_sum(convert(load(row, i, 64), np.uint32))
+        sums = sums + convert(load(row, i, 64), np.uint32)
+    found: int = lane_sum(sums)
     for i in range(whole, count):
         found += row[i]
     return found
@@ -90,7 +92,7 @@ def find_swaps(going: Array, count: int, swaps: Array) -> tuple[int, Array, Arra
 
 @inline
 def swap(row: Array, these: Array, those: Array) -> None:
-    """In four far-apart runs at once: a load stalls behind a store to a neighbouring byte."""
+    """Swap pairs of lanes, in four distant runs at once, as a store delays a load next to it."""
     quarter = np.uint64(len(these) // 4)
     for i in range(quarter):
         for k in (i, i + quarter, i + quarter + quarter, i + quarter + quarter + quarter):
