@@ -65,3 +65,22 @@ def test_the_fled_are_out_whether_or_not_anyone_could_be_raised():
     for gifts in ([shout], [shout, revival]):
         scenario = adventure(fight, hero={"traits": "gifts"}, specialties={"gifts": gifts})
         assert sim.run(scenario, trials=10, detail=True).combatants["turns_out_mean"][1] == 2
+
+
+@pytest.mark.parametrize(
+    ("share", "gold", "left"),
+    [
+        ("gold * 10 / 100", 7_050, 705),
+        ("3 * gold / 4", 25_001, 18_750),
+        ("(gold + gold + 1) / 2", 40_000, 40_000),
+        ("gold * gold / 100", 333, 1_108),
+        ("gold + gold * -15 / 100", 59_999, 50_999),
+    ],
+)
+def test_a_share_of_a_large_purse_is_not_cut_on_the_way(share, gold, left):
+    """The die keeps the purse from being a constant, and takes it to both sides of the limit."""
+    purse = {"do": {"set": {"gold": f"{gold} * (d2 - 1)"}}}
+    scenario = adventure(purse, {"do": {"set": {"gold": share}}})
+    shares = sim.run(scenario, trials=100).distributions.filter(measure="gold")
+    assert shares["value"].to_list() == [0, left]
+    assert {sim.replay(scenario, trial=k).measures["gold"] for k in range(1, 9)} == {0, left}

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from sim.engine.ir import signed
 from sim.engine.ir.formula import Formula, Name, Operation, evaluate, names_in
+from sim.engine.ir.quotients import evaluate_cut
 from sim.engine.ir.signed import Number
 from sim.engine.ir.tracer import Value, least, minus, never, total
 from sim.engine.oracle.plan import FOES, HEROES, LimitError
@@ -118,7 +119,7 @@ class Scope:
             return thrown[name]
 
         if self.is_unbounded(formula):
-            number = evaluate(formula, value_of, signed.CUT)
+            number = evaluate_cut(formula, value_of)
             low, high = signed.bounds(number)  # A needless cut would widen the program's lanes.
             number = signed.CUT["min"](number, limit) if high > limit else number
             return signed.CUT["max"](number, -limit) if low < -limit else number
