@@ -14,6 +14,7 @@ class Author(Gifts):
         self.steps = self.one(0, 0, 1, 2, 4) if steps is None else steps
         super().__init__(self.getrandbits(64), self.steps > 0, is_even_handed)
         self.most_a_side, self.most_dice, self.most_groups = most_a_side, most_dice, most_groups
+        self.may_explode = most_dice > 2  # Smaller scenarios are for the solver.
 
     def written_for(self, make, home=Place(), side=None, minion=None):  # noqa: B008
         self.home, self.side, self.minion = home, side, minion

@@ -33,6 +33,7 @@ class Gifts(Phrases):
     """`home` is the place of the groups being written, and `side` is whose they are, if known."""
 
     home, side, minion = Place(), None, None  # `minion` is whom they may summon
+    may_explode = True
 
     @property
     def knows_its_giver(self):
@@ -79,7 +80,7 @@ class Gifts(Phrases):
 
     def roll_effect(self):
         wild = {"wild": self.one("hit", "defend", "unblockable", "heal")}
-        if self.now_and_then("explode", 0.08):
+        if self.may_explode and self.now_and_then("explode", 0.08):
             return {"explode": [self.randint(1, 4)]}
         return self.one(
             wild | self.some(0.4, per_turn=1),

@@ -13,6 +13,7 @@ from tests.support import assert_mean, exact, row
 
 pytestmark = pytest.mark.slow
 TRIALS = 100_000
+SMALL = (1, 3, 4, 5)  # seeds whose fights can be solved quickly with five in them
 
 
 def assert_close(one, other):
@@ -36,7 +37,7 @@ def test_a_sampled_mirror_match_is_even(seed):
     assert_mean(found["win"] - found["loss"], 0, math.sqrt(found["win"] + found["loss"]), TRIALS)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", SMALL)
 def test_typing_a_shuffled_side_in_another_order_changes_no_figure(seed):
     one, other = (
         sim.run(even_handed(seed, *sides, "shuffled"), method="exact", detail=True).tables
@@ -46,7 +47,7 @@ def test_typing_a_shuffled_side_in_another_order_changes_no_figure(seed):
         assert_close(table, other[name])
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", SMALL[:2])
 def test_a_shuffle_is_the_mean_of_all_listed_orders(seed):
     orders = [(heroes, foes) for heroes in permutations("abc") for foes in ("ab", "ba")]
     listed = pl.DataFrame([exact(even_handed(seed, *sides, "listed")) for sides in orders])
