@@ -16,7 +16,14 @@ from sim.scenario.schema.validation import OnlyItem, Steps, path_text
 from sim.scenario.syntax.names import fold
 from sim.scenario.syntax.yaml_tree import written
 
-__all__ = ["SettingChange", "changed_settings", "setting_key", "value_at"]
+__all__ = [
+    "ChangedNames",
+    "SettingChange",
+    "changed_names",
+    "changed_settings",
+    "setting_key",
+    "value_at",
+]
 
 _CHANGE_NO_FIGURE = ("name", "labels", "expect")
 _ORDER_IS_NO_SETTING = [("specialties",), ("combatants",), ("define",)]
@@ -37,6 +44,13 @@ class SettingChange(NamedTuple):
     new: str | None
 
 
+class ChangedNames(NamedTuple):
+    """The combatants and specialties that only one version defines."""
+
+    went: tuple[str, ...] = ()
+    came: tuple[str, ...] = ()
+
+
 class _Swept(NamedTuple):
     """Stands in for the value of a swept setting."""
 
@@ -51,6 +65,15 @@ def changed_settings(old: Cells, new: Cells) -> list[SettingChange]:
     before, after = _sections(old.first.scenario), _sections(new.first.scenario)
     changes = [*comparison.parts(before, after, ()), *comparison.sweeps_not_met()]
     return sorted(changes, key=lambda change: change.old is None)
+
+
+def changed_names(old: Cells, new: Cells) -> ChangedNames:
+    before, after = (
+        {fold(name): name for name in (*scenario.combatants, *scenario.specialties)}
+        for scenario in (old.first.scenario, new.first.scenario)
+    )
+    went = tuple(name for key, name in before.items() if key not in after)
+    return ChangedNames(went, tuple(name for key, name in after.items() if key not in before))
 
 
 def value_at(scenario: Scenario, path: SettingPath) -> Hashable:

@@ -204,3 +204,59 @@ def test_exact_changes_are_judged_relative_to_their_size():
 
 def test_a_pool_and_a_fight():
     assert "no figures to compare" in refusal(OLD, lambda old: sim.diff(old, {"pool": "7k4"}))
+
+
+def against(name, dice):
+    combatants = {"hero": HERO, "rat": {"dice": 1}, "imp": {"dice": 2}, name: {"dice": dice}}
+    question = {"heroes": "hero", "foes": "rat"}
+    return {"combatants": combatants, "fight": question, "sweep": {"fight.foes": ["rat", name]}}
+
+
+def picking(name, bonus):
+    specialties = {"keen": {"wild": "hit"}, name: {"bonus_dice": bonus}}
+    asked = {"for": "hero", "pick": 1, "from": list(specialties), "against": ["foe"]}
+    return fight(HERO, HERO, specialties=specialties, builds=asked, play="as_written")
+
+
+@pytest.mark.parametrize("version", [against, picking])
+def test_a_new_name_does_not_hide_a_move_from_the_gate(version):
+    def gate(number):
+        return sim.diff(
+            version("old one", 1), version("new", number), method="exact", fail_over="5%"
+        )
+
+    assert gate(1).info["met"]
+    assert not gate(5).info["met"]
+    assert "seems to be" in gate(5).findings[0]
+
+
+def test_another_opponent_in_a_sweep_is_no_new_name():
+    other = against("orc", 7) | {"sweep": {"fight.foes": ["rat", "imp"]}}
+    assert sim.diff(against("orc", 7), other, method="exact", fail_over="5%").info["met"]
+
+
+def test_too_few_trials_to_judge_a_move_are_no_pass():
+    result = sim.diff(fight(HERO, HERO), fight(HERO, HERO | {"dice": 5}), trials=8, fail_over="5%")
+    assert not result.summary["real"].any()
+    assert not result.info["met"]
+    assert "more trials" in result.findings[0]
+
+
+def armed(**specialties):
+    hero = HERO | {"traits": list(specialties)}
+    return fight(hero, HERO, specialties=specialties)
+
+
+@pytest.mark.parametrize("options", [{"method": "exact"}, {"trials": 2000}])
+def test_because_leaves_out_a_change_that_made_no_difference(options):
+    old = armed(hide={"toughness": 1}, late={"bonus_dice": 1, "when": "turn > 70"})
+    new = armed(hide={"toughness": 4}, late={"bonus_dice": 1, "when": "turn > 80"})
+    finding = sim.diff(old, new, fail_over="5%", **options).findings[0]
+    assert finding.endswith("because hide.toughness went from 1 to 4.")
+
+
+def test_because_names_changes_of_which_each_is_enough():
+    old = armed(late={"bonus_dice": 3, "when": "turn > 0"}, hide={"toughness": 1})
+    new = armed(late={"bonus_dice": 1, "when": "turn > 80"}, hide={"toughness": 2})
+    finding = sim.diff(old, new, fail_over="5%", method="exact").findings[0]
+    assert all(path in finding for path in ("late.bonus_dice", "late.when", "hide.toughness"))

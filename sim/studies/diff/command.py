@@ -22,7 +22,7 @@ from sim.scenario.loading import axes
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import ScenarioFile, Source
 from sim.scenario.loading.resolving import attempt
-from sim.scenario.settings import SettingChange, changed_settings
+from sim.scenario.settings import SettingChange, changed_names, changed_settings
 from sim.scenario.syntax import scalars
 from sim.store.result import Result, in_folder, open_result
 from sim.studies.check import validate_file
@@ -135,7 +135,8 @@ def _diff_results(options: Options, folders: list[Path], limit: float | None) ->
     if type(before.first.plan) is not type(after.first.plan):
         raise nothing_to_compare(was.question, now.question)
     rows = join_cells(before, after) if has_cells else join_rows(old, new)
-    verdict = judge([compare_summaries(old, new, rows)], changed_settings(before, after), limit)
+    changes, names = changed_settings(before, after), changed_names(before, after)
+    verdict = judge([compare_summaries(old, new, rows)], changes, limit, names)
     verdict.notes.append(f"These are the saved figures of {now.command}; nothing was played again.")
     if not was.same_software(now):
         note = "Different versions of Wildkeep made the two, so a mended rule may show as a move."
@@ -269,10 +270,14 @@ def _of_all_files(driver: Driver, files: list[_File], limit: float | None) -> Ve
         orient="row",
     )
     over = [each for each in played.values() if each.tables["matchups"]["over"].any()]
+    blamed = over or list(played.values())
+    causes = [cause for each in blamed for cause in each.causes]
+    harmful = {cause for each in blamed for cause in each.causes if cause not in each.harmless}
     return Verdict(
         tables,
         paths,
-        causes=[cause for each in over or played.values() for cause in each.causes],
+        causes,
+        harmless=[cause for cause in causes if cause not in harmful],
         unjudged=[f"in {name}, {why}" for name, each in played.items() for why in each.unjudged],
         notes=[],
         warnings=[f"{name}: {text}" for name, each in played.items() for text in each.warnings],

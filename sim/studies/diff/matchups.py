@@ -4,9 +4,10 @@ A matchup is a cell, a party, a build against one opponent, or a row of a saved 
 the input, it ends as a `Comparison` for each kind of matchup, and `judge` gives the verdict.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple
 
 import polars as pl
@@ -15,7 +16,7 @@ from sim.analysis.figures import is_share
 from sim.analysis.intervals import TOLERANCE
 from sim.scenario.cells import Cells
 from sim.scenario.loading.reads import SettingsRead
-from sim.scenario.settings import SettingChange, value_at
+from sim.scenario.settings import ChangedNames, SettingChange, value_at
 from sim.studies.several import swept_text
 from sim.studies.sweep import swept_columns
 from sim.wording import counted
@@ -63,6 +64,8 @@ class Comparison(NamedTuple):
     # The changed settings that these pairs depend on. Saved figures can't say.
     causes: Callable[[list[int]], list[SettingChange]] = lambda pairs: []
     warnings: Sequence[str] = ()
+    # Those of some causes that are shown to change no figure of these pairs.
+    harmless: Callable[[list[int], list[SettingChange]], list[SettingChange]] = lambda *_: []
 
 
 class Rows(NamedTuple):
@@ -159,13 +162,17 @@ class Verdict(NamedTuple):
     tables: dict[str, pl.DataFrame]
     paths: list[str]  # the columns that describe a row of the summary
     causes: list[SettingChange]  # of the moves that matter
+    harmless: list[SettingChange]  # those causes that were tried alone, and changed no figure
     unjudged: list[str]  # what both versions have, but could not be compared
     notes: list[str]
     warnings: list[str]
 
 
 def judge(
-    comparisons: Sequence[Comparison], changes: Sequence[SettingChange], limit: float | None
+    comparisons: Sequence[Comparison],
+    changes: Sequence[SettingChange],
+    limit: float | None,
+    names: ChangedNames = ChangedNames(),  # noqa: B008 - it can't be altered
 ) -> Verdict:
     """The first comparison is that of the cells. `limit` is --fail-over."""
     judged = [(each, _judged(each, limit)) for each in comparisons]
@@ -177,12 +184,15 @@ def judge(
     ]
     matchups = pl.concat([NO_MATCHUPS, *rows], how="diagonal_relaxed").select(NO_MATCHUPS.columns)
     matters = "over" if matchups["over"].any() else "real"
-    causes = {
-        cause
-        for each, moved in judged
-        if moved[matters].any()
-        for cause in each.causes(moved.filter(matters)["cell"].to_list())
-    }
+    causes, harmful = set[SettingChange](), set[SettingChange]()
+    for each, moved in judged:
+        if pairs := moved.filter(matters)["cell"].to_list():
+            own = each.causes(pairs)
+            causes.update(own)
+            harmful.update(set(own) - set(each.harmless(pairs, own)))
+    unjudged = [why for each, moved in judged for why in _unjudged(each, len(moved))]
+    if limit is not None:
+        unjudged += [why for each in comparisons for why in _doubts(each, limit, names)]
     tables = {name: table for each in comparisons for name, table in each.tables.items()}
     tables["matchups"] = matchups.with_columns(pl.col("real", "over").fill_null(False))
     texts = [[str(path), old, new] for path, old, new in changes]
@@ -193,7 +203,8 @@ def judge(
         tables,
         paths=columns[1 : columns.index("figure")],
         causes=[change for change in changes if change in causes],
-        unjudged=[why for each, moved in judged for why in _unjudged(each, len(moved))],
+        harmless=list(causes - harmful),
+        unjudged=unjudged,
         notes=[],
         warnings=[warning for each in comparisons for warning in each.warnings],
     )
@@ -226,6 +237,39 @@ def _unjudged(comparison: Comparison, judged: int) -> Iterator[str]:
         yield f"no figure of {counted(missing, 'matchup')} is in both versions"
     elif not judged and len(lone) and lone["old"].count() and lone["new"].count():
         yield f"the two versions have no {comparison.kind} in common"
+
+
+def _doubts(comparison: Comparison, limit: float, names: ChangedNames) -> Iterator[str]:
+    """What seems to have moved too far, though that can't be shown."""
+    moves = comparison.moves
+    shares = moves.filter(pl.col("figure").is_in(list(filter(is_share, moves["figure"].unique()))))
+    unsure = shares.filter(~pl.col("real"), pl.col("change").abs() > limit + TOLERANCE)
+    if limit and len(unsure):  # With no move allowed at all, any noise would be in doubt.
+        count = counted(unsure["cell"].n_unique(), "matchup")
+        yield f"{count} went past the limit, but it needs more trials to tell that from noise"
+    yield from islice(_moved_under_new_names(comparison.lone, limit, names), 1)
+
+
+def _moved_under_new_names(lone: pl.DataFrame, limit: float, names: ChangedNames) -> Iterator[str]:
+    """Matchups that are gone, where a new one differs only by a new name for one that is gone."""
+    successors = defaultdict(list)
+    for name, value in lone.drop_nulls("new").select("matchup", "new").rows():
+        if outline := _outline(name, names.came):
+            successors[outline].append((name, value))
+    for name, figure, old in lone.drop_nulls("old").select("matchup", "figure", "old").rows():
+        if candidates := successors.get(_outline(name, names.went)):
+            successor, new = min(candidates, key=lambda candidate: abs(candidate[1] - old))
+            if abs(new - old) > limit * (1 if is_share(figure) else abs(old)) + TOLERANCE:
+                yield f"{successor} seems to be {name} under a new name, with another {figure}"
+
+
+def _outline(matchup: str, names: Sequence[str]) -> tuple[str, ...]:
+    """A matchup's words with these names blanked, in any order. It is empty if it has none."""
+    if not names:
+        return ()
+    either = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    blanked, count = re.subn(rf"(?<![\w.])({either})(?![\w.])", "?", matchup, flags=re.IGNORECASE)
+    return tuple(sorted(re.findall(r"[\w?]+", blanked))) if count else ()
 
 
 def causes_among(

@@ -76,7 +76,8 @@ def _not_judged(verdict: Verdict, limit: float | None) -> Iterator[str]:
 
 def _matchups_moved(verdict: Verdict, limit: float | None) -> Iterator[str]:
     compared = verdict.tables["matchups"].drop_nulls("change")
-    real, because = int(compared["real"].sum()), _because(verdict.causes)
+    real = int(compared["real"].sum())
+    because = _because([cause for cause in verdict.causes if cause not in verdict.harmless])
     count, moved = real, "really moved"
     if limit is not None:
         count = int(compared["over"].sum())

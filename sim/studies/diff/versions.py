@@ -1,11 +1,13 @@
 """Play two versions of one scenario on the same dice: its cells, builds, parties and ratings."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import cast
 
 import polars as pl
 
 from sim.analysis.figures import Figure, figures_of, headline
+from sim.analysis.intervals import TOLERANCE
 from sim.analysis.moves import Contrast, FigurePair
 from sim.analysis.step_figures import steps_table
 from sim.engine.oracle.plan import Adventure
@@ -20,10 +22,12 @@ from sim.execution.session import method_columns
 from sim.execution.totals import Totals
 from sim.execution.work import Contrasting
 from sim.scenario.cells import Cell, Cells
+from sim.scenario.loading.paths import find_path
 from sim.scenario.planning.describe import side_text
 from sim.scenario.planning.encounters import Encounters
 from sim.scenario.planning.variants import variants_of
-from sim.scenario.settings import SettingChange, changed_settings
+from sim.scenario.settings import SettingChange, changed_names, changed_settings
+from sim.scenario.syntax.yaml_parser import parse_value
 from sim.studies.diff.matchups import (
     NO_MOVES,
     SECTIONS,
@@ -39,6 +43,8 @@ from sim.studies.diff.saved import nothing_to_compare
 from sim.studies.diff.sections import VariantPairs, compare_ratings
 from sim.studies.diff.step_moves import step_moves
 from sim.studies.sweep import Sweep
+
+_MOST_TRIED = 12  # causes times pairs of cells. Each is played twice, to see if it mattered.
 
 
 class Versions:
@@ -70,7 +76,8 @@ class Versions:
             elif _has(self.old, name) or _has(self.new, name):
                 version = "new" if _has(self.new, name) else "old"
                 notes.append(f"Only the {version} version has {name}, so they were not compared.")
-        verdict = judge(comparisons, self.changes, limit)
+        names = changed_names(self.old.cells, self.new.cells)
+        verdict = judge(comparisons, self.changes, limit, names)
         return verdict._replace(notes=notes, unjudged=verdict.unjudged + unjudged)
 
     def causes_in_cells(self, pairs: list[int]) -> list[SettingChange]:
@@ -78,6 +85,30 @@ class Versions:
         changes = self._unswept if self._as_written else self._in_cells
         cells = (cell for pair in pairs for cell in self._cells(pair))
         return causes_among(changes, (cell.scenario.reads.of([cell.plan]) for cell in cells))
+
+    def _harmless(
+        self,
+        driver: Driver,
+        figures: Sequence[FigurePair],
+        pairs: list[int],
+        causes: list[SettingChange],
+    ) -> list[SettingChange]:
+        """The causes that change no figure, whether made alone or taken back alone."""
+        if self._as_written or len(causes) < 2 or len(causes) * len(pairs) > _MOST_TRIED:
+            return []
+        numbers, harmless = [self._rows.joined.pairs[pair] for pair in pairs], []
+        for cause in causes:
+            if cause.old is None or cause.new is None:
+                continue
+            try:
+                made = [_changed(self.old.cells, old, cause.path, cause.new) for old, _ in numbers]
+                undone = [_changed(self.new.cells, n, cause.path, cause.old) for _, n in numbers]
+                moves = _moves(driver, made + undone, figures)
+            except ScenarioError:  # It is valid only together with another change.
+                continue
+            if (moves["change"].abs() <= TOLERANCE).all():
+                harmless.append(cause)
+        return harmless if len(harmless) < len(causes) else []
 
     def _cells(self, pair: int) -> tuple[Cell, Cell]:
         if self._as_written:
@@ -125,7 +156,10 @@ class Versions:
         )
         comparison = _cell_comparison(driver, self._rows, moves, self.old, self.new)
         warnings = self.new.warnings(unfinished)
-        return comparison._replace(causes=self.causes_in_cells, warnings=warnings)
+        comparison = comparison._replace(causes=self.causes_in_cells, warnings=warnings)
+        if all(pair.old == pair.new for pair in figures):
+            return comparison._replace(harmless=partial(self._harmless, driver, figures))
+        return comparison
 
     def _compare_section(self, driver: Driver, name: str, notes: list[str]) -> Comparison:
         """As its own command plays it, which is without the sweep."""
@@ -174,6 +208,12 @@ def _has(sweep: Sweep, section: str) -> bool:
 
 def _unswept(cells: Cells) -> Cells:
     return Cells(cells.input["scenario"], cells.input["set"], swept=False) if cells.axes else cells
+
+
+def _changed(cells: Cells, number: int, path: str, value: str) -> tuple[Plan, Plan]:
+    """A cell's plan as it is, and with one more setting changed."""
+    change = find_path(path, cells.tree), parse_value(value, path)
+    return cells[number].plan, cells.varied([*cells.changes(number), change]).plan
 
 
 def _moves(
