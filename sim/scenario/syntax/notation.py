@@ -229,6 +229,7 @@ def _with_options(scanner: _Scanner, pool: Pool, start: int) -> Pool:
     if pool.fudge and scanner.sees("[!rc<>=]"):
         scanner.refuse("dF dice can only be kept or dropped")
     reroll = _reroll(scanner, pool.sides)
+    _refuse_foreign_added_dice(scanner, pool.sides)
     bangs = _bangs(scanner, "")
     reroll |= _reroll(scanner, pool.sides)
     kept = _kept(scanner, pool)
@@ -268,6 +269,17 @@ def _reroll(scanner: _Scanner, sides: int) -> set[int]:
         last = min(sides, limits.SIDES) if test == ">=" else face
         faces.update(range(1 if test == "<=" else face, last + 1))
     return faces
+
+
+def _refuse_foreign_added_dice(scanner: _Scanner, sides: int) -> None:
+    """Beside a count, '!!' is another roll than the one that other tools spell in these ways."""
+    at, count, top = scanner.at, "(cs ?[<>]= ?[0-9]+)", f"(?:>?=)?{sides}"
+    found = scanner.take(f"(?:x|[x!]{top}) ?{count}") or scanner.take(
+        f"{count} ?[x!](?:{top})?(?![!0-9<>=])"
+    )
+    if found:
+        spelling = scanner.respelled(at, f"!{found[1]}")
+        scanner.refuse(f"for each top face to add a die that may count too, write {spelling}", at)
 
 
 def _bangs(scanner: _Scanner, earlier: str) -> str:
