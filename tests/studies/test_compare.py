@@ -310,6 +310,26 @@ def test_builds_that_fight_alike_are_even_in_a_round_robin(twin):
     assert list(wins.values()) == pytest.approx([wins["plain", "plain"]] * 4)
 
 
+@pytest.mark.parametrize("trigger", ["before_fight", "turn_start"])
+def test_each_duellist_has_the_partys_counters_to_itself(trigger):
+    def duels(party, own):
+        specialties = {
+            "drink": {"trigger": trigger, "when": "ale > 0", "add": {"ale": -1}, "give": "bold"},
+            "hoard": {"bonus_dice": 1, "when": "ale > 0"},
+        }
+        scenario = {
+            "statuses": {"bold": {"effects": {"bonus_dice": 2}}},
+            "specialties": specialties,
+            "combatants": {"hero": {"dice": 3, "counters": own}, "foe": {"dice": 3}},
+            "adventure": {"heroes": "hero", "counters": party, "steps": [{"foes": "foe"}]},
+            "builds": {"for": "hero", "pick": 1, "from": list(specialties)},
+        }
+        result = sim.compare(scenario, round_robin=True, method="exact", play="as_written")
+        return result.tables["round_robin"].sort("build", "opponent")["win"].to_list()
+
+    assert duels({"ale": 1}, {}) == pytest.approx(duels({}, {"ale": 1}))
+
+
 def test_in_a_duel_the_foes_are_whoever_is_on_the_other_side():
     named = {"sided": {"bonus_dice": 3, "when": "foe_dice < hero_dice"}}
     named["relative"] = {"bonus_dice": 3, "when": "target.dice < dice"}

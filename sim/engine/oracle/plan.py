@@ -355,6 +355,11 @@ def powers_of(step: Step) -> tuple[Effect, ...]:
     return step.powers if isinstance(step, Do) else ()
 
 
+def rivals_counter(name: str) -> str:
+    """In a duel each side has the party's counters to itself. The rivals' go by these names."""
+    return f"the rivals' {name}"
+
+
 class Adventure(NamedTuple):
     rulings: Rulings
     heroes: tuple[CombatantPlan, ...]

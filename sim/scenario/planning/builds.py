@@ -7,7 +7,16 @@ from functools import cached_property
 from itertools import combinations, groupby, permutations
 from typing import TYPE_CHECKING, NamedTuple
 
-from sim.engine.oracle.plan import Adventure, CombatantPlan, Effect, Fight, Step, Task, side_of
+from sim.engine.oracle.plan import (
+    Adventure,
+    CombatantPlan,
+    Effect,
+    Fight,
+    Step,
+    Task,
+    rivals_counter,
+    side_of,
+)
 from sim.errors import Problem, ScenarioError, quoted
 from sim.scenario.loading.inheritance import inherit
 from sim.scenario.planning.describe import side_text
@@ -133,8 +142,9 @@ class Lineup:
         assert isinstance(self.plan, Adventure)
         rivals = tuple(who._replace(is_rival=True) for who in side_of([other.plan]))
         fight = Fight(rivals, volleys=self.plan.fights[0].volleys)
-        # A hero's powers may name the party's counters.
-        return Adventure(self.plan.rulings, side_of([build.plan]), (fight,), self.plan.counters)
+        theirs = tuple((rivals_counter(name), start) for name, start in self.plan.counters)
+        counters = (*self.plan.counters, *theirs)
+        return Adventure(self.plan.rulings, side_of([build.plan]), (fight,), counters)
 
     def idle(self, build: Build) -> dict[str, str]:
         """The build's specialties that act against no opponent, each with the reason."""

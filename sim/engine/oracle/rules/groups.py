@@ -8,7 +8,7 @@ from sim.engine.ir.signed import Number
 from sim.engine.ir.tracer import Value, any_of, minus, never, unless
 from sim.engine.oracle.plan import HEROES, Effect, Status
 from sim.engine.oracle.rules.scope import About, Scene, Scope
-from sim.engine.oracle.rules.state import Fighter, Game, Group, Key
+from sim.engine.oracle.rules.state import Fighter, Game, Group, Key, party_counter
 from sim.engine.oracle.vocabulary import GIVER, PARTY_COUNTER, RECIPIENTS, TRIGGERS, Members
 
 
@@ -143,13 +143,18 @@ def price_of(effect: Effect) -> list[tuple[str, int]]:
 
 def reserve(scene: Scene, group: Group, fires: Value) -> None:
     """Keep a power's price from those that fire after it, until it lands."""
-    scene.reserved += [(group, counter, price * fires) for counter, price in price_of(group.effect)]
+    scene.reserved += [(group, counter, price * fires) for counter, price in _prices(group, scene)]
+
+
+def _prices(group: Group, scene: Scene) -> list[tuple[str, int]]:
+    prices = price_of(group.effect)
+    return [(party_counter(scene.state, group.owner, name), price) for name, price in prices]
 
 
 def _reserved_before(group: Group, scene: Scene) -> Mapping[str, Value]:
     return {
         counter: signed.at_least_zero(signed.total(n for _, c, n in scene.reserved if c == counter))
-        for counter, _ in price_of(group.effect)
+        for counter, _ in _prices(group, scene)
     }
 
 

@@ -35,7 +35,7 @@ from sim.engine.oracle.rules.groups import (
 from sim.engine.oracle.rules.order import by_place, first_few, lined_up_by, numbered
 from sim.engine.oracle.rules.rolling import add_up, face_runs, within_limit
 from sim.engine.oracle.rules.scope import About, Scope
-from sim.engine.oracle.rules.state import Fighter, Group, Key
+from sim.engine.oracle.rules.state import Fighter, Group, Key, party_counter
 from sim.engine.oracle.rules.wards import wards_in
 from sim.engine.oracle.vocabulary import DEEDS, PARTY_COUNTER, Members, check_played
 
@@ -248,14 +248,17 @@ def _changes(scope: Scope, cast: _Cast, shares: Sequence[Share]) -> Iterator[Cha
     """Each recipient's are changed for each who receives, and any others once for the firing."""
     for deed, changes in (("set", cast.power.set), ("add", cast.power.add)):
         for what, formula in changes:
-            holder = None if what.word == PARTY_COUNTER else cast.fired.group.owner
+            holder, kept_as = cast.fired.group.owner, what
+            if what.word == PARTY_COUNTER:
+                name = party_counter(scope.state, holder, what.argument)
+                holder, kept_as = None, what._replace(argument=name)
             holders: list[tuple[Key | None, Value]] = [(holder, cast.fired.active)]
             if what.subject == "it":
                 holders = [(s.recipient, s.receives) for s in shares if not never(s.receives)]
             for holder, happens in holders:
                 about = cast.about._replace(it=holder, key=(deed, *what))
                 amount = signed.only_if(happens, scope.number(formula, about, MOST_COUNT))
-                yield Change(deed, holder, what, happens, amount)
+                yield Change(deed, holder, kept_as, happens, amount)
 
 
 def _followers(scope: Scope, first: Firing, about: About) -> Iterator[Firing]:

@@ -22,6 +22,7 @@ from sim.engine.oracle.rules.state import (
     Side,
     State,
     dice_left,
+    party_counter,
     standing,
 )
 from sim.engine.oracle.vocabulary import (
@@ -287,8 +288,8 @@ class Question(NamedTuple):
         return dice_left(self.state.sides[side])
 
     def party_counter(self) -> Value:
-        held = self.state.counters.get(self.argument, 0)
-        return minus(held, self.about.reserved.get(self.argument, 0))
+        name = party_counter(self.state, self.about.owner, self.argument)
+        return minus(self.state.counters.get(name, 0), self.about.reserved.get(name, 0))
 
     def uses_left(self) -> Value:
         """Once the group has fired, that use is gone."""

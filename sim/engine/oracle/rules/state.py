@@ -15,6 +15,7 @@ from sim.engine.oracle.plan import (
     Rulings,
     Status,
     Task,
+    rivals_counter,
     statuses_in,
 )
 
@@ -208,3 +209,8 @@ class Group(NamedTuple):
     def order(self) -> tuple[int, int]:
         """Its owner's own groups come as listed, and then those of its statuses."""
         return self.status.number if self.status else -1, self.slot
+
+
+def party_counter(state: State, owner: Key | None, name: str) -> str:
+    """The name under which the state keeps a counter of the party that this owner is in."""
+    return rivals_counter(name) if owner and state.fighter(owner).plan.is_rival else name
