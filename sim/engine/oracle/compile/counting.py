@@ -158,7 +158,7 @@ def details_of(plan: Adventure, seats: Sequence[Seat]) -> list[Count]:
 
 def counter_names(plan: Adventure) -> list[str]:
     """Those that could reach the limit. `measures.topped` goes by a name's place in this list."""
-    return sorted(counters_in([plan]))
+    return sorted(counters_in([plan]).union(name for name, _ in plan.counters))
 
 
 class Ledger:

@@ -27,6 +27,7 @@ from sim.engine.oracle.plan import (
     Fight,
     Rulings,
     Status,
+    rivals_counter,
 )
 from sim.engine.oracle.rules.state import Game, Key, State
 from sim.engine.oracle.rules.turn import goes_on, play_turn
@@ -66,7 +67,8 @@ def first_bounds(
 
     They are coarse, so that fights share programs. `parts` are the parts of the plan in the fight.
     """
-    asked = {"counters": counters_in(parts), "last": words_in(parts)}
+    counters = counters_in(parts)
+    asked = {"counters": counters | set(map(rivals_counter, counters)), "last": words_in(parts)}
     found = {Field(None, "hurt"): (0, 1)}
     for field, value in values.items():
         low, high = bounds(value)
