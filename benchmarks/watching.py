@@ -13,7 +13,14 @@ from urllib.request import ProxyHandler, Request, build_opener
 import sim
 from benchmarks.processes import run_duel
 from benchmarks.race import Race, Target, timed
-from benchmarks.workloads import DUEL, SCENARIOS
+from benchmarks.workloads import DUEL, SCENARIOS, Workload
+from sim.analysis.figures import FIGURES
+from sim.catalog import STUDIES
+from sim.execution.jobs import driving
+from sim.execution.options import read_options
+from sim.execution.sampler import Sampler
+from sim.scenario.cells import Cells
+from sim.web.changes import read_changes
 
 
 def _save(file: Path, name: str) -> None:
@@ -74,6 +81,23 @@ def knob_to_answer(name: str) -> float:
     if not first["figures"][0]["change"].startswith("-"):
         raise ChildProcessError("the workbench didn't show that stronger goblins lower the odds")
     return seconds
+
+
+def loaded_to_answer(dungeon: Workload, edits: list[dict[str, int]]) -> float:
+    """The mean seconds to plan an edit of a loaded dungeon, and to play it 20,000 times."""
+    cells = Cells(dungeon.scenario)
+    options = read_options(STUDIES["run"], trials=20_000, threads=1)
+
+    def answer(edit: dict[str, int]) -> float:
+        sampler = Sampler([cells.varied(read_changes(cells, edit)).plan], options, str)
+        with driving(options) as driver:
+            driver.play(sampler, 20_000)
+        return float(sampler.means(FIGURES["win"]).item())
+
+    seconds, wins = timed(lambda: list(map(answer, edits)))
+    for win in wins:
+        dungeon.check(win, 20_000)
+    return seconds / len(edits)
 
 
 def _run_seconds(name: str) -> float:
