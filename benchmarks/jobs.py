@@ -18,7 +18,7 @@ from polars.testing import assert_frame_equal
 
 import sim
 from benchmarks.race import timed
-from benchmarks.workloads import DUEL, DUNGEON, FOUR_V_SIX, POOL, Workload
+from benchmarks.workloads import DUEL, FOUR_V_SIX, POOL, Workload
 
 
 class Job(NamedTuple):
@@ -73,14 +73,15 @@ def _untraced(work: Callable[[], sim.Result]) -> tuple[float, sim.Result]:
     return timed(work)
 
 
-def _long_run(workload: Workload, trials: int, scenarios: Path) -> float:
-    return (_dungeon(scenarios) if workload is DUNGEON else workload).run(trials=trials)[0]
+def _long_run(workload: Workload | None, trials: int, scenarios: Path) -> float:
+    """Of the dungeon, if no workload is given."""
+    return (workload or _dungeon(scenarios)).run(trials=trials)[0]
 
 
 def _dungeon(scenarios: Path) -> Workload:
     """Revisions differ in their defaults, so each is checked against its own run on other dice."""
     file = scenarios / _DUNGEON
-    return DUNGEON._replace(scenario=file, answer=_win(file, {}), answer_trials=100_000)
+    return Workload("the dungeon", file, "win", _win(file, {}), 0.31, 400_000, 100_000)
 
 
 def _sweep(file: str, axes: dict[str, list[Any]], trials: int, scenarios: Path) -> float:
@@ -159,7 +160,7 @@ JOBS = {
     "roll 7 keep 4, 200 million times": Job(partial(_long_run, POOL, 200_000_000), 1.3, 5),
     "40 million duels": Job(partial(_long_run, DUEL, 40_000_000), 1.5, 5),
     "4 v 6, 10 million times": Job(partial(_long_run, FOUR_V_SIX, 10_000_000), 2, 3),
-    "the dungeon, 10 million times": Job(partial(_long_run, DUNGEON, 10_000_000), 1.5, 2),
+    "the dungeon, 10 million times": Job(partial(_long_run, None, 10_000_000), 1.5, 2),
     "1,024 dungeons that differ in numbers": Job(partial(_sweep, _DUNGEON, _NUMBERS, 10_000), 3, 2),
     "768 party fights that differ in numbers": Job(partial(_sweep, _FIGHT, _OTHERS, 10_000), 3, 2),
     "48 dungeons that differ in formulas": Job(partial(_sweep, _DUNGEON, _CONSTANTS, 5000), 4, 2),

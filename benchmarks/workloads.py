@@ -95,8 +95,5 @@ FOUR_V_SIX = Workload("4 v 6", plain_fight(4, 6), "win", 0.56271, 0.5, 2_500_000
 ADVENTURE = Workload("adventure", _ADVENTURE, "win", 0.23208056, 0.43, 2_500_000)
 PARTY = Workload("party with specialties", _PARTY, "win", 0.496404, 0.5, 1_000_000, 100e6)
 FIFTY = Workload("50 v 50", _MIRROR, "turns_mean", 8.42866, 2, 100_000, 5e6)
-DUNGEON = Workload(
-    "the six-room dungeon", SCENARIOS / "goblin-warrens.yaml", "win", 0.897827, 0.31, 400_000, 20e6
-)
 
 SAMPLED = (POOL, EXPLODING, DUEL, FOUR_V_SIX, PARTY, FIFTY, ADVENTURE)
