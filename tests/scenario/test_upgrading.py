@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pytest
 import yaml
 
 import sim
@@ -51,3 +52,15 @@ def test_diff_opens_it_and_lists_the_change_of_order():
     Path("old/run.json").write_text(json.dumps(record), encoding="utf-8")
     settings = sim.diff("old", "new").tables["settings"].select("path", "old", "new").rows()
     assert ("fight.tactics.heroes.order", "listed", "shuffled") in settings
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ({"pool": {"dice": "2D66+d6"}}, {"pool": {"dice": "2d(66)+d6"}}),
+        ({"pool": "d666"}, {"pool": "d(666)"}),
+    ],
+)
+def test_d66_is_still_one_die(old, new):
+    scenario = upgraded({"scenario": old, "set": [], "sweep": []})["scenario"]
+    assert Cells(scenario).first.plan == Cells(new).first.plan

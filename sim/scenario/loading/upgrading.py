@@ -13,6 +13,7 @@ from sim.scenario.syntax.names import fold, match
 
 _FORMULAS_NOWHERE = ("name", "notes", "labels", "tags")
 _OTHER_DEEDS = {"wound", "flee", "hit", "block", "weaken", "cure", "add"}  # than heal and give
+_DIGIT_DICE = re.compile(r"\b([0-9]* ?d ?)(([468])\3{1,2})(?![0-9])", re.IGNORECASE)  # as in d66
 
 
 def upgraded(saved: dict[str, Any]) -> dict[str, Any]:
@@ -41,6 +42,8 @@ def _reworded(node: Any, path: list[str]) -> Any:
         return node
     if path[-1] == "roll" and (dice := re.fullmatch(r"\s*([+-]?[0-9]+) ?[dD][0-9]+\s*", node)):
         return dice[1]
+    if "pool" in path:
+        node = _DIGIT_DICE.sub(r"\1(\2)", node)
     if path[-1] == "arrives" and node.isdecimal():
         return str(min(int(node), 1))
     text = node[1:] if "combatants" in path and SIGNED.fullmatch(node) else node
