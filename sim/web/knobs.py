@@ -29,6 +29,7 @@ _HEADINGS = (
     _TRIED,
     _UNUSED,
 )
+_TITLES = {"rules": "House rules", "play": "Level of play"}  # Other sections go by their keys.
 _NOT_KNOBS = ("name", "notes", "like", "tags")
 _ALWAYS_SHOWN = (("combatants", "armor"), ("combatants", "specialties"))  # even at their defaults
 _OPEN_AT_FIRST = 4  # groups
@@ -94,7 +95,7 @@ def _parts(cell: Cell) -> Iterator[_Part]:
     for key in File.keys():  # noqa: SIM118
         value = getattr(scenario, key, None)
         if isinstance(value, Section) and (key != "rules" or read.touches((key,))):
-            title = "House rules" if key == "rules" else key.capitalize()
+            title = _TITLES.get(key, key.capitalize())
             yield _Part("Settings", title, (key,), type(value), value)
 
 
@@ -123,7 +124,7 @@ def _knobs(
     """The knobs within a value of this type. `depth` is the length of its group's path."""
     bare, reads = bare_type(kind), _reader(kind)
     label = " ".join(path_text([step]) for step in at[depth:] if step != "with")
-    is_main = given or at[0] == "rules" or "tactics" in at or (at[0], *at[2:]) in _ALWAYS_SHOWN
+    is_main = given or at[0] in _TITLES or "tactics" in at or (at[0], *at[2:]) in _ALWAYS_SHOWN
     knob = {"steps": at, "path": path_text(at), "about": about, "main": is_main}
     knob["label"] = " ".join(label.replace("_", " ").split()) or "value"
     if value is not None and bare == bare_type(Side):
