@@ -112,8 +112,9 @@ def _cost(arguments: list[str], check: Callable[[sim.Result], None]) -> Cost:
         Path(folder, _MANY_FILE).write_text(json.dumps(MANY_BUILDS))
         command = [sys.executable, "-c", WITH_PEAK, *arguments, "--out", f"{folder}/out"]
         seconds, done = timed(
-            lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True)
+            lambda: subprocess.run(command, cwd=folder, check=False, capture_output=True, text=True)
         )
+        assert done.returncode in (0, 1), done.stderr  # A goal that can't be met is an answer too.
         check(sim.open_result(f"{folder}/out"))
     return Cost(seconds, int(done.stderr.split()[-1]) / 1024)
 

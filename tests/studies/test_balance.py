@@ -186,6 +186,7 @@ ALL = GAME | {
     "combatants": GAME["combatants"] | {"goblin": GOBLIN, "rat": {"dice": 1}},
     "parties": {"size": 2, "from": ["hero", "goblin"]},
     "ratings": {"monsters": ["goblin", "rat"], "sizes": 2},
+    "play": "as_written",
 }
 STUDIES = {
     "parties": {},

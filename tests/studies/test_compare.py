@@ -356,3 +356,9 @@ def test_the_order_of_plain_bonuses_is_not_said_to_matter():
     daily = [{"bonus_dice": 1, "uses": 1, "per": "adventure"}, {"armor": 1}]
     scenario = lineup(among=["mighty", "daily"]) | {"specialties": SPECIALTIES | {"daily": daily}}
     assert "order" not in " ".join(sim.compare(scenario, trials=100).findings)
+
+
+def test_in_a_duel_either_build_can_be_made_to_flee():
+    scare = {"trigger": "turn_start", "to": "enemies", "flee": True}
+    wins = duels_of({"plain": {"bonus_dice": 2}, "scare": scare})
+    assert (wins["scare", "plain"], wins["plain", "scare"]) == (1, 0)

@@ -42,7 +42,9 @@ def test_ratings_equal_a_linear_scan(seed):
         for sheet in scenario["combatants"].values():
             sheet |= {"specialties": [], "traits": [], "healing": None}
     asked = {"monsters": ["d"], "sizes": 1, "win": "30%"}
-    (most,) = sim.ratings(scenario | {"ratings": asked}, trials=TRIALS).summary["most"]
+    (most,) = sim.ratings(
+        scenario | {"ratings": asked, "play": "as_written"}, trials=TRIALS
+    ).summary["most"]
     sweep = {"fight.foes.d": f"1..{most + 1}"}
     shuffled = {"fight.tactics.heroes.order": "shuffled"}
     wins = sim.run(scenario, set=shuffled, sweep=sweep, trials=TRIALS).summary["win"]

@@ -19,6 +19,7 @@ def scenario(monsters=MONSTERS, hero=HERO, **asked):
         "combatants": {"hero": hero, "squire": GOBLIN, **monsters},
         "fight": {"heroes": ["hero", "squire"], "foes": next(iter(monsters))},
         "ratings": {"monsters": list(monsters), "sizes": "1..2", "win": "60%", **asked},
+        "play": "as_written",
     }
 
 

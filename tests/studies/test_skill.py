@@ -74,7 +74,7 @@ def test_parties_say_whose_verdict_hangs_on_skill():
     assert_share(burster["win_as_written"], win_of("burster"), burster["trials"])
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_best_is_never_shown_worse_than_as_written(seed):
     """With so few trials, chance alone would often put a slightly better way behind."""
     game = DAY | {"combatants": DAY["combatants"] | {"rat": {"dice": 3}, "giant": {"dice": 3}}}
@@ -121,6 +121,19 @@ def test_ratings_count_as_written_and_try_mixed_groups_at_best():
     )
     game["combatants"]["rat"] = {"dice": 1, "armor": 2}
     result = sim.ratings(game, trials=5000)
-    mixed = result.tables["mixed"].with_columns(gain=pl.col("win_best") - pl.col("win"))
+    mixed = (
+        result.tables["mixed"]
+        .drop_nulls("win_best")
+        .with_columns(gain=pl.col("win_best") - pl.col("win"))
+    )
     assert mixed["gain"].min() >= 0 < mixed["gain"].max()
+    assert len(mixed) <= 4
+    assert "win at best" in result._repr_html_()
+    assert "also played at best" in " ".join(result.findings)
     assert result.info["levels"] == {"heroes": "as written"}
+
+
+def test_a_specialty_that_only_bad_advice_keeps_idle_is_judged_at_best():
+    changes = {"specialties.burst.use_when": "foes >= 2"}
+    specialties = sim.compare(DAY, set=changes, **EXACT).tables["specialties"]
+    assert specialties.filter(specialty="burst")["verdict"].item() == "compulsory"

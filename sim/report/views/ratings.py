@@ -8,7 +8,7 @@ import polars as pl
 
 from sim.report.blocks import Block, Layout, Table, Words
 from sim.report.charts import Bars, Chart, HeatMap, Scale
-from sim.report.numbers import evenly
+from sim.report.numbers import evenly, figure_text
 from sim.report.views.ranked import ends
 from sim.store.result import Result
 from sim.studies.ratings.rating import goal_text
@@ -79,14 +79,24 @@ def _whole_percent(share: float) -> str:
 
 def _mixed(mixed: pl.DataFrame, with_grades: bool) -> Table:
     shown = ends(mixed, "win", _MOST_GROUPS)
+    searched = (
+        mixed.filter(pl.col("win_best") > pl.col("win")) if "win_best" in mixed else mixed[:0]
+    )
+    shown = (
+        pl.concat([shown, searched]).unique(maintain_order=True).sort("win", maintain_order=True)
+    )
     words = ["group", "grade"] if with_grades else ["group"]
     shares = {"win": "win", "any_hero_falls": "a hero falls", "win_best": "win at best"}
     shares = {name: heading for name, heading in shares.items() if name in mixed}
+    if searched.is_empty():
+        shares.pop("win_best", None)
     rows = [
-        [str(g["size"]), *(g[name] for name in words), *(percent(g[name]) for name in shares)]
+        [str(g["size"]), *(g[name] for name in words), *(figure_text(g, name) for name in shares)]
         for g in shown.to_dicts()
     ]
-    which = "The hardest and easiest mixed groups" if len(shown) < len(mixed) else "Mixed groups"
+    which = (
+        "Some mixed groups, from hardest to easiest," if len(shown) < len(mixed) else "Mixed groups"
+    )
     caption = f"{which} that fill a budget, sampled {mixed['trials'][0]:,} times each"
     headers = ["heroes", *words, *shares.values()]
     return Table(caption, headers, rows, range(1, len(words) + 1), shown["win"].to_list())

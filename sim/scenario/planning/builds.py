@@ -146,9 +146,9 @@ class Lineup:
         counters = (*self.plan.counters, *theirs)
         return Adventure(self.plan.rulings, side_of([build.plan]), (fight,), counters)
 
-    def idle(self, build: Build) -> dict[str, str]:
-        """The build's specialties that act against no opponent, each with the reason."""
-        reasons = idle(build.sheet, build.plan, self.scenario, self.plans(build))
+    def idle(self, build: Build, plans: Sequence[Adventure | Task]) -> dict[str, str]:
+        """The build's specialties that act in none of these plans, each with the reason."""
+        reasons = idle(build.sheet, build.plan, self.scenario, plans)
         return {name: why for name, why in reasons.items() if name in build.sheet.specialties}
 
     def acting_last(self, build: Build) -> list[str]:

@@ -22,7 +22,7 @@ from sim.execution.progress import tracked
 from sim.execution.sampler import Sampler, unfinished_warnings
 from sim.scenario.planning.builds import Build, Lineup
 from sim.scenario.planning.idle import ELSEWHERE
-from sim.scenario.planning.variants import builds_of, hero_variant
+from sim.scenario.planning.variants import builds_of, check_plans, hero_variant
 from sim.scenario.schema.studies import AS_WRITTEN
 from sim.scenario.syntax import limits
 from sim.studies.standings import (
@@ -54,7 +54,10 @@ def play_builds(driver: Driver, lineup: Lineup, margin: float) -> "HeroBuilds":
     ]
     level, plans = played[0].levels.heroes, {name: [*own, *twins] for name, own in plans.items()}
     by_level = score_levels(driver, plans, level, FIGURES[written.figure], ranked=count)
-    idle = [lineup.idle(build) for build in tracked(builds, len(builds), "Ranking")]
+    idle = []
+    for build, variant in zip(builds, tracked(played, len(played), "Ranking"), strict=True):
+        own = dict.fromkeys([*variant.written, *variant.plans])  # Best play may use what is idle.
+        idle.append(lineup.idle(build, cast(list[Adventure], list(own))))
     for twin, (number, name) in enumerate(late, len(played)):
         if by_level[AS_WRITTEN].mean.leads(number, twin).value == 0:
             idle[number][name] = TOO_LATE
@@ -245,6 +248,7 @@ def _duels(lineup: Lineup, builds: list[Build], driver: Driver) -> tuple[Array, 
     Each pair meets twice, so that each build has a turn in the heroes' place.
     """
     duels = [lineup.duel(one, other) for one in builds for other in builds]
+    check_plans(lineup.planner, tracked(duels, len(duels), "Planning duels"), "builds")
     sampler = Sampler(duels, driver.options, lambda _: "a duel")
     sampler.sample_until(driver, [driver.options.fixed_trials])
     shares = sampler.means(*(FIGURES[name] for name in ("win", "loss", "unfinished")))

@@ -10,14 +10,17 @@ import polars as pl
 from sim.analysis.figures import FIGURES
 from sim.analysis.paired import Scores
 from sim.execution.jobs import Driver
+from sim.execution.options import with_level
 from sim.execution.pairing import Plans, Scored, score
 from sim.execution.session import method_columns
 from sim.scenario.cells import Cells
 from sim.scenario.loading.reads import SettingsRead
 from sim.scenario.planning.encounters import Encounters
 from sim.scenario.planning.variants import Variants
+from sim.scenario.schema.studies import heroes_level
 from sim.scenario.settings import SettingChange
 from sim.scenario.syntax.names import fold
+from sim.store.result import Result
 from sim.studies.diff.matchups import (
     MOVE,
     SECTIONS,
@@ -37,7 +40,13 @@ Row: TypeAlias = dict[str, Any]
 def compare_ratings(driver: Driver, both: list[Cells], changes: list[SettingChange]) -> Comparison:
     """Each version is rated as `sim ratings` does it, and their fair counts are compared."""
     options = driver.options._replace(out=None)
-    rated = (ratings(options, cells.input["scenario"], set=cells.input["set"]) for cells in both)
+
+    def rate(cells: Cells) -> Result:
+        """Naming the level spares the search for best play, which no count depends on."""
+        changes = with_level(cells.input["set"], heroes_level(cells.first.scenario.play))
+        return ratings(options, cells.input["scenario"], set=changes)
+
+    rated = map(rate, both)
     old = next(rated)
     new = next(rated) if changes else old
     rows = join_rows(old, new)

@@ -8,7 +8,7 @@ as any is taken. The fit sees only groups of one kind, so the rule is then teste
 import math
 import random
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
@@ -17,6 +17,8 @@ import polars as pl
 
 from sim.analysis import intervals
 from sim.analysis.figures import FIGURES
+from sim.engine.oracle.plan import Adventure
+from sim.engine.plans import Plan
 from sim.engine.runtime.arrays import Array
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver
@@ -36,6 +38,7 @@ _BOUND_WEIGHT = 1e-6  # of a count that is only a bound: none is fair, or no lim
 _MISCOUNT_WEIGHT = 4  # of allowing too many or too few, beside missing the point between counts
 TOUGHER, WEAKER, UNEVEN = "tougher than its cost", "weaker than its cost", "depends on the party"
 _LEAST_GROUPS = 40  # in all, and at least two for each monster
+_SEARCHED = 4  # groups that are also played at best
 _MOST_KINDS = 3  # in a group
 _TRIES = 30  # for each group that is wanted
 _SPENT = 0.95  # of the budget, at least
@@ -156,17 +159,39 @@ def play_mixed_groups(
             plans.append(encounters.plan(size, group))
             cost = sum(costs[monster] for monster in group)
             rows.append((size, group_text(group), group, cost, budgets[grade, size], grade))
-    both = [*at_level(driver, plans, *levels), *at_level(driver, plans, BEST, levels.foes)]
-    sampler, trials = Sampler(both, options.with_fresh_dice(), str), options.fixed_trials
-    driver.play(sampler, trials, progress="Rolling mixed groups")
-    table = pl.DataFrame(rows, _SCHEMA, orient="row")
-    for name in shares_shown(encounters.asked.goals):
-        shares, at_best = sampler.means(FIGURES[name]).reshape(2, -1) if plans else np.empty((2, 0))
+    played, trials = at_level(driver, plans, *levels), options.fixed_trials
+    table, shown = pl.DataFrame(rows, _SCHEMA, orient="row"), shares_shown(encounters.asked.goals)
+    for name, shares in zip(shown, _shares(driver, played, shown), strict=True):
         table = table.with_columns(**intervals.of_share(shares, trials).columns(name))
-        if name == "win":  # Best play could have been the same, so it is never shown to be worse.
-            best = intervals.of_share(np.maximum(at_best, shares), trials).columns("win_best")
-    table = table.with_columns(**best, trials=pl.lit(trials, pl.Int64))
+    wins = table["win"].to_numpy()
+    best = wins.copy() if levels.heroes == BEST else np.full(len(wins), np.nan)
+    if encounters.scenario.play.heroes is None and plans:
+        tried = _few_to_search(plans, wins)
+        found = at_level(driver, [plans[k] for k in tried], BEST, levels.foes)
+        # Best play could have been the same, so it is never shown to be worse.
+        best[tried] = np.maximum(_shares(driver, found, ["win"])[0], wins[tried])
+    table = table.with_columns(**intervals.of_share(best, trials).columns("win_best"))
+    table = table.fill_nan(None).with_columns(trials=pl.lit(trials, pl.Int64))
     return table.select(pl.exclude("grade"), "grade").sort("win", maintain_order=True)
+
+
+def _shares(driver: Driver, plans: Sequence[Plan], names: Sequence[str]) -> Array:
+    """A row for each share, on other dice than the counts were found on."""
+    options = always_sampling(driver.options)
+    sampler = Sampler(plans, options.with_fresh_dice(), str)
+    driver.play(sampler, options.fixed_trials, progress="Rolling mixed groups")
+    return sampler.means(*(FIGURES[n] for n in names)) if plans else np.empty((len(names), 0))
+
+
+def _few_to_search(plans: Sequence[Adventure], wins: Array) -> Array:
+    """A search is costly, the more so in a large fight. So take a few of the smaller half.
+
+    They are evenly spaced from the hardest to the easiest.
+    """
+    by_size = np.argsort([len(plan.combatants) for plan in plans], kind="stable")
+    small = by_size[: max(len(plans) // 2, _SEARCHED)]
+    places = np.unique(np.linspace(0, len(small) - 1, _SEARCHED).round().astype(int))
+    return np.asarray(small[np.argsort(wins[small], kind="stable")][places])
 
 
 def _groups(

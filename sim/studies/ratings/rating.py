@@ -19,7 +19,7 @@ from sim.scenario.syntax.scalars import Span
 from sim.store.result import Result
 from sim.studies.ratings.costs import fit_rule, judged_costs, play_mixed_groups
 from sim.studies.ratings.counts import CountFinder, ease
-from sim.wording import counted, listing, percent, points
+from sim.wording import counted, listing, percent
 
 NO_LIMIT = "no limit found"
 _NAMED = 6  # monsters in one sentence
@@ -184,12 +184,17 @@ def _mixed_finding(mixed: pl.DataFrame, asked: Ratings) -> str:
         return "No mixed group fits these budgets, so the rule is untested on any."
     off = np.mean([abs(ease(group, asked.goals[group["grade"]])) for group in mixed.to_dicts()])
     budget = "those budgets" if len(asked.goals) > 1 else "that budget"
-    gain = (mixed["win_best"] - mixed["win"]).to_numpy().mean()
-    at_best = f" At best they win {_extent(mixed['win_best'])}, {points(gain)} points on average."
+    tried, at_best = mixed.drop_nulls("win_best"), ""
+    if (tried["win_best"] > tried["win"]).any():
+        gain = 100 * (tried["win_best"] - tried["win"]).to_numpy().mean()
+        at_best = (
+            f" In the {len(tried)} that were also played at best, they win "
+            f"{_extent(tried['win_best'])}, which is {gain:.1f} points more on average."
+        )
     return (
         f"In {counted(len(mixed), 'mixed group')} at {budget}, which the fit never saw, the heroes "
         f"win {_extent(mixed['win'])} of the time. On average the groups are {100 * off:.1f} "
-        f"points from the goal.{at_best if gain else ''}"
+        f"points from the goal.{at_best}"
     )
 
 

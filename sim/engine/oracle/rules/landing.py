@@ -109,7 +109,7 @@ def recover(scene: Scene, firings: Sequence[Firing], other_heals: Iterable[Heal]
     before, fleeing = scene.state, {}
     for key, found in deeds(firings, "flee").items():
         who, flees = before.fighter(key), total(amount for _, amount in found) > 0
-        if who.side == HEROES:
+        if who.side == HEROES and not any(foe.plan.is_rival for foe in before.foes):
             cause = "a hero could receive this `flee`, but only foes can flee"
             raise LimitError(cause, found[0].firing.group.effect)
         has_fled = who.fled | (flees & who.stands) if scene.game.mentions.raises else 0
