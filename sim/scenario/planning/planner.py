@@ -26,7 +26,7 @@ from sim.scenario.syntax.names import fold, match
 
 Side = list[dict[str, Any]]
 _SIDES = {"heroes": oracle.HEROES, "foes": oracle.FOES}
-_DEFINITIONS = ("define", "specialties", "statuses")
+_DEFINITIONS = ("rules", "define", "specialties", "statuses")
 _VERSIONS_KEPT = 16  # of one combatant's plan
 
 
@@ -38,13 +38,17 @@ class _Planned(NamedTuple):
     sources: Mapping[Steps, object]  # the definitions that it was planned from
 
     def is_current(self, scenario: Scenario) -> bool:
-        return all(_entry(scenario, path) is source for path, source in self.sources.items())
+        """Cells share the definitions that they don't change, but each has rules of its own."""
+        pairs = ((path, _entry(scenario, path), was) for path, was in self.sources.items())
+        return all(now is was or (path[0] == "rules" and now == was) for path, now, was in pairs)
 
 
 def _entry(scenario: Scenario, path: Steps) -> object:
     """A whole section, or one of its entries."""
     section = getattr(scenario, str(path[0]))
-    return section.get(path[1]) if path[1:] else section
+    if not path[1:]:
+        return section
+    return getattr(section, str(path[1])) if path[0] == "rules" else section.get(path[1])
 
 
 class Planner:
@@ -201,7 +205,7 @@ class Planner:
         if who is None:
             return None
         scenario = self.scenario
-        kept = self.memo(_place_to_keep, name, who, self.challenge, scenario.rules)
+        kept = self.memo(_place_to_keep, name, who, self.challenge)
         found = next((each for each in kept if each.is_current(scenario)), None)
         if found is None:
             planner = CombatantPlanner(scenario, self.challenge, ReadLog())
