@@ -55,8 +55,9 @@ class Roll:
             self.dice += newest
 
     def symbols(self, die):
-        shows = self.meanings[die.face]
-        return ["miss" if each == "defend" else each for each in shows] if die.is_bonus else shows
+        """A die is a miss only if it shows nothing else."""
+        void = ("miss", "defend") if die.is_bonus else ("miss",)
+        return [each for each in self.meanings[die.face] if each not in void] or ["miss"]
 
     def shows(self):
         return Counter(symbol for die in self.dice for symbol in self.symbols(die))
