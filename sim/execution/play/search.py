@@ -21,7 +21,7 @@ from sim.engine.oracle.compile.programs import programs_for
 from sim.engine.oracle.compile.shape import shape_of
 from sim.engine.oracle.plan import HEROES, LimitError
 from sim.execution.play import moves
-from sim.execution.play.choices import FEW_PAIRS, MOST_PAIRS, Choices, Way
+from sim.execution.play.choices import MOST_PAIRS, Choices, Way
 from sim.execution.play.moves import Move, length, moved
 from sim.execution.play.races import Leads, Race
 
@@ -31,6 +31,8 @@ Searching: TypeAlias = Generator[Race, Leads, R]
 _PRICE = 0.0005  # What each thing to remember must add to the chance of winning.
 _REACHES = (0.0, 1.0, 1.0, 0.6)  # how far each round moves the weights
 _AIMS, _MOST_MOVES = 48, 127  # in each round after the first
+_EFFORT = 3_000_000  # in a first heat, for each way: trials times the lines of its programs
+_LEAST_IN_FIGHT, _LEAST_IN_ADVENTURE, _MOST_TRIALS = 64, 256, 2048
 MOST_RACES = 3 * len(_REACHES) + 3
 
 
@@ -43,9 +45,11 @@ class _Result(NamedTuple):
 class Search:
     def __init__(self, choices: Choices, seed: int) -> None:
         self._choices, self._rng, self._trials_played = choices, Random(seed), 0
-        # The trials of a first heat. Small fights are quick, so they are searched more finely.
-        self._unit = 2048 if choices.pairs <= 12 else 1024 if choices.pairs <= FEW_PAIRS else 256
-        self._is_dialed = has_dials(choices)
+        lines = dialed_lines(choices)
+        self._is_dialed = lines is not None
+        # The trials of a first heat. Small programs are quick, so they are searched more finely.
+        least = _LEAST_IN_ADVENTURE if choices.plan.in_steps or not lines else _LEAST_IN_FIGHT
+        self._unit = min(max(_EFFORT // lines if lines else 0, least), _MOST_TRIALS)
 
     def best(self) -> Searching[Way]:
         way = earlier = self._choices.as_written
@@ -135,13 +139,14 @@ class Search:
         return leads if choices.side == HEROES else Leads(leads.behind, leads.ahead, trials)
 
 
-def has_dials(choices: Choices) -> bool:
-    """Whether one program can hold every way. If not, only a few plain ones are tried."""
+def dialed_lines(choices: Choices) -> int | None:
+    """The length of the turns' programs that hold every way. None if they would be too large."""
     fights = zip(choices.table.ours, choices.table.theirs, strict=False)
     if all(len(ours) * len(theirs) <= MOST_PAIRS for ours, theirs in fights):
         with suppress(LimitError):
-            return programs_for(shape_of(choices.dialed), exact=False) is not None
-    return False
+            programs = programs_for(shape_of(choices.dialed), exact=False)
+            return 1 + sum(len(fight.turn.program.code) for fight in programs.fights if fight.turn)
+    return None
 
 
 def _results(way: Way, tried: Sequence[Move], leads: Leads) -> list[_Result]:

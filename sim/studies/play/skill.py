@@ -15,7 +15,7 @@ from sim.execution.options import Options
 from sim.execution.pairing import score
 from sim.execution.play.choices import Choices, Way
 from sim.execution.play.levels import at_level, best_ways
-from sim.execution.play.search import has_dials
+from sim.execution.play.search import dialed_lines
 from sim.execution.sampler import Sampler, unfinished_warnings, with_trials
 from sim.execution.session import StudyOutput, carry_out, method_columns
 from sim.scenario.cells import Cells
@@ -102,7 +102,7 @@ def _scores(driver: Driver, choices: Choices, ways: Sequence[Way]) -> Scores:
     """The chance to win with each of these ways, on the study's own dice."""
     options, trials = driver.options, driver.options.fixed_trials
     options = with_trials(options, min(trials, max(_PRICING_TRIALS, 2 * trials // len(ways))))
-    if len(ways) > 1 and not options.exact and has_dials(choices):
+    if len(ways) > 1 and not options.exact and dialed_lines(choices):
         plans: Sequence[Plan] = choices.dialed_to(ways)
     else:
         plans = list(map(choices.written_in, ways))
