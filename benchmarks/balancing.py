@@ -15,6 +15,7 @@ from benchmarks.race import Race, Target, timed
 from benchmarks.workloads import SCENARIOS
 
 PARTIES, RATINGS = SCENARIOS / "warrens-parties.yaml", SCENARIOS / "warrens-ratings.yaml"
+DUNGEON = SCENARIOS / "goblin-warrens.yaml"
 BUILDS = SCENARIOS / "fighter-builds.yaml"
 WARRENS_BUILDS = SCENARIOS / "warrens-builds.yaml"
 THREE_PATHS = {
@@ -106,8 +107,14 @@ def _check_many_builds(result: sim.Result) -> None:
     assert abs(best["win"] - alone.summary["win"][0]) < _SLACK
 
 
+def _check_play(result: sim.Result) -> None:
+    _, as_written, best, _ = result.summary["win"]
+    assert best > as_written + _SLACK
+    assert abs(best - _win(DUNGEON, result.info["changes"])) < _SLACK
+
+
 def _cost(arguments: list[str], check: Callable[[sim.Result], None]) -> Cost:
-    sim.run(SCENARIOS / "goblin-warrens.yaml", trials=10)  # Compiling is timed elsewhere.
+    sim.run(DUNGEON, trials=10)  # Compiling is timed elsewhere.
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, _MANY_FILE).write_text(json.dumps(MANY_BUILDS))
         command = [sys.executable, "-c", WITH_PEAK, *arguments, "--out", f"{folder}/out"]
@@ -133,6 +140,8 @@ def races_of(
 def races() -> Iterator[Race]:
     if sys.platform != "linux":  # where a process can tell its peak memory
         return
+    arguments = ["play", str(DUNGEON)]
+    yield from _races_of("best play in the dungeon", arguments, _check_play, Cost(12, 1000))
     yield from races_of(
         "70 parties in the dungeon", ["parties", str(PARTIES)], _check_parties, _AT_BEST
     )

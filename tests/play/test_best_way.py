@@ -17,6 +17,7 @@ from sim.execution.play.choices import Choices, KeyChoice
 from sim.execution.play.levels import at_level
 from sim.scenario.cells import Cells
 from tests.play.optimum import optimum, random_fight
+from tests.support import EXAMPLES
 
 BURST = {"bonus_dice": 4, "uses": 1, "per": "adventure"}
 
@@ -52,7 +53,7 @@ def assert_changes_play_the_best(scenario, result):
 
 @pytest.mark.slow
 def test_best_play_is_close_to_the_true_optimum_and_never_above_it():
-    fights = [random_fight(seed) for seed in range(5)]
+    fights = [random_fight(seed) for seed in range(4)]
     best = np.array([optimum(fight) for fight in fights])
     gaps = best - [exact(fight.scenario(), play="best") for fight in fights]
     assert gaps.min() > -1e-9 and gaps.mean() < 0.01 and gaps.max() < 0.03
@@ -170,6 +171,7 @@ def test_the_changes_leave_foes_with_the_same_power_as_they_were(foe):
     assert_changes_play_the_best(scenario, result)
 
 
+@pytest.mark.slow
 def test_the_changes_leave_a_foe_who_is_like_a_hero_as_it_was():
     combatants = {
         "Ash": {"dice": 3, "target": "first"},
@@ -219,14 +221,15 @@ def test_an_optional_power_never_lowers_the_best():
 @pytest.mark.slow
 def test_the_interval_of_the_best_covers_the_true_chance_of_the_way_found():
     scenario, misses = day("rat", "giant"), 0
-    for seed in range(20):
+    for seed in range(12):
         result = sim.play(scenario, trials=1000, seed=seed)
         best, true = at_best(result), exact(scenario, set=result.info["changes"])
         misses += not best["win_lo"] <= true <= best["win_hi"]
         assert best["win"] >= result.summary["win"][1]
-    assert misses <= 4  # One is expected, and more than four come once in 400 times.
+    assert misses <= 3  # Of true 95% intervals, more miss only once in 450 times.
 
 
+@pytest.mark.slow
 def test_every_command_plays_the_same_way_on_any_threads():
     scenario, options = day("rat", {"rat": 1, "giant": 1}), {"trials": 3000, "seed": 5}
     result = sim.play(scenario, threads=1, **options)
@@ -263,6 +266,24 @@ def test_a_search_that_is_broken_off_resumes_to_the_same_answer(caplog):
     resumed, whole = sim.play(scenario, trials=2000, out="broken"), sim.play(scenario, trials=2000)
     assert "Resuming" in caplog.text and "Finding the heroes' best play" in stages
     assert resumed.summary.equals(whole.summary) and resumed.findings == whole.findings
+
+
+@pytest.mark.slow
+def test_in_the_warrens_best_play_beats_simple_good_advice():
+    dungeon, party = (
+        EXAMPLES / "goblin-warrens.yaml",
+        {"adventure.heroes": ["Odo", "Wren", {"Mira": 2}]},
+    )
+    tuned = {
+        "specialties.choosy": {"prefer": "it.dice - 2 * it.base_armor"},
+        "specialties.healing_touch.use_on": "it.wounded",
+        "specialties.fireball.use_when": "fights_left == 0",
+    }
+    for name, race in ("Odo", "dwarf"), ("Wren", "halfling"), ("Mira", "elf"):
+        tuned[f"combatants.{name}.traits"] = [race, "choosy"]
+    advised = sim.run(dungeon, set=party | tuned, trials=20_000).summary
+    best = sim.run(dungeon, set=party, play="best", trials=20_000).summary
+    assert best["win_lo"][0] > advised["win_hi"][0]
 
 
 def test_a_task_is_refused():

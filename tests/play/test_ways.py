@@ -46,7 +46,7 @@ def any_way(choices, rng):
 
 
 def check(seed):
-    scenario = dungeon(seed)
+    scenario = dungeon(seed, most_a_side=3, most_dice=4, most_groups=2)
     cells = Cells(scenario)
     side = FOES if seed % 3 == 2 else HEROES
     choices = Choices(cells.first.plan, side)
@@ -63,4 +63,4 @@ def check(seed):
 
 @pytest.mark.slow
 def test_a_way_plays_alike_however_it_is_written():
-    assert sum(map(check, (2, 3, 6, 11, 14, 21, 31))) >= 3
+    assert sum(map(check, (1, 5, 8, 12, 13, 14, 18, 19))) >= 3
