@@ -141,7 +141,7 @@ def races() -> Iterator[Race]:
     if sys.platform != "linux":  # where a process can tell its peak memory
         return
     arguments = ["play", str(DUNGEON)]
-    yield from _races_of("best play in the dungeon", arguments, _check_play, Cost(12, 1000))
+    yield from races_of("best play in the dungeon", arguments, _check_play, Cost(12, 1000))
     yield from races_of(
         "70 parties in the dungeon", ["parties", str(PARTIES)], _check_parties, _AT_BEST
     )

@@ -36,9 +36,7 @@ def footer(result: Result) -> list[Block]:
 
 def _levels(info: dict[str, Any], swept: set[str]) -> list[str]:
     """Of the question itself. A study that plays other things, or every level, says so itself."""
-    if info["command"] == "play" or (
-        info.get("levels") and STUDIES[info["command"]].section
-    ):
+    if info["command"] == "play" or (info.get("levels") and STUDIES[info["command"]].section):
         return []
     play = info["scenario"].get("play") or {}
     heroes, foes = (

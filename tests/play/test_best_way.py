@@ -193,6 +193,22 @@ def test_the_changes_leave_a_foe_who_is_like_a_hero_as_it_was():
         assert exact(scenario, set=both | {"combatants.shade.target": "first"}) <= best + 0.002
 
 
+def test_a_steps_power_and_the_partys_are_choices():
+    scenario = day("giant", burst={"bonus_dice": 1})
+    scenario["combatants"]["Ash"]["wounds"] = 2
+    shrine = {"name": "Shrine", "do": {"heal": 1, "use_when": False}}
+    scenario["adventure"]["steps"].insert(0, shrine)
+    scenario["adventure"]["powers"] = {
+        "tonic": {"trigger": "before_fight", "heal": 1, "use_on": False}
+    }
+    result = sim.play(scenario, method="exact")
+    assert result.info["changes"] == {
+        "adventure.powers.tonic.use_on": True,
+        "adventure.steps.1.do.use_when": True,
+    }
+    assert_changes_play_the_best(scenario, result)
+
+
 def test_healing_is_a_choice_too():
     scenario = day("giant")
     scenario["combatants"]["Ash"] = {"dice": 4, "armor": 3, "healing": {"uses": 3, "at": 3}}

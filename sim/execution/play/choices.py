@@ -105,6 +105,11 @@ class KeyChoice(NamedTuple):
         """A file has one formula for both sides, which fails as a whole if it names `target`."""
         return self.is_shared and self.key == "use_when" and names_target(self.written)
 
+    def plainest(self, condition: Condition) -> Condition:
+        """Always or never may be just what is written."""
+        is_same = not condition.parts and self.written == int(not condition.never)
+        return AS_WRITTEN if is_same else condition
+
     def formula(self, condition: Condition) -> Formula:
         parts = [self.written] * condition.written
         parts += [self.tests[test].at(number) for test, number in condition.tests]
@@ -183,6 +188,9 @@ class Choices(Sequence[Choice]):
         """The plan as it would be if the file said to play this way."""
         changed = [pair for pair in zip(self, way, strict=True) if pair[1] != pair[0].as_written]
         aims = {c.name: a for c, a in changed if isinstance(c, AimChoice) and isinstance(a, Aiming)}
+        everybody = [option for option in way if isinstance(option, Aiming)]
+        if aims and len(set(everybody)) == 1:  # A file would say so once, for the side.
+            aims = {None: everybody[0]}
         formulas = {
             (choice.home, choice.key): choice.formula(option)
             for choice, option in changed

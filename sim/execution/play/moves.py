@@ -96,8 +96,9 @@ def other_conditions(choices: Choices, way: Way, with_tests: bool) -> tuple[list
             tests = [(k, n) for k, test in enumerate(choice.tests) for n in test.numbers]
             tests *= with_tests
             options = [NEVER, *[ALWAYS] * (choice.is_fork or not choice.is_number)]
+            options = list(map(choice.plainest, options))
             options += [*(Condition(tests=(test,)) for test in tests), *_nudged(choice, now)]
-            others: Move = dict.fromkeys(_rivals(choices, choice), NEVER)
+            others: Move = {k: choices[k].plainest(NEVER) for k in _rivals(choices, choice)}
             plain += [others | {number: option} for option in options]
             joining += [{number: option} for option in _joined(choice, now, tests)]
             if len(others) > 1:  # A third way at a fork, beside one that is already preferred.

@@ -21,7 +21,7 @@ from sim.engine.oracle.plan import (
     walk,
 )
 
-SPECIALTY, STATUS, HEALING, PARTY = "specialties", "statuses", "healing", "powers"
+SPECIALTY, STATUS, HEALING, PARTY = "specialties", "statuses", "healing", "party"
 _POWERS_OF = {Do: ("powers",)} | dict.fromkeys((Fight, TaskStep, Block), ("success", "failure"))
 
 

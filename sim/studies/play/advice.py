@@ -123,7 +123,8 @@ class Advice:
         home = choice.home
         assert isinstance(home, Home)
         if home.section not in (SPECIALTY, STATUS, HEALING, PARTY):
-            name = f"the {home.section.replace('powers', 'offer')} of {self._name(home.step)}"
+            after = "" if home.section == "powers" else f"a {home.section} at "
+            name = f"what {after}{self._name(home.step)} offers"
         else:
             name = "healing" if home.section == HEALING else home.name
         homes = {c.home for c in self._choices if isinstance(c, KeyChoice)}
@@ -139,27 +140,26 @@ class Advice:
         return f"{name} ({timing or f'part {home.part + 1}'})"
 
     def _name(self, path: Path) -> str:
-        return self._steps[path].header.name or f"step {'.'.join(map(str, path))}"
+        name, number = self._steps[path].header.name, f"step {'.'.join(map(str, path))}"
+        namesakes = sum(step.header.name == name for step in self._steps.values())
+        return number if name is None else name if namesakes == 1 else f"{name} ({number})"
 
     def _fork(self, path: Path) -> Iterator[_Tip]:
         numbers, said = self._forks[path], []
+        if all(self._way[k] == AS_WRITTEN for k in numbers):
+            return
+        kept = any(self._way[k] == AS_WRITTEN and self._choices[k].written != 0 for k in numbers)
+        otherwise = "choose as written" if kept else f"take {self._name((*path, 1))}"
         for number in numbers:
             choice, option = self._choices[number], self._way[number]
             assert isinstance(option, Condition)
-            if option == ALWAYS:
-                said.append(f"take {self._name(choice.home)}")
-            elif option.tests:
+            if option == ALWAYS:  # It wins a tie with any later step.
+                otherwise = f"take {self._name(choice.home)}"
+                break
+            if option.tests:
                 said.append(f"take {self._name(choice.home)} when {_tests(choice, option)}")
-        if any(self._way[k] != AS_WRITTEN for k in numbers):
-            rest = [] if ALWAYS in (self._way[k] for k in numbers) else [self._usual(path)]
-            words = f"at {self._name(path)}, {', or else '.join(said + rest)}"
-            yield _Tip("The party", f"{self._name(path)}: prefer", words, self._undone(numbers))
-
-    def _usual(self, path: Path) -> str:
-        kept = (k for k in self._forks[path] if self._way[k] == AS_WRITTEN)
-        if any(self._choices[k].written != 0 for k in kept):
-            return "choose as written"
-        return f"take {self._name((*path, 1))}"
+        words = f"at {self._name(path)}, {', or else '.join([*said, otherwise])}"
+        yield _Tip("The party", f"{self._name(path)}: prefer", words, self._undone(numbers))
 
     def _always_taking(self, path: Path) -> list[int]:
         """For each step of a fork, the way that takes it whenever it may."""
@@ -202,13 +202,17 @@ def _how_to_use(choice: KeyChoice, option: Condition, title: str) -> str:
         return f"ignore the targets that {title} prefers"
     if option == NEVER:
         return f"never use {title}"
+    if option.written:
+        link = "and also" if option.either else "but only"
+        where = "on whoever" if choice.key == "use_on" else "when"
+        return f"use {title} as written, {link} {where} {_tests(choice, option)}"
     if choice.key == "use_on":
         whom = "anyone" if option == ALWAYS else f"whoever {_tests(choice, option)}"
         return f"use {title} on {whom}"
     if option == ALWAYS:
         return f"use {title} at the first chance"
     texts = [choice.tests[test].text for test, _ in option.tests]
-    if texts == ["fights_left == 0"] and not option.written:
+    if texts == ["fights_left == 0"]:
         return f"keep {title} for the last fight"
     return f"use {title} only when {_tests(choice, option)}"
 
@@ -218,5 +222,4 @@ def _tests(choice: KeyChoice, option: Condition) -> str:
     for test, n in option.tests:
         nouns = {f"{noun}s": counted(n, noun) for noun in ("fight", "hit", "wound", "attacker")}
         parts.append(choice.tests[test].words.format(n=n, dice=dice(n), **nouns))
-    written = "meets its use_on" if choice.key == "use_on" else "its use_when holds"
-    return (" or " if option.either else " and ").join([written] * option.written + parts)
+    return (" or " if option.either else " and ").join(parts)

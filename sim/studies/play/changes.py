@@ -113,7 +113,7 @@ class Changes:
         elif home.section == HEALING:
             at, section = ("combatants", home.name, HEALING), scenario.combatants[home.name].healing
         elif home.section == PARTY:
-            at, section = ("adventure", PARTY, home.name), scenario.question.powers[home.name]  # type: ignore[union-attr]
+            at, section = ("adventure", "powers", home.name), scenario.question.powers[home.name]  # type: ignore[union-attr]
         else:
             at, step = self._file_steps[home.step]
             key = "do" if home.section == "powers" else home.section
