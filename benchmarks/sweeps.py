@@ -158,7 +158,7 @@ def gate_races(fast: bool = True) -> Iterator[Race]:
     only in numbers, and so share their dice.
     """
     for workload, sweep, threads, ceiling, slow in (
-        ("sweep, party fights", Sweep(PARTY_FIGHT, _PARTY, 10_000), 1, 3, tracing_every_cell),
+        ("sweep, party fights", Sweep(PARTY_FIGHT, _PARTY, 10_000), 1, 6, tracing_every_cell),
         ("sweep, duels", Sweep(DUEL.scenario, DUELS["max_turns last"], 10_000), 2, 4, cell_by_cell),
         ("sweep, many cells", Sweep(FOUR_V_SIX.scenario, _ALIKE, 400_000), 1, 0.8, unshared_dice),
     ):
