@@ -84,3 +84,18 @@ def test_a_share_of_a_large_purse_is_not_cut_on_the_way(share, gold, left):
     shares = sim.run(scenario, trials=100).distributions.filter(measure="gold")
     assert shares["value"].to_list() == [0, left]
     assert {sim.replay(scenario, trial=k).measures["gold"] for k in range(1, 9)} == {0, left}
+
+
+@pytest.mark.parametrize(("per", "gold"), [("adventure", 2), ("campaign", 1)])
+def test_a_steps_power_has_uses_of_its_own(per, gold):
+    chest = {"repeat": 3, "do": {"uses": 1, "per": per, "add": {"gold": 1}}}
+    days = {"repeat": 2, "steps": [chest, {"rest": 0, "refresh": True}]}
+    prize = {"uses": 2, "add": {"gold": 10}}
+    scenario = adventure(days, {"repeat": 3, "foes": "rat", "win_when": "turn == 1"})
+    scenario["adventure"]["steps"][1]["success"] = prize
+    wage = {"trigger": "before_fight", "uses": 1, "add": {"gold": 100}}
+    scenario["adventure"]["powers"] = {"wage": wage}
+    assert sim.replay(scenario).measures["gold"] == 120 + gold
+    sweep = {"adventure.steps.2.success.uses": [2, 3]}
+    found = sim.run(scenario, method="exact", sweep=sweep).summary["gold_mean"]
+    assert list(found) == [120 + gold, 130 + gold]

@@ -97,8 +97,8 @@ def _fights_in(step: Step) -> int:
 class _Expedition(Party):
     def __init__(self, plan: Adventure, stage: Stage) -> None:
         heroes = [enter(who, HEROES, k) for k, who in enumerate(stage.entrants(plan.heroes))]
-        state = State(heroes, counters=dict(plan.counters), uses=full_uses(stage.powers()))
-        super().__init__(plan, stage, state)
+        super().__init__(plan, stage, State(heroes, counters=dict(plan.counters)))
+        self.state = self.state._replace(uses=full_uses(self.own_powers()))
         self._fights = 0  # so far, played or not
         self._open: list[Path] = []  # the steps that are being played, the outermost first
         self._left: set[Path] = set()

@@ -195,8 +195,7 @@ def _aftermath(party: Party, fight: Fight, played: Value, ending: Value) -> Valu
     if not _is_a_duel(fight):  # There, only the heroes' side could fire them.
         _camp(party, "after_fight", won)
     for powers, allowed in ((fight.success, won), (fight.failure or (), unless(played, won))):
-        groups = (Group(None, power, index) for index, power in enumerate(powers))
-        party.land_one_by_one(groups, allowed & party.state.goes_on)
+        party.follow(None, powers, allowed & party.state.goes_on)
     return won
 
 

@@ -27,7 +27,7 @@ def play_rest(party: Party, rest: Rest, plays: Value) -> None:
     scope, before = scene.now(), scene.state
     rests = [plays & scope.holds(rest.only, About(it=hero.key)) for hero in before.heroes]
     if rest.refresh:
-        uses = _renewed(before, party.stage.powers(), plays)
+        uses = _renewed(before, party.own_powers(), plays)
         scene.state = before._replace(uses=uses)
         for hero, flag in zip(before.heroes, rests, strict=True):
             _refresh(scene, hero, flag)

@@ -5,7 +5,16 @@ from typing import Protocol
 
 from sim.engine.ir.tracer import Value, never
 from sim.engine.oracle.cast import Cast
-from sim.engine.oracle.plan import Adventure, CombatantPlan, Effect, Fight, Path, Step, walk
+from sim.engine.oracle.plan import (
+    Adventure,
+    CombatantPlan,
+    Effect,
+    Fight,
+    Path,
+    Step,
+    powers_of,
+    walk,
+)
 from sim.engine.oracle.rules.dice import Dice
 from sim.engine.oracle.rules.events import Event
 from sim.engine.oracle.rules.firing import fire
@@ -84,12 +93,29 @@ class Party:
         self.state = self.state._replace(marks=marks)
         return value
 
+    def own_powers(self) -> list[Effect]:
+        """The party's powers and then the steps' that have uses, as the state numbers them."""
+        limited = (
+            powers_of(self.stage.step(path))[k]
+            for path, step in self.steps.items()
+            for k, power in enumerate(powers_of(step))
+            if power.uses is not None
+        )
+        return [*self.stage.powers(), *limited]
+
     def follow(
         self, owner: Key | None, powers: Iterable[Effect], allowed: Value, *occasion: object
     ) -> None:
         """Land the powers of a step."""
-        groups = (Group(owner, power, index) for index, power in enumerate(powers))
+        groups = (Group(owner, power, self._slot(power)) for power in powers)
         self.land_one_by_one(groups, allowed, *occasion)
+
+    def _slot(self, power: Effect) -> int:
+        """Where the state has the uses of a step's power."""
+        if power.uses is None:
+            return power.part
+        slots = {(each.source, each.part): k for k, each in enumerate(self.own_powers())}
+        return slots[power.source, power.part]
 
     def land_one_by_one(
         self, groups: Iterable[Group], allowed: Value, *occasion: object, summons: bool = False

@@ -137,7 +137,7 @@ class State(NamedTuple):
     fights_left: Value = 0
     raised: Value = 0  # a hero has fallen and been raised since the last step began or ended
     counters: Mapping[str, Value] = {}  # the party's own
-    uses: Mapping[int, Value] = {}  # left, by the index of each of the party's own powers
+    uses: Mapping[int, Value] = {}  # left, by the index of each of `Party.own_powers`
     brought: Mapping[str, Value] = {}  # as for a fighter
     topped: Mapping[str, Value] = {}  # by counter: whether anybody's has reached the limit
     last: Mapping[str, Value] = {}  # how the last task and fight went, by the name for each figure
