@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import assert_never
 
-from sim.engine.oracle.plan import Block, Fight, Retreat, path_text
+from sim.engine.measures import Outcome
+from sim.engine.oracle.plan import Block, Fight, Path, Retreat, TaskStep, path_text
 from sim.engine.oracle.replay import KnownDice
 from sim.engine.oracle.rules import events
 from sim.engine.oracle.rules.events import Event
@@ -35,6 +36,8 @@ class Teller:
         self._changed: events.Changed | None = None
         self._roll_words: list[str] = []  # of the power that is about to be told
         self._left: State | None = None  # as the last line of dice left had it
+        self._fight: Fight | None = None  # the latest
+        self._latest: Path = ()  # the last step that was reached
 
     def tell(self, event: Event, later: Sequence[Event], known: KnownDice) -> None:
         """`later` are the events that follow it in the same turn, or before the next."""
@@ -45,6 +48,10 @@ class Teller:
                 self._end_step(event)
             case events.FightBegun():
                 self._begin_fight(event)
+            case events.FightEnded():
+                self._say(
+                    *_ending_lines(self._fight, event) if self._fight and event.played else ()
+                )
             case events.TurnBegun(clock, _):
                 self._clock = clock
                 self._write(f"Turn {clock.turn}{' (a volley)' if clock.volley else ''}")
@@ -82,7 +89,7 @@ class Teller:
                 self._changed = events.Changed(
                     self._changed.before if self._changed else before, after
                 )
-            case events.Read() | events.Summoned() | events.FightEnded() | events.StepLeft():
+            case events.Read() | events.Summoned() | events.StepLeft():
                 pass  # Other events tell all that these do.
             case _:
                 assert_never(event)
@@ -111,6 +118,7 @@ class Teller:
         self._heading, self._left, step = None, None, begun.step
         if self._kind != "adventure" or not begun.reached:
             return
+        self._latest = begun.path
         name, again = step.header.name, f", time {begun.time + 1}" if step.header.repeat > 1 else ""
         what = f"{name} ({step_summary(step)})" if name else step_summary(step)
         self._write(*[""] * bool(self.lines), f"Step {path_text(begun.path)}{again}: {what}")
@@ -124,10 +132,13 @@ class Teller:
         if is_over and isinstance(ended.step, Fight) and self._left:
             self._changed = None  # The statuses that end with the last fight are no news.
         self.catch_up()
+        if ended.played and (line := _result_line(ended, self._latest == ended.path)):
+            self._say(line)
         if ended.played and not (self._left or isinstance(ended.step, Block)):
             self._say(turns.dice_left_line([ended.state.heroes], self.names))
 
     def _begin_fight(self, begun: events.FightBegun) -> None:
+        self._fight = begun.fight
         sides = zip(begun.state.sides, begun.fight.tactics, strict=True) if begun.played else ()
         for side, tactic in sides:
             line = sorted(
@@ -212,6 +223,32 @@ class Teller:
             self._say(
                 f"{self.names[who]} {rolls.reroll_line(event, known)}", *(f"  {s}" for s in lines)
             )
+
+
+def _ending_lines(fight: Fight, ended: events.FightEnded) -> list[str]:
+    """How a fight ended, where the dice that are left don't show it."""
+    outcome, state = Outcome(plain(ended.outcome)), ended.state
+    if all(foe.away == LEFT_OUT or foe.plan.guest for foe in state.foes):
+        return ["There are no foes, so the fight is won."]
+    if outcome == Outcome.WIN:
+        return ["The fight is won: its win_when holds."] * (fight.win_when is not None)
+    if outcome == Outcome.LOSS and any(hero.stands for hero in state.heroes):
+        return ["The fight is lost: its lose_when holds."]
+    return [f"The fight is not won ({outcome.name.lower()})."] * (fight.failure is not None)
+
+
+def _result_line(ended: events.StepPlayed, reached_no_other: bool) -> str | None:
+    """What came of a step, where no other line says it."""
+    match ended.step:
+        case TaskStep(who="together", successes=needed):
+            return (
+                f"They need {successes(needed)} in all, and {'succeed' if ended.won else 'fail'}."
+            )
+        case Block(key="table") if reached_no_other:
+            return "No row has that number, so nothing happens."
+        case Block(key="choose") if reached_no_other:
+            return "None of its ways is open, so nothing happens."
+    return None
 
 
 def _is_caught(who: Key, later: Sequence[Event]) -> bool:

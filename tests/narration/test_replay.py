@@ -87,3 +87,24 @@ def test_a_typical_loss_has_the_median_length_of_the_first_hundred():
     usual = losses.filter(turns=losses["turns"].sort()[49])
     assert losses["turns"].n_unique() > 3
     assert sim.replay(scenario, find="loss", typical=True).trial == usual["trial"][0]
+
+
+@pytest.mark.parametrize(
+    ("step", "said"),
+    [
+        ({"foes": "rat", "win_when": "turn == 1"}, "The fight is won: its win_when holds."),
+        ({"foes": "rat", "lose_when": "turn == 1"}, "The fight is lost: its lose_when holds."),
+        ({"foes": {"rat": "1d1 - 1"}}, "There are no foes, so the fight is won."),
+        ({"foes": "rat", "failure": []}, "The fight is not won (unfinished)."),
+        ({"table": "1d2", "rows": {3: {"foes": "rat"}}}, "No row has that number"),
+        ({"choose": [{"foes": "rat", "when": "heroes > 1"}]}, "None of its ways is open"),
+        ({"task": {"who": "together", "successes": 2}}, "They need 2 successes in all, and fail."),
+    ],
+)
+def test_a_replay_says_how_a_step_ended(step, said):
+    scenario = {
+        "rules": {"faces": ["miss", "miss"], "max_turns": 2},
+        "combatants": {"hero": {"dice": 1}, "rat": {"dice": 1}},
+        "adventure": {"heroes": "hero", "steps": [step]},
+    }
+    assert said in sim.replay(scenario).text
