@@ -110,6 +110,53 @@ def test_names_in_formulas_may_have_spaces():
             "`trigger: falls`",
             "{trigger: falls, to: enemies, wound: 1}",
         ),
+        (when("count(allies, wounded) > 0"), "write it.wounded", when("count(allies, it.wounded)")),
+        (
+            "{trigger: action, to: enemies, wound: 2 - saves(fire)}",
+            "the owner makes the save",
+            "{trigger: action, to: enemies, wound: 2 - it.saves(fire)}",
+        ),
+        (
+            "{trigger: turn_end, to: enemies, wound: 1, unless: target.saves(fire)}",
+            "the target makes the save",
+            "{trigger: turn_end, to: target, wound: 1, unless: target.saves(fire)}",
+        ),
+        (
+            "{trigger: turn_end, heal: 1, when: d6 == 1 or d6 == 6}",
+            "throws 1d6 anew",
+            "{trigger: turn_end, heal: 1, when: 2 <= d6 <= 4}",
+        ),
+        (
+            "{trigger: turn_end, heal: 1, when: d6 >= 3 and d6 <= 4}",
+            "throws 1d6 anew",
+            "{trigger: turn_end, heal: 1, when: d6 > d6}",
+        ),
+        (
+            "{trigger: wild, to: target, add: {rating: -1}}",
+            "write it.rating",
+            "{trigger: wild, to: target, add: {it.rating: -1}}",
+        ),
+        (
+            "{trigger: action, table: d6, rows: {1..3: {wound: 1}}}",
+            "harms its owner",
+            "{trigger: action, table: d6, rows: {1: {to: self, wound: 1}, 2: {heal: 1}}}",
+        ),
+        (
+            "{trigger: action, to: enemies, wound: 1, then: {heal: amount}}",
+            "heals the enemy",
+            "{trigger: action, to: enemies, wound: 1, then: {to: self, heal: amount}}",
+        ),
+        (
+            "{trigger: turn_end, to: fallen, give: poisoned}",
+            "add a heal",
+            "{trigger: turn_end, to: fallen, heal: 1, give: poisoned}",
+        ),
+        (
+            "{trigger: would_fall, give: poisoned}",
+            "add a heal",
+            "{trigger: would_fall, heal: 1, give: poisoned}",
+        ),
+        ("{takes: -1}", "write `takes: amount - 1`", "{takes: amount - 1}"),
         ("{trigger: wild, heal: -1}", "counts as 0", "{trigger: wild, heal: 1}"),
         (when("not target.tagged(undaed)"), "nearly 'undead'", when("not target.tagged(dragon)")),
         (when("not tagged(poisoned)"), "write has(poisoned)", when("not has(poisoned)")),
@@ -125,6 +172,57 @@ def test_immunity_to_a_kind_beside_a_status_of_nearly_that_name(immune, warned):
     sting = "{trigger: wild, to: target, give: poisoned}"
     found = warnings(scenario(sting, latecomer=f"{{dice: 1, immune: {immune}}}"))
     assert ["`immune: [poison, poisoned]`" in warning for warning in found] == [True] * warned
+
+
+def rooms(steps):
+    return yaml.safe_load(f"""
+        statuses: {{cowed: {{effects: {{bonus_dice: -1, when: target.gave(cowed)}}}}, wet: {{}}}}
+        combatants: {{hero: {{dice: 3}}, orc: {{dice: 2}}, child: {{dice: 1, tags: ward}}}}
+        adventure: {{heroes: hero, counters: {{gold: 0}}, steps: [{steps}]}}
+    """)
+
+
+@pytest.mark.parametrize(
+    ("steps", "slip", "mended", "advice"),
+    [
+        ("{foes: orc, win_when: ? >= 5}", "turns", "turn", "the fight before"),
+        ("{foes: orc, lose_when: ?}", "5", "turn == 5", "write `lose_when: turn == 5`"),
+        ("{foes: orc, success: {add: {gold: ?}}}", "turn", "turns", "0 outside a fight"),
+        ("{foes: orc, under: {heroes: ?}}", "cowed", "wet", "has no giver"),
+        (
+            "{foes: orc, allies: child, lose_when: 'count(heroes, it.tagged(?)) == 0'}",
+            *("child", "ward", "nobody here has the tag 'child'"),
+        ),
+        (
+            "{when: d6 <= 3, foes: orc}, {when: ?, rest: 1}",
+            *("d6 > 3", "d6 <= 3", "one step with `table: 1d6`"),
+        ),
+    ],
+)
+def test_a_slip_in_a_room_gets_a_warning(steps, slip, mended, advice):
+    assert advice in " ".join(warnings(rooms(steps.replace("?", slip))))
+    assert warnings(rooms(steps.replace("?", mended))) == []
+
+
+@pytest.mark.parametrize(
+    ("step", "advice"),
+    [
+        ("{refresh: true}", "`rest: 0`"),
+        ("{name: Leave}", "do, steps, table and choose"),
+        ("{do: {wound: 1, unless: saves(climb)}}", "write it.saves(climb)"),
+        ("{task: {}, failure: {foes: orc}}", "`when: not won`"),
+        ("{foes: orc, failure: {}}", "`failure: []`"),
+        ("{do: {add: {gold: it.dice}}}", "`it.COUNTER`"),
+        ("{foes: orc, when: 'count(fallen) > 0'}", "party_size - heroes"),
+    ],
+)
+def test_an_error_in_a_room_says_what_to_write(step, advice):
+    assert advice in refusal(rooms(step))
+
+
+def test_a_number_is_no_end_for_a_status():
+    found = warnings(scenario("{trigger: wild, to: target, give: poisoned}", "{until: 3}"))
+    assert "write `turns: 3`" in " ".join(found)
 
 
 def test_a_way_that_the_players_could_choose_is_not_idle():

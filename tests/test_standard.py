@@ -137,6 +137,27 @@ def test_other_numbers_take_one_line():
     assert exact(file, set={"combatants.man.resists": "cold"})["any_hero_falls"] == 0
 
 
+@pytest.mark.parametrize("rule", ["breath", "blast"])
+def test_wounds_that_are_dice_are_thrown_once(rule):
+    """A man of 3 dice falls to a 3 if he fails his save, and to a 6 in any case."""
+    wild = {"like": rule, "with": {"wounds": "1d6"}}
+    file = scenario(wild, fight={"heroes": "man", "foes": "owner"}) | {"rules": {"max_turns": 1}}
+    assert exact(file)["any_hero_falls"] == pytest.approx(1 / 8 * 4 / 6 + 7 / 8 * 1 / 6)
+
+
+def test_a_blank_for_a_kind_takes_several():
+    hide = {"like": "weapon_immunity", "with": {"kind": ["silver", "holy"]}}
+    file = scenario(hide, fight={"heroes": "man", "foes": "owner"}) | {"rules": {"max_turns": 1}}
+    wins = [exact(file, set={"combatants.man.deals": k})["win"] for k in ("silver", "holy", "iron")]
+    assert wins[0] == wins[1] > wins[2] == 0
+
+
+def test_a_value_for_a_blank_that_is_not_there_is_refused():
+    file = scenario({"like": "undying"}, fight={"heroes": "man", "foes": "owner"})
+    with pytest.raises(sim.ScenarioError, match="no blank called 'rol'; did you mean 'roll'"):
+        exact(file, set={"specialties.undying.with.rol": 3})
+
+
 def test_every_rule_is_tested():
     assert {rule for rule, *_ in CLAIMS + AFTER_A_FIGHT} == set(LIBRARY["specialties"])
 

@@ -123,7 +123,7 @@ specialties:
     when: turn == 1 or d6 >= $recharge
     to: enemies
     deals: [$kind, area]
-    wound: $wounds / 2 + ($wounds - $wounds / 2) * (not it.saves($kind))
+    wound: $wounds * (2 - it.saves($kind)) / 2
   blast:                      # 61
     notes: >-
       In place of its attack, $uses times a fight, it deals $wounds wounds of $kind to every
@@ -133,7 +133,7 @@ specialties:
     uses: $uses
     to: enemies
     deals: [$kind, area]
-    wound: $wounds / 2 + ($wounds - $wounds / 2) * (not it.saves($kind))
+    wound: $wounds * (2 - it.saves($kind)) / 2
   weapon_immunity:            # 58
     notes: Only blows of magic or of $kind can harm it.
     with: {kind: silver}
@@ -346,7 +346,7 @@ specialties:
       when: not deals($kind)
     - vulnerable: $kind
   thorns:
-    notes: Each attacker who wounds it takes $wounds wounds in return.
+    notes: Each attacker who wounds it, except with a ranged weapon, takes $wounds wounds in return.
     with: {wounds: 1}
     trigger: turn_end
     even_if_felled: true

@@ -172,12 +172,15 @@ def _specialty(name: str, raw: Any, *parents: Any) -> Any:
     entry, values = ("specialties", name), Map()
     for group in groups:
         values |= {} if _like_of(group) else _values(entry, group)
+    _check_blanks(entry, groups, values)
     found = _groups(entry, groups, iter(parents), values)
     return placed(Items(found), place_of(raw)) if len(found) > 1 else found[0]
 
 
 def _status(name: str, raw: Any, *parents: Any) -> Any:
     entry, waiting = ("statuses", name), iter(parents)
+    if _own(raw, "like") is None:
+        _check_blanks(entry, raw, _values(entry, raw))
     if not parents:
         return raw if not _values(entry, raw) else Status.tidy(raw)
     parent = next(waiting) if _own(raw, "like") is not None else None
@@ -186,6 +189,17 @@ def _status(name: str, raw: Any, *parents: Any) -> Any:
         groups = _groups(entry, listed(status[key]), waiting, Map())
         status[key] = placed(Items(groups), place_of(status[key]))
     return Status.tidy(status) if parent is None else _changed(entry, status, parent, Status)
+
+
+def _check_blanks(entry: Entry, node: Any, values: Map) -> None:
+    """A value for a blank that isn't there would change nothing."""
+    known = list(dict.fromkeys(_BLANK.findall(repr(node)))) if values else []
+    if not all(match(blank, values) for blank in known):
+        return  # A blank without a value is refused where it stands, which says more.
+    for blank in values:
+        if match(blank, known) is None:
+            cause = f"{quoted(entry[1])} has no blank called {quoted(blank)}"
+            raise _error(entry, blank, cause + suggestion(blank, known))
 
 
 def _groups(entry: Entry, groups: list[Any], parents: Iterator[Any], values: Map) -> list[Any]:

@@ -2,13 +2,10 @@
 
 import difflib
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
 
-import numpy as np
-
-from sim.engine.ir.formula import Formula, Name, Operation, evaluate, names_in
+from sim.engine.ir.formula import Name
 from sim.engine.oracle.plan import Adventure, CombatantPlan, Effect, Task, statuses_in, walk
-from sim.engine.oracle.vocabulary import NAMES, PLAIN_DICE, TRIGGERS
+from sim.engine.oracle.vocabulary import GIVER, NAMES
 from sim.engine.plans import Plan
 from sim.errors import quoted
 from sim.scenario.loading.axes import SweptPath
@@ -16,8 +13,9 @@ from sim.scenario.loading.paths import Change
 from sim.scenario.loading.resolving import Scenario
 from sim.scenario.planning.checking import pairs_in
 from sim.scenario.planning.combatants import specialties_of
-from sim.scenario.planning.effects import conditions, folded, names_within, with_summoned
+from sim.scenario.planning.effects import folded, names_within, with_summoned
 from sim.scenario.planning.idle import idle_warnings
+from sim.scenario.planning.slips import slips_in_groups, slips_in_steps
 from sim.scenario.syntax.names import fold, match
 from sim.scenario.syntax.yaml_tree import written
 
@@ -70,17 +68,43 @@ class _Lint:
 
     def warnings(self) -> Iterator[str]:
         for what, effects in self.groups.items():
-            found = [*_separate_throws(effects)]
+            found = [*slips_in_groups(effects)]
             for effect in (each for first in effects for each in first.with_followers()):
-                found += [*_of_the_keys(effect), *self._of_the_ward(effect)]
+                found += self._of_the_ward(effect)
             found += self._of_the_names(names_within(tuple(effects)))
             yield from (f"In {what}, {mistake}." for mistake in found)
         of_powers = set(names_within(tuple(self.plan.effects)))
         of_steps = (name for name in names_within(self.plan.steps) if name not in of_powers)
-        for mistake in self._of_the_names(of_steps):
+        for mistake in (*self._of_the_names(of_steps), *self._of_the_fights()):
             yield f"In this {self.scenario.kind}, {mistake}."
+        yield from slips_in_steps(self.plan)
+        for name, status in self.statuses.items():
+            if isinstance(status.until, int) and status.until > 1:
+                slip = f"`until` is a condition, which holds at once; write `turns: {status.until}`"
+                yield f"In the status {quoted(name)}, {slip}."
         for who in self.everybody:
             yield from self._of_the_immunities(who)
+
+    def _of_the_fights(self) -> Iterator[str]:
+        """A tag that decides a fight is no library's spare, so somebody must have it."""
+        effects = with_summoned(effect for effects in self.groups.values() for effect in effects)
+        summoned = [who for e in effects if e.power for who, _ in e.power.summon]
+        tags = {tag for who in (*self.everybody, *summoned) for tag in who.tags}
+        for fight in self.plan.fights:
+            for name in names_within((fight.win_when, fight.lose_when)):
+                if name.word == "tagged" and name.argument not in tags:
+                    yield (
+                        f"nobody here has the tag {quoted(name.argument)}, on which a fight's end "
+                        f"depends; give somebody `tags: {name.argument}`"
+                    )
+        powers = (each.power for first in self.plan.effects for each in first.with_followers())
+        given = {name for power in powers if power for name in power.give}
+        given.update(name for fight in self.plan.fights for side in fight.under for name in side)
+        for name in sorted(given):
+            if any(
+                n.subject == GIVER or n.word == "gave" for n in names_within(self.statuses[name])
+            ):
+                yield f"the status {quoted(name)} asks who gave it, but has no giver if a room does"
 
     def _of_the_names(self, names: Iterable[Name]) -> Iterator[str]:
         for name in dict.fromkeys(names):
@@ -156,45 +180,3 @@ class _Lint:
 
 def _nearly(word: str, known: Iterable[str], likeness: float = _NEARLY) -> str | None:
     return next(iter(difflib.get_close_matches(word, sorted(known), n=1, cutoff=likeness)), None)
-
-
-def _of_the_keys(effect: Effect) -> Iterator[str]:
-    power, to_others = effect.power, effect.to != "self"
-    if power and power.roll is not None and Name("roll_hits") not in names_within(power):
-        yield "the roll changes nothing, as no amount uses roll_hits"
-    has_fallen = Operation("==", (Name("dice"), 0)) in conditions(effect.when)
-    if (
-        power
-        and has_fallen
-        and TRIGGERS[power.trigger].phase == "turn"
-        and not power.even_if_felled
-    ):
-        yield "`dice == 0` never holds, as the fallen fire no such power; write `trigger: falls`"
-    for key, formula in (("only", effect.only), ("unless", power.unless if power else 0)):
-        subjects = {name.subject for name in names_in(formula) if NAMES[name.word].of_combatant}
-        if to_others and subjects == {""}:
-            example = "it.saves(TAG)" if key == "unless" else "it.dice or it.tagged(TAG)"
-            yield f"`{key}` asks nothing about the recipient; write {example} for that"
-
-
-def _separate_throws(effects: Sequence[Effect]) -> Iterator[str]:
-    """Powers on `d6 <= 2` and on `d6 >= 3` look like halves of one throw, but are two throws."""
-    tests = [
-        (e.trigger, *test) for e in effects for part in conditions(e.when) if (test := _faces(part))
-    ]
-    for (trigger, dice, faces), (other_trigger, other_dice, others) in combinations(tests, 2):
-        if (trigger, dice) == (other_trigger, other_dice) and not faces & others:
-            yield (
-                f"each {trigger} power throws its own {dice}, so their chances don't add up; "
-                f"for one throw, write one power with `table: {dice}` and its `rows`"
-            )
-
-
-def _faces(condition: Formula) -> tuple[str, set[int]] | None:
-    """For a condition on one throw of plain dice: the dice, and the totals that meet it."""
-    names = list(names_in(condition))
-    if len(names) != 1 or names[0].word != PLAIN_DICE:
-        return None
-    count, sides = map(int, names[0].argument.split("d"))
-    totals = np.arange(count, count * sides + 1)
-    return names[0].argument, set(totals[evaluate(condition, lambda _: totals) != 0].tolist())

@@ -45,7 +45,10 @@ POWER_KEYS: Hints = {
     "cost": "spend a counter, as in `when: mana > 0` and `add: {mana: -1}`",
     "dice": "write bonus_dice, or roll for dice that a power throws",
     "turns duration until lasts": _OF_A_STATUS,
-    "foes allies": "write summon, as in `summon: {rat: 2}`",
+    "foes allies": (
+        "in a fight, write `summon: {rat: 2}`; for a fight that follows a failure, "
+        "write another step with `when: not won`"
+    ),
     "save saves": "write `unless: it.saves(TAG)`",
     "type kind": "write deals, as in `deals: fire`",
     "chance recharge": "throw a die in a condition, as in `when: d6 >= 5`",

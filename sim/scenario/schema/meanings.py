@@ -26,6 +26,7 @@ for _word, _entry in NAMES.items():
     if _entry.written != "":
         BUILT_IN_NAMES.setdefault(_entry.written or _word, []).append(_word)
 FUNCTIONS = [word for word, entry in NAMES.items() if entry.argument]
+_OF_KINDS = [word for word, entry in NAMES.items() if entry.argument == "kind"]
 
 LIST_IT = "a counter must be listed under `counters`, of the adventure or a combatant"
 _KNOWN_FROM = {
@@ -152,6 +153,11 @@ class _LookUp:
                 return self._definition(definition, written, name.subject, inside)
             if match(name.word, (*glossary.of_party, *glossary.of_combatants)):
                 return self._counter(written, name, inside)
+        if "," in name.argument and match(name.word, _OF_KINDS):
+            kind, _, rest = (part.strip() for part in name.argument.partition(","))
+            if kind and rest:
+                either = (written._replace(argument=each) for each in (kind, rest))
+                return self.formula(Operation("or", tuple(either)), inside)
         if dice := PLAIN_DICE.fullmatch(name.word.lower()):
             word, name = words.PLAIN_DICE, name._replace(argument=self._dice(written, dice, inside))
         elif spelling := match(name.word, BUILT_IN_NAMES):
@@ -261,7 +267,7 @@ class _LookUp:
             tags = [fold(tag.strip(" '\"")) for tag in text.split(",") if tag.strip(" '\"")]
             return ",".join(sorted(set(tags))) or "any"
         if kind == "kind" and "," in text:
-            self._refuse(written, inside, f"takes one kind; join several {word}(...) with `or`")
+            self._refuse(written, inside, "has a comma with no kind beside it")
         if kind == "face":
             if not (
                 text.isascii()
@@ -318,7 +324,8 @@ def _misuse(name: Name, entry: Word, setting: Setting, in_count: bool) -> str | 
     if place and place not in setting.within:
         return f"is about the {name.subject}, who is known only in {where}"
     if name.subject == "it" and not setting.has_it:
-        return "is about a recipient, so it belongs in only, bonus_dice, armor, prefer or an amount"
+        places = "only, unless, bonus_dice, armor, prefer, an amount or a change of `it.COUNTER`"
+        return f"is about a recipient, so it belongs in {places}"
     return _lack_of_an_owner(name, entry, setting) or _too_soon(name, entry, setting)
 
 
@@ -329,8 +336,11 @@ def _lack_of_an_owner(name: Name, entry: Word, setting: Setting) -> str | None:
     if name.subject in ("it", EACH) and name.word not in ("gave", "has_mine"):
         return None
     hint = "it can use heroes, hero_dice, turn, count(heroes, ...) and the adventure's counters"
-    if setting.has_it and not name.subject:
-        hint = f"write it.{NAMES[name.word].written or name.word} for a recipient"
+    if (name.word, name.argument) == ("count", "fallen"):
+        hint = "for the fallen heroes, write party_size - heroes"
+    elif setting.has_it and not name.subject:
+        asked = Name(entry.written or name.word, "it", name.argument)
+        hint = f"write {name_text(asked)} for a recipient"
     return f"is about an owner, but this formula has none; {hint}"
 
 

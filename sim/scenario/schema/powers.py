@@ -268,6 +268,7 @@ class Power(_Amounts):
         trigger, timing, deeds = context.trigger, context.timing, self.given(*DEEDS)
         if not deeds and self.rows is None:
             also = "; `then` is none, as it follows one" if self.then else ""
+            also = also or "; just to go on, write `failure: []`" * (trigger == "failure")
             yield (), f"a power needs a deed, such as wound, heal, give or add{also}"
         for deed in deeds:
             if timing.deeds is not None and deed not in (*timing.deeds, "table"):

@@ -235,7 +235,10 @@ class Step(Room):
             raise ValueError("rows need a table, such as `table: d6`")
         if len(keys) != 1:
             hint = "put them one after another under `steps`" if keys else "`do: []` does nothing"
-            raise ValueError(f"a step has exactly one of {listing(_KINDS_OF_STEP)}; {hint}")
+            if not keys and (self.refresh or self.revive):
+                hint = "refresh and revive go beside a rest, such as `rest: full` or `rest: 0`"
+            kinds = listing(_KINDS_OF_STEP, len(_KINDS_OF_STEP))
+            raise ValueError(f"a step has exactly one of {kinds}; {hint}")
         kind, own = _KINDS_OF_STEP[keys[0]]
         if stray := sorted(self.model_fields_set - {*_OF_ANY_STEP, keys[0], *own}):
             raise ValueError(f"a {kind} has no {stray[0]}")
