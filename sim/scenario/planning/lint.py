@@ -100,11 +100,11 @@ class _Lint:
         powers = (each.power for first in self.plan.effects for each in first.with_followers())
         given = {name for power in powers if power for name in power.give}
         given.update(name for fight in self.plan.fights for side in fight.under for name in side)
-        for name in sorted(given):
+        for status in sorted(given):
             if any(
-                n.subject == GIVER or n.word == "gave" for n in names_within(self.statuses[name])
+                n.subject == GIVER or n.word == "gave" for n in names_within(self.statuses[status])
             ):
-                yield f"the status {quoted(name)} asks who gave it, but has no giver if a room does"
+                yield f"the status {quoted(status)} asks who gave it, but has no giver if a room does"
 
     def _of_the_names(self, names: Iterable[Name]) -> Iterator[str]:
         for name in dict.fromkeys(names):
