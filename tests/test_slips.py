@@ -220,6 +220,12 @@ def test_an_error_in_a_room_says_what_to_write(step, advice):
     assert advice in refusal(rooms(step))
 
 
+@pytest.mark.parametrize("slip", ["reach: true", "weapon: reach"])
+def test_reach_is_a_key_of_the_weapon(slip):
+    file = scenario(when("wounded"), latecomer=f"{{dice: 1, {slip}}}")
+    assert "`weapon: {reach: true}`" in refusal(file)
+
+
 def test_a_number_is_no_end_for_a_status():
     found = warnings(scenario("{trigger: wild, to: target, give: poisoned}", "{until: 3}"))
     assert "write `turns: 3`" in " ".join(found)

@@ -10,7 +10,7 @@ import polars as pl
 
 from sim.analysis.figures import FIGURES
 from sim.analysis.step_figures import BLOCKS
-from sim.engine.oracle.plan import Adventure
+from sim.engine.oracle.plan import Adventure, Block, path_text, walk
 from sim.scenario.planning.describe import hurt_text, side_text
 from sim.wording import how_often, listing, percent
 
@@ -30,7 +30,7 @@ def fight_findings(tables: Mapping[str, pl.DataFrame], plan: Adventure) -> list[
     if plan.in_steps:
         verb = "gets" if len(plan.heroes) == 1 else "get"
         feat = f"{side_text(plan.heroes)} {verb} through the adventure"
-        more = list(_Steps(tables["steps"]).findings())
+        more = list(_Steps(tables["steps"], plan).findings())
     else:
         feat, more = _lone_fight(plan, tables["combatants"])
     turns = row["turns_mean"]
@@ -62,9 +62,21 @@ def _lone_fight(plan: Adventure, combatants: pl.DataFrame) -> tuple[str, list[st
 
 
 class _Steps:
-    """The steps that hold no others. Each has `stops`, how many parties it stops in a trial."""
+    """The steps that hold no others. Each has `stops`, how many parties it stops in a trial.
 
-    def __init__(self, steps: pl.DataFrame) -> None:
+    Its `caught_by` is the path of the nearest list around it that has a `failure`, if there is one.
+    """
+
+    def __init__(self, steps: pl.DataFrame, plan: Adventure) -> None:
+        catchers = {
+            path_text(inner): path_text(path)
+            for path, step in walk(plan.steps)
+            if isinstance(step, Block) and step.failure is not None
+            for inner, _ in walk(step.steps, path)
+        }
+        steps = steps.with_columns(
+            pl.Series("caught_by", [catchers.get(path) for path in steps["path"]], pl.String)
+        )
         rooms = steps.filter(~pl.col("kind").is_in(BLOCKS), pl.col("entered") > 0)
         stops = {
             f"stops{end}": pl.col(f"stopped{end}") * pl.col("played_mean")
@@ -79,7 +91,9 @@ class _Steps:
         deadly = [room for room in self._rooms if room["stops"] > 0]
         killers = [room for room in deadly if room["stops_hi"] >= deadly[0]["stops_lo"]]
         if killers:
-            yield self._killers(killers)
+            lists = dict.fromkeys(room["caught_by"] for room in killers if room["caught_by"])
+            failures = listing(f"step {path}'s failure" for path in lists)
+            yield self._killers(killers) + f" They may go on from {failures}." * bool(lists)
         sure = [r for r in self._rooms if r["won_hi"] - r["won_lo"] < _SURE or r in killers]
         worst = max(sure, key=lambda room: room["stopped"], default=None)
         if worst and all(worst["stopped_lo"] > room["stopped_hi"] for room in killers or [worst]):
@@ -130,7 +144,7 @@ class _Steps:
 def _fate(rooms: Sequence[Row]) -> str:
     """A party may also be stopped alive: it flees, runs out of turns, or meets a `lose_when`."""
     deadly = all(room["wiped_out"] >= 0.99 * room["stopped"] for room in rooms)
-    return "kills" if deadly else "stops"
+    return "kills" if deadly and not any(room["caught_by"] for room in rooms) else "stops"
 
 
 def _toll(room: Row, share: float | None = None) -> str:

@@ -356,3 +356,13 @@ def test_an_adventure_that_the_first_release_saved_is_shown_with_what_it_has():
     assert len(by_caption["The parties that are still going after each step"].rows) == 6
     assert by_caption["What it costs"].headers == ["", "side", "falls", "dice left, mean"]
     assert {"survival", "falls"} <= {chart.name for chart in views.charts(one_cell, Layout())}
+
+
+def test_a_step_inside_a_quest_that_is_tried_again_kills_nobody():
+    quest = {"steps": [PIT], "failure": {"to": "fallen", "heal": 3}}
+    result = sim.run(adventure(quest), method="exact")
+    assert result.summary["win"][0] == 1
+    assert result.findings[1] == (
+        "Pit stops the most parties: 50.0% of those who enter. "
+        "They may go on from step 1's failure."
+    )

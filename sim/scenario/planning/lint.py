@@ -104,7 +104,7 @@ class _Lint:
             if any(
                 n.subject == GIVER or n.word == "gave" for n in names_within(self.statuses[status])
             ):
-                yield f"the status {quoted(status)} asks who gave it, but has no giver if a room does"
+                yield f"the status {quoted(status)} asks who gave it, but from a room has no giver"
 
     def _of_the_names(self, names: Iterable[Name]) -> Iterator[str]:
         for name in dict.fromkeys(names):

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 from sim.engine.oracle.plan import MOST_WEIGHT
 from sim.engine.oracle.vocabulary import TARGETS
 from sim.errors import quoted
-from sim.scenario.schema import fields
+from sim.scenario.schema import fields, hints
 from sim.scenario.schema.fields import (
     DefinedNames,
     Flag,
@@ -142,7 +142,7 @@ class Weapon(Section):
 
     shorthand = "kind"
     name: Name | None = Field(None, description="What it is called.")
-    kind: Annotated[str, one_of("normal", "heavy", "ranged")] = Field(
+    kind: Annotated[str, hints.one_of_with(hints.REACH, "normal", "heavy", "ranged")] = Field(
         "normal", description="Specialties and volleys ask about this."
     )
     favorite: Flag = Field(False, description="Whether it is the combatant's favorite.")
@@ -226,6 +226,10 @@ class Combatant(Section):
         None, description="For a foe: it is absent until this holds at the start of a turn."
     )
     notes: Any = Field(None, description="Your own remarks. They change no number.")
+
+    @classmethod
+    def tidy(cls, value: Any) -> Any:
+        return hints.with_hints(super().tidy(value), hints.REACH)
 
     @model_validator(mode="after")
     def _makes_sense(self, info: Any) -> Self:

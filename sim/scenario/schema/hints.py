@@ -70,6 +70,7 @@ STEP_KEYS: Hints = {
     "fight monsters enemies": "write foes",
     "if": "write when",
 }
+REACH: Hints = {"reach": "write `weapon: {reach: true}`, with its `kind` if it has one"}
 LASTS: Hints = {"1 2 3 4 5 turn": "for a number of turns, write `turns` in place of `lasts`"}
 NAMES: Hints = {
     "wilds wild": "write spare_wilds, or wilds_used in a power with `trigger: wild`",
