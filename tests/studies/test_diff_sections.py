@@ -50,7 +50,8 @@ def test_builds_are_known_in_any_order_and_new_ones_are_listed():
 @pytest.mark.slow
 @pytest.mark.parametrize("against", [["foe"], ["foe", {"foe": 2}]])
 def test_the_intervals_of_builds_cover(against):
-    old, new, seeds = builds(1), builds(2, against=against), range(60)
+    level, seeds = {"play": "as_written"}, range(60)  # Each seed would find its own best way.
+    old, new = builds(1) | level, builds(2, against=against) | level
     build = "keen + heavy_weapon"
     truth = wins(new)[build] - wins(old)[build]
     tables = (sim.diff(old, new, trials=1000, seed=s, threads=1).tables["builds"] for s in seeds)
