@@ -41,7 +41,10 @@ class Sweep:
         if detail:
             self.plans = self.plans.with_field("detail", True)
         some = "In some cells, " if cells.axes else ""
-        said = [some + warning for warning in idle[:_MOST_IDLE_WARNINGS]]
+        said = [
+            some + (text.replace("In ", "in ", 1) if some and text.startswith("In ") else text)
+            for text in idle[:_MOST_IDLE_WARNINGS]
+        ]
         if unsaid := len(idle) - len(said):
             said.append(
                 f"{some}{counted(unsaid, 'more specialty', 'more specialties')} can never act."

@@ -1,6 +1,8 @@
 import pytest
 
 import sim
+from sim.scenario.cells import Cells
+from sim.scenario.planning.idle import idle_warnings
 from tests.support import HERO, fight
 
 SPECIALTIES = {
@@ -54,3 +56,19 @@ def test_a_task_that_none_of_its_specialties_is_for():
     assert tried("lock") == [
         "None of hero's specialties acts in this task: none has when.task 'lock' or 'any'."
     ]
+
+
+@pytest.mark.parametrize(
+    ("ward", "foes", "reason"),
+    [
+        ({"immune": "frightened"}, "imp", "nothing here gives frightened"),
+        ({"immune": ["frightened", "fire"]}, "imp", "nothing here deals fire or gives frightened"),
+        ({"immune": "frightened", "when": "rating > 9"}, "ghost", "its conditions never hold"),
+    ],
+)
+def test_an_idle_ward_against_a_status_is_not_said_to_lack_a_blow(ward, foes, reason):
+    cast = {"hero": {"dice": 3, "traits": "ward"}, "imp": {"dice": 1}}
+    cast["ghost"] = {"dice": 1, "traits": "frightful"}
+    file = {"include": "standard", "specialties": {"ward": ward}, "combatants": cast}
+    cell = Cells(file | {"fight": {"heroes": "hero", "foes": foes}})[0]
+    assert reason in " ".join(idle_warnings(cell.scenario, cell.plan, traced=True))

@@ -105,8 +105,11 @@ def test_the_schema_and_the_loader_agree(path, value):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("path", SCENARIOS, ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", [path for path in SCENARIOS if path.stem != "drowned-bell"], ids=lambda path: path.stem
+)
 def test_an_example_runs_without_warnings_and_its_resolved_scenario_plays_the_same(path):
+    """The campaign takes long to trace, and the test of its page in the manual runs it already."""
     result = sim.run(path, trials=2000)
     assert result.warnings == []
     first_cell = sim.run(result.info["scenario"], trials=2000)

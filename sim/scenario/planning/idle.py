@@ -9,7 +9,17 @@ from functools import lru_cache
 
 from sim.engine.ir.formula import Name, Operation
 from sim.engine.oracle.compile.facts import Facts, facts_of
-from sim.engine.oracle.plan import Adventure, Block, CombatantPlan, Effect, Rest, Step, Task, walk
+from sim.engine.oracle.plan import (
+    Adventure,
+    Block,
+    CombatantPlan,
+    Effect,
+    Rest,
+    Step,
+    Task,
+    statuses_in,
+    walk,
+)
 from sim.engine.oracle.vocabulary import PLAIN_DICE
 from sim.errors import quoted
 from sim.scenario.loading.resolving import Scenario
@@ -228,6 +238,10 @@ def _reasons_in_fights(who: CombatantPlan, effect: Effect, plan: Adventure) -> I
     if Name("outnumbered") in needed and all(len(side) == 1 for side in enemies):
         yield "its owner is never outnumbered"
     if ward := effect.ward:
-        kinds = {*ward.immune, *ward.resists, *ward.vulnerable}
-        if kinds and not kinds & _facts(plan).kinds:
-            yield f"nothing here deals {' or '.join(sorted(kinds))}"
+        statuses = set(ward.immune_statuses)
+        kinds = {*ward.immune, *ward.resists, *ward.vulnerable} - set(map(fold, statuses))
+        given = statuses_in(plan) if isinstance(plan, Adventure) else {}
+        lacking = {"deals": kinds, "gives": statuses}
+        if (kinds or statuses) and not (kinds & _facts(plan).kinds or statuses & given.keys()):
+            parts = [f"{verb} {' or '.join(sorted(x))}" for verb, x in lacking.items() if x]
+            yield f"nothing here {' or '.join(parts)}"
