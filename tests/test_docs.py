@@ -36,6 +36,7 @@ def test_commands_print_what_is_shown(cli, page):
     """A block of YAML whose first line is a comment such as `# duel.yaml` is saved as that file.
 
     Warnings are shown above the output, and a line of `...` stands for lines that are left out.
+    A command that takes too long for CI is in a `shell-session` block, which isn't run.
     """
     for text, name in re.findall(r"^```yaml\n(# (\S+\.yaml)\b.*?)^```", text_of(page), re.S | re.M):
         write(name, text)
