@@ -194,6 +194,8 @@ def _status(name: str, raw: Any, *parents: Any) -> Any:
 def _check_blanks(entry: Entry, node: Any, values: Map) -> None:
     """A value for a blank that isn't there would change nothing."""
     known = list(dict.fromkeys(_BLANK.findall(repr(node)))) if values else []
+    if not known:
+        return  # A saved scenario has its blanks filled in, and keeps their values beside them.
     if not all(match(blank, values) for blank in known):
         return  # A blank without a value is refused where it stands, which says more.
     for blank in values:
