@@ -27,7 +27,7 @@ specialties:
     only: it.attackers > 0
     up_to: 1
     block: spare_defends
-  inspire: {bonus_dice: +1D, to: allies, uses: 1, use_on: it.attacking}
+  inspire: {bonus_dice: +1D, to: allies, uses: 1, use_when: attacking}
 
   # Spells
   magic_missile: {pierce: true, deals: magic}
