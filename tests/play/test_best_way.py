@@ -305,3 +305,57 @@ def test_in_the_warrens_best_play_beats_simple_good_advice():
 def test_a_task_is_refused():
     with pytest.raises(sim.ScenarioError, match="play is for a fight or an adventure"):
         sim.play({"combatants": {"Ash": {"dice": 3}}, "task": {"who": "Ash"}})
+
+
+BOLT = {"trigger": "turn_start", "uses": 1, "to": "enemies", "up_to": 1, "wound": 3}
+QUAKE = {"trigger": "action", "to": "side", "wound": 1, "then": {"to": "enemies", "wound": 2}}
+
+
+@pytest.mark.parametrize(
+    ("group", "chooses_whom"),
+    [
+        (BOLT, True),
+        (BOLT | {"pick": "random"}, False),
+        (BOLT | {"pick": "weakest"}, False),
+        (BOLT | {"pick": "random", "use_on": "it.wounded"}, True),
+        (QUAKE, False),
+        (QUAKE | {"up_to": 1}, True),
+        ({"trigger": "action", "to": "side", "heal": 1, "then": {"to": "self", "wound": 1}}, True),
+    ],
+)
+def test_neither_a_written_pick_nor_harm_to_a_whole_side_can_be_steered(group, chooses_whom):
+    assert keys_to_choose(group) == ["use_when", *["use_on"] * chooses_whom]
+
+
+@pytest.mark.parametrize(
+    ("advice", "is_choice"),
+    [({}, False), ({"use_when": True}, True), ({"use_on": "it.wounded"}, True)],
+)
+def test_what_a_step_does_once_is_no_choice_unless_it_has_advice(advice, is_choice):
+    scenario, trap = day("rat"), {"uses": 1, "per": "campaign", "add": {"alarm": 2}}
+    steps = [{"do": trap | advice}, {"foes": {"rat": "1 + alarm"}}]
+    scenario["adventure"] |= {"counters": {"alarm": 0}, "steps": steps}
+    choices = Choices(Cells(scenario).first.plan, HEROES)
+    assert any(isinstance(c, KeyChoice) and c.home.step for c in choices) == is_choice
+
+
+def test_powers_that_stand_in_for_each_other_are_not_called_worthless():
+    ward = {"trigger": "would_fall", "uses": 1, "heal": 2, "when": "not has(spent)"}
+    scenario = day("giant", burst=ward | {"give": "spent"}) | {"statuses": {"spent": {}}}
+    scenario["specialties"]["charm"] = {"like": "burst"}
+    scenario["combatants"]["Ash"]["specialties"].append("charm")
+    findings = " ".join(sim.play(scenario, method="exact").findings)
+    assert "never worth" not in findings and "burst and charm" in findings
+
+
+@pytest.mark.parametrize("where", ["define", "hero", "party"])
+def test_advice_uses_no_name_to_which_the_file_gives_another_meaning(where):
+    scenario, own = day("rat", "giant"), {"fights_left": 1}
+    if where == "define":
+        scenario["define"] = own
+    else:
+        holder = scenario["combatants"]["Ash"] if where == "hero" else scenario["adventure"]
+        holder["counters"] = own
+    result = sim.play(scenario, method="exact")
+    assert at_best(result)["win"] == pytest.approx(exact(day("rat", "giant"), play="best"))
+    assert_changes_play_the_best(scenario, result)

@@ -70,6 +70,7 @@ class Power(NamedTuple):
     then: tuple["Effect", ...] = ()
     deals: tuple[str, ...] = ()
     pick: str = "weakest"
+    pick_is_rule: bool = False  # as it is wherever the file gives one
     up_to: Formula | None = None
     unless: Formula = 0
     roll: Formula | None = None
@@ -372,6 +373,7 @@ class Adventure(NamedTuple):
     # How well the file wants each side played. The engine plays what is written, so a study first
     # has the choices of those levels written in.
     levels: tuple[str, str] = ("as_written", "as_written")
+    redefined: tuple[str, ...] = ()  # built-in names that the file takes, so advice can't use them
     # A search plays many ways with one program, by formulas that name dials. Each dial is an input
     # of the program, whatever it is set to, from 0 up to its top.
     dial_tops: tuple[int, ...] = ()

@@ -41,7 +41,7 @@ from sim.execution.play.conditions import (
     joined,
     names_target,
 )
-from sim.execution.play.optional import is_optional
+from sim.execution.play.optional import chooses_recipients, is_optional
 from sim.execution.play.rewriting import STATUS, Home, Rewriter, combatants_of, members_of
 
 MOST_PAIRS = 400  # of attacker and enemy in one fight, for which `smart` is tried unasked
@@ -173,6 +173,7 @@ class Choices(Sequence[Choice]):
             "hero_dice" if are_heroes else "foe_dice",
             max(most_fights(plan.steps[k:]) for k in range(len(plan.steps))) * (side == HEROES),
             dict(plan.counters),
+            plan.redefined,
         )
         self.pairs = sum(len(a) * len(b) for a, b in zip(heroes, foes, strict=True))
         self._all: list[Choice] = [*self._aims(), *self._groups(), *self._forks()]
@@ -262,12 +263,13 @@ class Choices(Sequence[Choice]):
             choice = partial(KeyChoice, home, owners=names, is_shared=home in theirs)
             if effect.prefer != 0 and not (effect.must or lent) and self._aims():
                 yield choice("prefer", effect.prefer)
-            if is_optional(effect, lent, statuses, die):
+            imposed = lent or (bool(home.step) and effect.use_on == 1)
+            if is_optional(effect, imposed, statuses, die):
                 about = effect, list(owners.values()), self.table
                 when, whom = conditions.tests_for_when(*about), conditions.tests_for_whom(*about)
                 when = [t for t in when if not (home in theirs and names_target(t.formula))]
                 yield choice("use_when", effect.use_when, when)
-                if whom or effect.use_on != 1:
+                if (whom or effect.use_on != 1) and chooses_recipients(effect, statuses, die):
                     yield choice("use_on", effect.use_on, whom)
 
     def _forks(self) -> Iterator[KeyChoice]:

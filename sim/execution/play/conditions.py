@@ -5,7 +5,8 @@ would have, so what is played is what is printed. It is read by the same code as
 which refuses whatever the players can't know at that moment.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
@@ -72,10 +73,16 @@ class Table(NamedTuple):
     our_dice: str  # the name for all the dice of this side
     fights: int  # the most between two refreshes
     counters: dict[str, int]  # the party's, and what they start at
+    redefined: Collection[str]  # built-in names that mean something else in this file
 
     @property
     def their_dice(self) -> str:
         return "foe_dice" if self.our_dice == "hero_dice" else "hero_dice"
+
+    def usable(self, tests: Iterable[Test]) -> list[Test]:
+        """Those that the file would read as they are meant."""
+        taken = set(self.redefined)
+        return [test for test in tests if taken.isdisjoint(re.findall(r"\w+", test.text))]
 
 
 def _up_to(first: int, last: int) -> Sequence[int]:
@@ -108,6 +115,7 @@ def tests_for_when(effect: Effect, owners: Sequence[CombatantPlan], table: Table
     ]
     for status in effect.power.give if effect.power and effect.to == "self" else ():
         tests.append(Test(f"not has({status})", _plain(f"it is not {status} already"), [0]))
+    tests = table.usable(tests)
     for name, amount in effect.power.add if effect.power else ():
         if name.word in (COUNTER, PARTY_COUNTER) and not name.subject:
             starts = (dict(who.counters).get(name.argument, 0) for who in owners)
@@ -119,8 +127,7 @@ def tests_for_when(effect: Effect, owners: Sequence[CombatantPlan], table: Table
 def tests_for_whom(effect: Effect, owners: Sequence[CombatantPlan], table: Table) -> list[Test]:
     power = effect.power
     is_enemy = effect.to in RECIPIENTS and "enemy" in RECIPIENTS[effect.to].sides
-    has_few = power is not None and power.up_to is not None
-    if effect.to == "self" or (is_enemy and not has_few and effect.use_on == 1):
+    if effect.to == "self":
         return []
     sides = table.theirs if is_enemy else table.ours
     rating, armors = _largest(sides), _armors(sides)
@@ -137,7 +144,7 @@ def tests_for_whom(effect: Effect, owners: Sequence[CombatantPlan], table: Table
         tests.append(Test(f"not it.has({status})", _plain(f"is not {status} already"), [0]))
     for status in power.cure if power else ():
         tests.append(Test(f"it.has({status})", _plain(f"is {status}"), [0]))
-    return _known(tests, effect, owners, table, has_it=True)
+    return _known(table.usable(tests), effect, owners, table, has_it=True)
 
 
 def tests_for_fork(table: Table) -> list[Test]:
@@ -151,6 +158,7 @@ def tests_for_fork(table: Table) -> list[Test]:
         Test("won", "the last fight or task was won", [0]),
         Test("not won", "the last fight or task was lost", [0]),
     ]
+    tests = table.usable(tests)
     for name, start in table.counters.items():
         more = _stock(name, start, 1)
         tests += [more, Test(f"{name} < {{n}}", _plain(name) + " is below {n}", more.numbers)]

@@ -12,15 +12,32 @@ _HARMS = ("wound", "hit", "weaken", "flee")
 
 
 def is_optional(
-    effect: Effect, lent: bool, statuses: Mapping[str, Status], die: tuple[Face, ...]
+    effect: Effect, imposed: bool, statuses: Mapping[str, Status], die: tuple[Face, ...]
 ) -> bool:
-    """A group that is `lent` is a status's."""
+    """A group that a status or a step has `imposed` is optional only if it has a `use_when`."""
     if effect.must or effect.task is not None:
         return False
     invites = effect.use_on != 1 or effect.uses is not None or effect.trigger == "action"
-    if not effect.is_advised and (lent or not invites):
+    if not effect.is_advised and (imposed or not invites):
         return False
     return set(_Judge(statuses, die).group(effect, 1)) != {_BAD}
+
+
+def chooses_recipients(
+    effect: Effect, statuses: Mapping[str, Status], die: tuple[Face, ...]
+) -> bool:
+    """Whether whoever uses an optional group may also say on whom. A `use_on` says that they may.
+
+    Otherwise a written `pick` decides, and harm that reaches everybody can't spare a friend.
+    """
+    if effect.use_on != 1:
+        return True
+    if effect.power and effect.power.up_to is not None:
+        return not effect.power.pick_is_rule
+    if effect.to in RECIPIENTS and "enemy" in RECIPIENTS[effect.to].sides:
+        return False
+    for_recipients = _Judge(statuses, die).group(effect._replace(to=RECEIVERS), own=_EITHER)
+    return _BAD not in set(for_recipients)
 
 
 def _sign(formula: Formula) -> int:

@@ -253,6 +253,7 @@ class EffectPlanner:
             then=following("then"),
             deals=folded(power.deals),
             pick=power.pick or "weakest",
+            pick_is_rule=power.pick is not None,
             up_to=found.get(("up_to",)),
             unless=found.get(("unless",), 0),
             roll=found.get(("roll",)),

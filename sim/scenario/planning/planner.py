@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, cast
 
 from sim.engine.oracle import plan as oracle
 from sim.engine.oracle.plan import CombatantPlan
+from sim.engine.oracle.vocabulary import NAMES
 from sim.engine.plans import Plan
 from sim.errors import Problem, ScenarioError, quoted
 from sim.scenario.loading.paths import Memo
@@ -266,10 +267,15 @@ class Planner:
             return oracle.Task(rulings, heroes[0], successes) if heroes else None
         steps, plan = (
             StepPlanner(question, self._shared, self.side),
-            oracle.Adventure(rulings, heroes, (), levels=levels),
+            oracle.Adventure(rulings, heroes, (), levels=levels, redefined=self._redefined()),
         )
         with part():
             return steps.lone_fight(plan) if kind == "fight" else steps.adventure(plan)
+
+    def _redefined(self) -> tuple[str, ...]:
+        challenge = self.challenge
+        own = (*challenge.definitions, *challenge.counters, *challenge.party_counters)
+        return tuple(sorted({word for name in own if (word := match(name, NAMES))}))
 
     def _check_names(self) -> None:
         """Complain of a name that formulas could take in two ways."""

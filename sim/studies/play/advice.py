@@ -82,9 +82,11 @@ class Advice:
             yield "No way was found to do better than as written."
         # Near 0% and 100%, even a good power adds few points.
         little = _NOTHING * min(scores.means[0], 1 - scores.means[0]) * 2
-        if idle := [self._title(c) for c, k in self._powers if scores.leads(0, k).high < little]:
-            are, them = ("are", "any one") if len(idle) > 1 else ("is", "it")
-            yield f"{listing(idle)} {are} never worth using: the best is as good without {them}."
+        idle = [self._title(c) for c, k in self._powers if scores.leads(0, k).high < little]
+        if len(idle) == 1:
+            yield f"{idle[0]} is never worth using: the best is as good without it."
+        elif idle:  # Each was left out alone, and one may stand in for another.
+            yield f"The best is as good without any one of {listing(idle)}."
         for path in self._forks:
             yield from self._one_way_is_better(path, scores)
 

@@ -23,7 +23,7 @@ from sim.scenario.schema import questions, studies
 from sim.scenario.schema.fields import listed
 from sim.scenario.schema.powers import When
 from sim.scenario.schema.validation import Steps, path_text
-from sim.scenario.syntax.names import fold, match
+from sim.scenario.syntax.names import match
 from sim.scenario.syntax.yaml_tree import adopt, to_yaml_line
 
 
@@ -38,7 +38,6 @@ class Changes:
         self._aim(
             {c.name: o for c, o in pairs if isinstance(c, AimChoice) and isinstance(o, Aiming)}
         )
-        self._tests = []
         for choice, option in pairs:
             if (
                 isinstance(choice, KeyChoice)
@@ -46,7 +45,6 @@ class Changes:
                 and option != AS_WRITTEN
             ):
                 self._condition(choice, option)
-                self._tests += [choice.tests[test].text for test, _ in option.tests]
         self._spare_heirs()
         if self._scenario.play != studies.Play():
             self._values["play",] = studies.AS_WRITTEN
@@ -74,11 +72,7 @@ class Changes:
             self._cells.varied(changes) if changes else None
         except ScenarioError as error:
             return [f"The YAML can't be used as it is: {error.problems[0].cause}."]
-        words = {fold(w) for text in self._tests for w in text.replace("(", " ").split()}
-        hiding = [name for name in self._scenario.define if fold(name) in words]
-        return [
-            f"The YAML means the built-in {name}, so rename your definition." for name in hiding
-        ]
+        return []
 
     def _aim(self, aims: dict[str | None, Aiming]) -> None:
         ours = {who.name: who for who in combatants_of(self._plan, HEROES)}

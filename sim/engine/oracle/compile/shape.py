@@ -106,6 +106,7 @@ _PARTS: dict[type, dict[str, Callable[[Any], Any]]] = {
         "powers": rounded_up_amounts,
         "statuses": rounded_up_amounts,
         "levels": lambda _: (),
+        "redefined": lambda _: (),
         "dials": lambda _: (),
     },
 }
