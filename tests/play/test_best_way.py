@@ -359,3 +359,18 @@ def test_advice_uses_no_name_to_which_the_file_gives_another_meaning(where):
     result = sim.play(scenario, method="exact")
     assert at_best(result)["win"] == pytest.approx(exact(day("rat", "giant"), play="best"))
     assert_changes_play_the_best(scenario, result)
+
+
+def test_a_status_that_only_foes_bear_is_not_called_worthless():
+    rage = {"effects": {"bonus_dice": 1, "use_when": "wounded"}}
+    scenario = day("giant", burst={"bonus_dice": 1}) | {"statuses": {"rage": rage}}
+    scenario["adventure"]["steps"][0]["under"] = {"foes": "rage"}
+    assert "rage" not in " ".join(sim.play(scenario, method="exact").findings)
+
+
+def test_the_yaml_for_a_ready_made_rule_can_be_pasted_into_the_scenario():
+    scenario = day("rat", "giant") | {"include": "standard"}
+    scenario["combatants"]["Ash"]["specialties"] = ["rage"]
+    result = sim.play(scenario, method="exact")
+    pasted = scenario | yaml.safe_load(result.info["yaml"])
+    assert exact(pasted) == pytest.approx(at_best(result)["win"]) != exact(scenario)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from sim.analysis.paired import Scores
+from sim.engine.oracle.compile.facts import facts_of
 from sim.engine.oracle.plan import Block, Path, Weights, walk
 from sim.execution.play.choices import Aiming, Choices, KeyChoice, Way
 from sim.execution.play.conditions import ALWAYS, AS_WRITTEN, NEVER, Condition
@@ -112,13 +113,20 @@ class Advice:
     def _use(self, number: int, choice: KeyChoice) -> Iterator[_Tip]:
         option, title, unused = self._way[number], self._title(choice), None
         assert isinstance(option, Condition) and isinstance(choice.home, Home)
-        if choice.key == "use_when" and option != NEVER:
+        if choice.key == "use_when" and option != NEVER and self._is_ours(choice.home):
             unused = self._number_of({number: NEVER})
             self._powers.append((choice, unused))
         if option != AS_WRITTEN:
             who = listing(choice.owners) or ("All" if choice.home.has_bearer else "The party")
             words = _how_to_use(choice, option, title)
             yield _Tip(who, f"{title}: {choice.key}", words, self._undone([number]), unused)
+
+    def _is_ours(self, home: Home) -> bool:
+        """Any status counts among a side's choices, even one that only the other side bears."""
+        if home.section != STATUS:
+            return True
+        bearers = facts_of(self._choices.written_in(self._way)).bearers
+        return any(side == self._choices.side and name == home.name for side, _, name in bearers)
 
     def _title(self, choice: KeyChoice) -> str:
         """What a group is called. Of several with one name, it says which is meant."""

@@ -17,14 +17,15 @@ from sim.execution.play.rewriting import (
 )
 from sim.scenario.cells import Cells
 from sim.scenario.export import plain
+from sim.scenario.loading.includes import STANDARD
 from sim.scenario.loading.inheritance import inherited_combatants, inherited_rules
-from sim.scenario.loading.paths import find_path
+from sim.scenario.loading.paths import changed_tree, find_path
 from sim.scenario.schema import questions, studies
 from sim.scenario.schema.fields import listed
 from sim.scenario.schema.powers import When
 from sim.scenario.schema.validation import Steps, path_text
 from sim.scenario.syntax.names import match
-from sim.scenario.syntax.yaml_tree import adopt, to_yaml_line
+from sim.scenario.syntax.yaml_tree import adopt, place_of, to_yaml_line
 
 
 class Changes:
@@ -56,13 +57,31 @@ class Changes:
     def yaml(self) -> str:
         """The changed keys, nested as in the file. A number stands for that item of a list."""
         tree: dict[str, Any] = {}
-        for steps, value in self._values.items():
+        for steps, value in self._to_paste().items():
             *within, last = (str(step + 1) if isinstance(step, int) else step for step in steps)
             node = tree
             for key in within:
                 node = node.setdefault(key, {})
             node[last] = _Value(value)
         return "".join(_lines(tree, ""))
+
+    def _to_paste(self) -> dict[Steps, Any]:
+        """A ready-made rule is given whole, as the scenario's own entry will take its place."""
+        tree, values = self._cells.tree, dict[Steps, Any]()
+        ready_made = {
+            (section, name)
+            for section in (SPECIALTY, STATUS)
+            for name in tree[section]
+            if (place := place_of(name)) and place.file == str(STANDARD)
+        }
+        for steps, value in self._values.items():
+            if steps[:2] in ready_made:
+                path = find_path(path_text(steps), tree)
+                tree = changed_tree(tree, path, adopt(value), self._cells.memo)
+                values[steps[:2]] = _without_notes(plain(tree[steps[0]][steps[1]]))
+            else:
+                values[steps] = value
+        return values
 
     def warnings(self) -> list[str]:
         """There are none, unless something in the scenario keeps these changes from working."""
@@ -198,6 +217,14 @@ def _whole(entry: Any) -> Any:
     given = {key: value for key, value in entry.by_key().items() if key in entry.given_keys()}
     kept = {key: value for key, value in given.items() if key not in ("like", "with", "notes")}
     return {key: _whole(value) if key == "effects" else plain(value) for key, value in kept.items()}
+
+
+def _without_notes(entry: Any) -> Any:
+    if isinstance(entry, list):
+        return list(map(_without_notes, entry))
+    if isinstance(entry, dict):
+        return {key: value for key, value in entry.items() if key != "notes"}
+    return entry
 
 
 def _text(value: When | int | str | None) -> str:
