@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 import yaml
@@ -16,6 +15,7 @@ from sim.scenario.syntax.text import tidy_text
 from sim.scenario.syntax.yaml_tree import to_yaml_line
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_YAML_BREAK = re.compile("[\n\x85\u2028\u2029]")
 _WIDTH = 100  # A longer entry is spread over several lines.
 
 
@@ -62,7 +62,7 @@ def keeping_lines(original: str, before: str, after: str) -> str:
     kept, old, new = (
         re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", t) for t in (original, before, after)
     )
-    ending = "\r\n" if kept and kept[0].endswith("\r\n") else "\n"
+    ending = found[0] if (found := re.search(r"\r\n?|\n", original)) else "\n"
     lines: list[str] = []
     for tag, first, last, start, stop in SequenceMatcher(None, old, new, False).get_opcodes():
         changed = (line.replace("\n", ending) for line in new[start:stop])
@@ -73,7 +73,7 @@ def keeping_lines(original: str, before: str, after: str) -> str:
 class _Editor:
     def __init__(self, text: str, as_json: bool) -> None:
         self.text, self.as_json = text, as_json
-        self._line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+        self._line_starts = [0, *(each.end() for each in _YAML_BREAK.finditer(text + "\n"))]
         self._events = iter(yaml.parse(text, _LOADER))
         self.root = self._node(next(e for e in self._events if isinstance(e, yaml.NodeEvent)))
 
@@ -82,18 +82,20 @@ class _Editor:
             new = new[0]  # A list of one needs no brackets.
         if _same(old, new):
             return
+        if node.entries is not None and isinstance(new, list):
+            new = _as_mapping(new) or new
         if node.entries is not None and isinstance(old, dict) and isinstance(new, dict):
             yield from self._update_mapping(node, node.entries, old, new)
         elif node.items and isinstance(new, list) and new and len(node.items) == _length(old):
             yield from self._update_list(node, node.items, old, new)
         else:
-            yield self._replace(node, new)
+            yield from self._replace(node, new)
 
     def _update_mapping(
         self, node: _Node, entries: dict[str, _Node], old: Any, new: dict[str, Any]
     ) -> Iterator[_Edit]:
         if any(old[key] is not None and match(key, new) is None for key in old):
-            yield self._replace(node, new)
+            yield from self._replace(node, new)
             return
         is_empty = not entries
         for key, value in new.items():
@@ -130,9 +132,21 @@ class _Editor:
                 line_start = item.start - self._column(item.start)
                 yield _Edit(line_start - 1, self._line_end(item.end), "")
         else:
-            yield self._replace(node, new)
+            yield from self._replace(node, new)
 
-    def _replace(self, node: _Node, value: Any) -> _Edit:
+    def _replace(self, node: _Node, value: Any) -> Iterator[_Edit]:
+        """The comments within the old value move to lines of their own above it."""
+        edit = self._overwritten(node, value)
+        line_start = edit.start - self._column(edit.start)
+        line = self.text[line_start : edit.start]
+        indent, done = line[: len(line) - len(line.lstrip())], edit.start
+        for start, end in [*_scalars(node), (edit.end, edit.end)]:
+            for comment in re.findall("#.*", self.text[done:start]):
+                yield _Edit(line_start, line_start, f"{indent}{comment}\n")
+            done = end
+        yield edit
+
+    def _overwritten(self, node: _Node, value: Any) -> _Edit:
         if node.key and (node.is_block or node.start == node.end):
             return _Edit(node.key.end, max(node.end, node.key.end), f": {self._flow(value)}")
         text = self._flow(value)
@@ -190,6 +204,23 @@ class _Editor:
 
     def _offset(self, mark: Any) -> int:
         return int(self._line_starts[mark.line] + mark.column)
+
+
+def _scalars(node: _Node) -> Iterator[tuple[int, int]]:
+    """Where each key and each scalar within a value starts and ends."""
+    if node.items is None and node.entries is None:
+        yield node.start, node.end
+    for inner in node.items or (node.entries or {}).values():
+        yield from _scalars(inner.key) if inner.key else ()
+        yield from _scalars(inner)
+
+
+def _as_mapping(members: list[Any]) -> dict[str, Any] | None:
+    """A side such as `[{rat: 2}, {bat: 1}]` as one mapping, unless it names anybody twice."""
+    if not all(isinstance(member, dict) for member in members):
+        return None
+    counts = {name: count for member in members for name, count in member.items()}
+    return counts if len(counts) == sum(map(len, members)) else None
 
 
 def _length(value: Any) -> int | None:

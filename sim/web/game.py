@@ -12,6 +12,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from difflib import SequenceMatcher, unified_diff
+from io import StringIO
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -176,7 +177,7 @@ class Game:
 
 def merge(base: str, mine: str, theirs: str, keep: str | None = None) -> str | None:
     """Both sides' changes to the base, by lines. None if they overlap and neither is to be kept."""
-    lines = base.splitlines(keepends=True)
+    lines = StringIO(base).readlines()
     hunks = {"mine": list(_hunks(lines, mine)), "theirs": list(_hunks(lines, theirs))}
     preferred, others = hunks.pop(keep or "mine"), hunks.popitem()[1]
     others = [hunk for hunk in others if hunk not in preferred]
@@ -189,12 +190,13 @@ def merge(base: str, mine: str, theirs: str, keep: str | None = None) -> str | N
         return None
     for start, stop, new in sorted(preferred + apart, reverse=True):
         lines[start:stop] = new
-    return "".join(lines)
+    ended = (line if line.endswith("\n") else f"{line}\n" for line in lines[:-1])
+    return "".join([*ended, *lines[-1:]])
 
 
 def _hunks(base: list[str], text: str) -> Iterator[tuple[int, int, list[str]]]:
     """Each range of the base's lines that the text changes, with the lines that take its place."""
-    lines = text.splitlines(keepends=True)
+    lines = StringIO(text).readlines()
     for tag, start, stop, first, last in SequenceMatcher(None, base, lines, False).get_opcodes():
         if tag != "equal":
             yield start, stop, lines[first:last]

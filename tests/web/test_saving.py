@@ -225,3 +225,42 @@ def test_what_play_finds_can_be_written_into_the_file():
     turned(changes)
     assert sim.run("game.yaml", trials=2000).summary.equals(found)
     assert "# once" in file.read_text()
+
+
+BESTIARY = "combatants: {hero: {dice: 3}, rat: {dice: 1}, bat: {dice: 1}, cat: {dice: 1}}\n"
+
+
+def test_a_side_that_is_a_mapping_gains_a_line_for_a_newcomer():
+    text = BESTIARY + "fight:\n  heroes: hero\n  foes:\n    rat: 2  # below\n    bat: 1  # above\n"
+    file = write("game.yaml", text)
+    turned({"fight.foes.cat": 1})
+    assert file.read_text() == text + "    cat: 1\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "kept"),
+    [
+        (" [\n      heavy_weapon,  # why\n      favorite_weapon, # so\n    ]", ["heavy_weapon"]),
+        ("  # why\n    # so\n    - heavy_weapon", []),
+    ],
+)
+def test_the_comments_inside_a_value_that_is_replaced_move_above_it(before, kept):
+    def game(lines):
+        return f"combatants:\n  hero:\n    dice: 3\n{lines}\n{RAT}{FIGHT}"
+
+    file = write("game.yaml", game(f"    specialties:{before}"))
+    turned({"combatants.hero.specialties": kept})
+    after = f"    # why\n    # so\n    specialties: [{', '.join(kept)}]"
+    assert file.read_text() == game(after)
+
+
+@pytest.mark.parametrize(("comment", "ending"), [("# a\u2028# b\x85# c", "\n"), ("# a", "\r")])
+def test_unusual_line_breaks_are_kept(comment, ending):
+    text = f"{comment}\ncombatants:\n  hero: {{dice: %d}}\n{RAT}{FIGHT}".replace("\n", ending)
+    file = write("game.yaml", (text % 3).encode())
+    turned({"combatants.hero.dice": 4})
+    assert file.read_bytes() == (text % 4).encode()
+
+
+def test_a_line_added_elsewhere_is_not_joined_to_an_unfinished_last_line():
+    assert merge("a: 1\n", "a: 2 # mine", "a: 1\nb: 2\n") == "a: 2 # mine\nb: 2\n"
