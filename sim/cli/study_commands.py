@@ -102,10 +102,10 @@ def _status_of(checked: list["Checked"]) -> int:
 
 
 def _check(
-    files: tuple[Path, ...], format: str, set: Any, sweep: Any, **options: Any
+    files: tuple[Path, ...], format: str, set: Any, play: str | None, sweep: Any, **options: Any
 ) -> list["Checked"]:
     """Print each file's verdicts as they come, and then the total."""
-    from sim.execution.options import read_options
+    from sim.execution.options import read_options, with_level
     from sim.report.render.text import to_markdown
     from sim.studies.check import check_each, total
     from sim.studies.several import by_file, scenarios_in
@@ -115,7 +115,8 @@ def _check(
     markdown, checked = Markdown(), []
     try:
         scenarios, passed_over = scenarios_in(files)
-        checking = check_each(scenarios, set, sweep, read_options(_CHECK, **given(options)))
+        changes = with_level(set, play)
+        checking = check_each(scenarios, changes, sweep, read_options(_CHECK, **given(options)))
     except ScenarioError as error:
         if format == "markdown":
             markdown.write(problem_blocks(error))

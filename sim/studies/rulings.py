@@ -26,6 +26,7 @@ from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
 from sim.scenario.loading.paths import find_path
 from sim.scenario.planning.lint import warnings_about
+from sim.scenario.planning.variants import Levels
 from sim.scenario.schema.definitions import READINGS
 from sim.scenario.schema.questions import all_steps
 from sim.scenario.schema.studies import AS_WRITTEN, heroes_level
@@ -59,7 +60,7 @@ def rulings(options: Options, scenario: Source, *, set: Assignments = None) -> R
         scores = scored.mean
         summary = _summary(tried, scores, figure).with_columns(**method_columns(options))
         as_written = Estimate(*(float(part[0]) for part in scores.estimate()))
-        findings = _findings(summary, figure, as_written.value)
+        findings = _findings(summary, figure, as_written.value, Levels.of(cells.first.scenario))
         details = {"baseline": as_written.columns(figure.name)}
         return StudyOutput({"summary": summary}, findings, warnings + scored.warnings, details)
 
@@ -139,9 +140,11 @@ def _summary(alternatives: list[Alternative], scores: Scores, figure: Figure) ->
     return pl.DataFrame(columns)[np.argsort(-abs(change.value), kind="stable")]
 
 
-def _findings(summary: pl.DataFrame, figure: Figure, baseline: float) -> list[str]:
+def _findings(summary: pl.DataFrame, figure: Figure, baseline: float, levels: Levels) -> list[str]:
     real = summary.filter("real")
-    as_written = f"As written, {figure.name} is {percent(baseline)}"
+    # Beside another level of play, "as written" would be taken for a level too.
+    opening = "As written" if levels == Levels() else "Under the file's rulings"
+    as_written = f"{opening}, {figure.name} is {percent(baseline)}"
     if real.is_empty():
         return [f"{as_written}, and no other ruling or tactic is shown to change that."]
     top = real.row(0, named=True)

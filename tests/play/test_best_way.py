@@ -17,7 +17,7 @@ from sim.execution.play.choices import Choices, KeyChoice
 from sim.execution.play.levels import at_level
 from sim.scenario.cells import Cells
 from tests.play.optimum import optimum, random_fight
-from tests.support import EXAMPLES
+from tests.support import EXAMPLES, write
 
 BURST = {"bonus_dice": 4, "uses": 1, "per": "adventure"}
 
@@ -374,3 +374,15 @@ def test_the_yaml_for_a_ready_made_rule_can_be_pasted_into_the_scenario():
     result = sim.play(scenario, method="exact")
     pasted = scenario | yaml.safe_load(result.info["yaml"])
     assert exact(pasted) == pytest.approx(at_best(result)["win"]) != exact(scenario)
+
+
+def test_check_takes_a_level_on_the_command_line(cli):
+    scenario = day("rat", "giant") | {"expect": {"win": "80%..100%"}}
+    file = write("day.yaml", yaml.safe_dump(scenario))
+    assert cli("check", file, "--method", "exact").status == 1
+    assert cli("check", file, "--method", "exact", "--play", "best").status == 0
+
+
+def test_rulings_at_another_level_do_not_call_their_baseline_as_written():
+    result = sim.rulings(day("rat", "giant"), play="careless", method="exact")
+    assert result.findings[0].startswith("Under the file's rulings, win is ")
