@@ -129,7 +129,7 @@ class Referee:
         table.chance.look_at(table)
         figures = {
             "played": 1,
-            "won": not self.ending if won is None else won,
+            "won": not self.ending and (won is None or won),
             "stopped": self.ending is not None,
             "wiped_out": not standing(self.party),
             "any_hero_falls": self.hero_falls > falls,

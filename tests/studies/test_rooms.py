@@ -225,6 +225,15 @@ def test_allies_share_the_credit_and_holding_out_beats_nobody():
     assert lone_fight(win_when="turn == 1")[0].startswith("hero wins the fight against rat ")
 
 
+def test_a_step_that_nobody_of_the_party_survives_is_not_won():
+    fight = {"foes": "ogre", "allies": "ogre"}
+    result = sim.run(adventure(fight), method="exact")
+    (step,), win = result.tables["steps"].to_dicts(), result.summary["win"].item()
+    assert (step["won"], step["stopped"]) == pytest.approx((win, 1 - win))
+    alone = sim.run({"combatants": CAST, "fight": fight | {"heroes": "hero"}}, method="exact")
+    assert alone.summary["win"].item() > win + 0.01
+
+
 def verdicts(scenario, expect, **options):
     goals = sim.check(scenario | {"expect": expect}, **options).tables["goals"]
     return dict(goals.select("figure", "verdict").rows())

@@ -85,7 +85,7 @@ def _of_a_step(event: events.StepPlayed, plan: Adventure) -> Iterator[tuple[Coun
     dice = dice_left(state.heroes)
     totals = {
         "played": played,
-        "won": won,
+        "won": won & state.goes_on,  # An ally may win a fight that the party doesn't survive.
         "stopped": played & no(state.goes_on),
         "wiped_out": played & no(dice),
         "hero_fell": hero_fell,
