@@ -18,7 +18,8 @@ _SHUFFLE_THE_HEROES = ("parties", "ratings")  # whatever the file says
 
 def footer(result: Result) -> list[Block]:
     """The small print under a result's tables."""
-    info = result.info
+    # A diff of two saved results rests on whatever the study that played them did.
+    info = result.info | {"command": result.info.get("played_by", result.info["command"])}
     if info["command"] == "check":
         return []
     swept = {fold(path) for axis in info["axes"] for path in axis}
@@ -129,6 +130,9 @@ def _is_swept(path: str, swept: set[str]) -> bool:
 
 
 def _method(result: Result) -> str:
+    trials = result.summary["trials"].drop_nulls().to_numpy()
+    if result.info["method"] == "exact" and len(trials):
+        return f"Exact, except for the figures with an interval, which had {trials.min():,} trials."
     if result.info["method"] == "exact":
         return "Exact: there is no sampling noise."
     if "compared" in result.info:
@@ -136,7 +140,6 @@ def _method(result: Result) -> str:
             "The two results count as independent samples, "
             "so the intervals are wider than on shared dice."
         )
-    trials = result.summary["trials"].drop_nulls().to_numpy()
     if not len(trials):
         return f"Seed {result.info['seed']}."
     low, high = f"{trials.min():,}", f"{trials.max():,}"

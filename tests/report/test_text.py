@@ -2,16 +2,20 @@
 
 import csv
 import io
+from dataclasses import replace
 from types import SimpleNamespace
 
+import polars as pl
 import pytest
 from rich.console import Console
 
+import sim
 from sim.report.blocks import Table
+from sim.report.provenance import footer
 from sim.report.render.terminal import print_blocks
 from sim.wording import percent, points, shell_word
 from tests.report.extremes import LONG
-from tests.support import duel_of, write
+from tests.support import duel_of, fight, write
 
 
 @pytest.mark.parametrize("command", [["run", "--trials", 10], ["replay"]])
@@ -100,3 +104,11 @@ def test_a_terminal_wraps_long_names_and_loses_nothing():
     lines = console.file.getvalue().splitlines()
     assert max(map(len, lines)) <= 40
     assert "".join("".join(lines[1:-1]).replace("12.5%", "").split()) == "".join(LONG.split())
+
+
+def test_an_exact_result_with_a_sampled_row_owns_up_to_it():
+    result = sim.play(fight(), method="exact")
+    assert footer(result)[-1].text == "Exact: there is no sampling noise."
+    summary = result.summary.with_columns(trials=pl.Series([200_000, None, None, None]))
+    mixed = replace(result, tables=result.tables | {"summary": summary})
+    assert "200,000 trials" in footer(mixed)[-1].text
