@@ -31,8 +31,18 @@ class Estimate(NamedTuple):
     low: Any
     high: Any
 
+    @property
+    def is_real(self) -> Any:
+        """For a difference: whether its interval leaves out 0, so that noise can't explain it."""
+        return (self.low > 0) | (self.high < 0)
+
     def columns(self, name: str) -> dict[str, Any]:
-        return {name: self.value, f"{name}_lo": self.low, f"{name}_hi": self.high}
+        return dict(zip(column_names(name), self, strict=True))
+
+
+def column_names(name: str) -> tuple[str, str, str]:
+    """The columns of a table that hold a figure and the two ends of its interval."""
+    return name, f"{name}_lo", f"{name}_hi"
 
 
 def certain(value: Any) -> Estimate:

@@ -1,7 +1,7 @@
 """How far each figure moves between two plans that meet the same dice."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -23,6 +23,20 @@ class FigurePair(NamedTuple):
 
     old: Figure
     new: Figure
+
+
+def move_columns(
+    figure: Any, old: Any, new: Any, shown: Estimate, judged: Estimate
+) -> dict[str, Any]:
+    """How a figure moved. The change comes with one interval to show, and one to judge by."""
+    change = shown.columns("change")
+    return {"figure": figure, "old": old, "new": new, **change, "real": judged.is_real}
+
+
+def unpaired_move(figure: Any, old: Estimate, new: Estimate, among: int) -> dict[str, Any]:
+    """As `move_columns`, for estimates that count as independent. See `intervals` for `among`."""
+    judged = intervals.of_difference(intervals.widened(old, among), intervals.widened(new, among))
+    return move_columns(figure, old.value, new.value, intervals.of_difference(old, new), judged)
 
 
 def paired_tally(old: Trials, new: Trials, figures: Sequence[FigurePair]) -> Tally:
@@ -93,9 +107,8 @@ class Contrast(NamedTuple):
             else:
                 shown = self._sampled_change(moved, square, None)
                 judged = self._sampled_change(moved, square, len(self.old.cells) * len(names))
-            columns = {"cell": self.old.cells, "figure": name, "old": was[name], "new": now[name]}
-            columns |= shown.columns("change") | {"real": (judged.low > 0) | (judged.high < 0)}
-            frames.append(pl.DataFrame(columns, nan_to_null=True))
+            columns = move_columns(name, was[name], now[name], shown, judged)
+            frames.append(pl.DataFrame({"cell": self.old.cells, **columns}, nan_to_null=True))
         return pl.concat(frames).drop_nulls("change")
 
     def _sampled_change(self, moved: Array, square: Array | None, among: int | None) -> Estimate:

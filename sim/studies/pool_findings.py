@@ -1,7 +1,7 @@
 """What a study says about a pool or an action, and the difficulty that answers a `chance`."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any, cast
 
 import numpy as np
@@ -25,7 +25,6 @@ from sim.scenario.planning.pool_words import dice_used, roll_text
 from sim.scenario.schema import kannagara as schema
 from sim.wording import counted, how_often, listing, percent
 
-_COLUMNS = dict.fromkeys(("difficulty", "difficulty_lo", "difficulty_hi"), pl.Int64)
 _MOST_WORK = 100_000_000  # Nobody asked about one more die, so that mustn't keep them waiting.
 _MARGIN = 0.001  # Far out in the tails, either die may lead by a hair.
 
@@ -131,31 +130,27 @@ def _totals(row: Mapping[str, Any], question: PoolQuestion) -> str:
     return f"the mean {total} is {mean:.2f}, with sd {row['sd']:.2f}"
 
 
-def with_difficulties(
-    summary: pl.DataFrame, plans: Sequence[Plan], tallies: Iterable[TallyTable]
-) -> pl.DataFrame:
-    """The summary, with `difficulty` and its interval if any cell has a `chance`."""
-    asked = {
-        cell: plan
-        for cell, plan in enumerate(plans)
-        if isinstance(plan, PoolQuestion) and plan.chance is not None
-    }
-    if not asked:
-        return summary
+def has_chance(plans: Iterable[Plan]) -> bool:
+    """Whether any of them asks which difficulty is met with some `chance`."""
+    return any(isinstance(plan, PoolQuestion) and plan.chance is not None for plan in plans)
+
+
+def difficulties(plans: Sequence[Plan], tallies: Iterable[TallyTable]) -> pl.DataFrame:
+    """A row for each cell: its `difficulty` with an interval, or nulls if it has no `chance`."""
     rows: list[tuple[int | None, ...]] = []
     for table in tallies:
-        cells, measures, values, weights = (
-            table.lines[name].to_numpy() for name in ("cell", "measure", "value", "weight")
-        )
-        starts = np.searchsorted(cells, table.cells)
-        for cell, start, stop in zip(table.cells, starts, [*starts[1:], len(cells)], strict=True):
-            if (plan := asked.get(cell)) is None:
+        starts = np.searchsorted(table.owner, range(len(table.cells) + 1))
+        for cell, (start, stop) in zip(table.cells.tolist(), pairwise(starts), strict=True):
+            plan = cast(PoolQuestion, plans[cell])
+            if plan.chance is None:
                 rows.append((None, None, None))
                 continue
             measure = Measure.ACTION_TOTAL if plan.rolls > 1 else Measure.TOTAL
-            lines = start + np.flatnonzero(measures[start:stop] == measure)
-            rows.append(_difficulty(plan, values[lines], weights[lines], table.trials is None))
-    return summary.hstack(pl.DataFrame(rows, _COLUMNS, orient="row"))
+            lines = start + np.flatnonzero(table.measure[start:stop] == measure)
+            totals, weights = table.value[lines], table.weight[lines]
+            rows.append(_difficulty(plan, totals, weights, exact=table.trials is None))
+    schema = dict.fromkeys(intervals.column_names("difficulty"), pl.Int64)
+    return pl.DataFrame(rows, schema, orient="row")
 
 
 def _difficulty(plan: PoolQuestion, totals: Array, weights: Array, exact: bool) -> tuple[int, ...]:

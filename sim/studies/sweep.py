@@ -22,7 +22,7 @@ from sim.execution.sampler import Sampler, Unsettled, unfinished_warnings
 from sim.scenario.cell_plans import plan_cells
 from sim.scenario.cells import Cell, Cells
 from sim.scenario.planning.pool_words import kannagara_warnings
-from sim.studies.pool_findings import with_difficulties
+from sim.studies.pool_findings import difficulties, has_chance
 from sim.wording import counted
 
 FIGHTING = ("fight", "adventure")  # the questions whose plan is an Adventure
@@ -78,14 +78,14 @@ class Sweep:
 
     def tables(self, sampler: Sampler, drain: bool = False) -> dict[str, pl.DataFrame]:
         """The tables of `run`, from what `play` returned. `drain` frees its tallies on the way."""
-        is_pool = self.kind == "pool"  # Its tallies are needed twice.
+        with_difficulty = self.kind == "pool" and has_chance(self.plans)  # That reads them again.
         swept, parts = swept_columns(self.cells), defaultdict[str, list[pl.DataFrame]](list)
-        for counts in sampler.drain() if drain and not is_pool else sampler.tables():
+        for counts in sampler.drain() if drain and not with_difficulty else sampler.tables():
             for name, table in self._tables(counts, swept).items():
                 parts[name].append(_sharing(table, parts[name][-1]) if parts[name] else table)
         tables = {name: pl.concat(blocks) for name, blocks in parts.items()}
-        if is_pool:
-            tables["summary"] = with_difficulties(tables["summary"], self.plans, sampler.tables())
+        if with_difficulty:
+            tables["summary"] = tables["summary"].hstack(difficulties(self.plans, sampler.tables()))
         return tables
 
     def warnings(self, summary: pl.DataFrame) -> list[str]:

@@ -260,3 +260,45 @@ def test_because_names_changes_of_which_each_is_enough():
     new = armed(late={"bonus_dice": 1, "when": "turn > 80"}, hide={"toughness": 2})
     finding = sim.diff(old, new, fail_over="5%", method="exact").findings[0]
     assert all(path in finding for path in ("late.bonus_dice", "late.when", "hide.toughness"))
+
+
+def pool(**asked):
+    return {"pool": {"dice": "3d6", **asked}}
+
+
+@pytest.mark.parametrize(
+    ("asked", "figure"),
+    [
+        ({"difficulty": 11}, "success"),
+        ({"chance": "70%"}, "difficulty"),
+        ({"versus": "2d6"}, "win"),
+        ({"degrees": {"fine": 14}}, "fine"),
+    ],
+)
+def test_a_figure_that_the_new_version_lacks_is_no_pass(asked, figure):
+    sim.run(pool(**asked), method="exact", out="with")
+    sim.run(pool(), method="exact", out="without")
+    for has, lacks, options in (
+        (pool(**asked), pool(), {"method": "exact"}),
+        ("with", "without", {}),
+    ):
+        lost = sim.diff(has, lacks, fail_over="5%", **options)
+        assert not lost.info["met"]
+        assert f"only the old version has {figure}" in lost.findings[0]
+        assert sim.diff(lacks, has, fail_over="5%", **options).info["met"]
+
+
+@pytest.mark.parametrize("options", [{"method": "exact"}, {"trials": 5000}])
+def test_the_difficulty_that_answers_a_chance_is_compared(options):
+    result = sim.diff(pool(chance="70%"), pool(chance="30%"), fail_over="5%", **options)
+    assert result.summary.filter("real").select("figure", "old", "new").rows() == [
+        ("difficulty", 9, 12)
+    ]
+    assert not result.info["met"]
+    assert sim.diff(pool(chance="70%"), pool(chance="70%"), fail_over=0, **options).info["met"]
+
+
+def test_a_cell_without_a_share_is_judged_beside_cells_that_have_one():
+    sweep = {"sweep": {"pool.difficulty": [None, 1]}}
+    result = sim.diff(pool() | sweep, pool(dice="4d6") | sweep, method="exact", fail_over="5%")
+    assert result.tables["matchups"].filter("over")["figure"].to_list() == ["mean"]

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 import sim
+from sim.report.provenance import footer
 from tests.support import EXAMPLES, GOBLIN, HERO, assert_covers, exact, fight, refusal, write
 
 PICKS = ["keen", "heavy_weapon", "favorite_weapon"]
@@ -170,6 +171,17 @@ def test_result_folders_of_other_studies():
     assert "a result of compare with one of run" in refusal("a", lambda a: sim.diff(a, "c"))
 
 
+@pytest.mark.parametrize(
+    ("study", "scenario"), [(sim.play, fight()), (sim.compare, builds()), (sim.parties, parties())]
+)
+def test_saved_results_keep_the_footer_that_says_how_they_were_played(study, scenario):
+    saved = study(scenario, trials=100, out="saved")
+    own = [block.text for block in footer(saved) if not block.text.startswith("Margin")]
+    *how, method = (block.text for block in footer(sim.diff("saved", "saved")))
+    assert how == own[:-1]
+    assert "independent samples" in method
+
+
 @pytest.mark.slow
 def test_saved_ratings_differ_in_their_counts_alone():
     for dice in (1, 2):
@@ -202,6 +214,18 @@ def test_the_gate_judges_the_ratings_of_a_scenario():
 @pytest.mark.parametrize("new", [builds(pick=1), builds(**{"for": "foe"})], ids=["others", "wrong"])
 def test_builds_that_could_not_be_compared_are_no_pass(new):
     assert not sim.diff(builds(), new, trials=100, fail_over="5%").info["met"]
+
+
+@pytest.mark.parametrize("version", [builds(), parties(), rated(1)])
+def test_a_section_that_is_dropped_is_no_pass(version):
+    without = {key: version[key] for key in version.keys() - {"builds", "parties", "ratings"}}
+    result = sim.diff(version, without, trials=100, fail_over="5%")
+    assert not result.info["met"] and "only the old version has" in result.findings[0]
+    assert sim.diff(without, version, trials=100, fail_over="5%").info["met"]
+
+
+def test_invalid_builds_may_be_dropped():
+    assert sim.diff(builds(**{"for": "foe"}), fight(), trials=100, fail_over="5%").info["met"]
 
 
 def test_the_change_that_mends_invalid_builds_passes():

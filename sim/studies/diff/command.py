@@ -1,7 +1,7 @@
 """`sim diff`: what changed between two versions of a game, and how far each figure moved.
 
 With --fail-over it is a gate, and a pass means that everything asked for was judged: no matchup
-moved too far, whatever both versions have was compared, and that was more than nothing.
+moved too far, no share or section of the old version went uncompared, and something was compared.
 """
 
 import os
@@ -147,7 +147,10 @@ def _diff_results(options: Options, folders: list[Path], limit: float | None) ->
         old={"title": was.title, "input": was.input},
         arguments=[folder.as_posix() for folder in folders],
         compared=[record.files["summary.parquet"] for record in (was, now)],
+        played_by=now.command,
     )
+    if "levels" in now.details:
+        settings["levels"] = now.details["levels"]
     options = options._replace(
         exact=was.method == now.method == "exact",
         seed=now.seed or was.seed or 0,

@@ -19,7 +19,7 @@ from sim.scenario.loading.reads import SettingsRead
 from sim.scenario.settings import ChangedNames, SettingChange, value_at
 from sim.studies.several import swept_text
 from sim.studies.sweep import swept_columns
-from sim.wording import counted
+from sim.wording import counted, listing
 
 # Each section that is compared, with the word for one of its matchups.
 SECTIONS = {"builds": "build", "parties": "party", "ratings": "rating"}
@@ -64,6 +64,7 @@ class Comparison(NamedTuple):
     # The changed settings that these pairs depend on. Saved figures can't say.
     causes: Callable[[list[int]], list[SettingChange]] = lambda pairs: []
     warnings: Sequence[str] = ()
+    lost: Sequence[str] = ()  # the figures that the pairs have in the old version, but not the new
     # Those of some causes that are shown to change no figure of these pairs.
     harmless: Callable[[list[int], list[SettingChange]], list[SettingChange]] = lambda *_: []
 
@@ -163,7 +164,7 @@ class Verdict(NamedTuple):
     paths: list[str]  # the columns that describe a row of the summary
     causes: list[SettingChange]  # of the moves that matter
     harmless: list[SettingChange]  # those causes that were tried alone, and changed no figure
-    unjudged: list[str]  # what both versions have, but could not be compared
+    unjudged: list[str]  # what was to be compared, but could not be
     notes: list[str]
     warnings: list[str]
 
@@ -214,14 +215,14 @@ def _judged(comparison: Comparison, limit: float | None) -> pl.DataFrame:
     """A row for each pair: its leading figure, unless only another went over or really moved.
 
     A share is held to the limit in points. A pair that has no share, such as a pool without a
-    difficulty or a fair count, is held to that part of its leading figure's old value.
+    difficulty, has its mean, difficulty or fair count held to that part of its old value.
     """
     moves, change = comparison.moves.select(NO_MOVES.columns), pl.col("change").abs()
     share = pl.col("figure").is_in(list(filter(is_share, moves["figure"].unique())))
     leading = pl.col("figure") == leading_figure(moves["figure"].unique(maintain_order=True))
     over = pl.lit(False)
     if limit is not None:
-        stands_in = leading & ~share.any().over("cell")
+        stands_in = pl.col("figure").is_in(_LEADING) & ~share.any().over("cell")
         allowed = pl.when(share).then(limit).when(stands_in).then(limit * pl.col("old").abs())
         over = pl.col("real") & (change > allowed + TOLERANCE).fill_null(False)
     ranked = moves.with_columns(over=over).sort(
@@ -232,7 +233,10 @@ def _judged(comparison: Comparison, limit: float | None) -> pl.DataFrame:
 
 
 def _unjudged(comparison: Comparison, judged: int) -> Iterator[str]:
+    """What was to be compared, but could not be. Of the means, only a main one is ever judged."""
     lone = comparison.lone
+    if lost := [name for name in comparison.lost if is_share(name) or name in _LEADING]:
+        yield f"only the old version has {listing(lost)}, so that was not compared"
     if missing := len(comparison.names) - judged:
         yield f"no figure of {counted(missing, 'matchup')} is in both versions"
     elif not judged and len(lone) and lone["old"].count() and lone["new"].count():

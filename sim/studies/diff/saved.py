@@ -8,7 +8,8 @@ import polars as pl
 
 from sim.analysis import intervals
 from sim.analysis.figures import is_share
-from sim.analysis.intervals import Estimate
+from sim.analysis.intervals import Estimate, column_names
+from sim.analysis.moves import move_columns
 from sim.catalog import STUDIES
 from sim.errors import ScenarioError
 from sim.scenario.syntax.yaml_tree import written
@@ -35,17 +36,20 @@ def compare_summaries(old: Result, new: Result, rows: Rows) -> Comparison:
     if not names:
         raise nothing_to_compare(old.record.question, new.record.question)
     pairs, went, came = rows.joined
-    moves = _moves(old.summary[[a for a, _ in pairs]], new.summary[[b for _, b in pairs]], names)
+    olds, news = [number for number, _ in pairs], [number for _, number in pairs]
+    was, now = old.summary[olds], new.summary[news]
+    moves = _moves(was, now, names)
     if "steps" in old.tables and "steps" in new.tables:
-        sides = (_of_pairs(result, [p[k] for p in pairs]) for k, result in enumerate((old, new)))
+        steps = step_moves(_steps_of(old, olds), _steps_of(new, news))
         played = moves.select("cell", "method", "trials").unique("cell")
-        moves = pl.concat([moves, step_moves(*sides).join(played, "cell", maintain_order="left")])
+        moves = pl.concat([moves, steps.join(played, "cell", maintain_order="left")])
     leading = leading_figure(names)
     lone = _with_interval(old.summary[went], leading), _with_interval(new.summary[came], leading)
-    return rows.compared(moves, *lone, new.record.labels, new.record.title)
+    comparison = rows.compared(moves, *lone, new.record.labels, new.record.title)
+    return comparison._replace(lost=[name for name in _filled(was) if name not in _filled(now)])
 
 
-def _of_pairs(result: Result, cells: list[int]) -> pl.DataFrame:
+def _steps_of(result: Result, cells: list[int]) -> pl.DataFrame:
     """The steps of these cells, with each cell's place in the list as its `cell`."""
     wanted = pl.DataFrame({"cell": cells, "pair": range(len(cells))}).cast(pl.Int64)
     steps = wanted.join(result.tables["steps"], "cell", maintain_order="left_right")
@@ -65,9 +69,16 @@ def _figures(summary: pl.DataFrame) -> list[str]:
     return [n for n in own if f"{n}_lo" in summary and n not in _NOT_FIGURES]
 
 
+def _filled(rows: pl.DataFrame) -> list[str]:
+    """The figures that any of these rows has a value for."""
+    return [name for name in _figures(rows) if rows[name].count()]
+
+
 def _with_interval(rows: pl.DataFrame, name: str) -> pl.DataFrame:
-    ends = (name + end for end in ("", "_lo", "_hi"))
-    return rows.select(pl.col(end if end in rows else name).alias(end) for end in ends)
+    """A figure with no interval, such as a fair count, is taken as certain."""
+    return rows.select(
+        pl.col(end if end in rows else name).alias(end) for end in column_names(name)
+    )
 
 
 def _moves(old: pl.DataFrame, new: pl.DataFrame, names: list[str]) -> pl.DataFrame:
@@ -79,9 +90,8 @@ def _moves(old: pl.DataFrame, new: pl.DataFrame, names: list[str]) -> pl.DataFra
     for name in names:
         was, now = _estimate(old, name), _estimate(new, name)
         judged = intervals.of_difference(_widened(old, name, among), _widened(new, name, among))
-        columns = {"cell": np.arange(len(new)), "figure": name, "old": was.value, "new": now.value}
-        columns |= intervals.of_difference(was, now).columns("change")
-        columns |= {"real": (judged.low > 0) | (judged.high < 0), "trials": trials}
+        move = move_columns(name, was.value, now.value, intervals.of_difference(was, now), judged)
+        columns = {"cell": np.arange(len(new)), **move, "trials": trials}
         frames.append(pl.DataFrame(columns, nan_to_null=True))
     moves = pl.concat(frames, how="vertical_relaxed").drop_nulls("change")
     return moves.select(pl.exclude("trials"), method.alias("method"), "trials")

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from sim.analysis.figures import FIGURES
+from sim.analysis.moves import move_columns
 from sim.analysis.paired import Scores
 from sim.execution.jobs import Driver
 from sim.execution.options import with_level
@@ -131,8 +132,7 @@ class VariantPairs:
         rows, count, means = [], len(scores.means) // 2, scores.means
         for old, new in enumerate(range(count, 2 * count)):
             shown, judged = (scores.contrast({new: 1, old: -1}, n) for n in (None, among))
-            row = {"figure": self._new.figure, "old": means[old], "new": means[new]}
-            rows.append(row | shown.columns("change") | {"real": judged.low > 0 or judged.high < 0})
+            rows.append(move_columns(self._new.figure, means[old], means[new], shown, judged))
         return rows
 
     def _lone(self, side: int) -> Iterable[Row]:

@@ -10,8 +10,8 @@ from functools import cache
 
 import polars as pl
 
-from sim.analysis import intervals
-from sim.analysis.intervals import Estimate
+from sim.analysis.intervals import Estimate, column_names
+from sim.analysis.moves import unpaired_move
 from sim.studies.diff.matchups import NO_MOVES
 
 _COMPARED = ("won", "any_hero_falls", "turns_mean", "entered", "taken")
@@ -25,16 +25,12 @@ def step_moves(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     frames = [NO_MOVES]
     for name in _COMPARED:
         was, now = (
-            Estimate(*(both[f"{name}{end}{version}"].to_numpy() for end in ("", "_lo", "_hi")))
+            Estimate(*(both[column + version].to_numpy() for column in column_names(name)))
             for version in ("_old", "")
         )
-        wide = (intervals.widened(each, len(both) * len(_COMPARED)) for each in (was, now))
-        judged = intervals.of_difference(*wide)
-        columns = {"cell": both["cell"], "figure": "steps." + both["label"] + f".{name}"}
-        columns |= {"old": was.value, "new": now.value}
-        columns |= intervals.of_difference(was, now).columns("change")
-        real = (judged.low > 0) | (judged.high < 0)
-        frames.append(pl.DataFrame(columns | {"real": real}).filter("real"))
+        figure = "steps." + both["label"] + f".{name}"
+        move = unpaired_move(figure, was, now, among=len(both) * len(_COMPARED))
+        frames.append(pl.DataFrame({"cell": both["cell"], **move}).filter("real"))
     return pl.concat(frames)
 
 

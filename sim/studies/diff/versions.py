@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import cast
 
 import polars as pl
 
 from sim.analysis.figures import Figure, figures_of, headline
-from sim.analysis.intervals import TOLERANCE
-from sim.analysis.moves import Contrast, FigurePair
+from sim.analysis.intervals import TOLERANCE, Estimate, column_names
+from sim.analysis.moves import Contrast, FigurePair, unpaired_move
 from sim.analysis.step_figures import steps_table
 from sim.engine.oracle.plan import Adventure
 from sim.engine.plans import Plan
@@ -42,6 +41,7 @@ from sim.studies.diff.matchups import (
 from sim.studies.diff.saved import nothing_to_compare
 from sim.studies.diff.sections import VariantPairs, compare_ratings
 from sim.studies.diff.step_moves import step_moves
+from sim.studies.pool_findings import difficulties, has_chance
 from sim.studies.sweep import Sweep
 
 _MOST_TRIED = 12  # causes times pairs of cells. Each is played twice, to see if it mattered.
@@ -66,16 +66,18 @@ class Versions:
         """Play every cell that either version has, and the sections that both have."""
         comparisons, notes, unjudged = [self._compare_cells(driver)], list[str](), []
         for name in SECTIONS:
-            if name in self.sections and (why := _why_invalid(self.old.cells, name)):
+            if not _has(self.old, name):
+                if _has(self.new, name):
+                    notes.append(f"Only the new version has {name}, so they were not compared.")
+            elif why := _why_invalid(self.old.cells, name):
                 notes.append(f"The old {name} are invalid, so they were not compared: {why}.")
-            elif name in self.sections:
+            elif not _has(self.new, name):
+                unjudged.append(f"only the old version has {name}, so they were not compared")
+            else:
                 try:
                     comparisons.append(self._compare_section(driver, name, notes))
                 except ScenarioError as error:  # It is invalid, or too large to solve exactly.
                     unjudged.append(f"the {name} were not compared: {first_cause(error)}")
-            elif _has(self.old, name) or _has(self.new, name):
-                version = "new" if _has(self.new, name) else "old"
-                notes.append(f"Only the {version} version has {name}, so they were not compared.")
         names = changed_names(self.old.cells, self.new.cells)
         verdict = judge(comparisons, self.changes, limit, names)
         return verdict._replace(notes=notes, unjudged=verdict.unjudged + unjudged)
@@ -156,7 +158,8 @@ class Versions:
         )
         comparison = _cell_comparison(driver, self._rows, moves, self.old, self.new)
         warnings = self.new.warnings(unfinished)
-        comparison = comparison._replace(causes=self.causes_in_cells, warnings=warnings)
+        lost = _lost_figures(pairs) if pairs else []
+        comparison = comparison._replace(causes=self.causes_in_cells, warnings=warnings, lost=lost)
         if all(pair.old == pair.new for pair in figures):
             return comparison._replace(harmless=partial(self._harmless, driver, figures))
         return comparison
@@ -216,16 +219,33 @@ def _changed(cells: Cells, number: int, path: str, value: str) -> tuple[Plan, Pl
     return cells[number].plan, cells.varied([*cells.changes(number), change]).plan
 
 
+def _lost_figures(pairs: Sequence[tuple[Plan, Plan]]) -> list[str]:
+    """The figures that the old plans of these pairs have, and the new ones don't."""
+    old, new = (
+        [figure.name for figure in figures_of(plans)]
+        + (["difficulty"] if has_chance(plans) else [])
+        for plans in zip(*pairs, strict=True)
+    )
+    return [name for name in old if name not in new]
+
+
 def _moves(
     driver: Driver, pairs: Sequence[tuple[Plan, Plan]], figures: Sequence[FigurePair]
 ) -> pl.DataFrame:
     """Each figure of each pair; and of an adventure's steps, those that really moved."""
-    both = contrast(driver, pairs, figures)
-    if not all(isinstance(plan, Adventure) and plan.in_steps for plan in pairs[0]):
-        return both.moves(figures)
-    old, new = (cast(Columns[Adventure], Columns.of(side)) for side in zip(*pairs, strict=True))
-    steps = step_moves(steps_table(both.old, old), steps_table(both.new, new))
-    return pl.concat([both.moves(figures), steps])
+    both, (olds, news) = contrast(driver, pairs, figures), zip(*pairs, strict=True)
+    moves = [both.moves(figures)]
+    if has_chance(olds) and has_chance(news):
+        was, now = (
+            Estimate(*difficulties(plans, [tallies]).to_numpy().astype(float).T)
+            for plans, tallies in ((olds, both.old), (news, both.new))
+        )
+        move = {"cell": both.old.cells, **unpaired_move("difficulty", was, now, len(pairs))}
+        moves.append(pl.DataFrame(move, nan_to_null=True).drop_nulls("change"))
+    if all(isinstance(plan, Adventure) and plan.in_steps for plan in pairs[0]):
+        old_steps = steps_table(both.old, Columns.of(olds))
+        moves.append(step_moves(old_steps, steps_table(both.new, Columns.of(news))))
+    return pl.concat(moves)
 
 
 def contrast(
@@ -261,8 +281,7 @@ def _cell_comparison(
 def _played_alone(driver: Driver, sweep: Sweep, cells: list[int], figure: Figure) -> pl.DataFrame:
     """One figure of these cells, with its interval."""
     if not cells:
-        columns = (figure.name + end for end in ("", "_lo", "_hi"))
-        return pl.DataFrame(schema=dict.fromkeys(columns, pl.Float64))
+        return pl.DataFrame(schema=dict.fromkeys(column_names(figure.name), pl.Float64))
     sampler = Sampler(at_own_levels(driver, sweep.plans), driver.options, sweep.cells.describe)
     sampler.sample_until(driver, [driver.options.fixed_trials], cells=cells)
     blocks = (table.figures([figure]) for table in sampler.tables(cells))
