@@ -271,3 +271,42 @@ def test_a_power_that_never_fires_beside_one_that_does():
     assert "`trigger: turn_end` never fires" in warning
     for_other_company = "{trigger: turn_end, when: has(poisoned), heal: 1}"
     assert warnings(scenario(f"[{always}, {for_other_company}]")) == []
+
+
+@pytest.mark.parametrize("step", ["foes: orc", "steps: {foes: orc}"])
+def test_an_empty_failure_is_not_taken_for_none(step):
+    assert "write `failure: []`" in refusal(rooms(f"{{{step}, Failure: }}"), Cells)
+    goes_on, ends = rooms(f"{{{step}, failure: []}}"), rooms(f"{{{step}}}")
+    assert Cells(goes_on).first.plan != Cells(ends).first.plan
+    assert Cells(goes_on, "adventure.steps.1.failure=").first.plan == Cells(ends).first.plan
+
+
+def test_an_empty_failure_of_a_task_is_none():
+    assert Cells(rooms("{task: {}, failure: }")).first.plan == Cells(rooms("{task: {}}")).first.plan
+
+
+@pytest.mark.parametrize(
+    ("table", "never", "sometimes"),
+    [
+        ("d6", "7..", "6.."),
+        ("2d6", "1", "2"),
+        ("2 * d6", "5", "6"),
+        ("10 * d6 + d6", "17..20", "16"),
+    ],
+)
+def test_a_row_that_never_comes_up(table, never, sometimes):
+    def in_each_place(row):
+        power = f"table: {table}, rows: {{{row}: {{wound: 1}}}}"
+        yield scenario(f"{{trigger: turn_end, {power}}}")
+        yield scenario(f"{{trigger: turn_end, heal: 1, then: {{{power}}}}}")
+        yield rooms(f"{{do: {{{power}}}}}")
+        yield rooms(f"{{table: {table}, rows: {{{row}: {{foes: orc}}}}}}")
+
+    for file in in_each_place(never):
+        assert f"the row {never} never comes up" in " ".join(warnings(file))
+    assert not any(map(warnings, in_each_place(sometimes)))
+
+
+def test_a_row_may_wait_for_a_counter():
+    steps = "{do: {add: {gold: 1}}}, {do: {table: d6 + gold, rows: {7: {wound: 1}}}}"
+    assert warnings(rooms(steps)) == []

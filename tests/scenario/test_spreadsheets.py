@@ -308,3 +308,14 @@ def test_csv_tsv_and_workbooks_give_the_same_scenario(seed):
     files |= {f"b.{kind}": workbook({"Beasts": rows}) for kind, workbook in WRITERS.items()}
     first, *others = (combatants(including(content, name)) for name, content in files.items())
     assert len(first) == 6 and others == [first] * 3
+
+
+@pytest.mark.parametrize("column", ["dice", "armor", "counters.gold"])
+@pytest.mark.parametrize(
+    "date", ["2025-01-02", "02-Jan", "4-Mar-25", "Jan-02", "3/4/2025", "01/02/25", "02.01.2025"]
+)
+def test_a_number_that_became_a_date(column, date):
+    row = {"name": "orc", "dice": 2, "changed": date, column: date}
+    message = refusal(against("orc", as_csv([row, row.values()])), Cells)
+    assert f"{column}: {date!r} is a date" in message
+    assert combatants(against("orc", as_csv([row, (row | {column: "4/2"}).values()])))

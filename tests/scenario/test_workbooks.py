@@ -115,6 +115,7 @@ def test_a_formula_gives_its_saved_value():
         ("ods", lambda: edited("ods", ODS_ARMOR, b"<text:p>#DIV/0!</text:p>"), "#DIV/0!"),
         ("ods", lambda: ods({"B": [ORC[0], ["orc", 4, 2.5]]}), "2.5"),
         ("xlsx", lambda: xlsx({"B": [ORC[0], ["orc", 4, datetime.date(2025, 1, 2)]]}), "2025-01"),
+        ("ods", lambda: ods({"B": [ORC[0], ["orc", 4, datetime.date(2025, 1, 2)]]}), "is a date"),
     ],
 )
 def test_a_cell_without_a_usable_value_is_not_taken_for_empty(kind, content, cause):

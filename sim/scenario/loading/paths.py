@@ -8,6 +8,7 @@ from sim.errors import Place, Problem, ScenarioError, quoted, suggestion
 from sim.scenario.schema.definitions import DEFAULT_FACES
 from sim.scenario.schema.fields import Section, bare_type, listed
 from sim.scenario.schema.file import FILE_ONLY, NAMED_SECTIONS, SHARED_SECTIONS, File
+from sim.scenario.schema.questions import Step
 from sim.scenario.schema.rosters import Count, Side, counted
 from sim.scenario.schema.validation import OnlyItem, Steps, path_text
 from sim.scenario.syntax import limits, scalars
@@ -203,6 +204,8 @@ def changed(node: Any, path: SettingPath, value: Any, depth: int = 0) -> Any:
             raise path.error(f"unknown counter {quoted(step)}{suggestion(step, entries)}")
         key = placed(Text(step), path.place)
     entries[key] = changed(entries.get(key), path, value, depth + 1)
+    if kind is Step and entries[key] is None:  # A step inherits nothing that None could reset.
+        del entries[key]
     return entries
 
 

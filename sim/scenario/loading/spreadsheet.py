@@ -31,6 +31,13 @@ _TOTALS = ("total", "totals", "subtotal", "grandtotal", "sum", "average")
 _DITTO_MARKS = ('"', "''", "\u201d", "\u3003")
 _DASH = re.compile(":?[-\u2013\u2014]+:?")  # for "nothing", or as a rule under the header
 _ERROR_VALUE = re.compile(r"#[A-Z/0]+[!?]|#N/A|Err:[0-9]+")
+# How spreadsheets save what they took for a date. Most of these would pass for a formula.
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_DATE = re.compile(
+    r"\d{4}[-/]\d\d?[-/]\d\d?(?: [\d:+]+)?|\d\d?([-/.])\d\d?\1(?:\d\d){1,2}"
+    rf"|\d\d?[-. ]+{_MONTH}(?:[- ]\d+)?|{_MONTH}-\d+",
+    re.IGNORECASE,
+)
 _AROUND_AN_ITEM = ' "\u201c\u201d'
 
 
@@ -217,6 +224,11 @@ def _put(row: Row, heading: Heading, cell: Text) -> None:
         raise ScenarioError(f"the spreadsheet has the error {cell} here")
     if key == "name":
         return
+    if key not in ("notes", "like", "tags") and _DATE.fullmatch(cell):
+        advice = "format the column as text, and type the value again"
+        raise ScenarioError(
+            f"{quoted(cell)} is a date, which is what a spreadsheet makes of 1-2 or 3/4; {advice}"
+        )
     if part is None:
         row[key] = _value(cell, key)
         return

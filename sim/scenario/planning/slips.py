@@ -1,15 +1,21 @@
 """Wording that is valid, but does something else than it seems to say."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sim.engine.ir.formula import Formula, Name, Operation, evaluate, names_in
 from sim.engine.oracle.plan import Adventure, Block, Effect, Fight, Power, Step, path_text, walk
 from sim.engine.oracle.vocabulary import EACH, NAMES, PLAIN_DICE, RECIPIENTS, TRIGGERS
 from sim.scenario.planning.effects import conditions, names_within
+from sim.scenario.schema.rosters import row_text
 from sim.scenario.syntax.formulas import name_text
+
+# Every combination of a table's dice is tried, up to these limits.
+_MOST_DICE_TERMS, _MOST_THROWS = 10, 100_000
 
 
 def slips_in_groups(effects: Sequence[Effect]) -> Iterator[str]:
@@ -28,6 +34,8 @@ def slips_in_groups(effects: Sequence[Effect]) -> Iterator[str]:
             if effect.power:
                 yield from _of_a_power(effect, effect.power)
                 yield from _of_the_recipients(effect, effect.power)
+                rows = [(row.low, row.high) for row in effect.power.rows]
+                yield from _of_a_table(effect.power.table or 0, rows)
 
 
 def slips_in_steps(plan: Adventure) -> Iterator[str]:
@@ -35,7 +43,9 @@ def slips_in_steps(plan: Adventure) -> Iterator[str]:
     yield from (f"In the adventure, {slip}." for slip in _of_neighbours(plan.steps))
     for path, step in walk(plan.steps):
         found = [*_of_a_condition(step.header.when)]
-        if isinstance(step, Block) and step.key != "table":
+        if isinstance(step, Block) and step.key == "table":
+            found += _of_a_table(step.table, step.rows)
+        elif isinstance(step, Block):
             found += _of_neighbours(step.steps)
         if isinstance(step, Fight):
             found += _of_the_endings(step)
@@ -50,6 +60,16 @@ def _of_neighbours(steps: Sequence[Step]) -> Iterator[str]:
                 f"each step's `when` throws its own {dice}, so their chances don't add up; "
                 f"for one throw, write one step with `table: {dice}` and its `rows`"
             )
+
+
+def _of_a_table(table: Formula, rows: Iterable[tuple[int, int]]) -> Iterator[str]:
+    """Rows that no throw of the table's dice can reach."""
+    if values := _values(table):
+        for low, high in rows:
+            if not any(low <= value <= high for value in values):
+                gaps = "" if len(values) > max(values) - min(values) else ", with gaps"
+                span = f"from {min(values)} to {max(values)}{gaps}"
+                yield f"the row {row_text(low, high)} never comes up, as the table runs {span}"
 
 
 def _of_the_endings(fight: Fight) -> Iterator[str]:
@@ -130,7 +150,7 @@ def _of_a_condition(when: Formula) -> Iterator[str]:
         return
     for operand in when.operands:
         yield from _of_a_condition(operand)
-    left, right = (_totals(operand) for operand in when.operands)
+    left, right = (_test_of_a_throw(operand) for operand in when.operands)
     is_one_throw = len(set(names_in(when))) == 1
     if left and right and left[0] == right[0] and left[1] != right[1] and not is_one_throw:
         yield (
@@ -141,17 +161,35 @@ def _of_a_condition(when: Formula) -> Iterator[str]:
 
 def _halves_of_a_throw(whens: Iterable[Formula]) -> Iterator[str]:
     """`d6 <= 2` here and `d6 >= 3` there look like halves of one throw. Yields such dice."""
-    tests = [test for when in whens for part in conditions(when) if (test := _totals(part))]
+    tests = [
+        test for when in whens for part in conditions(when) if (test := _test_of_a_throw(part))
+    ]
     for (dice, totals), (other_dice, others) in combinations(tests, 2):
         if dice == other_dice and not totals & others:
             yield dice
 
 
-def _totals(condition: Formula) -> tuple[str, set[int]] | None:
+def _test_of_a_throw(condition: Formula) -> tuple[str, set[int]] | None:
     """For a condition on one throw of plain dice: the dice, and the totals that meet it."""
     names = list(names_in(condition))
     if len(names) != 1 or names[0].word != PLAIN_DICE:
         return None
-    count, sides = map(int, names[0].argument.split("d"))
-    totals = np.arange(count, count * sides + 1)
+    totals = _totals_of(names[0])
     return names[0].argument, set(totals[evaluate(condition, lambda _: totals) != 0].tolist())
+
+
+def _values(formula: Formula) -> set[int] | None:
+    """All that a formula of plain dice and numbers can come to. None for any other formula."""
+    throws = list(dict.fromkeys(names_in(formula)))
+    if not throws or any(name.word != PLAIN_DICE for name in throws):
+        return None
+    totals = list(map(_totals_of, throws))
+    if len(throws) > _MOST_DICE_TERMS or math.prod(map(len, totals)) > _MOST_THROWS:
+        return None
+    by_throw = dict(zip(throws, np.ix_(*totals), strict=True))
+    return set(np.ravel(evaluate(formula, by_throw.__getitem__)).tolist())
+
+
+def _totals_of(dice: Name) -> NDArray[np.int64]:
+    count, sides = map(int, dice.argument.split("d"))
+    return np.arange(count, count * sides + 1)

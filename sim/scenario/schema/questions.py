@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 from sim.engine.oracle.vocabulary import TARGETS
 from sim.scenario.schema import fields, hints
 from sim.scenario.schema.definitions import Counters, Weights
-from sim.scenario.schema.fields import Flag, Many, Name, Named, Section, Tags, one_of, whole
+from sim.scenario.schema.fields import Flag, Many, Name, Named, Section, Stray, Tags, one_of, whole
 from sim.scenario.schema.formulas import OracleCondition
 from sim.scenario.schema.meanings import FIXED, Setting
 from sim.scenario.schema.powers import (
@@ -23,6 +23,7 @@ from sim.scenario.schema.powers import (
 )
 from sim.scenario.schema.rosters import CombatantName, Members, Rows, Side
 from sim.scenario.syntax import limits
+from sim.scenario.syntax.names import match
 from sim.wording import listing
 
 Volleys = Annotated[int, whole(0, limits.TURNS)]
@@ -155,6 +156,10 @@ _KINDS_OF_STEP = {
     "table": ("table", {"rows"}),
     "choose": ("choice", set[str]()),
 }
+_EMPTY_FAILURE = (
+    "this has no value; write `failure: []` to go on after a defeat, "
+    "or leave it out for a defeat to end the adventure"
+)
 _OF_ANY_STEP = {"name", "when", "tags", "repeat", "until", "prefer", "notes"}
 
 
@@ -197,7 +202,13 @@ class Step(Room):
 
     @classmethod
     def tidy(cls, value: Any) -> Any:
-        return hints.with_hints(super().tidy(value), hints.STEP_KEYS)
+        """A key without a value is usually left out, but here that could change who wins."""
+        step = hints.with_hints(super().tidy(value), hints.STEP_KEYS)
+        if isinstance(value, dict) and ("foes" in step or "steps" in step):
+            key = next((key for key in value if match(key, ["failure"])), None)
+            if key is not None and value[key] is None:
+                step[key] = Stray(_EMPTY_FAILURE, key)
+        return step
 
     def inner_steps(self) -> list[tuple[Path, "Step"]]:
         """The steps that are directly inside it, each with its path from here."""

@@ -118,6 +118,12 @@ def row_span(text: str) -> tuple[int, int]:
     return low, high
 
 
+def row_text(low: int, high: int) -> str:
+    """The row with this span, as a file would write it."""
+    first, last = ("" if abs(end) == WIDEST else str(end) for end in (low, high))
+    return str(low) if low == high else f"{first}..{last}"
+
+
 def _row(value: Any, known: DefinedNames) -> str:
     row_span(value)
     return str(value)
