@@ -345,6 +345,17 @@ def test_a_power_that_acts_after_the_fight_is_judged_if_it_changes_the_outcome()
     assert tables["summary"].filter(build="collapse")["verdict"].item() == "dominated"
 
 
+def test_a_specialty_called_healing_is_not_the_key_of_that_name():
+    def verdict(name):
+        scenario = lineup(1, ["mighty", name])
+        scenario["specialties"] = SPECIALTIES | {name: {"trigger": "after_fight", "heal": 1}}
+        scenario["combatants"]["hero"] = HERO | {"healing": {"dice": 2}}
+        specialties = sim.compare(scenario, method="exact", play="as_written").tables["specialties"]
+        return specialties.filter(specialty=name)["verdict"].item()
+
+    assert verdict("healing") == verdict("salves")
+
+
 @pytest.mark.parametrize("foe", [{"dice": 1}, {"dice": 40, "armor": 5}])
 def test_no_specialty_is_called_useless_in_a_fight_that_none_could_change(foe):
     scenario = lineup(1, ["mighty", "brutal"])

@@ -19,6 +19,7 @@ from sim.engine.oracle.plan import (
 )
 from sim.errors import Problem, ScenarioError, quoted
 from sim.scenario.loading.inheritance import inherit
+from sim.scenario.planning.combatants import is_part_of
 from sim.scenario.planning.describe import side_text
 from sim.scenario.planning.idle import idle
 from sim.scenario.planning.planner import Planner
@@ -128,7 +129,7 @@ class Lineup:
     def rivals(self, build: Build) -> list[tuple[str, str]]:
         """The pairs of the build's specialties for which it could matter which comes first."""
         names, definitions = build.sheet.specialties, self.scenario.specialties
-        effects = {name: [e for e in build.plan.effects if e.source == name] for name in names}
+        effects = {name: [e for e in build.plan.effects if is_part_of(e, name)] for name in names}
         calls = {name for name in names if any(group.companion for group in definitions[name])}
         return [
             (one, other)
@@ -164,7 +165,7 @@ class Lineup:
         """The plan with one specialty of the hero never active. All else meets the same dice."""
 
         def without(who: CombatantPlan) -> CombatantPlan:
-            effects = (e._replace(when=0) if e.source == specialty else e for e in who.effects)
+            effects = (e._replace(when=0) if is_part_of(e, specialty) else e for e in who.effects)
             return who._replace(effects=tuple(effects)) if self._is_the_hero(who) else who
 
         return plan._replace(heroes=tuple(map(without, plan.heroes)))

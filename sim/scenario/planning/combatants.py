@@ -30,6 +30,11 @@ def specialties_of(who: Combatant) -> list[str]:
     return list(dict.fromkeys([*who.specialties, *who.traits]))
 
 
+def is_part_of(effect: Effect, specialty: str) -> bool:
+    """A specialty may have the name of one of a combatant's own keys, such as `healing`."""
+    return effect.source == specialty and not effect.innate
+
+
 def wields(weapon: Weapon, wanted: str | None) -> bool:
     return weapon.favorite if wanted == "favorite" else wanted in (None, weapon.kind)
 

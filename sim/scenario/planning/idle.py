@@ -24,7 +24,7 @@ from sim.engine.oracle.vocabulary import PLAIN_DICE
 from sim.errors import quoted
 from sim.scenario.loading.resolving import Scenario
 from sim.scenario.planning.checking import is_plain_effect
-from sim.scenario.planning.combatants import specialties_of, wields
+from sim.scenario.planning.combatants import is_part_of, specialties_of, wields
 from sim.scenario.planning.effects import conditions, names_within
 from sim.scenario.schema.definitions import Combatant
 from sim.scenario.schema.groups import Group
@@ -42,7 +42,7 @@ def idle(
     """Those of its specialties and traits that act in none of the plans, each with the reason."""
     reasons = unfit(sheet, scenario)
     for name in specialties_of(sheet):
-        effects = [e for e in who.effects if e.source == name and not e.innate]
+        effects = [e for e in who.effects if is_part_of(e, name)]
         is_settled = any(_is_settled(group, scenario) for group in scenario.specialties[name])
         if not effects or is_settled or any(_seems_to_act(who, e, plans[0]) for e in effects):
             continue
