@@ -98,11 +98,17 @@ def test_the_example_scenario(page):
     assert sim.run(write("shown.yaml", blocks(page, "yaml")[0]), trials=10).warnings == []
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", [*PAGES.values(), ROOT / "CHANGELOG.md"], ids=lambda p: p.stem)
 def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\(([\w/.-]+)#?([\w-]*)\)", text_of(page)):
-        headings = re.findall("^#+ (.*)", (PAGES[page].parent / file).read_text("utf-8"), re.M)
-        assert anchor in ["", *(re.sub("[:`?]", "", h).replace(" ", "-").lower() for h in headings)]
+    for file, anchor in re.findall(r"\]\(([\w/.-]*)#?([\w-]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        headings = re.findall("^#+ (.*)", target.read_text("utf-8"), re.M)
+        anchors = [re.sub(r"[^\w -]", "", h).replace(" ", "-").lower() for h in headings]
+        assert anchor in ["", *anchors]
+
+
+def test_the_readme_links_to_every_page():
+    assert set(re.findall(r"\(docs/([\w-]+)\.md", text_of("README"))) == PAGES.keys() - {"README"}
 
 
 def test_every_option_is_in_the_manual():
