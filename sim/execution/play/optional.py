@@ -1,26 +1,37 @@
 """Which groups a player may choose not to use, and which are rules."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache, lru_cache
 from itertools import chain
 
-from sim.engine.ir.formula import Formula, Name, evaluate
+import numpy as np
+
+from sim.engine.ir.formula import Formula, Name, Operation, evaluate
 from sim.engine.oracle.plan import Effect, Face, Power, Status, Ward
 from sim.engine.oracle.vocabulary import RECEIVERS, RECIPIENTS
+from sim.engine.runtime.arrays import Array
 
 _GOOD, _BAD, _EITHER = 1, -1, 0  # for the side of the group's owner
 _HARMS = ("wound", "hit", "weaken", "flee")
+_SITUATIONS = 4096  # in which a formula is tried, to see whether it ever helps
 
 
 def is_optional(
     effect: Effect, imposed: bool, statuses: Mapping[str, Status], die: tuple[Face, ...]
 ) -> bool:
-    """A group that a status or a step has `imposed` is optional only if it has a `use_when`."""
+    """Whether a player may choose not to use this group.
+
+    A group that a status or a step has `imposed` is optional only if it has a `use_when`.
+    """
     if effect.must or effect.task is not None:
         return False
-    invites = effect.use_on != 1 or effect.uses is not None or effect.trigger == "action"
-    if not effect.is_advised and (imposed or not invites):
+    is_action = effect.trigger == "action"
+    invites_a_choice = is_action or effect.use_on != 1 or effect.uses is not None
+    if not effect.is_advised and (imposed or not invites_a_choice):
         return False
-    return set(_Judge(statuses, die).group(effect, 1)) != {_BAD}
+    # Whoever acts on purpose may want a counter to fall, as when it counts the seals to be broken.
+    judge = _Judge(statuses, die, counters_are_goods=not (is_action or effect.is_advised))
+    return set(judge.group(effect, _GOOD)) != {_BAD}
 
 
 def chooses_recipients(
@@ -40,20 +51,51 @@ def chooses_recipients(
     return _BAD not in set(for_recipients)
 
 
+@lru_cache(maxsize=1024)
 def _sign(formula: Formula) -> int:
-    """Of a number of which more is better. No name is ever negative."""
-    values = [evaluate(formula, lambda _, each=each: each) for each in (0, 1, 2, 9)]  # type: ignore[misc]
-    return _BAD if max(values) <= 0 else _GOOD if min(values) >= 0 else _EITHER
+    """Whether a number is good, bad or either, where more of it is better."""
+    if isinstance(formula, int):
+        return _GOOD if formula > 0 else _BAD
+    values = _in_many_situations(formula)
+    return int((values > 0).any()) - int((values < 0).any())
+
+
+def _in_many_situations(formula: Formula) -> Array:
+    """What a formula comes to when each name has a value of its own.
+
+    The values are small numbers, and those next to the numbers that the formula holds.
+    """
+    near = {abs(number) + step for number in _numbers_in(formula) for step in (-1, 0, 1)}
+    values, rng = sorted({0, 1, 2, 3, 9, 99} | near - {-1}), np.random.default_rng(0)
+
+    @cache
+    def value_of(name: Name) -> Array:
+        at_least = value_of(name._replace(word="dice")) if name.word == "rating" else 0
+        return np.asarray(at_least + rng.choice(values, _SITUATIONS))
+
+    return np.asarray(evaluate(formula, value_of))
+
+
+def _numbers_in(formula: Formula) -> list[int]:
+    if isinstance(formula, Operation):
+        return [number for operand in formula.operands for number in _numbers_in(operand)]
+    return [] if isinstance(formula, Name) else [formula]
 
 
 class _Judge:
-    """Gives each part of a group as good or bad. `own` is -1 for what the other side bears."""
+    """Says of each part of a group whether it is good or bad for the side that we judge for.
 
-    def __init__(self, statuses: Mapping[str, Status], die: tuple[Face, ...]) -> None:
-        self._statuses, self._die, self._open = statuses, die, set[str]()
+    `own` is 1 for a group that this side owns, and -1 for one that the other side owns.
+    """
+
+    def __init__(
+        self, statuses: Mapping[str, Status], die: tuple[Face, ...], counters_are_goods: bool = True
+    ) -> None:
+        self._statuses, self._die, self._counters_are_goods = statuses, die, counters_are_goods
+        self._open = set[str]()  # the statuses that are being judged, as one may give itself
 
     def group(self, effect: Effect, own: int, first: int = 1) -> Iterator[int]:
-        """`first` says whose the recipients are of the power that this one follows."""
+        """For a `then` or a row, `first` is 1 if this side received the power before it."""
         if effect.to == RECEIVERS:
             to = first
         elif effect.to in RECIPIENTS:
@@ -76,9 +118,10 @@ class _Judge:
 
     def _power(self, power: Power, own: int, to: int) -> Iterator[int]:
         yield from (to * (_BAD if deed in _HARMS else _GOOD) for deed, _ in power.amounts)
-        for name, amount in power.add:  # Paying is bad, but a counter that grows may be either.
+        for name, amount in power.add:
             holder, sign = to if name.subject else own, _sign(amount)
-            yield holder * sign if sign == _BAD or not name.argument else _EITHER
+            is_counter, is_a_price = bool(name.argument), self._counters_are_goods and sign == _BAD
+            yield _EITHER if is_counter and not is_a_price else holder * sign
         if power.set or power.reroll or power.summon:
             yield _EITHER
         yield from chain.from_iterable(self._status(name, to) for name in power.give)
@@ -98,12 +141,6 @@ class _Judge:
 def _of_a_ward(ward: Ward) -> int:
     if ward.immune or ward.immune_to_all or ward.resists or ward.absorbs:
         return _GOOD
-
-    def spares(takes: Formula, amount: int) -> bool:
-        def value_of(name: Name) -> int:
-            return amount if name.word == "amount" else 1
-
-        return evaluate(takes, value_of) < amount
-
-    takes = ward.takes
-    return _GOOD if takes is not None and any(spares(takes, n) for n in (1, 2, 9, 99)) else _BAD
+    if ward.takes is None:
+        return _BAD
+    return _sign(Operation("-", (Name("amount"), ward.takes)))
