@@ -106,9 +106,8 @@ def score_levels(
         return {CARELESS: found[AS_WRITTEN]} | found
     try:
         return found | {CARELESS: score(driver, careless, figure, ranked)}
-    except (
-        ScenarioError
-    ):  # Aiming at random multiplies the states, so it may be too large to solve.
+    except ScenarioError:
+        # Aiming at random multiplies the states, so it may be too large to solve.
         scored = score(driver, careless, figure, ranked, always_sampling(driver.options))
     note = f"{figure.name}_careless was sampled, as careless play is too large to solve exactly."
     found[level] = found[level]._replace(warnings=[*found[level].warnings, note])
@@ -179,7 +178,7 @@ def all_as_played(driver: Driver, variants: Variants) -> Variants:
 
 
 def at_each_level(driver: Driver, played: Sequence[Variant]) -> dict[str, list[Plans]]:
-    """The plans of variants from `as_played`: at their own level, as written, and when careless."""
+    """The plans of variants from `as_played`, at their own level, as written and when careless."""
     found: dict[str, list[Plans]] = {played[0].levels.heroes: [v.plans for v in played]}
     for level in (AS_WRITTEN, CARELESS):
         if level not in found:

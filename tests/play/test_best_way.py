@@ -91,6 +91,7 @@ def test_careless_play_ignores_advice_and_best_play_mends_it():
 
 def keys_to_choose(group, **statuses):
     scenario = day("giant", burst=group) | {"statuses": statuses}
+    scenario["adventure"]["counters"] = {"rust": 50}
     choices = Choices(Cells(scenario).first.plan, HEROES)
     return [choice.key for choice in choices if isinstance(choice, KeyChoice)]
 
@@ -105,6 +106,10 @@ def keys_to_choose(group, **statuses):
         {"trigger": "turn_start", "uses": 1, "give": "dazed"},
         {"trigger": "turn_start", "give": "charmed"},
         {"takes": "amount + 1", "uses": 1},
+        {"takes": "amount + rating - dice", "uses": 1},
+        {"bonus_dice": "dice - rating", "uses": 2},
+        {"bonus_dice": "-2 * (turn == 3)", "uses": 2},
+        {"trigger": "turn_start", "uses": 1, "add": {"rust": -1}},
     ],
 )
 def test_what_is_always_on_or_only_harms_its_own_side_is_no_choice(group):
@@ -122,6 +127,12 @@ def test_what_is_always_on_or_only_harms_its_own_side_is_no_choice(group):
         {"trigger": "would_fall", "uses": 1, "heal": 1},
         {"trigger": "turn_start", "uses": 1, "wound": 1, "summon": "rat"},
         {"takes": 0, "uses": 1},
+        {"takes": "amount - (rating - dice)", "uses": 1},
+        {"bonus_dice": "rating - dice", "uses": 1},
+        {"bonus_dice": "4 * (dice < target.dice)", "uses": 1},
+        {"bonus_dice": "3 * (turn == 5 and rust >= 40) - 1", "uses": 1},
+        {"trigger": "action", "add": {"rust": -1}},
+        {"trigger": "turn_start", "add": {"rust": -1}, "use_when": "wounded"},
     ],
 )
 def test_a_limited_or_costly_group_is_a_choice(group):
@@ -386,3 +397,101 @@ def test_check_takes_a_level_on_the_command_line(cli):
 def test_rulings_at_another_level_do_not_call_their_baseline_as_written():
     result = sim.rulings(day("rat", "giant"), play="careless", method="exact")
     assert result.findings[0].startswith("Under the file's rulings, win is ")
+
+
+def at_a_fork(*ways):
+    scenario = day("rat", burst={"bonus_dice": 1}, orc={"dice": 4})
+    scenario["adventure"]["steps"] = [{"name": "Gate", "choose": list(ways)}]
+    return scenario
+
+
+HALL, DRAIN = {"name": "Hall", "foes": "giant"}, {"name": "Drain", "foes": "orc"}
+STAIR = {"name": "Stair", "foes": "rat", "when": "d6 >= 4"}
+
+
+@pytest.mark.parametrize(
+    ("ways", "advice"),
+    [
+        ([HALL | {"prefer": 2}, DRAIN | {"prefer": 1}], "take Drain"),
+        ([HALL, STAIR], "take Stair if you may, or else take Hall"),
+        ([HALL, DRAIN, STAIR], "take Stair if you may, or else take Drain"),
+        (
+            [HALL | {"prefer": 9}, DRAIN | {"prefer": "hero_dice"}],
+            "take the step that you prefer most: Hall 0; Drain as written",
+        ),
+    ],
+)
+def test_the_advice_at_a_fork_names_the_steps_that_are_taken(ways, advice):
+    scenario = at_a_fork(*ways)
+    result = sim.play(scenario, method="exact")
+    assert result.tables["advice"]["advice"].to_list() == [f"at Gate, {advice}"]
+    assert_changes_play_the_best(scenario, result)
+
+
+def test_a_step_that_may_be_shut_is_not_blamed_for_the_step_that_is_taken_instead():
+    rare = STAIR | {"when": "d100 == 1"}
+    result = sim.play(at_a_fork(HALL, DRAIN, rare), method="exact")
+    assert "Stair costs" not in " ".join(result.findings)
+
+
+def test_a_hero_who_is_also_a_foe_changes_its_aim_alone():
+    combatants = {"orc": {"dice": 2, "target": "weakest"}, "imp": {"dice": 1}}
+    scenario = {"combatants": combatants, "fight": {"heroes": {"orc": 2}, "foes": ["imp", "orc"]}}
+    result = sim.play(scenario, method="exact")
+    assert at_best(result)["win"] > exact(scenario) + 0.05
+    assert_changes_play_the_best(scenario, result)
+
+
+def test_advice_takes_no_hit_point_away():
+    scenario = day("rat", "giant", burst=BURST | {"bonus_dice": 1, "wild": "hit"})
+    scenario["rules"] = {"bonus_die": "hit_point"}
+    result = sim.play(scenario, method="exact")
+    assert at_best(result)["win"] > exact(scenario) + 0.02
+    assert_changes_play_the_best(scenario, result)
+
+
+def test_yaml_that_plays_another_way_gets_a_warning():
+    """No file can tell an ally from a foe of the same name."""
+    combatants = {"orc": {"dice": 2, "target": "weakest"}, "imp": {"dice": 1}}
+    fight = {"heroes": "imp", "allies": "orc", "foes": ["imp", "orc"]}
+    scenario = {"combatants": combatants, "fight": fight}
+    result = sim.play(scenario, method="exact")
+    assert abs(exact(scenario, set=result.info["changes"]) - at_best(result)["win"]) > 0.02
+    assert any("The YAML" in warning for warning in result.warnings)
+
+
+def test_a_potion_is_saved_for_a_tagged_step_on_a_later_day():
+    potion = {"trigger": "before_fight", "give": "strong", "uses": 1, "per": "campaign"}
+    scenario = day("rat", burst=potion) | {"statuses": {"strong": {"effects": {"bonus_dice": 3}}}}
+    night, lair = {"rest": "full", "refresh": True}, {"foes": "giant", "tags": "lair"}
+    scenario["adventure"]["steps"] += [night, lair]
+    result = sim.play(scenario, method="exact")
+    assert result.info["changes"] == {"specialties.burst.use_when": "here(lair)"}
+
+
+def test_the_last_fight_before_a_refresh_is_not_called_the_last_of_all():
+    scenario = day("rat", "giant", "rat", "giant")
+    scenario["adventure"]["steps"].insert(2, {"rest": "full", "refresh": True})
+    advice = sim.play(scenario, method="exact").tables["advice"]["advice"]
+    assert advice.to_list() == ["keep burst for the last fight of the day"]
+
+
+def test_advice_on_aiming_says_that_a_preference_comes_first():
+    scenario = day(["rat", "rat"], burst={"prefer": "it.wounded", "must": True})
+    scenario["combatants"]["Ash"]["dice"] = 1
+    scenario["adventure"] |= {"heroes": {"Ash": 2}, "tactics": {"heroes": {"target": "first"}}}
+    (advice,) = sim.play(scenario, method="exact").tables["advice"]["advice"]
+    assert advice.endswith("The targets that burst prefers still come first")
+
+
+def test_cunning_foes_are_never_easier_than_foes_as_written():
+    scenario = day("giant", burst={"takes": 0, "to": "side", "uses": 1}, Bo={"dice": 1})
+    scenario["adventure"]["heroes"] = ["Ash", "Bo"]
+    *_, best, cunning = sim.play(scenario, method="exact").summary["win"]
+    assert cunning <= best
+
+
+def test_a_power_that_the_best_way_uses_is_not_said_never_to_act():
+    scenario = day("rat", "giant", burst=BURST | {"use_when": "foes >= 2"})
+    assert "can never act" in " ".join(sim.run(scenario, method="exact").warnings)
+    assert sim.play(scenario, method="exact").warnings == []

@@ -23,6 +23,7 @@ from sim.engine.oracle.plan import (
     Effect,
     Fight,
     Path,
+    Rest,
     Weights,
     statuses_in,
     walk,
@@ -55,6 +56,9 @@ class Aiming(NamedTuple):
     weights: Weights = Weights()
 
 
+Option: TypeAlias = Aiming | Condition
+
+
 class AimChoice(NamedTuple):
     """Whom the combatants of one name attack or, without a name, all of the side."""
 
@@ -71,8 +75,10 @@ class AimChoice(NamedTuple):
         lowered = [Operation("-", (dial, MOST_WEIGHT)) for dial in others]
         return DialedAim(tactic, Weights._make([fell, *lowered, new(int(self.may_aim_again))]))
 
-    def dials(self, aiming: Aiming) -> list[int]:
-        fell, *others, again = map(int, aiming.weights)  # type: ignore[arg-type]
+    def dials(self, aiming: Option) -> list[int]:
+        """What the dials of `dialed` are set to, to aim in this way."""
+        assert isinstance(aiming, Aiming)
+        fell, *others, again = aiming.weights._asdict().values()
         tactic = TARGETS.index(aiming.tactic) + 1 if aiming.tactic else 0
         return [tactic, fell, *(weight + MOST_WEIGHT for weight in others), again]
 
@@ -86,38 +92,59 @@ class KeyChoice(NamedTuple):
     tests: Sequence[Test] = ()
     owners: Sequence[str] = ()
     is_shared: bool = False  # whether the other side may have the group too
+    top: int = 1  # what its formula comes to where the chosen condition holds
 
     @property
     def as_written(self) -> Condition:
         return AS_WRITTEN
 
     @property
+    def fork(self) -> Path | None:
+        """The path of the `choose`, if this is the `prefer` of one of its steps."""
+        return None if isinstance(self.home, Home) else self.home[:-1]
+
+    @property
     def is_fork(self) -> bool:
-        return not isinstance(self.home, Home)
+        return self.fork is not None
 
     @property
     def is_number(self) -> bool:
-        """Then what is written is no condition, and can't be joined to tests."""
+        """Whether the file has a number here. Unlike a condition, it can't be joined to tests."""
         return self.key == "prefer"
 
     @property
     def needs_target(self) -> bool:
-        """A file has one formula for both sides, which fails as a whole if it names `target`."""
+        """Whether any new condition must fail for somebody who has no target.
+
+        A file has one formula for both sides, which fails as a whole if any part names `target`.
+        """
         return self.is_shared and self.key == "use_when" and names_target(self.written)
 
     def plainest(self, condition: Condition) -> Condition:
-        """Always or never may be just what is written."""
-        is_same = not condition.parts and self.written == int(not condition.never)
+        """The condition, or AS_WRITTEN if it is an always or a never that the file has already."""
+        is_same = not condition.parts and self.written == (0 if condition.never else self.top)
         return AS_WRITTEN if is_same else condition
 
     def formula(self, condition: Condition) -> Formula:
+        """What takes the place of the written formula."""
         parts = [self.written] * condition.written
         parts += [self.tests[test].at(number) for test, number in condition.tests]
         holds = 0 if condition.never else joined("or" if condition.either else "and", parts, 1)
-        return Operation("and", (Name("attacking"), holds)) if self.needs_target else holds
+        if self.needs_target:
+            return Operation("and", (Name("attacking"), holds))
+        return self._at_top(holds)
+
+    def _at_top(self, holds: Formula) -> Formula:
+        if isinstance(holds, int):
+            return self.top * holds
+        return holds if self.top == 1 else Operation("*", (self.top, holds))
 
     def dialed(self, new: NewDial) -> Formula:
-        """It holds if fewer of its parts fail than a dial allows: 0 is never, and 2 is `or`."""
+        """One formula that can play every condition.
+
+        Each part has a dial that switches it on. The formula holds if the number of parts that
+        fail is below the dial `allowed`. So 0 there means never, 1 means `and`, and 2 means `or`.
+        """
         allowed, is_written = new(2), new(1)
         has_written = not self.is_number and self.written != 1
         parts = [(is_written, Operation("!=", (self.written, 0)))] * has_written
@@ -135,10 +162,12 @@ class KeyChoice(NamedTuple):
         holds = Operation("<", (joined("+", failures, 0), allowed))
         if not self.is_number:
             return holds
-        tried = Operation(">", (holds, is_written))
+        tried = self._at_top(Operation(">", (holds, is_written)))
         return Operation("+", (Operation("*", (is_written, self.written)), tried))
 
-    def dials(self, condition: Condition) -> list[int]:
+    def dials(self, condition: Option) -> list[int]:
+        """What the dials of `dialed` are set to, to play this condition."""
+        assert isinstance(condition, Condition)
         dials = [0 if condition.never else 1 + condition.either, int(condition.written)]
         dials += [0] * len(self.tests)
         for test, number in condition.tests:
@@ -147,21 +176,25 @@ class KeyChoice(NamedTuple):
 
 
 Choice: TypeAlias = AimChoice | KeyChoice
-Way: TypeAlias = tuple[Aiming | Condition, ...]
+Way: TypeAlias = tuple[Option, ...]
 
 
 def _with_all_kinds(foes: tuple[CombatantPlan, ...], fight: Fight) -> tuple[CombatantPlan, ...]:
-    """A fight that the file's own way never comes to has no places for foes that dice count."""
+    """The foes of a fight, and four of each kind that it names and they lack.
+
+    A kind that is counted by a formula is lacking where the file's own way never comes to it.
+    """
     present = {foe.name for foe in foes}
     return foes + 4 * tuple(foe for foe in fight.foes if foe.name not in present)
 
 
-class Choices(Sequence[Choice]):
-    """All the choices of one side."""
+class Choices:
+    """All the choices of one side. A way has their options in the same order."""
 
     def __init__(self, plan: Adventure, side: int) -> None:
         self.plan, self.side = plan, side
         cast = cast_of(plan)
+        steps = [step for _, step in walk(plan.steps)]
         fights = [(path, step) for path, step in walk(plan.steps) if isinstance(step, Fight)]
         heroes = [(*plan.heroes, *cast.guests(step, path)) for path, step in fights]
         foes = [_with_all_kinds(cast.foes(step, path), step) for path, step in fights]
@@ -174,16 +207,22 @@ class Choices(Sequence[Choice]):
             max(most_fights(plan.steps[k:]) for k in range(len(plan.steps))) * (side == HEROES),
             dict(plan.counters),
             plan.redefined,
+            any(isinstance(step, Rest) and step.refresh for step in steps),
+            sorted({tag for step in steps for tag in step.header.tags}),
         )
         self.pairs = sum(len(a) * len(b) for a, b in zip(heroes, foes, strict=True))
-        self._all: list[Choice] = [*self._aims(), *self._groups(), *self._forks()]
+        self.may_aim_again = self.pairs <= FEW_PAIRS and max(map(len, ours), default=0) > 1
+        # Each kind of choice, by its place in a way.
+        self.aims = dict(enumerate(self._aims()))
+        self.keys = dict(enumerate([*self._groups(), *self._forks()], len(self.aims)))
+        self._all: list[Choice] = [*self.aims.values(), *self.keys.values()]
         self.as_written: Way = tuple(choice.as_written for choice in self._all)
 
     def __len__(self) -> int:
         return len(self._all)
 
-    def __getitem__(self, number):  # type: ignore[no-untyped-def]
-        return self._all[number]
+    def __iter__(self) -> Iterator[Choice]:
+        return iter(self._all)
 
     def written_in(self, way: Way) -> Adventure:
         """The plan as it would be if the file said to play this way."""
@@ -203,7 +242,7 @@ class Choices(Sequence[Choice]):
     def dialed_to(self, ways: Sequence[Way]) -> Columns[Adventure]:
         """Plans that share one program, and play these ways."""
         rows = (
-            tuple([dial for c, o in zip(self._all, way, strict=True) for dial in c.dials(o)])  # type: ignore[arg-type]
+            tuple([dial for c, o in zip(self._all, way, strict=True) for dial in c.dials(o)])
             for way in ways
         )
         columns = {name: Column.constant(v, len(ways)) for name, v in self.dialed._asdict().items()}
@@ -233,8 +272,8 @@ class Choices(Sequence[Choice]):
             Aiming("random") if isinstance(c, AimChoice) else NEVER if c.is_number else ALWAYS
             for c in self._all
         )
-        forks = {c.home[:-1] for c in self._all if isinstance(c, KeyChoice) and c.is_fork}
-        return Rewriter(self.side, {}, {}, forks).plan(self.written_in(way))  # type: ignore[arg-type]
+        forks = {choice.fork for choice in self.keys.values() if choice.fork is not None}
+        return Rewriter(self.side, {}, {}, forks).plan(self.written_in(way))
 
     def _aims(self) -> list[AimChoice]:
         """Heroes choose name by name, unless a file couldn't tell them from others by that."""
@@ -245,10 +284,9 @@ class Choices(Sequence[Choice]):
         is_shared = any(who.name in names for side in theirs for who in side)
         summons = any(who.guest == "summoned" for side in ours for who in side)
         summons |= any(who.name not in names for who in combatants_of(self.plan, self.side))
-        again = self.pairs <= FEW_PAIRS and max(map(len, ours)) > 1
         if self.side != HEROES or len(names) == 1 or is_shared or summons:
-            return [AimChoice(None, again)]
-        return [AimChoice(name, again) for name in names]
+            return [AimChoice(None, self.may_aim_again)]
+        return [AimChoice(name, self.may_aim_again) for name in names]
 
     def _groups(self) -> Iterator[KeyChoice]:
         found: dict[Home, tuple[Effect, dict[str, CombatantPlan]]] = {}
@@ -261,7 +299,7 @@ class Choices(Sequence[Choice]):
         for home, (effect, owners) in found.items():
             names, lent = [] if home.has_bearer else list(owners), home.section == STATUS
             choice = partial(KeyChoice, home, owners=names, is_shared=home in theirs)
-            if effect.prefer != 0 and not (effect.must or lent) and self._aims():
+            if effect.prefer != 0 and not (effect.must or lent) and self.aims:
                 yield choice("prefer", effect.prefer)
             imposed = lent or (bool(home.step) and effect.use_on == 1)
             if is_optional(effect, imposed, statuses, die):
@@ -277,5 +315,8 @@ class Choices(Sequence[Choice]):
             if isinstance(step, Block) and step.key == "choose" and len(step.steps) > 1:
                 tests = conditions.tests_for_fork(self.table)
                 for number, option in enumerate(step.steps, 1):
-                    if number > 1 or option.header.prefer != 0:  # The first wins a tie anyway.
-                        yield KeyChoice((*path, number), "prefer", option.header.prefer, tests)
+                    # A step that may be shut can rank above two others: "this, or else that".
+                    top = 2 if option.header.when != 1 and len(step.steps) > 2 else 1
+                    written = option.header.prefer
+                    if number > 1 or written != 0 or top > 1:  # The first wins a tie anyway.
+                        yield KeyChoice((*path, number), "prefer", written, tests, top=top)

@@ -15,6 +15,7 @@ from sim.engine.oracle.plan import MOST_COUNT, CombatantPlan, Effect
 from sim.engine.oracle.vocabulary import COUNTER, PARTY_COUNTER, RECIPIENTS, TRIGGERS, Moment
 from sim.scenario.schema.meanings import Glossary, Setting
 
+LAST_FIGHT = "fights_left == 0"
 _THRESHOLD = "threshold_being_tried"  # stands for a test's number while its text is read
 _MOST_THRESHOLDS = 32  # of one test, to start from. A search then tries their neighbours.
 
@@ -41,7 +42,7 @@ class Test(NamedTuple):
 
 
 class Condition(NamedTuple):
-    """With nothing in it, it always holds."""
+    """Up to two parts, joined by `and` or by `or`. With no parts, it always holds."""
 
     written: bool = False  # whether what the file says is one of its parts
     tests: tuple[tuple[int, int], ...] = ()  # each test's index, and its number
@@ -74,13 +75,15 @@ class Table(NamedTuple):
     fights: int  # the most between two refreshes
     counters: dict[str, int]  # the party's, and what they start at
     redefined: Collection[str]  # built-in names that mean something else in this file
+    has_days: bool  # whether some rest is a `refresh`
+    tags: Sequence[str]  # of the steps
 
     @property
     def their_dice(self) -> str:
         return "foe_dice" if self.our_dice == "hero_dice" else "hero_dice"
 
     def usable(self, tests: Iterable[Test]) -> list[Test]:
-        """Those that the file would read as they are meant."""
+        """The tests that use no name to which the file gives another meaning."""
         taken = set(self.redefined)
         return [test for test in tests if taken.isdisjoint(re.findall(r"\w+", test.text))]
 
@@ -106,6 +109,8 @@ def tests_for_when(effect: Effect, owners: Sequence[CombatantPlan], table: Table
     rating, tests = _largest([owners]), list[Test]()
     if effect.uses is None or effect.per != "fight":
         tests += _of_the_day(table, has_spare=(effect.uses or 0) > 1)
+    if effect.per == "campaign" and table.has_days:  # `fights_left` can't tell the days apart.
+        tests += [Test(f"here({t})", _plain(f"the step is tagged {t}"), [0]) for t in table.tags]
     if effect.in_fights:
         tests += _of_the_fight(table, effect, rating)
     tests += [
@@ -169,10 +174,11 @@ def tests_for_fork(table: Table) -> list[Test]:
 def _of_the_day(table: Table, has_spare: bool) -> Iterator[Test]:
     if table.fights < 2:
         return
-    yield Test("fights_left == 0", "no more fights can follow", [0])
+    follow = "can follow that day" if table.has_days else "can follow"
+    yield Test(LAST_FIGHT, f"no more fights {follow}", [0])
     later = _up_to(1, table.fights - 1)
-    yield Test("fights_left <= {n}", "at most {fights} can follow", later[:-1])
-    yield Test("fights_left == {n}", "just {fights} can follow", later)
+    yield Test("fights_left <= {n}", "at most {fights} " + follow, later[:-1])
+    yield Test("fights_left == {n}", "just {fights} " + follow, later)
     if has_spare:
         yield Test("uses_left > fights_left", "a use is left for each fight to come", [0])
 
@@ -232,7 +238,7 @@ def _known(
     table: Table,
     has_it: bool,
 ) -> list[Test]:
-    """Those that can be asked at the moment when the group is judged."""
+    """The tests that can be asked at the moment when the group is judged."""
     within = ("uses",) * (effect.uses is not None)
     if effect.power:
         moment = TRIGGERS[effect.power.trigger].judged

@@ -85,7 +85,7 @@ def _stepped(aiming: Aiming | Condition, steps: dict[str, float], flips: bool) -
 
 
 def _allowed(weights: Weights, choices: Choices) -> Weights:
-    return weights if choices[0].may_aim_again else weights._replace(again=0)
+    return weights if choices.may_aim_again else weights._replace(again=0)
 
 
 def other_conditions(choices: Choices, way: Way, with_tests: bool) -> tuple[list[Move], list[Move]]:
@@ -98,7 +98,7 @@ def other_conditions(choices: Choices, way: Way, with_tests: bool) -> tuple[list
             options = [NEVER, *[ALWAYS] * (choice.is_fork or not choice.is_number)]
             options = list(map(choice.plainest, options))
             options += [*(Condition(tests=(test,)) for test in tests), *_nudged(choice, now)]
-            others: Move = {k: choices[k].plainest(NEVER) for k in _rivals(choices, choice)}
+            others: Move = {k: choices.keys[k].plainest(NEVER) for k in _rivals(choices, choice)}
             plain += [others | {number: option} for option in options]
             joining += [{number: option} for option in _joined(choice, now, tests)]
             if len(others) > 1:  # A third way at a fork, beside one that is already preferred.
@@ -108,8 +108,7 @@ def other_conditions(choices: Choices, way: Way, with_tests: bool) -> tuple[list
 
 def _rivals(choices: Choices, choice: KeyChoice) -> list[int]:
     """The choices of the same fork."""
-    forks = ((k, c) for k, c in enumerate(choices) if isinstance(c, KeyChoice) and c.is_fork)
-    return [k for k, other in forks if choice.is_fork and other.home[:-1] == choice.home[:-1]]
+    return [k for k, other in choices.keys.items() if choice.is_fork and other.fork == choice.fork]
 
 
 def _nudged(choice: KeyChoice, now: Condition) -> Iterator[Condition]:

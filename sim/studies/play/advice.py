@@ -1,6 +1,6 @@
 """A way of playing as sentences that a rulebook could print, each with its price."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +8,9 @@ import polars as pl
 
 from sim.analysis.paired import Scores
 from sim.engine.oracle.compile.facts import facts_of
-from sim.engine.oracle.plan import Block, Path, Weights, walk
+from sim.engine.oracle.plan import Path, Weights, walk
 from sim.execution.play.choices import Aiming, Choices, KeyChoice, Way
-from sim.execution.play.conditions import ALWAYS, AS_WRITTEN, NEVER, Condition
+from sim.execution.play.conditions import ALWAYS, AS_WRITTEN, LAST_FIGHT, NEVER, Condition
 from sim.execution.play.moves import Move, moved
 from sim.execution.play.rewriting import HEALING, PARTY, SPECIALTY, STATUS, Home, members_of
 from sim.wording import counted, dice, listing, points
@@ -35,7 +35,7 @@ _TIMING = {"before_fight": "before fights", "after_fight": "after fights", "acti
 
 
 class _Tip(NamedTuple):
-    """One row of advice. Its numbers are those of some ways in `Advice.ways`."""
+    """One row of advice. `undone` and `unused` are places in `Advice.ways`."""
 
     who: str
     choice: str
@@ -44,22 +44,33 @@ class _Tip(NamedTuple):
     unused: int | None = None  # the best way, without the power that this is about
 
 
+class _Preference(NamedTuple):
+    """How much a way wants one step of a fork."""
+
+    name: str
+    may_be_shut: bool
+    value: int | None  # None for a formula that stays as it is written
+    when: str = ""  # If the value has a condition, these are its words. Where it fails, it is 0.
+
+
 class Advice:
-    """It lists the `ways` that it needs played, and is then given their scores."""
+    """The advice for one way. It lists the `ways` to be played, and is then given their scores."""
 
     def __init__(self, choices: Choices, way: Way) -> None:
         self._choices, self._way, self._steps = choices, way, dict(walk(choices.plan.steps))
         self.ways = [way]
-        self._forks: dict[Path, list[int]] = {}
-        self._powers: list[tuple[KeyChoice, int]] = []  # that are used, with the way without each
+        self._forks: dict[Path, dict[int, int]] = {}  # for some steps of each: which choice it is
+        self._powers: list[tuple[KeyChoice, int]] = []  # each one in use, and the way without it
         self._tips = list(self._aiming())
-        for number, choice in enumerate(choices):
-            if isinstance(choice, KeyChoice) and not isinstance(choice.home, Home):
-                self._forks.setdefault(choice.home[:-1], []).append(number)
-            elif isinstance(choice, KeyChoice):
+        for number, choice in choices.keys.items():
+            if isinstance(choice.home, Home):
                 self._tips += self._use(number, choice)
+            else:
+                self._forks.setdefault(choice.home[:-1], {})[choice.home[-1]] = number
         self._tips += [tip for path in self._forks for tip in self._fork(path)]
-        self._always = {path: self._always_taking(path) for path in self._forks}
+        self._always = {
+            path: self._always_taking(path) for path in self._forks if self._is_plain(path)
+        }
 
     def table(self, scores: Scores) -> pl.DataFrame:
         words = {name: [getattr(tip, name) for tip in self._tips] for name in _Tip._fields[:3]}
@@ -85,10 +96,10 @@ class Advice:
         little = _NOTHING * min(scores.means[0], 1 - scores.means[0]) * 2
         idle = [self._title(c) for c, k in self._powers if scores.leads(0, k).high < little]
         if len(idle) == 1:
-            yield f"{idle[0]} is never worth using: the best is as good without it."
+            yield f"{idle[0]} seems never worth using: the best way found is as good without it."
         elif idle:  # Each was left out alone, and one may stand in for another.
             yield f"The best is as good without any one of {listing(idle)}."
-        for path in self._forks:
+        for path in self._always:
             yield from self._one_way_is_better(path, scores)
 
     def _number_of(self, move: Move) -> int:
@@ -96,19 +107,28 @@ class Advice:
             self.ways.append(way)
         return self.ways.index(way)
 
-    def _undone(self, numbers: Sequence[int]) -> int:
+    def _undone(self, numbers: Iterable[int]) -> int:
         return self._number_of({k: self._choices.as_written[k] for k in numbers})
 
     def _aiming(self) -> Iterator[_Tip]:
         aims = {k: option for k, option in enumerate(self._way) if isinstance(option, Aiming)}
         for aiming in dict.fromkeys(each for each in aims.values() if each.tactic):
             alike = [k for k in aims if aims[k] == aiming]
-            names = [self._choices[k].name for k in alike]
+            names = [name for k in alike if (name := self._choices.aims[k].name)]
             if len(alike) == len(aims):
                 names = list(dict.fromkeys(w.name for s in self._choices.table.ours for w in s))
             who = "All" if len(alike) == len(aims) and len(names) > 1 else listing(names)
             words = _TACTICS.get(aiming.tactic or "") or _smartly(aiming.weights)
+            if preferring := self._preferring(names):
+                verb = "prefers" if len(preferring) == 1 else "prefer"
+                words += f". The targets that {listing(preferring)} {verb} still come first"
             yield _Tip(who, "target", words, self._undone(alike))
+
+    def _preferring(self, names: list[str]) -> list[str]:
+        """Their specialties that still have a `prefer`, which outranks any tactic."""
+        groups = members_of(self._choices.written_in(self._way), self._choices.side)
+        theirs = (effect for _, effect, owner in groups if owner and owner.name in names)
+        return list(dict.fromkeys(effect.source for effect in theirs if effect.prefer != 0))
 
     def _use(self, number: int, choice: KeyChoice) -> Iterator[_Tip]:
         option, title, unused = self._way[number], self._title(choice), None
@@ -118,11 +138,11 @@ class Advice:
             self._powers.append((choice, unused))
         if option != AS_WRITTEN:
             who = listing(choice.owners) or ("All" if choice.home.has_bearer else "The party")
-            words = _how_to_use(choice, option, title)
+            words = _how_to_use(choice, option, title, self._choices.table.has_days)
             yield _Tip(who, f"{title}: {choice.key}", words, self._undone([number]), unused)
 
     def _is_ours(self, home: Home) -> bool:
-        """Any status counts among a side's choices, even one that only the other side bears."""
+        """Whether this side ever has the group. Its choices include even the foes' statuses."""
         if home.section != STATUS:
             return True
         bearers = facts_of(self._choices.written_in(self._way)).bearers
@@ -137,7 +157,7 @@ class Advice:
             name = f"what {after}{self._name(home.step)} offers"
         else:
             name = "healing" if home.section == HEALING else home.name
-        homes = {c.home for c in self._choices if isinstance(c, KeyChoice)}
+        homes = {each.home for each in self._choices.keys.values()}
         groups = {h: e for h, e, _ in members_of(self._choices.plan, self._choices.side)}
         namesakes = [
             e for h, e in groups.items() if h in homes and h._replace(part=home.part) == home
@@ -155,30 +175,38 @@ class Advice:
         return number if name is None else name if namesakes == 1 else f"{name} ({number})"
 
     def _fork(self, path: Path) -> Iterator[_Tip]:
-        numbers, said = self._forks[path], []
+        numbers = self._forks[path].values()
         if all(self._way[k] == AS_WRITTEN for k in numbers):
             return
-        kept = any(self._way[k] == AS_WRITTEN and self._choices[k].written != 0 for k in numbers)
-        otherwise = "choose as written" if kept else f"take {self._name((*path, 1))}"
-        for number in numbers:
-            choice, option = self._choices[number], self._way[number]
-            assert isinstance(option, Condition)
-            if option == ALWAYS:  # It wins a tie with any later step.
-                otherwise = f"take {self._name(choice.home)}"
-                break
-            if option.tests:
-                said.append(f"take {self._name(choice.home)} when {_tests(choice, option)}")
-        words = f"at {self._name(path)}, {', or else '.join([*said, otherwise])}"
+        steps = [self._preference(step) for step in self._steps_of(path)]
+        is_ranked = all(step.value is not None for step in steps)
+        words = f"at {self._name(path)}, {_in_order(steps) if is_ranked else _by_number(steps)}"
         yield _Tip("The party", f"{self._name(path)}: prefer", words, self._undone(numbers))
 
-    def _always_taking(self, path: Path) -> list[int]:
+    def _steps_of(self, fork: Path) -> list[Path]:
+        return [path for path in self._steps if path[:-1] == fork]
+
+    def _preference(self, path: Path) -> _Preference:
+        header, number = self._steps[path].header, self._forks[path[:-1]].get(path[-1])
+        written = header.prefer if isinstance(header.prefer, int) else None
+        step = _Preference(self._name(path), header.when != 1, written)
+        if number is None or (option := self._way[number]) == AS_WRITTEN:
+            return step
+        choice = self._choices.keys[number]
+        assert isinstance(option, Condition)
+        return step._replace(value=0 if option.never else choice.top, when=_tests(choice, option))
+
+    def _is_plain(self, fork: Path) -> bool:
+        """Whether each step can be priced. Among three, a shut step would answer for another."""
+        steps = self._steps_of(fork)
+        return len(steps) == 2 or all(self._steps[path].header.when == 1 for path in steps)
+
+    def _always_taking(self, fork: Path) -> list[int]:
         """For each step of a fork, the way that takes it whenever it may."""
-        fork = self._steps[path]
-        assert isinstance(fork, Block)
-        own = {k: self._choices[k].home[-1] for k in self._forks[path]}
+        choices = self._forks[fork].items()
         return [
-            self._number_of({k: ALWAYS if own[k] == taken else NEVER for k in own})
-            for taken in range(1, len(fork.steps) + 1)
+            self._number_of({k: ALWAYS if step == taken[-1] else NEVER for step, k in choices})
+            for taken in self._steps_of(fork)
         ]
 
     def _one_way_is_better(self, path: Path, scores: Scores) -> Iterator[str]:
@@ -189,6 +217,29 @@ class Advice:
             better, worse = (self._name((*path, k + 1)) for k in (first, second))
             cost = f"{worse} costs {100 * lead.value:.1f} points"
             yield f"At {self._name(path)}, {better} is always the better: {cost}."
+
+
+def _in_order(steps: list[_Preference]) -> str:
+    """The steps of a fork from the most wanted down, until one that can always be taken."""
+    chances = []
+    for step in steps:
+        chances += [step, step._replace(value=0, when="")] if step.when else [step]
+    said = []
+    for step in sorted(chances, key=lambda step: -(step.value or 0)):  # The first wins a tie.
+        words = [f"take {step.name}", *["if you may"] * step.may_be_shut]
+        said.append(" ".join([*words, f"when {step.when}"] if step.when else words))
+        if not (step.when or step.may_be_shut):
+            break
+    return ", or else ".join(said)
+
+
+def _by_number(steps: list[_Preference]) -> str:
+    said = [
+        f"{step.name} {'as written' if step.value is None else step.value}"
+        + (f" when {step.when}" if step.when else "")
+        for step in steps
+    ]
+    return f"take the step that you prefer most: {'; '.join(said)}"
 
 
 def _smartly(weights: Weights) -> str:
@@ -207,7 +258,7 @@ def _smartly(weights: Weights) -> str:
     return ". ".join(sentences)
 
 
-def _how_to_use(choice: KeyChoice, option: Condition, title: str) -> str:
+def _how_to_use(choice: KeyChoice, option: Condition, title: str, has_days: bool) -> str:
     if choice.key == "prefer":
         return f"ignore the targets that {title} prefers"
     if option == NEVER:
@@ -222,8 +273,8 @@ def _how_to_use(choice: KeyChoice, option: Condition, title: str) -> str:
     if option == ALWAYS:
         return f"use {title} at the first chance"
     texts = [choice.tests[test].text for test, _ in option.tests]
-    if texts == ["fights_left == 0"]:
-        return f"keep {title} for the last fight"
+    if texts == [LAST_FIGHT]:
+        return f"keep {title} for the last fight{' of the day' * has_days}"
     return f"use {title} only when {_tests(choice, option)}"
 
 

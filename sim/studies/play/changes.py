@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sim.engine.oracle.plan import HEROES, Fight, Path, Weights, walk
-from sim.errors import ScenarioError
-from sim.execution.play.choices import AimChoice, Aiming, Choices, KeyChoice, Way
+from sim.engine.oracle.plan import FOES, HEROES, Fight, Path, Weights, walk
+from sim.engine.plans import Plan
+from sim.execution.play.choices import Aiming, Choices, KeyChoice, Way
 from sim.execution.play.conditions import AS_WRITTEN, Condition
 from sim.execution.play.rewriting import (
     HEALING,
@@ -14,9 +14,11 @@ from sim.execution.play.rewriting import (
     STATUS,
     Home,
     combatants_of,
+    members_of,
 )
 from sim.scenario.cells import Cells
 from sim.scenario.export import plain
+from sim.scenario.loading.equality import members_in_order
 from sim.scenario.loading.includes import STANDARD
 from sim.scenario.loading.inheritance import inherited_combatants, inherited_rules
 from sim.scenario.loading.paths import changed_tree, find_path
@@ -29,22 +31,21 @@ from sim.scenario.syntax.yaml_tree import adopt, place_of, to_yaml_line
 
 
 class Changes:
-    """The settings that make a scenario play a way, by the steps of each one's path."""
+    """The settings that make a scenario play a way."""
 
     def __init__(self, cells: Cells, choices: Choices, way: Way) -> None:
         self._cells, self._choices, self._scenario = cells, choices, cells.first.scenario
         self._plan, self._values = choices.plan, dict[Steps, Any]()
-        self._file_steps = dict(_in_file(getattr(self._scenario.question, "steps", [])))
-        pairs = list(zip(choices, way, strict=True))
+        question = self._scenario.question
+        assert isinstance(question, questions.Fight | questions.Adventure)
+        self._question = question
+        self._file_steps = dict(_in_file(getattr(question, "steps", [])))
+        aimings = (option for option in way if isinstance(option, Aiming))
         self._aim(
-            {c.name: o for c, o in pairs if isinstance(c, AimChoice) and isinstance(o, Aiming)}
+            {c.name: aiming for c, aiming in zip(choices.aims.values(), aimings, strict=True)}
         )
-        for choice, option in pairs:
-            if (
-                isinstance(choice, KeyChoice)
-                and isinstance(option, Condition)
-                and option != AS_WRITTEN
-            ):
+        for number, choice in choices.keys.items():
+            if isinstance(option := way[number], Condition) and option != AS_WRITTEN:
                 self._condition(choice, option)
         self._spare_heirs()
         if self._scenario.play != studies.Play():
@@ -83,15 +84,11 @@ class Changes:
                 values[steps] = value
         return values
 
-    def warnings(self) -> list[str]:
-        """There are none, unless something in the scenario keeps these changes from working."""
+    def plan(self) -> Plan:
+        """The plan of the scenario with these changes. Raises ScenarioError if it refuses them."""
         tree = self._cells.tree
-        try:
-            changes = [(find_path(path, tree), adopt(v)) for path, v in self.by_path().items()]
-            self._cells.varied(changes) if changes else None
-        except ScenarioError as error:
-            return [f"The YAML can't be used as it is: {error.problems[0].cause}."]
-        return []
+        changes = [(find_path(path, tree), adopt(value)) for path, value in self.by_path().items()]
+        return self._cells.varied(changes).plan
 
     def _aim(self, aims: dict[str | None, Aiming]) -> None:
         ours = {who.name: who for who in combatants_of(self._plan, HEROES)}
@@ -104,17 +101,31 @@ class Changes:
             aims = {name: shared for name, who in ours.items() if who.target or who.weights}
         for name, aiming in aims.items():
             if aiming.tactic and name:
-                self._set_aim(("combatants", name), aiming, ours[name].weights is not None)
+                at = "combatants", self._apart_from_foes(name)
+                self._set_aim(at, aiming, ours[name].weights is not None)
+
+    def _apart_from_foes(self, name: str) -> str:
+        """A hero whom the foes have too becomes a copy, so that they keep their aim. Its name."""
+        key, foes = (self._scenario.kind, "heroes"), combatants_of(self._plan, FOES)
+        heroes = self._values.get(key) or [
+            {n: k} for n, k in members_in_order(self._question.heroes)
+        ]
+        if not (any(name in each for each in heroes) and any(foe.name == name for foe in foes)):
+            return name
+        copy = f"{name} as hero"
+        self._values["combatants", copy] = {"like": str(name)}
+        self._values[key] = [{copy: each[name]} if name in each else each for each in heroes]
+        return copy
 
     def _set_aim(self, at: Steps, aiming: Aiming, has_weights: bool = False) -> None:
-        self._values[*at, "target"] = aiming.tactic
-        usual = self._scenario.question.tactics.heroes.weights  # type: ignore[union-attr]
-        has_weights |= usual is not None or any(
+        """Weights that the file has must be replaced, even if the new ones are all 0."""
+        self._put(at, "target", aiming.tactic)
+        has_weights |= self._question.tactics.heroes.weights is not None or any(
             fight.tactics[HEROES].weights != Weights() for fight in self._plan.fights
         )
         given = {name: value for name, value in aiming.weights._asdict().items() if value}
         if aiming.tactic == "smart" and (given or has_weights):
-            self._values[*at, "weights"] = given | ({"again": True} if "again" in given else {})
+            self._put(at, "weights", given | ({"again": True} if "again" in given else {}))
 
     def _condition(self, choice: KeyChoice, option: Condition) -> None:
         home, scenario = choice.home, self._scenario
@@ -126,7 +137,8 @@ class Changes:
         elif home.section == HEALING:
             at, section = ("combatants", home.name, HEALING), scenario.combatants[home.name].healing
         elif home.section == PARTY:
-            at, section = ("adventure", "powers", home.name), scenario.question.powers[home.name]  # type: ignore[union-attr]
+            assert isinstance(self._question, questions.Adventure)
+            at, section = ("adventure", "powers", home.name), self._question.powers[home.name]
         else:
             at, step = self._file_steps[home.step]
             key = "do" if home.section == "powers" else home.section
@@ -137,7 +149,9 @@ class Changes:
         parts += [choice.tests[test].text.replace("{n}", str(n)) for test, n in option.tests]
         new: Any = (" or " if option.either else " and ").join(parts) or not option.never
         if choice.is_number and not parts:
-            new = int(new)
+            new = choice.top * new
+        elif choice.top != 1:
+            new = f"{choice.top} * ({new})"
         if choice.is_shared:  # The foes must go on as they did.
             new = f"is_foe * ({old})" if choice.is_number else _by_side(new, old)
         self._put(at, choice.key, new)
@@ -149,12 +163,29 @@ class Changes:
         if home.section == STATUS:
             raw, groups, inner = raw.get(match("effects", raw)), entry.effects, ("effects",)
         written = listed(raw)
-        if len(written) != len(groups) or not all(isinstance(each, dict) for each in written):
-            self._values.setdefault(at, _whole(entry))  # It inherits groups that no path can name.
+        is_inherited = len(written) != len(groups) or not all(isinstance(g, dict) for g in written)
+        in_rating = self._in_rating(home) if home.section == SPECIALTY else []
+        if is_inherited or in_rating:  # No path can name a group that is only inherited.
+            self._values.setdefault(at, _whole(entry))
+        if home.part in in_rating and "bonus_dice" in (group := self._values[at][home.part]):
+            # Advice would take its bonus dice out of the rating, so they get a group of their own.
+            when = {"when": group["when"]} if "when" in group else {}
+            self._values[at].append({"bonus_dice": group.pop("bonus_dice"), **when})
         is_one = len(groups) == 1 and at not in self._values
         return (*at, *inner, *[home.part] * (not is_one)), groups[home.part]
 
+    def _in_rating(self, home: Home) -> list[int]:
+        """The parts of this specialty whose bonus dice have left them to join a rating."""
+        groups = self._scenario.specialties[home.name]
+        return [
+            at.part
+            for at, effect, _ in members_of(self._plan, HEROES)
+            if at[:2] == home[:2] and groups[at.part].bonus_dice and effect.bonus_dice == 0
+            if self._scenario.rules.bonus_die == "hit_point"
+        ]
+
     def _put(self, at: Steps, key: str, value: Any) -> None:
+        """Set a key, inside its entry if that is being written whole."""
         if at[:2] not in self._values:
             self._values[*at, key] = value
             return
@@ -203,6 +234,7 @@ def _in_file(
 
 
 def _by_side(heroes: str | bool, foes: str) -> str:
+    """One condition that is the first for a hero, and the second for a foe."""
     if foes == "1":
         return f"is_foe or {heroes}" if heroes else "is_foe"
     if isinstance(heroes, bool):

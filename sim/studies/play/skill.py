@@ -16,7 +16,7 @@ from sim.execution.pairing import score
 from sim.execution.play.choices import Choices, Way
 from sim.execution.play.levels import at_level, best_ways
 from sim.execution.play.search import dialed_lines
-from sim.execution.sampler import Sampler, unfinished_warnings, with_trials
+from sim.execution.sampler import Sampler, always_sampling, unfinished_warnings, with_trials
 from sim.execution.session import StudyOutput, carry_out, method_columns
 from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
@@ -30,6 +30,8 @@ from sim.wording import percent
 
 _WIN = FIGURES["win"]
 _PRICING_TRIALS = 40_000  # at least. Differences on the same dice need fewer trials than odds do.
+_CHECKING_TRIALS = 10_000  # that test whether the YAML plays the way that was found
+_OTHER_LEVELS = (CARELESS, AS_WRITTEN), (BEST, BEST)
 
 
 def play(options: Options, scenario: Source, *, set: Assignments = None) -> Result:
@@ -43,7 +45,7 @@ def play(options: Options, scenario: Source, *, set: Assignments = None) -> Resu
         hint = "has no choice" if kind == "task" else "is played at its best by `run --play best`"
         kinds = " or an ".join(STUDIES["play"].questions or ())
         raise ScenarioError(f"play is for a {kinds}; this {kind} {hint}")
-    warnings = [*cells.notes, *warnings_about(*cells.first)]
+    as_written = warnings_about(*cells.first)
 
     def work(driver: Driver) -> StudyOutput:
         ((choices, way),) = best_ways(driver, [plan], HEROES)
@@ -51,9 +53,16 @@ def play(options: Options, scenario: Source, *, set: Assignments = None) -> Resu
         best = _row(driver, choices.written_in(way), BEST)
         if best["win"][0] < written["win"][0]:  # By chance, over a few trials.
             way, best = choices.as_written, written.with_columns(heroes=pl.lit(BEST))
+        played = choices.written_in(way)
+        # A power that never acts as written may well act at best.
+        at_best = warnings_about(cells.first.scenario, played) if as_written else []
+        warnings = [*cells.notes, *(each for each in as_written if each in at_best)]
         (careless,), (cunning,) = (at_level(driver, [plan], *both) for both in _OTHER_LEVELS)
         rows = [_row(driver, careless, CARELESS, warnings=warnings), written, best]
-        summary = pl.concat([*rows, _row(driver, cunning, BEST, BEST, warnings)])
+        against_best = _row(driver, cunning, BEST, BEST, warnings)
+        if against_best["win"][0] > best["win"][0]:  # The foes would rather play as written.
+            against_best = best.with_columns(foes=pl.lit(BEST))
+        summary = pl.concat([*rows, against_best])
         advice, changes = Advice(choices, way), Changes(cells, choices, way)
         scores = _scores(driver, choices, advice.ways)
         table = advice.table(scores)
@@ -63,14 +72,29 @@ def play(options: Options, scenario: Source, *, set: Assignments = None) -> Resu
             *_against_cunning(summary),
         ]
         details = {"yaml": changes.yaml(), "changes": changes.by_path()}
-        unfinished = unfinished_warnings(summary["unfinished"].to_numpy(), "level")
+        warnings += _faults_of(changes, driver, played)
+        warnings += unfinished_warnings(summary["unfinished"].to_numpy(), "level")
         tables = {"summary": summary, "advice": table}
-        return StudyOutput(tables, findings, warnings + changes.warnings() + unfinished, details)
+        return StudyOutput(tables, findings, warnings, details)
 
     return carry_out("play", cells, options, work)
 
 
-_OTHER_LEVELS = (CARELESS, AS_WRITTEN), (BEST, BEST)
+def _faults_of(changes: Changes, driver: Driver, best: Plan) -> list[str]:
+    """A warning, if something in the scenario keeps the changes from playing the best way."""
+    if not changes.by_path():
+        return []
+    try:
+        changed = changes.plan()
+    except ScenarioError as error:
+        return [f"The YAML can't be used as it is: {error.problems[0].cause}."]
+    options = with_trials(always_sampling(driver.options), _CHECKING_TRIALS)
+    scores = score(driver, [[changed], [best]], _WIN, options=options).mean
+    lead = scores.leads(0, 1)
+    if abs(lead.value) <= lead.high - lead.low:  # Twice the interval, so chance raises no alarm.
+        return []
+    cause = "some change reaches more than was meant, such as a foe with the name of an ally"
+    return [f"The YAML wins about {scores.means[0]:.0%}, unlike the best way: {cause}."]
 
 
 def _row(
