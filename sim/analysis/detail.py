@@ -41,10 +41,8 @@ def with_detail(
         "uses": _uses(totals.filter(what=USES), seats),
     }
     if "steps" in tables:
-        dice = totals.filter(what=HERO_DICE).select(
-            hero_dice_mean=pl.col("total") / pl.col("whole")
-        )
-        found["steps"] = tables["steps"].hstack(dice)
+        dice = totals.filter(what=HERO_DICE)
+        found["steps"] = tables["steps"].with_columns(hero_dice_mean=dice["total"] / dice["whole"])
     return tables | found
 
 
@@ -72,16 +70,14 @@ def _of_single_tries(plan: Adventure) -> set[str]:
 
 
 def _uses(totals: pl.DataFrame, seats: Seats) -> pl.DataFrame:
-    """Anyone might bear a status or try a step, so those have a row only where they acted."""
+    """The table `uses`. A source that is not its own, such as a status, has a row if it acted."""
     who = seats.who.drop("cell").with_columns(
         row=np.arange(len(seats.who)), alike=seats.alike, present=seats.present
     )
     uses = totals.join(who, on="row", how="left", maintain_order="left")
-    pooled = [
-        c.sum().over("cell", "alike", "part")
-        for c in (pl.col("total"), pl.coalesce("present", "whole"))
-    ]
-    uses = uses.with_columns(uses_mean=(pooled[0] / pooled[1]).fill_nan(None))
+    pool = ("cell", "alike", "part")
+    total, trials = pl.sum("total").over(pool), pl.coalesce("present", "whole").sum().over(pool)
+    uses = uses.with_columns(uses_mean=(total / trials).fill_nan(None))
     return uses.filter(pl.col("is_own") | (pl.col("uses_mean") > 0)).select(
         "cell",
         pl.col("side").fill_null("heroes"),

@@ -76,6 +76,8 @@ def _outcomes(*outcomes: Outcome) -> list[Figure]:
 MEAN, SUCCESS = Figure("mean", Measure.TOTAL), Figure("success", Measure.SUCCESS, 1)
 SD = Figure("sd", Measure.TOTAL)  # of the totals, and not their mean
 SKILL_GAP = "skill_gap"  # `win` at best, less `win` when careless
+FAIR_COUNT = "most"  # in `ratings`, the most of a monster that a party can fairly meet
+HEADLINES = ("difficulty", "win", "success", "mean")  # A result leads with the first that it has.
 _CONTEST = _outcomes(Outcome.WIN, Outcome.TIE, Outcome.LOSS)
 _ROLLS = Figure("rolls_mean", Measure.ROLLS)
 _LARGER_ACTION = [_ROLLS, Figure("action_total_mean", Measure.ACTION_TOTAL)]
@@ -107,12 +109,12 @@ def is_share(name: str) -> bool:
     """Whether it is a share, or a difference of shares. A degree of success may have any name."""
     if name in FIGURES:
         return FIGURES[name].is_share
-    return not name.endswith("_mean") and name not in (SD.name, "most")
+    return not name.endswith("_mean") and name not in (SD.name, FAIR_COUNT)
 
 
 def shown(name: str, value: float) -> str:
     """A figure's value as it reads in a sentence."""
-    if name == _DIFFICULTY.name:
+    if name in (_DIFFICULTY.name, FAIR_COUNT):
         return f"{value:.0f}"
     if is_share(name):
         return percent(value) if value >= 0 else f"-{percent(-value)}"
@@ -122,9 +124,12 @@ def shown(name: str, value: float) -> str:
 def headline(names: Iterable[str]) -> Figure:
     """The figure that a designer asks about first."""
     present = set(names)
-    return FIGURES[
-        next(name for name in ("difficulty", "win", "success", "mean") if name in present)
-    ]
+    return next(FIGURES[name] for name in HEADLINES if name in present)
+
+
+def counter_means(columns: Iterable[str]) -> list[str]:
+    """Of the columns of a fight's summary, those of the party's counters."""
+    return [name for name in columns if name.endswith("_mean") and name not in FIGURES]
 
 
 def figures_of(plans: Sequence[Plan]) -> list[Figure]:
@@ -149,15 +154,13 @@ def goal_figures(plan: Plan) -> dict[str, Figure]:
 
 
 def party_counters(plans: Sequence[Any]) -> list[Figure]:
-    """A counter whose name is that of another column is called `counter_NAME` in the tables."""
+    """The means of the party's counters. One whose name is taken is called `counter_NAME`."""
     lists = (
         plans.fields["counters"].values
         if isinstance(plans, Columns)
         else (p.counters for p in plans)
     )
-    names, *others = {tuple(name for name, _ in counters) for counters in lists}
-    if others:
-        raise ScenarioError("every cell of a sweep must list the same counters, in the same order")
+    names = _in_every_cell("counters", (tuple(name for name, _ in each) for each in lists))
     taken = {"cell", "trial", *(measure.name for measure in MEASURES.values())}
     taken |= {"played", "dice_lost", "dice_left", "hero_dice"}  # in the table of steps
     return [counter_mean(k, f"counter_{n}" if n in taken else n) for k, n in enumerate(names)]
@@ -177,28 +180,33 @@ def _pool_figures(plans: Sequence[PoolQuestion]) -> list[Figure]:
 
 
 def _degrees(plans: Sequence[PoolQuestion | Action]) -> list[Figure]:
-    names, *others = {tuple(name for name, _ in plan.degrees) for plan in plans}
-    if others:
-        raise ScenarioError("every cell of a sweep must list the same degrees, in the same order")
+    names = _in_every_cell("degrees", (tuple(name for name, _ in plan.degrees) for plan in plans))
     return [Figure(name, DEGREE, k, measure_name="degree") for k, name in enumerate(names, 1)]
 
 
 def _action_figures(plans: Sequence[Action]) -> list[Figure]:
-    if len({plan.counters for plan in plans}) > 1:
-        raise ScenarioError("every cell of a sweep must list the same counters, in the same order")
+    names = _in_every_cell("counters", (plan.counters for plan in plans))
     kegare = [_KEGARE] if any(plan.kegare is not None for plan in plans) else []
-    counters = (counter_mean(*each) for each in enumerate(plans[0].counters))
+    counters = (counter_mean(*each) for each in enumerate(names))
     return [SUCCESS, *_degrees(plans), _ROLLS, *kegare, *counters]
 
 
+def _in_every_cell(noun: str, lists: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
+    """The names that all cells list. They become columns, so cells may not differ in them."""
+    names, *others = set(lists)
+    if others:
+        raise ScenarioError(f"every cell of a sweep must list the same {noun}, in the same order")
+    return names
+
+
 def measures_of(plans: Sequence[Plan], kind: str) -> list[int]:
-    """The codes of all that a trial records, but for the measures of single seats."""
+    """The codes of all that a trial records, except the measures of single seats."""
     found = {figure.measure for figure in figures_of(plans)}
     return sorted(found.union(_MEASURES_WITHOUT_FIGURES.get(kind, ())))
 
 
 def named_measures(plans: Sequence[Plan], kind: str) -> list[MeasureInfo]:
-    """The same measures, with their names."""
+    """The measures of `measures_of`, with their names."""
     own = {
         f.measure: MeasureInfo(f.measure, f.measure_name)
         for f in figures_of(plans)

@@ -46,8 +46,8 @@ class Goal(NamedTuple):
 
     name: str  # such as `win`, or `builds.spread`
     span: Span
-    # Or `spread` or `worth`, whose subjects are heroes. Or `skill_gap`, which takes each variant
-    # twice: all of them at best, and then all of them when careless.
+    # `each` holds every variant's own score. The subjects of `spread` and `worth` are heroes.
+    # `skill_gap` takes each variant twice: all of them at best, and then all of them when careless.
     kind: str = "each"
     subjects: Sequence[str | None] = (None,)
     weights: Array = np.empty(0)  # by subject and variant; for a spread, whose variant each is
@@ -73,15 +73,16 @@ class Goal(NamedTuple):
         if self.kind == "each":
             return scores
         if self.kind == SKILL_GAP:  # It can't be below 0, as best play could be careless.
-            best, careless = zip(*(np.split(part, 2, axis=1) for part in scores), strict=True)
-            gaps = best[0] - careless[0], best[1] - careless[2], best[2] - careless[1]
+            half = scores.value.shape[1] // 2
+            best, careless = scores.at(np.s_[:, :half]), scores.at(np.s_[:, half:])
+            gaps = best.value - careless.value, best.low - careless.high, best.high - careless.low
             return Estimate(*np.maximum(gaps, 0))
         if self.kind == "worth":
             plus, minus = np.maximum(self.weights, 0).T, np.minimum(self.weights, 0).T
             low = scores.low @ plus + scores.high @ minus
             high = scores.high @ plus + scores.low @ minus
             return Estimate(scores.value @ self.weights.T, low, high)
-        spreads = [_spread(Estimate(*(part[:, own] for part in scores))) for own in self.weights]
+        spreads = [_spread(scores.at(np.s_[:, own])) for own in self.weights]
         return Estimate(*np.stack(spreads, axis=-1))
 
     def judge(self, scores: Estimate, sizes: Array) -> Judgement:
@@ -109,8 +110,8 @@ class Goal(NamedTuple):
         return wanted
 
     def miss(self, low: Array, high: Array) -> Array:
-        """How far outside the range these intervals lie: in shares, or relative to its bounds."""
-        with np.errstate(invalid="ignore"):  # An unknown mean less an open end is not a number.
+        """How far outside the range these intervals lie. For a mean, it is a part of the bounds."""
+        with np.errstate(invalid="ignore"):  # An interval and the range may both be unbounded.
             beyond = np.maximum(np.fmax(self.span.low - high, low - self.span.high), 0)
         bounds = [] if is_share(self.name) else [end for end in self.span if math.isfinite(end)]
         return np.asarray(beyond / max([1, *map(abs, bounds)]))
@@ -120,7 +121,7 @@ class Goal(NamedTuple):
         estimate, failed, in_doubt = judged
         beyond = np.maximum(self.span.low - estimate.value, estimate.value - self.span.high)
         worst = np.lexsort((-beyond, ~in_doubt, ~failed))[:, 0]
-        shown = Estimate(*(part[np.arange(len(worst)), worst] for part in estimate))
+        shown = estimate.at(np.s_[np.arange(len(worst)), worst])
         columns = {
             "figure": self.name,
             "low": float(self.span.low),

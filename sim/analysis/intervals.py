@@ -36,6 +36,10 @@ class Estimate(NamedTuple):
         """For a difference: whether its interval leaves out 0, so that noise can't explain it."""
         return (self.low > 0) | (self.high < 0)
 
+    def at(self, index: Any) -> "Estimate":
+        """For an estimate of arrays: the same items of all three."""
+        return Estimate(*(part[index] for part in self))
+
     def columns(self, name: str) -> dict[str, Any]:
         return dict(zip(column_names(name), self, strict=True))
 

@@ -13,7 +13,7 @@ from sim.analysis.tables import TallyTable
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.tally import Tally, Trials, from_histogram
 
-# A paired tally holds three tallies. The remainder of a line's measure says whose line it is.
+# A paired tally holds three tallies in one. A line's measure is stored as 3 * measure + its part.
 _PARTS = 3
 _OLD, _NEW, _DIFFERENCES = range(_PARTS)
 
@@ -23,6 +23,12 @@ class FigurePair(NamedTuple):
 
     old: Figure
     new: Figure
+
+
+def shared_figures(old: Sequence[Figure], new: Sequence[Figure]) -> list[FigurePair]:
+    """The figures that both versions have, in the new one's order."""
+    by_name = {figure.name: figure for figure in old}
+    return [FigurePair(by_name[figure.name], figure) for figure in new if figure.name in by_name]
 
 
 def move_columns(
@@ -40,7 +46,7 @@ def unpaired_move(figure: Any, old: Estimate, new: Estimate, among: int) -> dict
 
 
 def paired_tally(old: Trials, new: Trials, figures: Sequence[FigurePair]) -> Tally:
-    """Both tallies, and for each figure that of the size of each trial's difference."""
+    """The old tally, the new one, and a tally of how far each figure differs trial by trial."""
     parts = [(_OLD, old.tally), (_NEW, new.tally)]
     for number, (was, now) in enumerate(figures):
         if old is not new and was.measure in old.rows and now.measure in new.rows:
@@ -74,8 +80,8 @@ class Contrast(NamedTuple):
 
     @classmethod
     def exact(cls, old: Sequence[Tally], new: Sequence[Tally], figures: int) -> "Contrast":
-        tables = (TallyTable(range(len(side)), side, None) for side in (old, new))
-        return cls(next(tables), next(tables), np.zeros((figures, len(old))))
+        cells, squares = range(len(old)), np.zeros((figures, len(old)))
+        return cls(TallyTable(cells, old, None), TallyTable(cells, new, None), squares)
 
     @classmethod
     def sampled(cls, paired: Sequence[Tally], figures: int, trials: int) -> "Contrast":
@@ -91,7 +97,7 @@ class Contrast(NamedTuple):
         return cls(old, new, squares / trials)
 
     def moves(self, figures: Sequence[FigurePair]) -> pl.DataFrame:
-        """A row for each figure of each cell. It is `real` if noise can't explain it in any row."""
+        """A row for each figure of each cell. All the rows share one chance of a false `real`."""
         was = self.old.figures([pair.old for pair in figures])
         now = self.new.figures([pair.new for pair in figures])
         squares = {pair.new.name: row for pair, row in zip(figures, self.squares, strict=True)}

@@ -64,12 +64,11 @@ class Scores(NamedTuple):
         """A weighted sum of variants, such as {a: 1, b: -1}. See `intervals` for `among`."""
         chosen, factors = np.array(list(weights)), np.array(list(weights.values()))
         means, variance = self.means[chosen], factors @ self._among(chosen) @ factors
-        return Estimate(
-            *map(float, self._difference(factors @ means, means.max(), variance, among))
-        )
+        difference = self._difference(factors @ means, means.max(), variance, among)
+        return Estimate(*map(float, difference))
 
     def leads(self, ones: Any, others: Any, among: int | None = None) -> Estimate:
-        """By how much some variants are better than others. Both are numbers, which broadcast."""
+        """By how much some variants are better than others. Both are indexes, and may be arrays."""
         first, second = self.means[ones], self.means[others]
         own = self._between(ones, ones) + self._between(others, others)
         variance = own - 2 * self._between(ones, others)

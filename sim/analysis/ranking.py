@@ -41,7 +41,7 @@ def tiers(scores: Scores, margin: float) -> Array:
 
 
 def contenders(scores: Scores, margin: float) -> Array:
-    """The variants that are too close to call against the leader, and then the leader too."""
+    """The variants that are too close to call against the leader; and if any are, the leader."""
     leader = scores.means.argmax()
     leads = scores.leads(leader, np.arange(len(scores.means)), _pairs(scores))
     in_doubt = (leads.low <= margin) & (leads.high > margin)
@@ -56,12 +56,11 @@ def dominators(
     """For each variant, the first in `order` shown to beat it somewhere and to lose nowhere."""
     count = len(order)
     better, no_worse = np.zeros((count, count), np.bool_), np.ones((count, count), np.bool_)
+    among = opponents * math.comb(count, 2)
     for scores in by_opponent:
         for first in range(0, count, _ROWS_AT_ONCE):
             rows = slice(first, first + _ROWS_AT_ONCE)
-            least = scores.leads(
-                order[rows, None], np.arange(count), opponents * _pairs(scores)
-            ).low
+            least = scores.leads(order[rows, None], np.arange(count), among).low
             better[rows] |= least > margin
             no_worse[rows] &= least >= -margin
     return [

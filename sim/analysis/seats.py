@@ -51,15 +51,14 @@ class Seats:
         who, self._sizes = rows_by_cell(list(map(_roster, plans[examples])), which, schema)
         self.starts = starts_of(self._sizes)
         self.alike = np.repeat(self.starts, self._sizes) + who["first_alike"].to_numpy()
-        in_party, self._whole = (
-            who["step"].is_null().to_numpy(),
-            np.repeat(tallies.whole, self._sizes),
-        )
+        self._whole = np.repeat(tallies.whole, self._sizes)
+        in_party = who["step"].is_null().to_numpy()
         self.present = np.where(in_party, self._whole, self.total("present"))
         self.who = who.drop("first_alike", *([] if plans[0].in_steps else _PLACE))
         self.who.insert_column(0, pl.Series("cell", np.repeat(tallies.cells, self._sizes)))
 
     def total(self, what: str) -> Array:
+        """Each seat's sum, over the trials, of one of `measures.OF_A_SEAT`."""
         tallies, kinds = self._tallies, measures.OF_A_SEAT
         seat, kind = np.divmod(tallies.measure - measures.FIRST_SEAT, len(kinds))
         at = (seat >= 0) & (tallies.measure < measures.FIRST_STEP) & (kind == kinds.index(what))
@@ -67,12 +66,12 @@ class Seats:
         return np.bincount(rows, tallies.weight[at].astype(np.float64), len(self.alike))
 
     def mean(self, sums: Array, times: Array) -> Array:
-        """For each seat, with those pooled that only a shuffle tells apart."""
+        """Each seat's sum per time. Seats that only a shuffle tells apart are pooled."""
         sums, times = (np.bincount(self.alike, each)[self.alike] for each in (sums, times))
         return np.asarray(sums / np.where(times > 0, times, np.nan))
 
     def table(self) -> pl.DataFrame:
-        """One that is in several fights, as its step repeats, has its figures for each of those."""
+        """The table `combatants`. Where a step repeats, a foe's figures are per fight."""
         times = np.maximum(self.total("times"), self.present)
         figures = {
             "falls": self.mean(self.total("falls"), times).clip(0, 1),
@@ -159,20 +158,23 @@ def _roster(plan: Adventure) -> list[tuple[Any, ...]]:
     for number, (path, side, _, who) in enumerate(cast_of(plan).seats(plan)):
         seen[side, who.name] += 1
         fight = steps_by_path.get(path or (1,))
-        is_shuffled = isinstance(fight, Fight) and fight.tactics[side].shuffled
-        alike = is_shuffled and who.guest != "summoned" and are_alike(plan, mentions, side, fight)  # type: ignore[arg-type]
-        like = first.setdefault((path, side, who.name, who.guest) if alike else number, number)
-        place = (path[0], path_text(path)) if path else (None, None)
-        rows.append(
-            ("heroes" if side == HEROES else "foes", who.name, seen[side, who.name], *place, like)
+        is_pooled = (
+            isinstance(fight, Fight)
+            and fight.tactics[side].shuffled
+            and who.guest != "summoned"
+            and are_alike(plan, mentions, side, fight)
         )
+        like = first.setdefault((path, side, who.name, who.guest), number) if is_pooled else number
+        place = (path[0], path_text(path)) if path else (None, None)
+        side_name = "heroes" if side == HEROES else "foes"
+        rows.append((side_name, who.name, seen[side, who.name], *place, like))
     return rows
 
 
 def rows_by_cell(
     choices: Sequence[Sequence[tuple[Any, ...]]], which: Array, schema: dict[str, Any]
 ) -> tuple[pl.DataFrame, Array]:
-    """The rows of each cell's choice, one cell after another; and how many each cell has."""
+    """Each cell's rows, `choices[which[cell]]`, one cell after another; and how many each has."""
     table = pl.DataFrame([row for rows in choices for row in rows], schema, orient="row")
     sizes = np.array(list(map(len, choices)))
     return table[stretches(starts_of(sizes)[which], sizes[which])], sizes[which]

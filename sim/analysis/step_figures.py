@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from sim.analysis.figures import Figure, Rate, party_counters
+from sim.analysis.intervals import column_names
 from sim.analysis.seats import most_plays, rows_by_cell
 from sim.analysis.tables import TallyTable
 from sim.engine.ir.signed import WIDEST
@@ -103,6 +104,18 @@ def steps_table(tallies: TallyTable, plans: Columns[Adventure]) -> pl.DataFrame:
             columns.setdefault(name, np.empty(len(owner)))[rows] = values.ravel()
     numbers = [pl.Series(name, values, nan_to_null=True) for name, values in columns.items()]
     return pl.DataFrame([pl.Series("cell", tallies.cells[owner]), *named, *numbers])
+
+
+def with_stops(steps: pl.DataFrame) -> pl.DataFrame:
+    """The table of steps with `stops` and its interval: how many parties each stops in a trial.
+
+    It is 0 for a step that holds others, so that no party is counted twice.
+    """
+    plays = pl.when(pl.col("kind").is_in(BLOCKS)).then(0).otherwise("played_mean")
+    return steps.with_columns(
+        (pl.col(stopped).fill_null(0) * plays).alias(stops)
+        for stopped, stops in zip(column_names("stopped"), column_names("stops"), strict=True)
+    )
 
 
 def _columns(

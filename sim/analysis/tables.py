@@ -8,11 +8,17 @@ import numpy as np
 import polars as pl
 
 from sim.analysis import intervals
-from sim.analysis.figures import MEAN, SD, Figure
+from sim.analysis.figures import MEAN, SD, Figure, is_share
+from sim.analysis.intervals import Estimate
 from sim.engine.measures import MeasureInfo
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.stack import Stack, in_order, widened
 from sim.engine.runtime.tally import Tally
+
+
+def rows_of_shares(table: pl.DataFrame) -> pl.Expr:
+    """For a table with a column `figure`: whether each row's figure is a share."""
+    return pl.col("figure").is_in([name for name in table["figure"].unique() if is_share(name)])
 
 
 class TallyTable:
@@ -76,11 +82,11 @@ class TallyTable:
         order = np.argsort(self.measure, kind="stable")
         return order, self.measure[order]
 
-    def rate(self, figure: Figure, among: int | None = None) -> intervals.Estimate:
+    def rate(self, figure: Figure, among: int | None = None) -> Estimate:
         """A figure of a step or a combatant. Where it had no occasion, it is NaN and unbounded.
 
-        The occasions of one trial may all go the same way, so for the interval, as many as one
-        trial could have count as one.
+        The occasions within one trial may all go the same way. So the interval counts one
+        independent sample for as many occasions as one trial could have.
         """
         assert figure.rate
         parts, over, most, top = figure.rate
@@ -96,9 +102,10 @@ class TallyTable:
             estimate = intervals.of_mean(mean, variance, independent, among, third)
         else:  # No number from 0 to `top` varies more than one that is always 0 or `top`.
             _, low, high = intervals.of_share(mean / top, independent, among)
-            estimate = intervals.Estimate(mean, top * low, top * high)
-        pairs = zip(estimate, (np.nan, 0, top or np.inf), strict=True)
-        return intervals.Estimate(*(np.where(occasions > 0, x.clip(0), none) for x, none in pairs))
+            estimate = Estimate(mean, top * low, top * high)
+        unknown = (np.nan, 0, top or np.inf)
+        pairs = zip(estimate, unknown, strict=True)
+        return Estimate(*(np.where(occasions > 0, part.clip(0), none) for part, none in pairs))
 
     def _moments_of_a_sum(
         self, parts: Sequence[tuple[int, int]], occasions: Array
@@ -121,14 +128,14 @@ class TallyTable:
             sizes[figure.name] = mean if figure.is_share else np.sqrt(mean**2 + variance)
         return sizes | {"sd": sizes[MEAN.name]} if MEAN in figures else sizes
 
-    def sd(self, among: int | None = None) -> intervals.Estimate:
+    def sd(self, among: int | None = None) -> Estimate:
         """The sd of a pool's total, with an interval from that of the mean squared deviation."""
         (_, second), (_, fourth) = self.moments(MEAN), self.moments(MEAN, 4)
         if self.trials is None:
             return intervals.certain(self._sd(second))
         third = self.moments(MEAN, 6)[1] - 3 * second * fourth + 2 * second**3
         variance = intervals.of_mean(second, fourth - second**2, self.trials, among, third)
-        return intervals.Estimate(*(self._sd(np.maximum(part, 0)) for part in variance))
+        return Estimate(*(self._sd(np.maximum(part, 0)) for part in variance))
 
     def _sd(self, variance: Any) -> Any:
         bessel = 1 if self.trials is None else self.trials / np.maximum(self.trials - 1, 1)
@@ -162,9 +169,7 @@ class TallyTable:
             }
         )
 
-    def _estimate(
-        self, figure: Figure, mean: Any, variance: Any, among: int | None
-    ) -> intervals.Estimate:
+    def _estimate(self, figure: Figure, mean: Any, variance: Any, among: int | None) -> Estimate:
         if self.trials is None:
             return intervals.certain(mean)
         if figure.is_share:

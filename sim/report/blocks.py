@@ -62,9 +62,7 @@ Block: TypeAlias = Title | Words | Table | Code
 
 
 def shade_colour(shade: float) -> tuple[str, str]:
-    """The background for a shade from 0 to 1, in blues that suit the colour-blind, and the
-    colour of text on it.
-    """
+    """For a shade from 0 to 1: a blue that suits the colour-blind, and the colour of text on it."""
     pale, deep = (240, 246, 252), (8, 69, 148)
     colour = "".join(f"{round(a + (b - a) * shade):02x}" for a, b in zip(pale, deep, strict=True))
     return f"#{colour}", "#ffffff" if shade > 0.58 else "#000000"

@@ -45,6 +45,9 @@ class Scale(NamedTuple):
         return {"label": label, "tip": tip, **numbers, **more}
 
 
+CHANCE = Scale("chance")
+
+
 def scale_of(figure: str) -> Scale:
     """The scale of one of the summary's figures."""
     return Scale(figure_label(figure), is_share(figure))

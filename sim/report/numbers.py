@@ -1,11 +1,10 @@
-"""A result's numbers as tables show them, and which to show when there are too many."""
+"""A result's numbers as tables show them."""
 
 import math
 import re
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from sim.analysis.figures import FIGURES, is_share, shown
@@ -31,10 +30,7 @@ def figure_text(row: Mapping[str, Any], name: str) -> str:
 
 
 def value_text(name: str, value: float | None) -> str:
-    """As `figure_text`. A whole number, such as a difficulty, has no decimals."""
-    if value is None:
-        return ""
-    return str(value) if isinstance(value, int) and not is_share(name) else shown(name, value)
+    return "" if value is None else shown(name, value)
 
 
 def interval_text(row: Mapping[str, Any], name: str, share: bool | None = None) -> str:
@@ -57,41 +53,11 @@ def change_text(row: Mapping[str, Any], name: str, share: bool = True) -> str:
     text = points(change) if share else f"{change:+.3f}"
     if not (half_width := max(row[f"{name}_hi"] - change, change - row[f"{name}_lo"])):
         return text
-    return (
-        f"{text} ±{max(100 * half_width, 0.01):.2f}"
-        if share
-        else f"{text} ±{max(half_width, 0.001):.3f}"
-    )
-
-
-def largest(table: pl.DataFrame, column: str, most: int) -> pl.DataFrame:
-    """The `most` rows that are furthest from 0 in a column."""
-    return table.sort(pl.col(column).abs(), descending=True, maintain_order=True).head(most)
+    if share:
+        return f"{text} ±{max(100 * half_width, 0.01):.2f}"
+    return f"{text} ±{max(half_width, 0.001):.3f}"
 
 
 def figures_in(summary: pl.DataFrame) -> list[str]:
     """The names of the figures that a summary has."""
     return [name for name in summary.columns if name in FIGURES or f"{name}_lo" in summary]
-
-
-def extremes(lows: Any, highs: Any, most: int) -> list[int]:
-    """The indexes, in order, of up to `most` items: those that reach lowest and highest."""
-    lowest_first = np.argsort(lows, kind="stable")
-    highest_first = np.argsort(-np.asarray(highs), kind="stable")
-    in_turn = np.column_stack([lowest_first[:most], highest_first[:most]]).ravel().tolist()
-    return sorted(list(dict.fromkeys(in_turn))[:most])
-
-
-def evenly(lows: Any, highs: Any, most: int) -> list[int]:
-    """As `extremes`, for items along a scale: evenly spaced ones, the lowest and the highest."""
-    if len(lows) <= most:
-        return list(range(len(lows)))
-    spaced = np.linspace(0, len(lows) - 1, most - 2).round().astype(int).tolist()
-    return sorted({*spaced, *extremes(lows, highs, 2)})
-
-
-def extremes_note(shown: int, total: int, noun: str) -> str:
-    """The sentence that owns up to `extremes`, if it left any out."""
-    if shown == total:
-        return ""
-    return f"Of {total:,} {noun}, the {shown:,} with the lowest and highest figures are shown."

@@ -11,6 +11,7 @@ from sim.scenario.schema.definitions import DEFAULT_ARMOR, DEFAULT_FACES, READIN
 from sim.scenario.syntax.names import fold
 from sim.scenario.syntax.yaml_tree import to_yaml, to_yaml_line, written
 from sim.store.result import Result
+from sim.studies.sweep import FIGHTING
 from sim.wording import listing, shell_word
 
 _SHUFFLE_THE_HEROES = ("parties", "ratings")  # whatever the file says
@@ -24,9 +25,9 @@ def footer(result: Result) -> list[Block]:
         return []
     swept = {fold(path) for axis in info["axes"] for path in axis}
     lines = []
-    if info["question"] in ("task", "fight", "adventure"):
+    if info["question"] in ("task", *FIGHTING):
         lines.append(_rulings(info, swept))
-    if info["question"] in ("fight", "adventure"):
+    if info["question"] in FIGHTING:
         lines.append(_tactics(info, swept))
         lines += _levels(info, swept)
     lines += [f"The {name} are played {how}." for name, how in info.get("levels", {}).items()]
@@ -36,7 +37,7 @@ def footer(result: Result) -> list[Block]:
 
 
 def _levels(info: dict[str, Any], swept: set[str]) -> list[str]:
-    """Of the question itself. A study that plays other things, or every level, says so itself."""
+    """How well each side plays the file's own question, if the study played that at one level."""
     if info["command"] == "play" or (info.get("levels") and STUDIES[info["command"]].section):
         return []
     play = info["scenario"].get("play") or {}
@@ -69,8 +70,9 @@ def _tactics(info: dict[str, Any], swept: set[str]) -> str:
     kind = info["question"]
     question, steps_by_text = info["scenario"][kind], dict[str, list[str]]()
     play = info["scenario"].get("play") or {}
-    has_builds = "levels" in info and info["command"] in ("compare", "parties")
-    levels = {"heroes": play.get("heroes") or (has_builds and "best"), "foes": play.get("foes")}
+    is_best_by_default = "levels" in info and info["command"] in ("compare", "parties")
+    usual = "best" if is_best_by_default else "as_written"
+    levels = {"heroes": play.get("heroes") or usual, "foes": play.get("foes")}
     for number, path, step in _fights(question, kind):
         owners = [(path, step), (kind, question)]
         text = _fight_tactics(owners, swept, info["command"] in _SHUFFLE_THE_HEROES, levels)
@@ -97,7 +99,10 @@ def _fights(step: dict[str, Any], path: str, number: str = "") -> Iterator[tuple
 def _fight_tactics(
     owners: list[tuple[str, Any]], swept: set[str], shuffles_heroes: bool, levels: dict[str, Any]
 ) -> str:
-    """`owners` are the step and then the question, with their paths. The first to say decides."""
+    """One fight's tactics. `owners` are its step and then the question, each with its path.
+
+    A setting is taken from the first of them that has it.
+    """
 
     def setting(*keys: str) -> Any:
         for path, owner in owners:
@@ -148,7 +153,7 @@ def _method(result: Result) -> str:
 
 
 def scenario_files(info: dict[str, Any]) -> dict[str, str]:
-    """The text of each scenario by its file name, with its includes written out."""
+    """The scenarios that reproduce a result, by file name, with their includes written out."""
     if "arguments" in info:  # A diff of many files, or of two results.
         return {}
     inputs = {"scenario.yaml": info["input"]}
@@ -161,7 +166,10 @@ def scenario_files(info: dict[str, Any]) -> dict[str, str]:
 
 
 def command(info: dict[str, Any], files: Sequence[str] = ()) -> str:
-    """The command line that plays those files or these, or a Python call if no command can."""
+    """The command that reproduces a result, or else a Python call.
+
+    It plays `files`, or by default those of `scenario_files`.
+    """
     if "compared" in info:  # Two saved results, which no option plays again.
         return " ".join(map(shell_word, ["sim", "diff", *info["arguments"]]))
     given, options = info["input"], _options(info)

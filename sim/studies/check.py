@@ -10,21 +10,28 @@ from typing import NamedTuple
 import polars as pl
 
 from sim.analysis.figures import section_of
-from sim.analysis.goals import VERDICTS
+from sim.analysis.goals import FAIL, PASS, UNDECIDED, VERDICTS
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver
 from sim.execution.options import Options
 from sim.execution.session import StudyOutput, carry_out
 from sim.scenario.cells import Cell, Cells
-from sim.scenario.loading import axes
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import ScenarioFile, Source
 from sim.scenario.planning.encounters import Encounters
 from sim.scenario.planning.variants import SECTIONS, Levels, ending_with, variants_of
 from sim.store.result import Result
-from sim.studies.gate import Gate, levels_record, unreached_findings
-from sim.studies.pool_findings import sides_findings
-from sim.studies.several import PathLike, by_file, given_paths, leading_with, scenarios_in, several
+from sim.studies.gate import Gate
+from sim.studies.several import (
+    PathLike,
+    by_file,
+    given_for_all,
+    given_paths,
+    is_folder,
+    leading_with,
+    scenarios_in,
+    subject_of_several,
+)
 from sim.wording import counted, listing
 
 
@@ -41,7 +48,7 @@ class Checked(NamedTuple):
         if self.result is None:
             return "invalid"
         verdicts = self.result.summary["verdict"]
-        return next(verdict for verdict in ("fail", "undecided", "pass") if verdict in verdicts)
+        return next(verdict for verdict in (FAIL, UNDECIDED, PASS) if verdict in verdicts)
 
 
 def check(
@@ -56,18 +63,18 @@ def check(
     `info["met"]` says whether all passed. Given a folder or a list of paths, it checks every
     scenario there, and each table gains a column `file`.
     """
-    if isinstance(scenario, Mapping | ScenarioFile):
-        return _check_one(Cells(scenario, set, sweep), options)
-    if isinstance(scenario, str | os.PathLike) and not os.path.isdir(scenario):  # noqa: PTH112
+    if isinstance(scenario, Mapping | ScenarioFile) or (
+        isinstance(scenario, str | os.PathLike) and not is_folder(scenario)
+    ):
         return _check_one(Cells(scenario, set, sweep), options)
     files, passed_over = scenarios_in(given_paths(scenario))
-    given = {"set": axes.given(set, "--set"), "sweep": axes.given(sweep, "--sweep")}
+    given = given_for_all(set, sweep)
     checked = list(check_each(files, given["set"], given["sweep"], options))
     if problems := [problem for each in checked if each.error for problem in each.error.problems]:
         raise ScenarioError(*problems)
     found = _together(checked, len(passed_over))
     settings = {"arguments": [file.as_posix() for file in files]}
-    subject = several("checks", "Balance checks", given)
+    subject = subject_of_several("checks", "Balance checks", given)
     return carry_out("check", subject, options, lambda _: found, settings)
 
 
@@ -90,7 +97,7 @@ def total(checked: list[Checked], passed_over: int) -> str:
     ranges = sum(len(each.result.tables.get("goals", ())) for each in checked if each.result)
     scenarios = f"{counted(len(checked), 'scenario')} with {counted(ranges, 'range')}"
     said = [f"Total of {scenarios}: {', '.join(counts)}."]
-    if unmet := [each.file.as_posix() for each in checked if each.verdict != "pass"]:
+    if unmet := [each.file.as_posix() for each in checked if each.verdict != PASS]:
         said.append(f"Look at {listing(unmet)}.")
     if passed_over:
         said.append(f"Passed over {counted(passed_over, 'file')} with no question.")
@@ -133,21 +140,20 @@ def _check_one(cells: Cells, options: Options) -> Result:
     gate = validate_file(cells)
 
     def work(driver: Driver) -> StudyOutput:
-        if any(gate.goals):
-            tables = gate.play(driver, stop_at_a_failure=False)
-            findings = [_finding(Counter(tables["goals"]["verdict"]), options)]
-            findings += unreached_findings(tables["goals"])
-            findings += sides_findings(gate.sweep.plans)
-        else:
-            tables = {"summary": pl.DataFrame({"verdict": ["pass"]})}
-            findings = ["Valid. It has no `expect` ranges to check."]
-        levels = levels_record(topic for _, topic in gate.topics)
+        if not any(gate.goals):
+            summary = pl.DataFrame({"verdict": [PASS]})
+            findings = ["Valid. It has no `expect` ranges to check.", *_unplayed(cells, gate)]
+            details = {"met": True, "levels": {}}
+            return StudyOutput(
+                {"summary": summary}, findings, gate.sweep.warnings(summary), details
+            )
+        tables, remarks, warnings, levels = gate.play(driver, stop_at_a_failure=False)
+        findings = [_finding(Counter(tables["goals"]["verdict"]), options), *remarks]
         findings += [f"Its {name} were played {how}." for name, how in levels["levels"].items()]
-        if any(gate.goals) and (own := Levels.of(cells.first.scenario)) != Levels():
+        if (own := Levels.of(cells.first.scenario)) != Levels():
             findings.append(f"Its own {gate.sweep.kind} was played {own}.")
-        findings += _unplayed_sections(cells, gate)
-        met = bool((tables["summary"]["verdict"] == "pass").all())
-        warnings = gate.sweep.warnings(tables["summary"]) + gate.warnings
+        findings += _unplayed(cells, gate)
+        met = bool((tables["summary"]["verdict"] == PASS).all())
         return StudyOutput(tables, findings, warnings, {"met": met, **levels})
 
     return carry_out("check", cells, options, work)
@@ -155,12 +161,12 @@ def _check_one(cells: Cells, options: Options) -> Result:
 
 def _finding(verdicts: Counter[str], options: Options) -> str:
     counts = ", ".join(f"{verdicts[v]:,} {v}" for v in VERDICTS)
-    is_capped = verdicts["undecided"] and not options.exact
+    is_capped = verdicts[UNDECIDED] and not options.exact
     why = f" at the cap of {options.trials:,} trials" if is_capped else ""
     return f"Of {counted(verdicts.total(), 'range')}: {counts}{why}."
 
 
-def _unplayed_sections(cells: Cells, gate: Gate) -> Iterator[str]:
+def _unplayed(cells: Cells, gate: Gate) -> Iterator[str]:
     """Name the sections that were validated but not played."""
     scenario = cells.first.scenario
     judged = {section_of(name) for names in gate.goals for name in names}

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from sim.analysis.figures import FIGURES
-from sim.analysis.step_figures import BLOCKS
+from sim.analysis.figures import counter_means
+from sim.analysis.step_figures import BLOCKS, with_stops
 from sim.engine.oracle.plan import Adventure, Block, path_text, walk
 from sim.scenario.planning.describe import hurt_text, side_text
 from sim.wording import how_often, listing, percent
@@ -18,7 +18,7 @@ Row: TypeAlias = Mapping[str, Any]
 
 MOST_COUNTERS = 3  # that get a sentence, a histogram and a chart
 _ROUNDING = 1e-9
-_MOST = 0.9  # of the parties. If fewer enter a step, its sentence says how many.
+_NEARLY_ALL = 0.9  # If fewer of the parties enter a step, its sentence says how many.
 _SURE = 0.1  # A share with a wider interval rests on too few plays to get a sentence.
 _NOTABLE = 0.01  # A smaller share of setbacks gets no sentence of its own.
 _TAIL = 0.1  # of the parties, that "most" leaves out at each end
@@ -41,10 +41,8 @@ def fight_findings(tables: Mapping[str, pl.DataFrame], plan: Adventure) -> list[
 
 def _lone_fight(plan: Adventure, combatants: pl.DataFrame) -> tuple[str, list[str]]:
     """What the heroes do when they win; and a sentence on the foes who aren't always there."""
-    fight, foes = (
-        plan.fights[0],
-        combatants.filter(side="foes").group_by("name", maintain_order=True),
-    )
+    fight = plan.fights[0]
+    foes = combatants.filter(side="foes").group_by("name", maintain_order=True)
     met = dict(foes.agg(pl.max("present")).rows())
     always = [foe for foe in fight.foes if met.get(foe.name, 0) > 1 - _ROUNDING]
     heroes = plan.heroes + fight.allies
@@ -62,9 +60,9 @@ def _lone_fight(plan: Adventure, combatants: pl.DataFrame) -> tuple[str, list[st
 
 
 class _Steps:
-    """The steps that hold no others. Each has `stops`, how many parties it stops in a trial.
+    """Sentences about an adventure's rooms, which are the steps that hold no others.
 
-    Its `caught_by` is the path of the nearest list around it that has a `failure`, if there is one.
+    A room's `caught_by` is the path of the nearest list around it that has a `failure`, if any.
     """
 
     def __init__(self, steps: pl.DataFrame, plan: Adventure) -> None:
@@ -78,11 +76,7 @@ class _Steps:
             pl.Series("caught_by", [catchers.get(path) for path in steps["path"]], pl.String)
         )
         rooms = steps.filter(~pl.col("kind").is_in(BLOCKS), pl.col("entered") > 0)
-        stops = {
-            f"stops{end}": pl.col(f"stopped{end}") * pl.col("played_mean")
-            for end in ("", "_lo", "_hi")
-        }
-        rooms = rooms.with_columns(**stops).sort("stops", descending=True, maintain_order=True)
+        rooms = with_stops(rooms).sort("stops", descending=True, maintain_order=True)
         self._rooms = rooms.filter(pl.col("kind") != "retreat").to_dicts()
         self._retreats = rooms.filter(kind="retreat").to_dicts()
         self._namesakes = set(steps.filter(pl.col("what").is_duplicated())["what"])
@@ -93,7 +87,7 @@ class _Steps:
         if killers:
             lists = dict.fromkeys(room["caught_by"] for room in killers if room["caught_by"])
             failures = listing(f"step {path}'s failure" for path in lists)
-            yield self._killers(killers) + f" They may go on from {failures}." * bool(lists)
+            yield self._killers(killers) + (f" They may go on from {failures}." if lists else "")
         sure = [r for r in self._rooms if r["won_hi"] - r["won_lo"] < _SURE or r in killers]
         worst = max(sure, key=lambda room: room["stopped"], default=None)
         if worst and all(worst["stopped_lo"] > room["stopped_hi"] for room in killers or [worst]):
@@ -113,7 +107,7 @@ class _Steps:
         return f"{noun} {step['path']} ({step['what']})"
 
     def _killers(self, killers: Sequence[Row]) -> str:
-        """Of several, noise could explain which is the worst."""
+        """The room that stops most parties, or the several that are too close to tell apart."""
         if len(killers) == 1:
             return (
                 f"{self._name(killers[0])} {_fate(killers)} the most parties: {_toll(killers[0])}."
@@ -136,13 +130,13 @@ class _Steps:
         if (dice := dearest["dice_lost_mean"]) < 1.05:
             return f"No {other}step costs more than a die, on average."
         share = dearest["entered"]
-        few = f", for the {percent(share)} of parties that get there" if share < _MOST else ""
+        few = f", for the {percent(share)} of parties that get there" if share < _NEARLY_ALL else ""
         name = self._name(dearest, "step")
         return f"No {other}step costs more than {name}: {dice:.1f} dice on average{few}."
 
 
 def _fate(rooms: Sequence[Row]) -> str:
-    """A party may also be stopped alive: it flees, runs out of turns, or meets a `lose_when`."""
+    """The verb for these rooms. One only "stops" a party that flees, or loses but lives."""
     deadly = all(room["wiped_out"] >= 0.99 * room["stopped"] for room in rooms)
     return "kills" if deadly and not any(room["caught_by"] for room in rooms) else "stops"
 
@@ -150,15 +144,15 @@ def _fate(rooms: Sequence[Row]) -> str:
 def _toll(room: Row, share: float | None = None) -> str:
     """A share of its plays, by default that of the parties that it stops."""
     amount = percent(round(room["stopped"], 12) if share is None else share)
-    few = f" ({percent(room['entered'])} of parties get there)" if room["entered"] < _MOST else ""
-    repeats = room["played_mean"] > room["entered"] + _ROUNDING
+    entered = room["entered"]
+    few = f" ({percent(entered)} of parties get there)" if entered < _NEARLY_ALL else ""
+    repeats = room["played_mean"] > entered + _ROUNDING
     return f"{amount} of those who enter{', at each visit' if repeats else ''}{few}"
 
 
 def varying_counters(summary: pl.DataFrame, distributions: pl.DataFrame) -> list[str]:
     """The party's counters that don't end the same in every trial, in the file's order."""
-    means = (name for name in summary.columns if name.endswith("_mean") and name not in FIGURES)
-    names = (name.removesuffix("_mean") for name in means)
+    names = (name.removesuffix("_mean") for name in counter_means(summary.columns))
     return [name for name in names if len(distributions.filter(measure=name)) > 1]
 
 

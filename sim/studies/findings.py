@@ -5,7 +5,7 @@ once those are widened to hold for all the cells at once.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple, cast
 
@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from sim.analysis.figures import headline, is_share, shown
-from sim.analysis.intervals import Z95, z_for
+from sim.analysis.intervals import Z95, column_names, z_for
 from sim.engine.oracle.plan import Adventure, Task
 from sim.scenario.cells import Cell, Cells
 from sim.scenario.planning.describe import hurt_text
@@ -42,6 +42,12 @@ def settings_text(row: Mapping[str, Any], paths: Sequence[str]) -> str:
     return ", ".join(f"{path}={written(row[path])}" for path in paths)
 
 
+def swept_text(row: Mapping[str, Any], paths: Iterable[str], labels: Mapping[str, str]) -> str:
+    """As `settings_text`, under the designer's labels, and without paths that the row lacks."""
+    present = (path for path in paths if row.get(path) is not None)
+    return ", ".join(f"{labels.get(path, path)}={written(row[path])}" for path in present)
+
+
 def axis_name(paths: Sequence[str], labels: Mapping[str, str]) -> str:
     """What tables, charts and sentences call an axis: the designer's label, or a short path."""
     names = (labels.get(p) or re.sub(r"^(combatants|pool|rules)\.", "", p) for p in paths)
@@ -56,12 +62,10 @@ def main_figure(summary: pl.DataFrame) -> str:
 
 def with_action_totals(summary: pl.DataFrame) -> pl.DataFrame:
     """In a sweep that has larger actions, fill in the action's total of each single roll."""
-    ends = [
-        end
-        for end in ("", "_lo", "_hi")
-        if {f"action_total_mean{end}", "mean"} <= {*summary.columns}
-    ]
-    return summary.with_columns(pl.coalesce(f"action_total_mean{e}", f"mean{e}") for e in ends)
+    if "mean" not in summary or "action_total_mean" not in summary:
+        return summary
+    pairs = zip(column_names("action_total_mean"), column_names("mean"), strict=True)
+    return summary.with_columns(pl.coalesce(pair) for pair in pairs)
 
 
 def run_findings(tables: Mapping[str, pl.DataFrame], cells: Cells) -> list[str]:
@@ -107,12 +111,8 @@ def swept_axes(
 def _task_findings(row: Mapping[str, Any], cell: Cell) -> list[str]:
     plan = cast(Task, cell.plan)
     needed = counted(plan.successes, "success", "successes")
-    answer = f"{plan.who.name} rolls the {needed} needed {_often(row, 'success')}."
-    return [f"{answer} {hurt_text([plan.who])}".rstrip()]
-
-
-def _often(row: Mapping[str, Any], name: str) -> str:
-    return how_often(row[name], row["trials"])
+    often = how_often(row["success"], row["trials"])
+    return [f"{plan.who.name} rolls the {needed} needed {often}. {hurt_text([plan.who])}".rstrip()]
 
 
 def trends(summary: pl.DataFrame, figure: str, axes: Sequence[Axis]) -> list[str]:
@@ -145,7 +145,7 @@ class _Surface:
             values = summary[column if column in summary else figure].cast(pl.Float64).to_numpy()
             return values.reshape(list(map(len, orders)))[np.ix_(*orders)]
 
-        self.value, low, high = map(laid_out, (figure, f"{figure}_lo", f"{figure}_hi"))
+        self.value, low, high = map(laid_out, column_names(figure))
         widest = np.maximum(high - self.value, self.value - low)
         self.noise = widest * z_for(len(summary)) / Z95 + _ROUNDING * abs(self.value)
         self.varied = [k for k, axis in enumerate(axes) if len(axis.values) > 1]
@@ -181,15 +181,14 @@ class _Surface:
             rise, fall, name = steps.clip(0).sum(), -steps.clip(None, 0).sum(), self.axes[k].name
             if not fall:
                 continue
+            index = steps.argmin()
             if not rise:
-                lead, index = f"More {name} is worse: {self.figure} falls most", steps.argmin()
+                lead = f"More {name} is worse: {self.figure} falls most"
             elif rise >= fall:
-                lead, index = f"More {name} can be worse: {self.figure} falls", steps.argmin()
+                lead = f"More {name} can be worse: {self.figure} falls"
             else:
-                lead, index = (
-                    f"More {name} is mostly worse, but {self.figure} rises",
-                    steps.argmax(),
-                )
+                lead = f"More {name} is mostly worse, but {self.figure} rises"
+                index = steps.argmax()
             step, *rest = np.unravel_index(index, steps.shape)
             before, after = (
                 f"{shown(self.figure, value[(at, *rest)])} at {self.axes[k].values[at]}"

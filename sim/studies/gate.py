@@ -21,6 +21,7 @@ from sim.analysis.figures import (
     section_of,
 )
 from sim.analysis.goals import FAIL, UNDECIDED, Goal, verdict_of
+from sim.analysis.intervals import column_names
 from sim.analysis.seats import seat_figure
 from sim.analysis.step_figures import step_figure
 from sim.engine.oracle.plan import Adventure
@@ -29,6 +30,7 @@ from sim.errors import Problem, ScenarioError
 from sim.execution.jobs import Driver
 from sim.execution.options import option
 from sim.execution.scoreboard import Judge, Panel, Scoreboard, doublings
+from sim.execution.session import StudyOutput
 from sim.scenario.cells import Cell, Cells
 from sim.scenario.loading.axes import split_assignment
 from sim.scenario.planning.variants import SECTIONS, Levels, Variants, variants_of, with_heroes_at
@@ -37,6 +39,7 @@ from sim.scenario.schema.validation import problem_in
 from sim.scenario.syntax import scalars
 from sim.scenario.syntax.names import match
 from sim.scenario.syntax.scalars import Percentage, Span
+from sim.studies.pool_findings import dice_findings
 from sim.studies.sweep import Sweep
 from sim.wording import listing
 
@@ -57,15 +60,6 @@ def read_given_goals(goal: GivenGoals) -> dict[str, Span]:
         n: "..".join(map(str, v)) if isinstance(v, tuple | list) else v for n, v in goal.items()
     }
     return {str(name): option("goal", scalars.span, text) for name, text in texts.items()}
-
-
-def unreached_findings(goals: pl.DataFrame) -> list[str]:
-    """Name the goals about a step or a combatant that no trial came to, in some cell."""
-    names = goals.filter(pl.col("value").is_null())["figure"].unique(maintain_order=True)
-    if not (unreached := [name for name in names if name.partition(".")[0] in _READERS]):
-        return []
-    where = "Where" if goals["cell"].n_unique() > 1 else "As"
-    return [f"{where} no trial comes to it, {listing(unreached)} has no value, and can't pass."]
 
 
 def goals_record(goals: Mapping[str, Span]) -> dict[str, Any]:
@@ -145,9 +139,9 @@ def _check_span(name: str, span: Span) -> None:
 class Topic(NamedTuple):
     """Some goals, and what they are about: the builds, the parties, or the file's question."""
 
-    name: str  # that of the section, or else of its one goal
+    name: str  # `builds`, `parties`, or else the name of the topic's one goal
     variants: Variants
-    figure: Figure  # that each variant is scored by
+    figure: Figure  # what each variant is scored by
     goals: list[Goal]
 
 
@@ -218,10 +212,12 @@ class Gate:
         self.sweep = Sweep(cells, self._collect)
         if any(figure.needs_detail for figure, _ in self._figures):
             self.sweep.plans = self.sweep.plans.with_field("detail", True)
-        self.warnings: list[str] = []  # about the builds and parties, once they have played
 
-    def play(self, driver: Driver, stop_at_a_failure: bool) -> dict[str, pl.DataFrame]:
-        """The sweep's tables with a verdict for each cell, and `goals` with one for each range."""
+    def play(self, driver: Driver, stop_at_a_failure: bool) -> StudyOutput:
+        """The sweep's tables with a verdict for each cell, and `goals` with one for each range.
+
+        The findings are only those that hold for any command, and should come after its own.
+        """
         # The figures of the question and those of the other topics share the chance of an error.
         families = bool(self._figures) + bool(self.topics)
         sampler = self.sweep.play(driver, doublings(driver.options)[:1])
@@ -229,26 +225,24 @@ class Gate:
         board = Scoreboard(driver.options, among, sampler=sampler)
         parts = self._judged(driver, board, self._figure_panels(board), stop_at_a_failure)
         tables = self.sweep.tables(sampler)
+        warnings = self.sweep.warnings(tables["summary"])
         if self.topics:
             variants = (variant for _, topic in self.topics for variant in topic.variants.each)
             plans = {(plan, variant.levels) for variant in variants for plan in variant.all_plans}
             board = Scoreboard(driver.options, families * len(plans))
             parts += self._judged(driver, board, self._topic_panels(board), stop_at_a_failure)
-            self.warnings = board.warnings()
+            warnings += board.warnings()
         goals = pl.concat(parts).sort("cell", maintain_order=True)
-        summary = tables["summary"]
-        for name in dict.fromkeys(figure.name for figure, _ in self._figures if figure.rate):
-            ends = {name + end: f"value{end}" for end in ("", "_lo", "_hi")}
-            own = goals.filter(figure=name).drop_nulls("value").select("cell", **ends)
-            summary = summary.join(own, on="cell", how="left", maintain_order="left")
+        of_parts = dict.fromkeys(figure.name for figure, _ in self._figures if figure.rate)
+        summary = with_goal_columns(tables["summary"], goals, of_parts)
         failed, in_doubt = (
             np.isin(summary["cell"], goals.filter(verdict=verdict)["cell"])
             for verdict in (FAIL, UNDECIDED)
         )
-        return tables | {
-            "summary": summary.with_columns(verdict=verdict_of(failed, in_doubt)),
-            "goals": goals if self.topics else goals.drop("subject", "outside"),
-        }
+        tables["summary"] = summary.with_columns(verdict=verdict_of(failed, in_doubt))
+        tables["goals"] = goals if self.topics else goals.drop("subject", "outside")
+        findings = _unreached_findings(goals) + dice_findings(self.sweep.plans)
+        return StudyOutput(tables, findings, warnings, levels_record(t for _, t in self.topics))
 
     def _collect(self, cell: Cell) -> None:
         number, spans = len(self.goals), read_goals(cell, self._given)
@@ -288,3 +282,23 @@ class Gate:
             for panel in panels
             for goal, judged in zip(panel.goals, judge.judgements(panel), strict=True)
         ]
+
+
+def with_goal_columns(
+    summary: pl.DataFrame, goals: pl.DataFrame, names: Iterable[str]
+) -> pl.DataFrame:
+    """The summary with the value of each of these goals. Of builds or parties, it is the worst."""
+    for name in names:
+        renamed = dict(zip(column_names(name), column_names("value"), strict=True))
+        own = goals.filter(figure=name).drop_nulls("value").select("cell", **renamed)
+        summary = summary.join(own, on="cell", how="left", maintain_order="left")
+    return summary
+
+
+def _unreached_findings(goals: pl.DataFrame) -> list[str]:
+    """Name the goals about a step or a combatant that no trial came to, in some cell."""
+    names = goals.filter(pl.col("value").is_null())["figure"].unique(maintain_order=True)
+    if not (unreached := [name for name in names if name.partition(".")[0] in _READERS]):
+        return []
+    where = "Where" if goals["cell"].n_unique() > 1 else "As"
+    return [f"{where} no trial comes to it, {listing(unreached)} has no value, and can't pass."]

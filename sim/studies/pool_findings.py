@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from sim.analysis import intervals
-from sim.analysis.figures import FIGURES, SUCCESS, Figure
+from sim.analysis.figures import FIGURES, SUCCESS
 from sim.analysis.tables import TallyTable
 from sim.engine.kannagara.action.spending import strategy_for
 from sim.engine.kannagara.action.steps import Action
@@ -19,7 +19,6 @@ from sim.engine.measures import Measure
 from sim.engine.plans import Plan
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.halt import Budget, TooLargeError, new_halt
-from sim.engine.runtime.tally import Tally
 from sim.scenario.cells import Cell
 from sim.scenario.planning.pool_words import dice_used, roll_text
 from sim.scenario.schema import kannagara as schema
@@ -74,9 +73,7 @@ def _pool_findings(row: Mapping[str, Any], question: PoolQuestion) -> list[str]:
     if question.chance is not None:
         often = f"at least {percent(question.chance)} of the time"
         low, high = row["difficulty_lo"], row["difficulty_hi"]
-        found = (
-            low if low == high else f"{low} or {high}" if high == low + 1 else f"{low} to {high}"
-        )
+        found = low if low == high else f"{low} {'or' if high == low + 1 else 'to'} {high}"
         findings.append(f"The highest difficulty that is met {often} is {found}.")
     if question.kegare and question.may_spend:
         points, helpers, _ = question.kegare
@@ -106,17 +103,19 @@ def _action_findings(row: Mapping[str, Any], action: Action) -> list[str]:
     return findings
 
 
-def sides_findings(plans: Sequence[Plan]) -> list[str]:
-    """Name the level of play, and the dice, since other games take 6k3 to mean d10."""
+def dice_findings(plans: Sequence[Plan]) -> list[str]:
+    """Name the dice, since other games take 6k3 to mean d10, and say how kegare is spent."""
     dice = dice_used(plans)
     if not dice:
         return []
     stocks = (plan.kegare for plan in cast(Sequence[PoolQuestion | Action], plans))
-    levels = sorted({"at best" if k.at_best else "as written" for k in stocks if k and k.points})
-    spent = [
-        f"Kegare is spent {' in some cells, and '.join(levels)}{' in others' * (len(levels) - 1)}."
-    ]
-    return [f"The dice are {listing(dice)}.", *(spent if levels else [])]
+    at_best = {stock.at_best for stock in stocks if stock and stock.points}
+    findings = [f"The dice are {listing(dice)}."]
+    if len(at_best) > 1:
+        findings.append("Kegare is spent as written in some cells, and at best in others.")
+    elif at_best:
+        findings.append(f"Kegare is spent {'at best' if True in at_best else 'as written'}.")
+    return findings
 
 
 def _totals(row: Mapping[str, Any], question: PoolQuestion) -> str:
@@ -204,12 +203,8 @@ def _outcomes(question: PoolQuestion, options: list[DiceSum], budget: Budget) ->
     else:
         return ""
     tallies = [solve(question._replace(pool=option), budget) for option in options]
-    return f" {verb} {' and '.join(percent(_share(t, figure)) for t in tallies)} of the time."
-
-
-def _share(tally: Tally, figure: Figure) -> float:
-    _, values, chances = tally[tally[:, 0] == figure.measure].T
-    return float(chances[figure.of(values)].sum() / chances.sum())
+    shares, _ = TallyTable(range(len(options)), tallies, None).moments(figure)
+    return f" {verb} {' and '.join(map(percent, shares))} of the time."
 
 
 def _which_is_better(rolling: Totals, keeping: Totals, modifier: int) -> str:

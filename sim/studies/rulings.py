@@ -11,7 +11,7 @@ from sim.analysis.figures import Figure, figures_of, headline
 from sim.analysis.intervals import Estimate
 from sim.analysis.paired import Scores
 from sim.catalog import STUDIES
-from sim.engine.oracle.plan import Adventure, Fight
+from sim.engine.oracle.plan import Adventure
 from sim.engine.oracle.vocabulary import TARGETS
 from sim.engine.plans import Plan
 from sim.errors import ScenarioError
@@ -59,7 +59,7 @@ def rulings(options: Options, scenario: Source, *, set: Assignments = None) -> R
         tried, scored = _scored(driver, cells.first.plan, alternatives, figure)
         scores = scored.mean
         summary = _summary(tried, scores, figure).with_columns(**method_columns(options))
-        as_written = Estimate(*(float(part[0]) for part in scores.estimate()))
+        as_written = Estimate(*map(float, scores.estimate().at(0)))
         findings = _findings(summary, figure, as_written.value, Levels.of(cells.first.scenario))
         details = {"baseline": as_written.columns(figure.name)}
         return StudyOutput({"summary": summary}, findings, warnings + scored.warnings, details)
@@ -110,10 +110,13 @@ def _choices(cells: Cells) -> Iterator[tuple[str, Any, tuple[Any, ...]]]:
 
 def _alternatives(cells: Cells, warnings: list[str]) -> Iterator[Alternative]:
     plan = cells.first.plan
-    fights = plan.fights if isinstance(plan, Adventure) else []
+    is_crowded = isinstance(plan, Adventure) and any(
+        (len(plan.heroes) + len(fight.allies)) * len(fight.foes) > MOST_PAIRS
+        for fight in plan.fights
+    )
     for path, now, values in _choices(cells):
         # Smart aiming weighs every pair, so in a crowd it would take far longer than all the rest.
-        if "smart" in values and any(_pairs(plan, fight) > MOST_PAIRS for fight in fights):
+        if is_crowded:
             values = tuple(value for value in values if value != "smart")
         for value in (str(value) for value in values if value != now):
             try:
@@ -123,19 +126,15 @@ def _alternatives(cells: Cells, warnings: list[str]) -> Iterator[Alternative]:
                 warnings.append(f"{path}={value} was not tried: {error.problems[0]}.")
 
 
-def _pairs(plan: Any, fight: Fight) -> int:
-    return (len(plan.heroes) + len(fight.allies)) * len(fight.foes)
-
-
 def _summary(alternatives: list[Alternative], scores: Scores, figure: Figure) -> pl.DataFrame:
     tried = np.arange(1, len(scores.means))
-    change, (_, low, high) = scores.leads(tried, 0), scores.leads(tried, 0, len(alternatives))
+    change = scores.leads(tried, 0)
     columns = {
         "path": [alternative.path for alternative in alternatives],
         "value": [alternative.value for alternative in alternatives],
-        **Estimate(*(part[1:] for part in scores.estimate())).columns(figure.name),
+        **scores.estimate().at(tried).columns(figure.name),
         **change.columns("change"),
-        "real": (low > 0) | (high < 0),
+        "real": scores.leads(tried, 0, among=len(tried)).is_real,
     }
     return pl.DataFrame(columns)[np.argsort(-abs(change.value), kind="stable")]
 
@@ -161,9 +160,8 @@ def _findings(summary: pl.DataFrame, figure: Figure, baseline: float, levels: Le
 
 
 def _movers(names: list[str]) -> str:
-    return (
-        f"{listing(names)}: {'each' if len(names) > 1 else 'that'} moves it by more than a point."
-    )
+    subject = "each" if len(names) > 1 else "that"
+    return f"{listing(names)}: {subject} moves it by more than a point."
 
 
 def short_name(path: str) -> str:
@@ -173,4 +171,4 @@ def short_name(path: str) -> str:
         return " ".join(path.split(".")[1:])
     where = re.sub(r"\.(steps|choose)\.", ".", owner).partition(".")[2]
     where = re.sub(r'\.rows\.("([^"]*)"|[^.]*)', lambda row: f" (row {row[2] or row[1]})", where)
-    return f"step {where} " * bool(where) + tactic.replace(".", " ")
+    return (f"step {where} " if where else "") + tactic.replace(".", " ")

@@ -24,7 +24,7 @@ from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
 from sim.store.result import Result
 from sim.studies.findings import run_findings
-from sim.studies.pool_findings import sides_findings
+from sim.studies.pool_findings import dice_findings
 from sim.studies.sweep import FIGHTING, Sweep
 
 _SPIRAL_TRIALS, _SPIRAL_POINTS = 100_000, 12
@@ -58,7 +58,7 @@ def run(
         tables = checked.tables(sampler, drain=True)
         findings = run_findings(tables, cells)
         if cells.axes:  # One cell's findings name its dice anyway.
-            findings += sides_findings(checked.plans)
+            findings += dice_findings(checked.plans)
         return StudyOutput(tables, findings, checked.warnings(tables["summary"]))
 
     settings, saved = {"save_trials": bool(save_trials)}, checked.measures if save_trials else []

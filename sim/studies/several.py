@@ -12,7 +12,8 @@ import polars as pl
 from sim.errors import ScenarioError
 from sim.execution.session import Subject
 from sim.scenario.cells import Cells
-from sim.scenario.loading.axes import SweptPath
+from sim.scenario.loading import axes
+from sim.scenario.loading.axes import Assignments, SweptPath
 from sim.scenario.loading.includes import ScenarioFile, asks_question
 from sim.scenario.loading.paths import find_path
 from sim.scenario.loading.upgrading import upgraded
@@ -27,8 +28,8 @@ from sim.wording import listing
 PathLike: TypeAlias = str | os.PathLike[str]
 
 _SUFFIXES = (".yaml", ".yml", ".json")
-_OTHERS_USE_TOO = ("name", "labels")
-_LIKE_A_KEY = 0.8  # `fihgt` is this like `fight`
+_OTHERS_USE_TOO = ("name", "labels")  # keys that don't show a file to be ours
+_LIKE_A_KEY = 0.8  # how alike a typing error is to the key, as `fihgt` is to `fight`
 
 
 def examples_folder() -> Path:
@@ -58,6 +59,11 @@ def given_paths(given: PathLike | Iterable[PathLike]) -> list[Path]:
     return list(map(Path, paths))
 
 
+def is_folder(path: PathLike) -> bool:
+    """Unlike `Path.is_dir`, this never raises. Whoever opens a wrong path says what is wrong."""
+    return os.path.isdir(path)  # noqa: PTH112
+
+
 def scenarios_in(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
     """The scenarios among these files and folders, and the files that ask no question."""
     files = files_in(paths)
@@ -68,7 +74,7 @@ def scenarios_in(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
 
 
 def no_scenarios(paths: Sequence[Path]) -> ScenarioError:
-    """An empty or a mistyped folder must not pass for a balanced game."""
+    """The error for an empty or a mistyped folder, which must not pass for a balanced game."""
     where = f" in {listing(map(str, paths))}" if paths else ""
     return ScenarioError(f"no file{where} asks a question, such as a `fight` or a `pool`")
 
@@ -77,7 +83,7 @@ def files_in(paths: Iterable[Path]) -> list[Path]:
     """Each file once, with a folder standing for all within it that may be scenarios."""
     files: dict[str, Path] = {}
     for path in paths:
-        for file in _walk(path) if os.path.isdir(path) else [path]:  # noqa: PTH112 - it never raises
+        for file in _walk(path) if is_folder(path) else [path]:
             files.setdefault(os.path.realpath(file), file)
     return list(files.values())
 
@@ -123,8 +129,13 @@ def _is_foreign(file: ScenarioFile) -> bool:
     return not any(difflib.get_close_matches(key, ours, cutoff=_LIKE_A_KEY) for key in keys)
 
 
-def several(stem: str, title: str, given: dict[str, Any]) -> Subject:
-    """`given` has the `set` and `sweep` that hold for every file."""
+def given_for_all(set: Assignments, sweep: Assignments) -> dict[str, Any]:
+    """The --set and --sweep that hold for every file, as a record keeps them."""
+    return {"set": axes.given(set, "--set"), "sweep": axes.given(sweep, "--sweep")}
+
+
+def subject_of_several(stem: str, title: str, given: dict[str, Any]) -> Subject:
+    """What a study of many files is about. `given` is from `given_for_all`."""
     return Subject(stem, title, SEVERAL, {"scenario": {}, **given}, [], [], {}, {})
 
 
@@ -178,15 +189,9 @@ def open_results(folders: PathLike | Iterable[PathLike]) -> pl.DataFrame:
 
 
 def leading_with(table: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
-    """With those of these columns that it has in front."""
+    """The table with these columns moved to the front. It need not have them all."""
     order = dict.fromkeys([*names, *table.columns])
     return table.select(table[name] for name in order if name in table)
-
-
-def swept_text(row: Mapping[str, Any], axes: Mapping[str, str]) -> str:
-    """A row's values of these paths, under their names. It has none for another file's paths."""
-    values = ((name, row.get(path)) for path, name in axes.items())
-    return ", ".join(f"{name}={written(value)}" for name, value in values if value is not None)
 
 
 def _result_folders(path: Path) -> list[Path]:
@@ -196,7 +201,7 @@ def _result_folders(path: Path) -> list[Path]:
 
 
 def _set_values(record: RunRecord) -> dict[str, Any]:
-    """Typed as in a sweep's column, so that a set value and a swept one line up."""
+    """A run's --set values, by path. They have a swept column's types, so the two line up."""
     given = {text: value for entries in record.input["set"] for text, value in entries.items()}
     if not given or record.question == SEVERAL:
         return {text: written(value) for text, value in given.items()}
@@ -207,7 +212,7 @@ def _set_values(record: RunRecord) -> dict[str, Any]:
 
 
 def _behind(values: Mapping[str, Any], table: pl.DataFrame) -> pl.DataFrame:
-    """The table, after a column for each of these values that it has none for."""
+    """The table with a column in front for each of these values, unless it has that column."""
     front = (pl.Series(name, [value] * len(table)) for name, value in values.items())
     return pl.DataFrame(list({c.name.casefold(): c for c in (*front, *table)}.values()))
 

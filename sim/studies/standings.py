@@ -27,12 +27,18 @@ _NAMED = 5  # opponents in one warning, or verdicts in one finding
 
 
 def read_margin(margin: Number) -> float:
+    return read_points("margin", margin, example="1% for one point")
+
+
+def read_points(flag: str, given: Number, example: str) -> float:
+    """An option that is a difference between two shares."""
+
     def read(value: object) -> float:
         if not 0 <= (share := scalars.real(value)) < 1:
-            raise ValueError(f"must be from 0 to under 100%, such as 1% for one point, not {value}")
+            raise ValueError(f"must be from 0 to under 100%, such as {example}, not {value}")
         return share
 
-    return option("margin", read, margin)
+    return option(flag, read, given)
 
 
 def rank_columns(scores: Scores, figure: str, margin: float) -> dict[str, Array]:
@@ -53,12 +59,8 @@ def skill_findings(
     variants: Variants, by_level: Mapping[str, Scores], margin: float
 ) -> Iterator[str]:
     """How much skill is worth, and whether the best variant is the best only in some hands."""
-    level, labels, everyone = (
-        variants.each[0].levels.heroes,
-        variants.labels,
-        range(len(variants.each)),
-    )
-    scores = {name: each.chosen(np.array(everyone)) for name, each in by_level.items()}
+    level, labels = variants.each[0].levels.heroes, variants.labels
+    scores = {name: each.chosen(np.arange(len(labels))) for name, each in by_level.items()}
     if max(np.abs(each.means - scores[level].means).max() for each in scores.values()) > margin:
         means = {name: percent(each.means.mean()) for name, each in scores.items()}
         yield f"The {variants.section} average {in_each_hand(means)}."
@@ -92,7 +94,7 @@ def tier_text(summary: pl.DataFrame) -> str:
 
 
 class Standings:
-    """Builds, ranked at one level. The scores have them first, then what `gain` is over."""
+    """Builds, ranked at one level. In the scores, they are followed by the baseline of `gain`."""
 
     def __init__(self, builds: Variants, by_level: Mapping[str, Scored], level: str) -> None:
         self.builds, self.count = builds, len(builds.each)

@@ -1,5 +1,6 @@
 """Play every cell of a scenario and make its tables, for `run`, `check` and `tune`."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import cast
@@ -40,18 +41,9 @@ class Sweep:
         self.plans, idle, _ = plan_cells(cells, _tracked_cells, each)
         if detail:
             self.plans = self.plans.with_field("detail", True)
-        some = "In some cells, " if cells.axes else ""
-        said = [
-            some + (text.replace("In ", "in ", 1) if some and text.startswith("In ") else text)
-            for text in idle[:_MOST_IDLE_WARNINGS]
-        ]
-        if unsaid := len(idle) - len(said):
-            said.append(
-                f"{some}{counted(unsaid, 'more specialty', 'more specialties')} can never act."
-            )
         self._warnings = [
             *cells.notes,
-            *said,
+            *_idle_warnings(idle, is_swept=bool(cells.axes)),
             *kannagara_warnings(self.plans),
             *self._pointless_axes(),
         ]
@@ -78,7 +70,8 @@ class Sweep:
 
     def tables(self, sampler: Sampler, drain: bool = False) -> dict[str, pl.DataFrame]:
         """The tables of `run`, from what `play` returned. `drain` frees its tallies on the way."""
-        with_difficulty = self.kind == "pool" and has_chance(self.plans)  # That reads them again.
+        # Finding the difficulty for a `chance` reads the tallies a second time.
+        with_difficulty = self.kind == "pool" and has_chance(self.plans)
         swept, parts = swept_columns(self.cells), defaultdict[str, list[pl.DataFrame]](list)
         for counts in sampler.drain() if drain and not with_difficulty else sampler.tables():
             for name, table in self._tables(counts, swept).items():
@@ -130,8 +123,18 @@ class Sweep:
         return warnings
 
 
+def _idle_warnings(idle: Sequence[str], is_swept: bool) -> list[str]:
+    """The first few of the planner's warnings about what can never act, and a count of the rest."""
+    said = list(idle[:_MOST_IDLE_WARNINGS])
+    if unsaid := len(idle) - len(said):
+        said.append(f"{counted(unsaid, 'more specialty', 'more specialties')} can never act.")
+    if is_swept:
+        return [f"In some cells, {re.sub('^In ', 'in ', text)}" for text in said]
+    return said
+
+
 def _sharing(table: pl.DataFrame, last: pl.DataFrame) -> pl.DataFrame:
-    """The table, sharing the memory of each column that equals the last block's."""
+    """To save memory, the table reuses each column of the last block that equals its own."""
     pairs = zip(table.get_columns(), last.get_columns(), strict=True)
     return pl.DataFrame([old if new.equals(old) else new for new, old in pairs])
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from sim.analysis.figures import shown
-from sim.analysis.goals import span_text
+from sim.analysis.goals import PASS, UNDECIDED, span_text
 from sim.errors import ScenarioError
 from sim.execution.jobs import Driver
 from sim.execution.options import Options
@@ -13,15 +13,7 @@ from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import Source
 from sim.store.result import Result
 from sim.studies.findings import settings_text
-from sim.studies.gate import (
-    Gate,
-    GivenGoals,
-    goals_record,
-    levels_record,
-    read_given_goals,
-    unreached_findings,
-)
-from sim.studies.pool_findings import sides_findings
+from sim.studies.gate import Gate, GivenGoals, goals_record, read_given_goals, with_goal_columns
 from sim.wording import counted, listing
 
 
@@ -47,53 +39,45 @@ def tune(
         raise ScenarioError(f"there is nothing to aim for{where}: give, say, --goal win=70%..85%")
 
     def work(driver: Driver) -> StudyOutput:
-        tables = gate.play(driver, stop_at_a_failure=True)
-        summary = tables["summary"] = _with_goals(tables["summary"], tables["goals"])
-        findings = _findings(summary, tables["goals"], [c.path.text for c in cells.columns])
-        findings += sides_findings(gate.sweep.plans)
-        warnings = gate.sweep.warnings(summary) + gate.warnings
-        details = {"met": "pass" in summary["verdict"], **levels_record(t for _, t in gate.topics)}
-        return StudyOutput(tables, findings, warnings, details)
+        tables, remarks, warnings, levels = gate.play(driver, stop_at_a_failure=True)
+        summary, judged = tables["summary"], tables["goals"]
+        names = judged["figure"].unique(maintain_order=True)
+        missing = [name for name in names if name not in summary]
+        summary = tables["summary"] = with_goal_columns(summary, judged, missing)
+        findings = _findings(summary, judged, [column.path.text for column in cells.columns])
+        details = {"met": PASS in summary["verdict"], **levels}
+        return StudyOutput(tables, findings + remarks, warnings, details)
 
     return carry_out("tune", cells, options, work, goals_record(goals))
 
 
-def _with_goals(summary: pl.DataFrame, goals: pl.DataFrame) -> pl.DataFrame:
-    """Add a column for each goal that has none. Of builds or parties, it shows the worst."""
-    for name in [n for n in goals["figure"].unique(maintain_order=True) if n not in summary]:
-        ends = {name + end: f"value{end}" for end in ("", "_lo", "_hi")}
-        own = goals.filter(figure=name).select("cell", **ends)
-        summary = summary.join(own, on="cell", how="left", maintain_order="left")
-    return summary
-
-
-def _findings(summary: pl.DataFrame, verdicts: pl.DataFrame, paths: list[str]) -> list[str]:
-    judged = summary.join(verdicts.filter(pl.col("value").is_null()), "cell", "anti")
+def _findings(summary: pl.DataFrame, goals: pl.DataFrame, paths: list[str]) -> list[str]:
+    judged = summary.join(goals.filter(pl.col("value").is_null()), "cell", "anti")
 
     def named(verdict: str) -> list[str]:
         rows = judged.filter(verdict=verdict).iter_rows(named=True)
         texts = [settings_text(row, paths) for row in rows]
         return [f"({text})" for text in texts] if len(paths) > 1 else texts
 
-    ranges = verdicts.select("figure", "low", "high").unique(maintain_order=True).rows()
+    ranges = goals.select("figure", "low", "high").unique(maintain_order=True).rows()
     wanted = listing(f"{name} {span_text(name, low, high)}" for name, low, high in ranges)
-    passing, undecided = named("pass"), named("undecided")
+    passing, undecided = named(PASS), named(UNDECIDED)
     if passing:
         count = f"{len(passing):,} of {counted(len(summary), 'setting')}"
         meet = "meets" if len(passing) == 1 else "meet"
         findings = [f"{count} {meet} {wanted}: {listing(passing)}."]
     else:
         findings = [f"No setting {'is shown to meet' if undecided else 'meets'} {wanted}."]
-        findings += _nearest(summary, verdicts, paths)
+        findings += _nearest(summary, goals, paths)
     if undecided:
         findings.append(f"Too close to a bound to call: {listing(undecided)}.")
-    return findings + unreached_findings(verdicts)
+    return findings
 
 
-def _nearest(summary: pl.DataFrame, verdicts: pl.DataFrame, paths: list[str]) -> list[str]:
+def _nearest(summary: pl.DataFrame, goals: pl.DataFrame, paths: list[str]) -> list[str]:
     """For each goal, the nearest miss on each side, among the cells that miss fewest goals."""
     value, low, high = pl.col("value"), pl.col("low"), pl.col("high")
-    misses = verdicts.filter((value < low) | (value > high)).with_columns(
+    misses = goals.filter((value < low) | (value > high)).with_columns(
         side=pl.when(value < low).then(pl.lit("below")).otherwise(pl.lit("above")),
         gap=pl.max_horizontal(low - value, value - high),
         missed=pl.len().over("cell"),

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import sim
-from sim.report import numbers, views
+from sim.report import thinning, views
 from sim.report.blocks import PAGE, Layout
 from sim.wording import percent
 from tests.report.extremes import ARMORS, EASIEST, HARDEST, MONSTERS, bestiary, each_of
@@ -167,5 +167,5 @@ def test_each_panel_holds_its_own_cells_and_no_average():
 def test_thinning_a_scale_keeps_a_narrow_peak_and_trough():
     values = [0.5] * 1000
     values[333], values[777] = 1, 0
-    kept = numbers.evenly(values, values, 20)
+    kept = thinning.evenly(values, values, 20)
     assert ({0, 333, 777, 999} <= set(kept), len(kept) <= 20) == (True, True)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from sim.report.blocks import Block, Code, Table, Title
+from sim.report.blocks import Block, Code, Table, Title, Words
 from sim.wording import plain
 
 # A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
@@ -41,25 +41,28 @@ def to_markdown(blocks: Iterable[Block]) -> str:
 
 
 def _markdown(block: Block) -> Iterator[str]:
-    if isinstance(block, Code):
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
-        yield f"**{_escaped(block.caption)}**"
-        yield "\n".join([f"{fence}yaml", *map(plain, block.text.splitlines()), fence])
-        return
-    if not isinstance(block, Table):
-        text = _escaped(block.text)
-        yield f"## {text}" if isinstance(block, Title) else text
-        return
-    if block.caption:
-        yield f"**{_escaped(block.caption)}**"
-    rule = [
-        ":--" if column in block.text_columns else "--:" for column in range(len(block.headers))
-    ]
-    body = [list(map(_escaped, row)) for row in block.rows]
-    for cells, depth in zip(body, block.depths or (), strict=False):
+    match block:
+        case Title():
+            yield f"## {_escaped(block.text)}"
+        case Words():
+            yield _escaped(block.text)
+        case Code():
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
+            yield f"**{_escaped(block.caption)}**"
+            yield "\n".join([f"{fence}yaml", *map(plain, block.text.splitlines()), fence])
+        case Table():
+            if block.caption:
+                yield f"**{_escaped(block.caption)}**"
+            yield _table(block)
+
+
+def _table(table: Table) -> str:
+    rule = [":--" if k in table.text_columns else "--:" for k in range(len(table.headers))]
+    body = [list(map(_escaped, row)) for row in table.rows]
+    for cells, depth in zip(body, table.depths or (), strict=False):
         cells[0] = "&emsp;" * depth + cells[0]
-    rows = (map(_escaped, block.headers), rule, *body)
-    yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    rows = (map(_escaped, table.headers), rule, *body)
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def _escaped(text: str) -> str:

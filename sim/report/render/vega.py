@@ -13,9 +13,14 @@ from rich.cells import cell_len
 from sim.report.charts import Bars, Chart, HeatMap, Histogram, Lines, Point, Scale
 from sim.wording import plain
 
-_LINE, _LETTER = 14, 7
+_LINE, _LETTER = 14, 7  # the height of a line of text, and the width of a letter
 _LABEL_LETTERS, _TITLE_LETTERS = 26, 40  # on one line
 _MOST_WITH_NUMBERS = 16  # columns of a heat map
+# From Okabe and Ito's palette, which stays apart under every common colour blindness.
+_COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#000000"]
+_BLUE, _INK, _GREY, _PALE = _COLOURS[0], "#222222", "#777777", "#cccccc"
+_WIDTH, _HEIGHT = 560, 260
+_AS_LINES = {"labelExpr": "split(datum.label, '\\n')"}
 
 
 def _lines_of(text: str | None, letters: int = _TITLE_LETTERS) -> list[str] | None:
@@ -31,7 +36,7 @@ def _broken(label: Any, letters: int = _LABEL_LETTERS) -> Any:
 
 
 def _width_of(labels: Iterable[Any]) -> int:
-    """Of the longest line."""
+    """The width of the longest line of these labels."""
     lines = (line for label in labels for line in str(label).split("\n"))
     return _LETTER * max(map(cell_len, lines), default=0)
 
@@ -58,9 +63,8 @@ class _Columns:
     """The columns of a heat map. Every name gets room, while numbers may be thinned out."""
 
     def __init__(self, labels: Sequence[Any]) -> None:
-        letters = max(
-            _LABEL_LETTERS, _width_of(labels) // _LETTER // 3 + 6
-        )  # for about three lines
+        for_three_lines = _width_of(labels) // _LETTER // 3 + 6
+        letters = max(_LABEL_LETTERS, for_three_lines)
         self.names = {label: _broken(label, letters) for label in labels}
         self.show_numbers = len(labels) <= _MOST_WITH_NUMBERS
         self.thinned = not self.show_numbers and isinstance(labels[0], int)
@@ -69,13 +73,6 @@ class _Columns:
         self.level = self.level and across <= _LETTER * _LABEL_LETTERS
         width = max(across if self.level else upright, 46 if self.show_numbers else 0)
         self.width = 0 if self.thinned else width * len(labels)
-
-
-# From Okabe and Ito's palette, which stays apart under every common colour blindness.
-_COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#000000"]
-_BLUE, _INK, _GREY, _PALE = _COLOURS[0], "#222222", "#777777", "#cccccc"
-_WIDTH, _HEIGHT = 560, 260  # in pixels
-_AS_LINES = {"labelExpr": "split(datum.label, '\\n')"}
 
 
 def to_altair(chart: Chart, on_page: bool = False) -> Any:
@@ -183,7 +180,7 @@ def _down(field: str) -> Any:
 
 
 def _row_names(places: Sequence[Point]) -> Any:
-    """In place of an axis, whose rows would all have to be as tall as the tallest."""
+    """The names as text marks. On an axis, every row would have to be as tall as the tallest."""
     style = {"align": "right", "dx": -6, "fontSize": 12, "lineHeight": _LINE}
     names = _chart(places).mark_text(lineBreak="\n", **style)
     return names.encode(x=alt.value(0), y=_down("first_line"), text="name:N")
@@ -199,7 +196,7 @@ def _room_for_numbers(bars: Bars) -> int:
 
 
 def _right_end(point: Point, is_dot: bool) -> Any:
-    """Of all that is drawn for it, where its number goes."""
+    """The right end of all that is drawn for a point, which is where its number goes."""
     if "before" in point:
         return max(point["high"], point["before"])
     return point["high"] if is_dot else max(point["high"], 0)

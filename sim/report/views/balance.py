@@ -9,12 +9,12 @@ from sim.analysis.figures import section_of
 from sim.analysis.goals import span_text
 from sim.report.blocks import Block, Code, Layout, Table, Words
 from sim.report.charts import Bars, Chart, Point, Scale, scale_of
-from sim.report.numbers import extremes, extremes_note
-from sim.report.views.ranked import MOST_IN_A_CHART
+from sim.report.thinning import MOST_IN_A_CHART, extremes, extremes_note, see_table
 from sim.scenario.planning.variants import SECTIONS
 from sim.scenario.syntax.yaml_tree import written
 from sim.store.result import Result
 from sim.studies.balance.balancing import goal_value, short_name
+from sim.studies.sweep import FIGHTING
 from sim.wording import counted, percent, points
 
 
@@ -83,13 +83,12 @@ def _before_and_after(
     ]
     headers, bars = [noun, "before", "after", "change"], shown["after"].to_list()
     yield Table(f"The {section}, before and after", headers, rows, bars=bars)
-    if note := extremes_note(len(shown), len(table), section):
-        yield Words(f"{note} The table `{section}` has all.", aside=True)
+    yield from see_table(extremes_note(len(shown), len(table), section), section)
 
 
 def charts(result: Result, layout: Layout) -> Iterator[Chart]:
     goals = result.tables["goals"]
-    headline = "win" if result.info["question"] in ("fight", "adventure") else "success"
+    headline = "win" if result.info["question"] in FIGHTING else "success"
     for section, noun in SECTIONS.items():
         if section in result.tables:
             table, scale = result.tables[section], Scale(headline)

@@ -12,7 +12,7 @@ from sim.report.charts import Chart
 from sim.report.numbers import interval_text
 from sim.report.views import tune
 from sim.store.result import Result
-from sim.studies.several import swept_text
+from sim.studies.findings import swept_text
 
 _MOST_PASSES = 24  # Of more ranges than this, only those that don't pass are listed.
 
@@ -33,7 +33,6 @@ class Range(NamedTuple):
 def ranges(result: Result, goals: pl.DataFrame) -> Iterator[Range]:
     """These rows of the result's table `goals`."""
     paths = result.info.get("paths") or [path for axis in result.info["axes"] for path in axis]
-    axes = {path: result.info["labels"].get(path, path) for path in paths}
     cells = {(row.get("file"), row.get("cell")): row for row in result.summary.to_dicts()}
     for goal in goals.iter_rows(named=True):
         name, cell = goal["figure"], cells[goal.get("file"), goal["cell"]]
@@ -46,7 +45,7 @@ def ranges(result: Result, goals: pl.DataFrame) -> Iterator[Range]:
             found=found,
             expected=span_text(name, goal["low"], goal["high"]),
             trials=_trials(name, cell),
-            cell=swept_text(cell, axes),
+            cell=swept_text(cell, paths, result.info["labels"]),
             file=goal.get("file", ""),
             subject=_subject(goal),
         )

@@ -5,10 +5,18 @@ from collections.abc import Iterator
 import polars as pl
 
 from sim.analysis.figures import headline
-from sim.report.blocks import Block, Layout, Table, Words
+from sim.report.blocks import Block, Layout, Table
 from sim.report.charts import MOST_LINES, Bars, Chart, HeatMap, Lines, Scale
-from sim.report.numbers import change_text, extremes, extremes_note, figure_text, largest
-from sim.report.views.ranked import MOST_IN_A_CHART, ends, left_out, other_levels, tiered_dots
+from sim.report.numbers import change_text, figure_text, value_text
+from sim.report.thinning import (
+    MOST_IN_A_CHART,
+    ends,
+    ends_note,
+    extremes,
+    extremes_note,
+    largest,
+    see_table,
+)
 from sim.store.result import Result
 from sim.wording import percent, plain
 
@@ -52,7 +60,7 @@ def _hero_tables(result: Result, most_rows: int) -> Iterator[Block]:
     figure, matchups = headline(result.summary.columns).name, result.tables["matchups"]
     shown, opponents = ends(result.summary, figure, most_rows), len(matchups) // len(result.summary)
     yield _ranking(result, shown, figure, with_worst=opponents > 1 and figure == "win")
-    yield from left_out(len(shown), len(result.summary), "builds")
+    yield from see_table(ends_note(len(shown), len(result.summary), "builds"), "summary")
     if opponents > _MOST_OPPONENTS:
         yield from _opponents(matchups, figure, most_rows)
     elif opponents > 1:
@@ -67,8 +75,7 @@ def _hero_tables(result: Result, most_rows: int) -> Iterator[Block]:
         among = pl.col("build").is_in(best) & pl.col("opponent").is_in(best)
         yield _round_robin(result.tables["round_robin"].filter(among))
         if len(best) < len(result.summary):
-            text = f"These are the best {len(best)} builds. The table `round_robin` has all."
-            yield Words(text, aside=True)
+            yield from see_table(f"These are the best {len(best)} builds.", "round_robin")
 
 
 def _ranking(result: Result, summary: pl.DataFrame, figure: str, with_worst: bool) -> Table:
@@ -91,12 +98,21 @@ def _ranking(result: Result, summary: pl.DataFrame, figure: str, with_worst: boo
     return Table(caption, headers, rows, words, summary[figure].to_list())
 
 
+def other_levels(summary: pl.DataFrame, figure: str) -> dict[str, str]:
+    """By its heading, each column for another level of play, unless it only repeats the figure."""
+    columns = {"as written": f"{figure}_as_written", "careless": f"{figure}_careless"}
+    return {
+        heading: name
+        for heading, name in columns.items()
+        if name in summary and (summary[name] != summary[figure]).any()
+    }
+
+
 def _matrix(table: pl.DataFrame, figure: str, caption: str) -> Table:
     opponents = table["opponent"].unique(maintain_order=True).to_list()
-    shares = table[figure].to_numpy().reshape(-1, len(opponents)).tolist()
-    builds = table["build"].gather_every(len(opponents))
-    rows = [[build, *map(percent, row)] for build, row in zip(builds, shares, strict=True)]
-    return Table(caption, ["build", *opponents], rows, shades=shares)
+    by_build = table.group_by("build", maintain_order=True).agg(figure)
+    rows = [[build, *(value_text(figure, x) for x in shares)] for build, shares in by_build.rows()]
+    return Table(caption, ["build", *opponents], rows, shades=by_build[figure].to_list())
 
 
 def _opponents(matchups: pl.DataFrame, figure: str, most: int) -> Iterator[Block]:
@@ -109,25 +125,22 @@ def _opponents(matchups: pl.DataFrame, figure: str, most: int) -> Iterator[Block
         best=build.get(share.arg_max()),
     )
     spans = spans.sort("high", "low", maintain_order=True)
-    kept = spans[extremes(spans["high"].to_numpy(), spans["low"].to_numpy(), most)]
+    kept = spans[extremes(spans["high"], spans["low"], most)]
     rows = [
         [name, percent(low), worst, percent(high), best]
         for name, low, worst, high, best in kept.rows()
     ]
     headers = ["opponent", "from", "worst build", "to", "best build"]
     yield Table(f"{figure} against each opponent, hardest first", headers, rows, (0, 2, 4))
-    if note := extremes_note(len(kept), len(spans), "opponents"):
-        yield Words(f"{note} The table `matchups` has all.", aside=True)
+    yield from see_table(extremes_note(len(kept), len(spans), "opponents"), "matchups")
 
 
 def _round_robin(table: pl.DataFrame) -> Table:
     caption = "Round robin, as written: how often each build (down) beats each other (across)"
-    matrix, rows, shades = _matrix(table, "win", caption), [], []
-    for k, (name, *cells) in enumerate(matrix.rows):
-        rows.append([f"{k + 1}. {name}", *cells[:k], "", *cells[k + 1 :]])
-    for k, row in enumerate(matrix.shades or []):
-        shades.append([*row[:k], None, *row[k + 1 :]])
-    return Table(caption, ["build", *(str(k + 1) for k in range(len(rows)))], rows, shades=shades)
+    win = pl.when(pl.col("build") != pl.col("opponent")).then("win")  # None meets itself.
+    matrix = _matrix(table.with_columns(win=win), "win", caption)
+    rows = [[f"{number}. {name}", *cells] for number, (name, *cells) in enumerate(matrix.rows, 1)]
+    return matrix._replace(headers=["build", *map(str, range(1, len(rows) + 1))], rows=rows)
 
 
 def _specialties(result: Result) -> Iterator[Block]:
@@ -150,16 +163,10 @@ def _specialties(result: Result) -> Iterator[Block]:
 
 
 def _characteristics(table: pl.DataFrame) -> Table:
-    rows = [
-        [
-            r["characteristic"],
-            str(r["least"]),
-            str(r["best"]),
-            change_text(r, "worth"),
-            r["verdict"] or "",
-        ]
-        for r in table.to_dicts()
-    ]
+    rows = []
+    for row in table.to_dicts():
+        numbers = str(row["least"]), str(row["best"]), change_text(row, "worth")
+        rows.append([row["characteristic"], *numbers, row["verdict"] or ""])
     caption = "Characteristics: the best build with more than the least, against the best without"
     headers = ["characteristic", "least", "in the best", "worth", "verdict"]
     return Table(caption, headers, rows, (0, 4))
@@ -169,9 +176,8 @@ def charts(result: Result, layout: Layout) -> Iterator[Chart]:
     for number, (hero, own) in enumerate(_by_hero(result).items(), 1):
         for chart in _hero_charts(own):
             if hero:
-                chart = chart._replace(
-                    name=f"{chart.name}-{number}", title=f"{hero}: {chart.title}"
-                )
+                name, title = f"{chart.name}-{number}", f"{hero}: {chart.title}"
+                chart = chart._replace(name=name, title=title)
             yield chart
 
 
@@ -196,6 +202,16 @@ def _hero_charts(result: Result) -> Iterator[Chart]:
         yield _grid("round-robin", title, duels, ("build", "opponent"), "win", Scale("win"))
 
 
+def tiered_dots(summary: pl.DataFrame, label: str, figure: str) -> Bars:
+    """A dot for each row, with the first tier in a colour of its own."""
+    scale = Scale(figure)
+    points = [
+        scale.point(row, figure, row[label], group="lower" if row["tier"] > 1 else "tier 1")
+        for row in summary.to_dicts()
+    ]
+    return Bars(points, scale, dots=True)
+
+
 def _grid(
     name: str, title: str, table: pl.DataFrame, sides: tuple[str, str], figure: str, scale: Scale
 ) -> Chart:
@@ -206,9 +222,7 @@ def _grid(
         spans = table.group_by(side, maintain_order=True).agg(
             low=pl.col(figure).min(), high=pl.col(figure).max()
         )
-        names = spans[side].gather(
-            extremes(spans["low"].to_numpy(), spans["high"].to_numpy(), most)
-        )
+        names = spans[side].gather(extremes(spans["low"], spans["high"], most))
         kept = kept.filter(pl.col(side).is_in(names.to_list()))
         notes.append(extremes_note(len(names), len(spans), _PLURALS[side]))
     rows = [scale.point(r, figure, r[across], group=plain(r[down])) for r in kept.to_dicts()]

@@ -5,14 +5,16 @@ from typing import Any
 
 import polars as pl
 
-from sim.analysis.figures import is_share
+from sim.analysis.figures import FAIR_COUNT, is_share
+from sim.analysis.tables import rows_of_shares
 from sim.report.blocks import Block, Layout, Table, Words
 from sim.report.charts import Bars, Chart, Scale
-from sim.report.numbers import change_text, largest
+from sim.report.numbers import change_text, value_text
+from sim.report.thinning import largest
 from sim.scenario.syntax.yaml_tree import written
 from sim.store.result import SEVERAL, Result
 from sim.studies.diff.matchups import SECTIONS, by_opponent, leading_figure, unmatched_figure
-from sim.studies.diff.sentences import figure_shown, limit_text
+from sim.studies.diff.sentences import limit_text
 from sim.studies.findings import axis_name
 from sim.wording import listing
 
@@ -29,14 +31,19 @@ def tables(result: Result, layout: Layout) -> Iterator[Block]:
     yield from _figures(result, most)
     if len(unmatched := result.tables.get("unmatched", pl.DataFrame())):
         yield from _unmatched(unmatched, result.info["paths"], _axis_names(result), most)
+    for section, kind, means in _sections(result):
+        rows = result.tables["matchups"].filter(kind=kind)
+        yield from _moved(f"{section.title()} that moved", means.filter("real"), kind, most)
+        if by_opponent(rows, means):
+            yield from _moved("By opponent", rows.filter("real"), "matchup", most)
+        yield from _lone(rows, kind, most)
+
+
+def _sections(result: Result) -> Iterator[tuple[str, str, pl.DataFrame]]:
+    """Each section that was compared, the word for one of its matchups, and its table."""
     for section, kind in SECTIONS.items():
         if section in result.tables:
-            rows = result.tables["matchups"].filter(kind=kind)
-            means = result.tables[section].rename({kind: "matchup"})
-            yield from _moved(f"{section.title()} that moved", means.filter("real"), kind, most)
-            if by_opponent(rows, means):
-                yield from _moved("By opponent", rows.filter("real"), "matchup", most)
-            yield from _lone(rows, kind, most)
+            yield section, kind, result.tables[section].rename({kind: "matchup"})
 
 
 def _pull_request(result: Result, most: int) -> Iterator[Block]:
@@ -69,27 +76,36 @@ def _settings(settings: pl.DataFrame, most: int) -> Iterator[Block]:
 
 def _figures(result: Result, most: int) -> Iterator[Block]:
     paths, rows = result.info["paths"], []
-    moves = result.summary.filter("real") if paths else result.summary
-    which = f"{len(moves):,} of {len(result.summary):,} figures{' really moved' if paths else ''}"
-    if len(moves) > most and not paths:
-        of_steps = pl.col("figure").str.starts_with("steps.")
-        shares = moves.filter(of_steps, ~pl.col("figure").str.ends_with("_mean"))
-        moves = pl.concat([moves.filter(~of_steps), largest(shares, "change", most // 2)])
-        which = f"{len(moves):,} of {len(result.summary):,} figures"
-    elif len(moves) > most:
-        main = moves.filter(figure=leading_figure(result.summary["figure"].to_list()))
-        moves = largest(main if len(main) else moves, "change", most)
-        which += f", and the largest {len(moves)}{' of ' + main['figure'][0] if len(main) else ''}"
-        which += " are shown"
+    moves, which = (_of_a_sweep if paths else _of_one_cell)(result.summary, most)
     for move in moves.iter_rows(named=True):
         verdict = "real" if move["real"] else "noise" if move["change"] else "none"
         rows.append([*_where(move, paths), *_move(move), verdict])
     if rows:
-        caption = f"{which}; {_IN_POINTS}"
-        text = [*range(len(paths) + 1), len(paths) + 4]
-        yield Table(
-            caption, [*_axis_names(result), "figure", "old", "new", "change", ""], rows, text
-        )
+        headers = [*_axis_names(result), "figure", "old", "new", "change", ""]
+        text_columns = [*range(len(paths) + 1), len(headers) - 1]
+        yield Table(f"{which}; {_IN_POINTS}", headers, rows, text_columns)
+
+
+def _of_one_cell(summary: pl.DataFrame, most: int) -> tuple[pl.DataFrame, str]:
+    """The rows to show, and their caption. Of many steps, only the largest moves of shares stay."""
+    moves, of_steps = summary, pl.col("figure").str.starts_with("steps.")
+    if len(summary) > most:
+        shares = summary.filter(of_steps, rows_of_shares(summary))
+        moves = pl.concat([summary.filter(~of_steps), largest(shares, "change", most // 2)])
+    return moves, f"{len(moves):,} of {len(summary):,} figures"
+
+
+def _of_a_sweep(summary: pl.DataFrame, most: int) -> tuple[pl.DataFrame, str]:
+    """The real moves, and their caption. Of many, only the largest of the main figure stay."""
+    moves = summary.filter("real")
+    caption = f"{len(moves):,} of {len(summary):,} figures really moved"
+    if len(moves) <= most:
+        return moves, caption
+    figure = leading_figure(summary["figure"].to_list())
+    main = moves.filter(figure=figure)
+    moves = largest(main if len(main) else moves, "change", most)
+    which = f" of {figure}" if len(main) else ""
+    return moves, f"{caption}, and the largest {len(moves)}{which} are shown"
 
 
 def _unmatched(
@@ -100,24 +116,25 @@ def _unmatched(
     for version, caption in (("new", "Cells that came"), ("old", "Cells that went")):
         if len(found := cells.filter(version=version)):
             rows = [
-                [*_where(cell, paths), _value(figure, cell[figure])]
+                [*_where(cell, paths), value_text(figure, cell[figure])]
                 for cell in found.head(most).iter_rows(named=True)
             ]
-            cut = f": the first {most} of {len(found):,}" if len(found) > most else ""
-            yield Table(caption + cut, [*axes, figure], rows, range(len(paths)))
+            yield Table(
+                _cut(caption, "first", most, found), [*axes, figure], rows, range(len(paths))
+            )
 
 
 def _moved(caption: str, matchups: pl.DataFrame, noun: str, most: int) -> Iterator[Block]:
     """Rows of the table `matchups`: the largest moves of shares first, then those of means."""
     if matchups.is_empty():
         return
-    shares = pl.Series(map(is_share, matchups["figure"]))
+    shares = rows_of_shares(matchups)
     ranked = matchups.sort(shares, pl.col("change").abs(), descending=True, maintain_order=True)
     rows = [[*_named(row), *_move(row)] for row in ranked.head(most).iter_rows(named=True)]
-    cut = f": the largest {most} of {len(matchups):,}" if len(matchups) > most else ""
     names = [*_name_headers(matchups, noun), "figure"]
     headers = [*names, "old", "new", "change"]
-    yield Table(f"{caption}{cut}; {_IN_POINTS}", headers, rows, range(len(names)))
+    caption = _cut(caption, "largest", most, matchups)
+    yield Table(f"{caption}; {_IN_POINTS}", headers, rows, range(len(names)))
 
 
 def _lone(matchups: pl.DataFrame, noun: str, most: int) -> Iterator[Block]:
@@ -126,12 +143,13 @@ def _lone(matchups: pl.DataFrame, noun: str, most: int) -> Iterator[Block]:
     for version, caption in (("new", "New matchups"), ("old", "Matchups that are gone")):
         if len(found := lone.drop_nulls(version)):
             rows = [
-                [*_named(row), row["figure"], _value(row["figure"], row[version])]
+                [*_named(row), row["figure"], value_text(row["figure"], row[version])]
                 for row in found.head(most).iter_rows(named=True)
             ]
-            cut = f": the first {most} of {len(found):,}" if len(found) > most else ""
             names = [*_name_headers(matchups, noun), "figure"]
-            yield Table(caption + cut, [*names, version], rows, range(len(names)))
+            yield Table(
+                _cut(caption, "first", most, found), [*names, version], rows, range(len(names))
+            )
 
 
 def _files(files: pl.DataFrame) -> Iterator[Block]:
@@ -144,6 +162,11 @@ def _files(files: pl.DataFrame) -> Iterator[Block]:
     if rows:
         headers = ["scenario", "status", "note" if files["note"].count() else ""]
         yield Table("Scenarios", headers, rows, (0, 1, 2))
+
+
+def _cut(caption: str, which: str, most: int, rows: pl.DataFrame) -> str:
+    """The caption, which says how many rows are shown if that is not all."""
+    return f"{caption}: the {which} {most} of {len(rows):,}" if len(rows) > most else caption
 
 
 def _name_headers(matchups: pl.DataFrame, noun: str) -> list[str]:
@@ -168,28 +191,22 @@ def _where(row: dict[str, Any], paths: list[str]) -> list[str]:
 
 def _move(row: dict[str, Any]) -> list[str]:
     name = row["figure"]
-    values = (_value(name, row[version]) for version in ("old", "new"))
-    if name == "most":
+    values = (value_text(name, row[version]) for version in ("old", "new"))
+    if name == FAIR_COUNT:
         return [name, *values, f"{row['change']:+.0f}"]
     return [name, *values, change_text(row, "change", is_share(name))]
-
-
-def _value(figure: str, value: float | None) -> str:
-    return "" if value is None else figure_shown(figure, value)
 
 
 def charts(result: Result, layout: Layout) -> Iterator[Chart]:
     if result.info["question"] == SEVERAL:
         moved = result.tables["matchups"].filter("real")
-        shares = pl.Series(map(is_share, moved["figure"]), dtype=pl.Boolean)
-        yield from _matchup_chart("changes", "matchups that moved", moved.filter(shares))
+        shares = moved.filter(rows_of_shares(moved))
+        yield from _matchup_chart("changes", "matchups that moved", shares)
         return
     if (result.summary["change"] != 0).any():
         yield from _figure_chart(result.summary, result.info["paths"], _axis_names(result))
-    for section, kind in SECTIONS.items():
-        if section in result.tables:
-            means = result.tables[section].rename({kind: "matchup"})
-            yield from _matchup_chart(section, section, means)
+    for section, _, means in _sections(result):
+        yield from _matchup_chart(section, section, means)
 
 
 def _figure_chart(moves: pl.DataFrame, paths: list[str], axes: list[str]) -> Iterator[Chart]:
@@ -197,7 +214,7 @@ def _figure_chart(moves: pl.DataFrame, paths: list[str], axes: list[str]) -> Ite
     if paths:
         moves, note = _moved_most(moves.filter(figure=figure), "cells")
     else:
-        moves = moves.filter(pl.Series(is_share(n) == is_share(figure) for n in moves["figure"]))
+        moves = moves.filter(rows_of_shares(moves) == is_share(figure))
         moves, note = _moved_most(moves, "figures") if len(moves) > _MOST_BARS else (moves, "")
     labels = [", ".join(_where(move, paths)) or move["figure"] for move in moves.to_dicts()]
     title = f"How far {figure} moved, by {listing(axes)}" if paths else "How far each moved"

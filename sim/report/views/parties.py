@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from sim.report.blocks import Block, Layout, Table
 from sim.report.charts import Bars, Chart, Scale
-from sim.report.numbers import change_text, extremes_note
-from sim.report.views.ranked import MOST_IN_A_CHART, ends, left_out, other_levels, tiered_dots
+from sim.report.numbers import change_text
+from sim.report.thinning import MOST_IN_A_CHART, ends, ends_note, extremes_note, see_table
+from sim.report.views.compare import other_levels, tiered_dots
 from sim.store.result import Result
 from sim.wording import percent
 
@@ -18,7 +19,7 @@ def tables(result: Result, layout: Layout) -> Iterator[Block]:
     rows = [[m["name"], m["class"] or "", change_text(m, "worth")] for m in shown.to_dicts()]
     has_classes = members["class"].is_not_null().any()
     yield Table(_WORTH, ["hero", "class" if has_classes else "", "points"], rows, (0, 1))
-    yield from left_out(len(shown), len(members), "heroes", "members")
+    yield from see_table(ends_note(len(shown), len(members), "heroes"), "members")
     shown, levels = ends(summary, "win", layout.most_rows), other_levels(summary, "win")
     rows = [
         [str(party[name]) for name in ("rank", "tier", "party")]
@@ -27,7 +28,7 @@ def tables(result: Result, layout: Layout) -> Iterator[Block]:
     ]
     headers = ["rank", "tier", "party", "win", *levels]
     yield Table("Parties", headers, rows, (2,), shown["win"].to_list())
-    yield from left_out(len(shown), len(summary), "parties")
+    yield from see_table(ends_note(len(shown), len(summary), "parties"), "summary")
 
 
 def charts(result: Result, layout: Layout) -> Iterator[Chart]:

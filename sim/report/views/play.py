@@ -32,9 +32,8 @@ def tables(result: Result, layout: Layout) -> Iterator[Block]:
         "", [*headers, *map(figure_label, _FIGURES)], rows, (0, 1), summary["win"].to_list()
     )
     if result.info["yaml"]:
-        yield Code(
-            "To play this way, give the entries of these names these keys", result.info["yaml"]
-        )
+        caption = "To play this way, give the entries of these names these keys"
+        yield Code(caption, result.info["yaml"])
 
 
 def charts(result: Result, layout: Layout) -> Iterator[Chart]:

@@ -8,8 +8,8 @@ import polars as pl
 
 from sim.report.blocks import Block, Layout, Table, Words
 from sim.report.charts import Bars, Chart, HeatMap, Scale
-from sim.report.numbers import evenly, figure_text
-from sim.report.views.ranked import ends
+from sim.report.numbers import figure_text
+from sim.report.thinning import ends, evenly
 from sim.store.result import Result
 from sim.studies.ratings.rating import goal_text
 from sim.wording import percent, plain
@@ -78,13 +78,10 @@ def _whole_percent(share: float) -> str:
 
 
 def _mixed(mixed: pl.DataFrame, with_grades: bool) -> Table:
-    shown = ends(mixed, "win", _MOST_GROUPS)
-    searched = (
-        mixed.filter(pl.col("win_best") > pl.col("win")) if "win_best" in mixed else mixed[:0]
-    )
-    shown = (
-        pl.concat([shown, searched]).unique(maintain_order=True).sort("win", maintain_order=True)
-    )
+    """The hardest and the easiest groups, and any that best play does better against."""
+    searched = mixed.filter(pl.col("win_best") > pl.col("win") if "win_best" in mixed else False)
+    shown = pl.concat([ends(mixed, "win", _MOST_GROUPS), searched]).unique(maintain_order=True)
+    shown = shown.sort("win", maintain_order=True)
     words = ["group", "grade"] if with_grades else ["group"]
     shares = {"win": "win", "any_hero_falls": "a hero falls", "win_best": "win at best"}
     shares = {name: heading for name, heading in shares.items() if name in mixed}
@@ -94,9 +91,8 @@ def _mixed(mixed: pl.DataFrame, with_grades: bool) -> Table:
         [str(g["size"]), *(g[name] for name in words), *(figure_text(g, name) for name in shares)]
         for g in shown.to_dicts()
     ]
-    which = (
-        "Some mixed groups, from hardest to easiest," if len(shown) < len(mixed) else "Mixed groups"
-    )
+    is_all = len(shown) == len(mixed)
+    which = "Mixed groups" if is_all else "Some mixed groups, from hardest to easiest,"
     caption = f"{which} that fill a budget, sampled {mixed['trials'][0]:,} times each"
     headers = ["heroes", *words, *shares.values()]
     return Table(caption, headers, rows, range(1, len(words) + 1), shown["win"].to_list())

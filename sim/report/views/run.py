@@ -11,26 +11,15 @@ from sim.analysis import intervals
 from sim.analysis.figures import FIGURES, is_share
 from sim.report.axes import Axes
 from sim.report.blocks import Block, Layout, Table, Words
-from sim.report.charts import (
-    Bars,
-    Chart,
-    Histogram,
-    Lines,
-    Scale,
-)
-from sim.report.numbers import (
-    figure_label,
-    figure_text,
-    figures_in,
-    interval_text,
-)
+from sim.report.charts import CHANCE, Bars, Chart, Histogram, Lines, Scale
+from sim.report.numbers import figure_label, figure_text, figures_in, interval_text
 from sim.report.views import sweep, way_through
 from sim.store.result import Result
 from sim.studies.fight_findings import MOST_COUNTERS, varying_counters
 from sim.studies.sweep import FIGHTING
 from sim.wording import percent
 
-_BARS = 12
+_BARS = 12  # of a histogram in a table, or twice as many for totals
 _CROWD = 16  # With more combatants, those of one name share a row.
 _ROUNDING = 1e-9
 _CAPTIONS = {
@@ -42,8 +31,8 @@ _CAPTIONS = {
     "kegare": "Kegare spent",
 }
 _TOTALS = ("action_total", "total")
-_CHANCE = Scale("chance")
-_MOST_BARS, _TAIL = 150, 1e-4
+_MOST_BARS = 150  # of a histogram in a chart
+_TAIL = 1e-4  # the share that such a chart leaves out at each end
 _DEEDS = {
     "hits_mean": "hits",
     "blocked_mean": "blocked",
@@ -86,7 +75,7 @@ def _cell_tables(result: Result, layout: Layout) -> Iterator[Block]:
     if len(result.combatants):
         yield from _costs(result, row)
     if "uses" in result.tables:
-        yield from _detail_tables(_labelled_combatants(result), _uses_per_trial(result))
+        yield from _detail_tables(result)
     for measure, caption in _measures(result).items():
         yield _histogram(result.distributions.filter(measure=measure), measure, caption)
 
@@ -175,8 +164,8 @@ def _cell_charts(result: Result) -> Iterator[Chart]:
     row = result.summary.row(0, named=True)
     outcomes = [n for n in result.summary.columns if n in FIGURES and FIGURES[n].is_outcome]
     if len(outcomes) > 1:
-        rows = [_CHANCE.point(row, n, figure_label(n)) for n in outcomes if row[n] or n == "win"]
-        yield Chart("outcomes", "Outcomes", Bars(rows, _CHANCE))
+        rows = [CHANCE.point(row, n, figure_label(n)) for n in outcomes if row[n] or n == "win"]
+        yield Chart("outcomes", "Outcomes", Bars(rows, CHANCE))
     if "steps" in result.tables:
         yield from way_through.charts(result)
     for number, (measure, caption) in enumerate(_measures(result).items()):
@@ -216,14 +205,14 @@ def _distribution(
     along = _noun(measure)
     name = along if measure in _CAPTIONS else f"counter-{measure}"
     table = _with_interval(_with_interval(bins, "share", trials), "at_least", trials).to_dicts()
-    rows = [_CHANCE.point(row, "share", row["first"]) | {"last": row["last"]} for row in table]
+    rows = [CHANCE.point(row, "share", row["first"]) | {"last": row["last"]} for row in table]
     ends = f"below {table[0]['first']} and above {table[-1]['last']}"
-    note = f"The rare values {ends} are left out." if bins["share"].sum() < 1 - 1e-9 else ""
-    yield Chart(name, title, Histogram(rows, along, _CHANCE), note)
+    note = f"The rare values {ends} are left out." if bins["share"].sum() < 1 - _ROUNDING else ""
+    yield Chart(name, title, Histogram(rows, along, CHANCE), note)
     if is_first and measure in (*_TOTALS, "successes"):
-        rows = [_CHANCE.point(row, "at_least", row["first"]) for row in table]
+        rows = [CHANCE.point(row, "at_least", row["first"]) for row in table]
         title = f"The chance of at least {'this total' if measure in _TOTALS else 'this many'}"
-        yield Chart("at-least", title, Lines(rows, along, _CHANCE))
+        yield Chart("at-least", title, Lines(rows, along, CHANCE))
 
 
 def _falls(result: Result, trials: int | None) -> Chart:
@@ -234,9 +223,9 @@ def _falls(result: Result, trials: int | None) -> Chart:
     twin = pl.col("name").is_duplicated() & (pl.col("side") == "foes")
     name = pl.when(twin).then(pl.format("enemy {}", "name")).otherwise("name")
     table = combatants.with_columns(name=name).to_dicts()
-    rows = [_CHANCE.point(who, "falls", who["name"], group=who["side"]) for who in table]
+    rows = [CHANCE.point(who, "falls", who["name"], group=who["side"]) for who in table]
     note = "Each is for the times that it takes part." if (shares < 1 - _ROUNDING).any() else ""
-    return Chart("falls", "Who falls", Bars(rows, _CHANCE), note)
+    return Chart("falls", "Who falls", Bars(rows, CHANCE), note)
 
 
 def _death_spiral(table: pl.DataFrame) -> Chart:
@@ -247,8 +236,8 @@ def _death_spiral(table: pl.DataFrame) -> Chart:
     return Chart("death-spiral", title, Lines(rows, along, scale))
 
 
-def _detail_tables(combatants: pl.DataFrame, uses: pl.DataFrame) -> Iterator[Table]:
-    """`combatants` are named as in the other tables."""
+def _detail_tables(result: Result) -> Iterator[Table]:
+    combatants, uses = _labelled_combatants(result), _uses_per_trial(result)
     deeds = {name: heading for name, heading in _DEEDS.items() if name in combatants}
     rows = [
         [name, side, *map(_mean_text, means)]

@@ -11,22 +11,19 @@ from typing import Any
 import numpy as np
 
 from sim.analysis.figures import is_share
+from sim.analysis.intervals import column_names
 from sim.report.axes import Axes, Grid, span_along
 from sim.report.blocks import Block, Layout, Table, Words
 from sim.report.charts import MOST_LINES, Bars, Chart, HeatMap, Lines, Point, scale_of
-from sim.report.numbers import (
-    evenly,
-    extremes,
-    extremes_note,
-    figure_label,
-    figure_text,
-    figures_in,
-    interval_text,
-    value_text,
-)
+from sim.report.numbers import figure_label, figure_text, figures_in, interval_text, value_text
+from sim.report.thinning import evenly, extremes, extremes_note
 from sim.wording import percent, plain
 
-_MOST_COLUMNS, _ENDS = 24, 5
+HOW_TO_SEE_ALL = "--rows PATH lays them all out, and so does --format csv."
+_MOST_COLUMNS = 24  # of a grid that the reader didn't ask for
+_ENDS = 5  # the best cells in a digest, and the worst
+_MOST_ALONG, _MOST_DOWN, _MOST_ACROSS = 400, 200, 60  # values of one axis in a chart
+_MOST_PANELS, _MOST_POINTS = 40, 36_000  # in all the heat maps
 _HIGHER_IS_BETTER = (
     "win",
     "success",
@@ -72,7 +69,7 @@ def grids(axes: Axes, layout: Layout, marks: Sequence[str] | None = None) -> Ite
 def _strip(axes: Axes, texts: list[str], across: bool) -> Table:
     """The grid of one axis: a single row or column."""
     name, figure, labels = axes.names[0], figure_label(axes.figure), axes.labels[0]
-    shades = _shades(scaled(axes))
+    shades = _shades(_scaled(axes))
     if across:
         return Table("", [name, *labels], [[figure, *texts]], shades=[shades])
     rows = list(zip(labels, texts, strict=True))
@@ -85,7 +82,7 @@ def _panels(axes: Axes, grid: Grid, texts: list[str]) -> Iterator[Table]:
     panels = zip(
         axes.panel_titles(grid),
         axes.panels(grid, np.array(texts, object).reshape(axes.sizes)),
-        axes.panels(grid, scaled(axes)),
+        axes.panels(grid, _scaled(axes)),
         strict=True,
     )
     for title, cells, shades in panels:
@@ -98,7 +95,11 @@ def _shades(values: Any) -> list[float | None]:
     return [None if np.isnan(shade) else shade for shade in values.tolist()]
 
 
-def scaled(axes: Axes) -> Any:
+def bar_lengths(axes: Axes, cells: Sequence[int]) -> list[float]:
+    return list(np.nan_to_num(_scaled(axes).ravel()[list(cells)]).tolist())
+
+
+def _scaled(axes: Axes) -> Any:
     """The figure from 0 to 1, for bars and shades."""
     values = axes.values()
     if is_share(axes.figure):
@@ -108,7 +109,7 @@ def scaled(axes: Axes) -> Any:
 
 
 def _noise(axes: Axes) -> Words:
-    value, low, high = (axes.values(axes.figure + end) for end in ("", "_lo", "_hi"))
+    value, low, high = map(axes.values, column_names(axes.figure))
     widest = float(np.fmax.reduce(np.maximum(value - low, high - value), None))
     if is_share(axes.figure):
         text = percent(widest, 2)
@@ -120,7 +121,7 @@ def _noise(axes: Axes) -> Words:
 
 
 def usual_figures(axes: Axes) -> list[str]:
-    """Those worth a column beside the main one."""
+    """The figures that are worth a column beside the main one."""
     present = figures_in(axes.summary)
     total = "action_total_mean" if "action_total_mean" in present else "mean"
     usual = [name for name in ("loss", "turns_mean", total, "rolls_mean") if name in present]
@@ -140,8 +141,7 @@ def _listed(axes: Axes, cells: Sequence[int], caption: str) -> Table:
         rows.append([*axes.cell_labels(cell), figure_text(row, figure), *interval, *more])
     interval = ["95% interval"] if has_interval else []
     headers = [*axes.names, figure_label(figure), *interval, *map(figure_label, others)]
-    bars = np.nan_to_num(scaled(axes).ravel()[list(cells)]).tolist()
-    return Table(caption, headers, rows, range(len(axes.names)), bars)
+    return Table(caption, headers, rows, range(len(axes.names)), bar_lengths(axes, cells))
 
 
 def _digest(axes: Axes) -> Iterator[Block]:
@@ -152,8 +152,9 @@ def _digest(axes: Axes) -> Iterator[Block]:
     yield _listed(axes, order[-_ENDS:].tolist(), f"The {bottom} cells")
     if len(axes.sizes) > 1:
         yield _along_each_axis(axes)
-    how = "--rows PATH lays them all out, and so does --format csv"
-    yield Words(f"{2 * _ENDS} of {len(axes.summary):,} cells are shown. {how}.", aside=True)
+    yield Words(
+        f"{2 * _ENDS} of {len(axes.summary):,} cells are shown. {HOW_TO_SEE_ALL}", aside=True
+    )
 
 
 def _along_each_axis(axes: Axes) -> Table:
@@ -166,10 +167,6 @@ def _along_each_axis(axes: Axes) -> Table:
         rows.append([name, f"{len(labels):,}", *said])
     caption = f"{figure_label(axes.figure)} along each axis, averaged over the others"
     return Table(caption, ["axis", "values", "lowest", "highest"], rows, (0, 2, 3))
-
-
-_MOST_ALONG, _MOST_DOWN, _MOST_ACROSS = 400, 200, 60  # values of one axis
-_MOST_PANELS, _MOST_POINTS = 40, 36_000  # in all the panels
 
 
 def charts(axes: Axes, layout: Layout, bounds: Sequence[float] = ()) -> Iterator[Chart]:
@@ -259,7 +256,7 @@ def _points(axes: Axes, cells: Any, picks: Mapping[int, Sequence[int]]) -> Itera
 
 
 def _point(axes: Axes, cell: int, label: Any, **more: str) -> Iterator[Point]:
-    """Nothing, if the cell lacks the figure."""
+    """The cell's point, or nothing if it lacks the figure."""
     row = axes.summary.row(cell, named=True)
     if row[axes.figure] is not None:
         yield scale_of(axes.figure).point(row, axes.figure, label, **more)

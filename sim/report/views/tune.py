@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from sim.analysis.figures import is_share
+from sim.analysis.tables import rows_of_shares
 from sim.report.axes import Axes
 from sim.report.blocks import Block, Layout, Table, Words
 from sim.report.charts import Chart
@@ -45,12 +46,12 @@ def _verdicts(axes: Axes, goals: pl.DataFrame, layout: Layout) -> Iterator[Block
     if passes_first:
         yield _listed(axes, goals, sorted(passes_first[:most]), "")
     shown = f"{min(len(hopeful), most):,} of the {len(hopeful):,} that don't fail are shown"
-    how = "--rows PATH lays them all out, and so does --format csv"
-    yield Words(f"Of {len(summary):,} cells, {shown if passes_first else 'all fail'}. {how}.", True)
+    note = f"Of {len(summary):,} cells, {shown if passes_first else 'all fail'}."
+    yield Words(f"{note} {sweep.HOW_TO_SEE_ALL}", aside=True)
 
 
 def _nearest_misses(axes: Axes, goals: pl.DataFrame, layout: Layout) -> Iterator[Block]:
-    """For each value of the other axes at which no value of the tuned one passes."""
+    """The nearest cell along the tuned axis, wherever none along it passes."""
     tuned = _tuned_axis(axes, layout)
     lines = np.moveaxis(np.arange(len(axes.summary)).reshape(axes.sizes), tuned, -1)
     lines = lines.reshape(-1, axes.sizes[tuned])
@@ -70,24 +71,19 @@ def _nearest_misses(axes: Axes, goals: pl.DataFrame, layout: Layout) -> Iterator
 def _tuned_axis(axes: Axes, layout: Layout) -> int:
     """The axis that the designer would turn: a number, in the columns, or else the longest."""
     down, across = axes.chosen(layout)
-    return max(
-        range(len(axes.sizes)),
-        key=lambda axis: (
-            axes.is_numeric(axis),
-            axis == across,
-            axis != down,
-            axes.sizes[axis],
-            axis,
-        ),
-    )
+
+    def merit(axis: int) -> tuple[int, ...]:
+        return axes.is_numeric(axis), axis == across, axis != down, axes.sizes[axis], axis
+
+    return max(range(len(axes.sizes)), key=merit)
 
 
 def _rank_by_nearness(summary: pl.DataFrame, goals: pl.DataFrame) -> np.ndarray:
     """Each cell's place, by how many goals it misses, and then by how far."""
-    value, shares = pl.col("value"), [name for name in goals["figure"].unique() if is_share(name)]
+    value = pl.col("value")
     gap = (value - value.clip("low", "high")).abs()
     # A share misses by points, and any other figure by a part of its size.
-    unit = pl.when(pl.col("figure").is_in(shares)).then(1).otherwise(value.abs().clip(1))
+    unit = pl.when(rows_of_shares(goals)).then(1).otherwise(value.abs().clip(1))
     misses = goals.group_by("cell").agg(missed=(gap > 0).sum(), gap=(gap / unit).sum())
     by_cell = summary.select("cell").join(misses, "cell", "left", maintain_order="left")
     return np.lexsort((by_cell["gap"].to_numpy(), by_cell["missed"].to_numpy())).argsort()
@@ -115,7 +111,7 @@ def _listed(axes: Axes, goals: pl.DataFrame, cells: Sequence[int], caption: str)
         for row, numbers in zip(rows, zip(*columns, strict=True), strict=True)
     ]
     headers = [*axes.names, *headers, "verdict"]
-    bars = np.nan_to_num(sweep.scaled(axes).ravel()[list(cells)]).tolist()
+    bars = sweep.bar_lengths(axes, cells)
     return Table(caption, headers, lines, [*range(len(axes.names)), len(headers) - 1], bars)
 
 

@@ -6,18 +6,18 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from sim.analysis.figures import FIGURES
-from sim.analysis.step_figures import BLOCKS, BRANCHING
+from sim.analysis.figures import counter_means
+from sim.analysis.step_figures import BLOCKS, BRANCHING, with_stops
 from sim.report.blocks import Block, Layout, Table, Words
-from sim.report.charts import Bars, Chart, Scale
-from sim.report.numbers import evenly, interval_text
+from sim.report.charts import CHANCE, Bars, Chart, Scale
+from sim.report.numbers import interval_text
+from sim.report.thinning import evenly
 from sim.store.result import Result
 from sim.studies.fight_findings import MOST_COUNTERS
 from sim.wording import counted, percent
 
 Step: TypeAlias = dict[str, Any]  # a row of the table of steps
 
-_CHANCE = Scale("chance")
 _MOST_BARS, _MOST_KILLERS = 30, 12  # in a chart
 _VAGUE = 0.01  # A share whose interval reaches further than this is shown with its reach.
 _SAME = 0.005  # Means that differ by less are shown alike.
@@ -33,8 +33,14 @@ _HEADINGS = {
 }
 
 
+def _steps(result: Result) -> list[Step]:
+    """The rows of the table of steps. Those of an early result have no figure but `passed`."""
+    table = result.tables["steps"]
+    return (with_stops(table) if "entered" in table else table).to_dicts()
+
+
 def tables(result: Result, layout: Layout) -> Iterator[Block]:
-    steps = result.tables["steps"].to_dicts()
+    steps = _steps(result)
     if "entered" not in steps[0]:
         yield _passed_only(steps, result.info["method"] == "exact")
         return
@@ -55,7 +61,6 @@ def tables(result: Result, layout: Layout) -> Iterator[Block]:
 
 
 def _passed_only(steps: Sequence[Step], exact: bool) -> Table:
-    """An early result has no other figure of its steps."""
     headers = ["step", "passed"] if exact else ["step", "passed", "95% interval"]
     rows = [
         [_label(step), percent(step["passed"]), interval_text(step, "passed")][: len(headers)]
@@ -67,7 +72,7 @@ def _passed_only(steps: Sequence[Step], exact: bool) -> Table:
 def _way(steps: Sequence[Step]) -> Table:
     names = [n for n in _HEADINGS if n == "entered" or any(step[n] is not None for step in steps)]
     rows = [[_branch_label(step), *(_figure_text(step, name) for name in names)] for step in steps]
-    stops = list(map(_stops, steps))
+    stops = [step["stops"] for step in steps]
     bars = [each / max(stops) if each else 0 for each in stops]
     headers = ["step", *(_HEADINGS[name] for name in names)]
     return Table("The way through", headers, rows, bars=bars, depths=list(map(_depth, steps)))
@@ -79,18 +84,15 @@ def _supplies(steps: Sequence[Step], counters: Sequence[str], layout: Layout) ->
     shown = _chosen(played, layout.most_rows // 2, _weigher_of_changes(played, counters))
     names = ["dice_lost_mean", "dice_left_mean", *counters]
     rows = [[_label(step), *(_mean_text(step[name]) for name in names)] for step in shown]
-    headers = ["step", *(name.removesuffix("_mean") for name in counters)]
-    headers[1:1] = ["dice lost", "dice left"]
-    some = (
-        f", for {len(shown)} of {counted(len(played), 'step')}" if len(shown) < len(played) else ""
-    )
-    caption = f"What a party has after each step that it plays, on average{some}"
+    headers = ["step", "dice lost", "dice left", *(name.removesuffix("_mean") for name in counters)]
+    caption = "What a party has after each step that it plays, on average"
+    if len(shown) < len(played):
+        caption += f", for {len(shown)} of {counted(len(played), 'step')}"
     return Table(caption, headers, rows, depths=list(map(_depth, shown)))
 
 
 def _changing_counters(result: Result) -> list[str]:
-    steps, columns = result.tables["steps"], result.summary.columns
-    means = (name for name in columns if name.endswith("_mean") and name not in FIGURES)
+    steps, means = result.tables["steps"], counter_means(result.summary.columns)
     spans = {name: steps.select(pl.max(name) - pl.min(name)).item() for name in means}
     return [name for name, span in spans.items() if span and span > _SAME]
 
@@ -107,7 +109,7 @@ def _chosen(steps: Sequence[Step], most: int, weight: Callable[[Step], float]) -
 def _weight(step: Step) -> float:
     """Steps that stop parties come first, and then fights, tasks and branches that many enter."""
     is_eventful = step["kind"] in ("fight", "task") or step["taken"] is not None
-    return float(100 * _stops(step) + step["entered"] * (1 if is_eventful else 0.01))
+    return float(100 * step["stops"] + step["entered"] * (1 if is_eventful else 0.01))
 
 
 def _weigher_of_changes(steps: Sequence[Step], counters: Sequence[str]) -> Callable[[Step], float]:
@@ -121,17 +123,13 @@ def _weigher_of_changes(steps: Sequence[Step], counters: Sequence[str]) -> Calla
     return lambda step: changes[step["path"]] + 100 * (not _depth(step))
 
 
-def _stops(step: Step) -> float:
-    """How many parties it stops in a trial. Those of a step with steps inside count for these."""
-    return 0 if step["kind"] in BLOCKS else (step["stopped"] or 0) * step["played_mean"]
-
-
 def _some_go_on(steps: Sequence[Step]) -> bool:
     """Whether steps stop parties more often than adventures end."""
-    return sum(map(_stops, steps)) > 1 - float(steps[-1]["passed"]) + _SAME
+    return sum(step["stops"] for step in steps) > 1 - float(steps[-1]["passed"]) + _SAME
 
 
 def _around(step: Step) -> list[str]:
+    """The paths of the steps that hold this one, the outermost first."""
     numbers = step["path"].split(".")
     return [".".join(numbers[:length]) for length in range(1, len(numbers))]
 
@@ -149,9 +147,8 @@ def _branch_label(step: Step) -> str:
     if step["taken"] is None:
         return _label(step)
     share = percent(round(step["taken"], 12), 0)
-    return (
-        f"{_label(step)} ({step['row']}: {share})" if step["row"] else f"{_label(step)} ({share})"
-    )
+    row = f"{step['row']}: " if step["row"] else ""
+    return f"{_label(step)} ({row}{share})"
 
 
 def _figure_text(step: Step, name: str) -> str:
@@ -175,12 +172,12 @@ def _mean_text(mean: float) -> str:
 
 
 def charts(result: Result) -> Iterator[Chart]:
-    steps = result.tables["steps"].to_dicts()
+    steps = _steps(result)
     is_early = "entered" not in steps[0]
     outermost = steps if is_early else [step for step in steps if not _depth(step)]
     passed = [step["passed"] for step in outermost]
     shown = [outermost[k] for k in evenly(passed, passed, _MOST_BARS)]
-    bars = Bars([_CHANCE.point(step, "passed", _label(step)) for step in shown], _CHANCE)
+    bars = Bars([CHANCE.point(step, "passed", _label(step)) for step in shown], CHANCE)
     yield Chart("survival", _STILL_GOING, bars, _left_out(len(shown), len(passed), "along the way"))
     if not is_early:
         yield from _killers(steps)
@@ -189,13 +186,10 @@ def charts(result: Result) -> Iterator[Chart]:
 
 
 def _killers(steps: Sequence[Step]) -> Iterator[Chart]:
-    rooms = [step for step in steps if _stops(step) and step["kind"] != "retreat"]
-    worst = sorted(rooms, key=_stops, reverse=True)[:_MOST_KILLERS]
-    scale, points = Scale("of all parties"), []
-    for step in (step for step in rooms if step in worst):
-        stops = {f"stops{e}": step[f"stopped{e}"] * step["played_mean"] for e in ("", "_lo", "_hi")}
-        points.append(scale.point(stops, "stops", _label(step)))
-    if points:
+    rooms = [step for step in steps if step["stops"] and step["kind"] != "retreat"]
+    worst = sorted(rooms, key=lambda step: step["stops"], reverse=True)[:_MOST_KILLERS]
+    scale = Scale("of all parties")
+    if points := [scale.point(step, "stops", _label(step)) for step in rooms if step in worst]:
         note = _left_out(len(worst), len(rooms), "with most stops")
         note = f"{note} {_GOING_ON}".lstrip() if _some_go_on(steps) else note
         title = f"Where parties are {'stopped' if _some_go_on(steps) else 'lost'}"

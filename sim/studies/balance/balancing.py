@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from sim.analysis.figures import SKILL_GAP, section_of, shown
-from sim.analysis.goals import PASS, span_text
+from sim.analysis.goals import FAIL, PASS, UNDECIDED, span_text
 from sim.analysis.intervals import Estimate
 from sim.engine.runtime.arrays import Array
 from sim.errors import ScenarioError
@@ -65,8 +65,8 @@ def balance(
         if (best := answers[0]).verdict == PASS:
             _check_answer(settings, best, by_expect=not given)
         tables = {"summary": _summary(search, answers, options), **_before_and_after(search, best)}
-        findings = list(balance_findings(search, answers, tables, options.exact))
-        findings += file_findings(settings, best, given)
+        findings = list(_findings(search, answers, tables, options.exact))
+        findings += _file_findings(settings, best, given)
         details = {
             "met": best.verdict == PASS,
             "changes": settings.to_set(best.setting),
@@ -113,7 +113,7 @@ def _summary(search: Search, answers: list[Answer], options: Options) -> pl.Data
 
 
 def _of_one_type(values: list[Any]) -> list[Any]:
-    """The file's own value may be a word among numbers."""
+    """A column's values, as text if their types differ: the file may have a word among numbers."""
     if len({type(value) for value in values if value is not None}) <= 1:
         return values
     return [None if value is None else written(value) for value in values]
@@ -144,7 +144,7 @@ def _moves(variants: Variants, scores: Estimate) -> pl.DataFrame:
     if heroes := [variant.hero for variant in variants.each if variant.hero]:
         columns["hero"] = heroes
     for row, when in enumerate(("before", "after")):
-        columns |= Estimate(*(part[row] for part in scores)).columns(when)
+        columns |= scores.at(row).columns(when)
     table = pl.DataFrame(columns).with_columns(change=pl.col("after") - pl.col("before"))
     return table.sort("before", descending=True, maintain_order=True)
 
@@ -166,7 +166,7 @@ def goal_value(name: str, value: float | None) -> str:
     return shown(name, value)
 
 
-def balance_findings(
+def _findings(
     search: Search, answers: list[Answer], tables: Mapping[str, pl.DataFrame], is_exact: bool
 ) -> Iterator[str]:
     settings, best = search.settings, answers[0]
@@ -174,18 +174,18 @@ def balance_findings(
     if len(settings.cases) > 1:
         outcome += f", over the {len(settings.cases):,} cases of the file's sweep"
     among = counted(search.considered, "setting")
-    if best.verdict == "pass" and not change:
+    if best.verdict == PASS and not change:
         yield f"Nothing needs to change: as written, {outcome}."
         return
-    if best.verdict == "pass":
+    if best.verdict == PASS:
         yield f"Make {change}, and {outcome}."
         fewest = f"none {'meets' if is_exact else 'is shown to meet'} the goals with fewer changes"
-        if close := [answer for answer in answers if answer.verdict == "undecided"]:
+        if close := [answer for answer in answers if answer.verdict == UNDECIDED]:
             simpler = _change_text(settings, close[0].setting, "to make ") or "the file as it is"
             fewest = f"a simpler one is too close to call: {simpler}"
         yield f"Of {among}, {fewest}.{'' if is_exact else ' The answer held on fresh dice.'}"
     else:
-        meets = "meets" if all(a.verdict == "fail" for a in answers) else "is shown to meet"
+        meets = "meets" if all(a.verdict == FAIL for a in answers) else "is shown to meet"
         nearest = f"to make {change}" if change else "the file as it is"
         yield f"None of {among} {meets} the goals. The nearest is {nearest}: {outcome}."
         yield " ".join(_obstacles(settings, search.demands, best, tables))
@@ -196,12 +196,12 @@ def balance_findings(
         )
 
 
-def file_findings(settings: Settings, best: Answer, given: Mapping[str, Span]) -> Iterator[str]:
+def _file_findings(settings: Settings, best: Answer, given: Mapping[str, Span]) -> Iterator[str]:
     """What else `sim check` would look at, once the change is made."""
     expect = settings.as_written.scenario.expect
     if given and (others := [name for name in expect if name not in given]):
         yield f"--goal took the place of the file's `expect`, so {listing(others)} went unjudged."
-    if not given and best.verdict == "pass" and (swept := settings.swept_by_file):
+    if not given and best.verdict == PASS and (swept := settings.swept_by_file):
         paths = listing(path.text for path in swept)
         yield f"Also take {paths} out of the file's sweep, or `check` will try every value."
 
@@ -241,7 +241,7 @@ def _obstacles(
     settings: Settings, demands: list[Demand], best: Answer, tables: Mapping[str, pl.DataFrame]
 ) -> Iterator[str]:
     """The goals that the nearest setting misses, and what the sweep can't reach."""
-    missed = tables["goals"].filter(pl.col("verdict") != "pass").to_dicts()
+    missed = tables["goals"].filter(pl.col("verdict") != PASS).to_dicts()
     said = [_miss_text(goal, tables) for goal in missed[:_MOST_MISSES]]
     said += [f"and {len(missed) - len(said):,} more"] if len(missed) > len(said) else []
     yield f"In the way: {'; '.join(said)}."
@@ -265,7 +265,7 @@ def _miss_text(goal: Mapping[str, Any], tables: Mapping[str, pl.DataFrame]) -> s
     where = f", from {who[0]} up to {who[1]}" if len(who) > 1 else f" for {who[0]}" if who else ""
     where += f" with {goal['case']}" if "case" in goal else ""
     others = f", like {counted(goal['outside'] - 1, 'other')}" if goal["outside"] > 1 else ""
-    stands = "outside" if goal["verdict"] == "fail" else "too close to call against"
+    stands = "outside" if goal["verdict"] == FAIL else "too close to call against"
     wanted = span_text(name, goal["low"], goal["high"])
     if goal["value"] is None:
         return f"no trial comes to {name}{where}"

@@ -45,8 +45,9 @@ def demands_of(settings: Settings, given: Mapping[str, Span]) -> list[Demand]:
         spans = read_goals(cell, given)
         for name in topics_in(spans):
             topic = topic_of(settings.cells, cell, name, spans)
-            columns = slice(first, first := first + len(topic.variants.each))
+            columns = slice(first, first + len(topic.variants.each))
             demands.append(Demand(case, topic, columns))
+            first = columns.stop
     return demands
 
 
@@ -82,7 +83,7 @@ class Scorer:
     def __init__(
         self, settings: Settings, demands: list[Demand], board: Scoreboard, infer: bool
     ) -> None:
-        """Unless it may `infer` one setting's plans from another's, it loads each in full."""
+        """With `infer`, a setting is not loaded if those already loaded have all of its plans."""
         self.settings, self.demands, self.board, self._infer = settings, demands, board, infer
         self._width = demands[-1].columns.stop
         # For each variant: by the knobs that affect it and then by their positions, its entry.
@@ -158,10 +159,8 @@ class Scorer:
     def _topic_in(self, setting: Array, demand: Demand) -> Topic:
         """The demand's topic, as this setting has it."""
         name, as_written = demand.topic.name, demand.topic.variants
-        cell, where = (
-            self.settings.cell(setting, demand.case),
-            self.settings.where(setting, demand.case),
-        )
+        cell = self.settings.cell(setting, demand.case)
+        where = self.settings.where(setting, demand.case)
         try:
             if cell.scenario.kind != as_written.planner.scenario.kind:
                 raise ScenarioError("`balance` needs the same kind of question in every setting")

@@ -166,6 +166,7 @@ def _cases(axes: list[Axis], knobs: list[SettingPath]) -> list[list[Change]]:
 
 
 def _plain(node: Any) -> Any:
+    """A parsed tree as ordinary dicts, lists and strings."""
     if isinstance(node, dict):
         return {str(key): _plain(value) for key, value in node.items()}
     if isinstance(node, list):
@@ -174,6 +175,7 @@ def _plain(node: Any) -> Any:
 
 
 def _knob(axis: Axis, cells: Cells, as_written: Cell) -> Knob:
+    """The knob of one axis: the file's own value, and then each swept value that differs."""
     paths = [column.path for column in axis]
     in_file = [value_at(as_written.scenario, path) for path in paths]
     swept = zip(*map(cells.value_keys, axis), strict=True)
@@ -198,7 +200,7 @@ def _knob(axis: Axis, cells: Cells, as_written: Cell) -> Knob:
 
 
 def _comparable(keys: Sequence[Any], paths: list[SettingPath], cell: Cell) -> tuple[Any, ...]:
-    """With armor as its number, so that `leather` is no change from 1, and lies next to 2."""
+    """These values with armor as its number, so that `leather` equals 1, and lies next to 2."""
     armor = {setting_key(name): number for name, number in cell.scenario.rules.armor.items()}
     return tuple(
         armor.get(key, key) if path.key[0] == "combatants" and path.key[-1] == "armor" else key

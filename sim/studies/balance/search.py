@@ -15,9 +15,9 @@ from sim.studies.balance.knobs import Settings
 from sim.wording import counted
 
 MOST_SETTINGS = 100_000  # that are searched in full
-FEW = 5  # settings in the answer
+_FEW = 5  # settings in the answer
 _SHORTLIST = 20  # of the nearest at a glance, which then get the usual trials
-_MOST_CONFIRMED = 50  # settings that the fresh dice may be expected to judge
+_MOST_CONFIRMED = 50  # settings on fresh dice that share the chance of an error
 _FRESH_DRAW = 2
 _NEAREST = "Finding the nearest"
 _BEAM = 3  # settings that a local search moves on from
@@ -81,17 +81,17 @@ class Search:
         """The settings that pass, and then any simpler ones that are too close to call."""
         passing, close, last_level = list[Answer](), list[Answer](), np.inf
         for changed, group in self.settings.nearest_first(pool):
-            if len(passing) >= FEW or changed > last_level:
+            if len(passing) >= _FEW or changed > last_level:
                 break
             stage = f"Trying {counted(changed, 'change')}"
-            answers = list(self._confirmed(group, FEW - len(passing), not passing, stage))
+            answers = list(self._confirmed(group, _FEW - len(passing), not passing, stage))
             passes = [answer for answer in answers if answer.verdict == PASS]
             if not passing and passes:
                 last_level = changed + 1 if changed else 0
             elif not passing:
                 close += [answer for answer in answers if answer.verdict == UNDECIDED]
             passing += passes
-        return passing[:FEW] + close[:FEW] if passing else []
+        return passing[:_FEW] + close[:_FEW] if passing else []
 
     def _confirmed(self, group: Array, wanted: int, is_first: bool, stage: str) -> Iterator[Answer]:
         """The group's most promising settings, until so many have passed.
@@ -99,11 +99,9 @@ class Search:
         Close calls are worth their trials only while they could be the first answer.
         """
         passing, doubtful = list[tuple[float, ...]](), list[tuple[float, ...]]()
+        most = self._most if is_first else self._usual
         for batch in self.searching.batches(group):
-            judge, most = (
-                self.searching.judge(batch, stage),
-                self._most if is_first else self._usual,
-            )
+            judge = self.searching.judge(batch, stage)
             # One variant can fail a setting, which spares finding the others' best play.
             judge.settle(self._driver, stage, self._usual, only=self.searching.suspects(judge))
             verdicts = judge.settle(self._driver, stage, most, enough=wanted - len(passing))
@@ -119,7 +117,7 @@ class Search:
             yield from answers
 
     def _nearest(self, pool: Array) -> list[Answer]:
-        """A setting is passed over unplayed if what has been played already puts it too far."""
+        """When none passes, the few that miss by least. Those known to miss by more are skipped."""
         scorer, shortlist, worst = self.searching, pool[:0], np.inf
         for _, group in self.settings.nearest_first(pool):
             for batch in scorer.batches(group):
@@ -129,7 +127,7 @@ class Search:
                     shortlist, misses = self._least_miss(rivals, scorer.board.checkpoints[0])
                     is_full = len(shortlist) == _SHORTLIST and not np.isnan(misses[-1])
                     worst = misses[-1] if is_full else np.inf
-        nearest = self._least_miss(shortlist, self._usual)[0][:FEW]
+        nearest = self._least_miss(shortlist, self._usual)[0][:_FEW]
         answers = self.confirm(nearest[:1])
         if len(nearest) > 1:
             answers += self.confirm(nearest[1:], close_calls=False)

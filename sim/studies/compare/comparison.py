@@ -121,14 +121,15 @@ def _findings(hero: HeroBuilds, is_one_of_several: bool) -> Iterator[str]:
 
 
 def _verdicts(tables: dict[str, pl.DataFrame]) -> Iterator[str]:
-    """Once specialties are named as not exercised, the builds that hold them need not be."""
-    of_builds, named = [DOMINATED, NOT_EXERCISED, PARTLY_EXERCISED], []
+    """A sentence for each verdict on specialties, and then for each on builds."""
+    of_builds = [DOMINATED, NOT_EXERCISED, PARTLY_EXERCISED]
     if "specialties" in tables:
         for verdict in ("compulsory", "useless", "harmful", NOT_EXERCISED):
             if names := tables["specialties"].filter(verdict=verdict)["specialty"].to_list():
-                named.append(verdict)
                 yield f"{verdict.capitalize()}: {listing(names, 20)}."
-    for verdict in of_builds[:1] if NOT_EXERCISED in named else of_builds:
+        if NOT_EXERCISED in tables["specialties"]["verdict"]:
+            of_builds = [DOMINATED]  # The builds that hold such a specialty need no sentence too.
+    for verdict in of_builds:
         if names := tables["summary"].filter(verdict=verdict)["build"].to_list():
             yield f"{verdict.capitalize()}: {listing(names[::-1], 4)}."
 

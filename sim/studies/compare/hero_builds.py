@@ -5,14 +5,14 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import combinations
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 import polars as pl
 
 from sim.analysis import intervals
 from sim.analysis.figures import FIGURES
-from sim.analysis.intervals import Estimate
+from sim.analysis.intervals import Estimate, column_names
 from sim.engine.oracle.plan import Adventure, Task
 from sim.engine.runtime.arrays import Array
 from sim.errors import ScenarioError
@@ -35,24 +35,32 @@ from sim.studies.standings import (
 
 DOMINATED, PARTLY_EXERCISED = "dominated", "partly exercised"
 TOO_LATE = "it acts only once the fight is decided"
+_SPECIALTIES = {
+    "specialty": pl.String,
+    **dict.fromkeys([*column_names("worth"), *column_names("ban_loss")], pl.Float64),
+    **dict.fromkeys(("verdict", "reason"), pl.String),
+}
+_SYNERGIES = {
+    **dict.fromkeys(("specialty", "other"), pl.String),
+    **dict.fromkeys(column_names("synergy"), pl.Float64),
+}
 
 
 def play_builds(driver: Driver, lineup: Lineup, margin: float) -> "HeroBuilds":
-    """Play the hero's builds and then its yardsticks, at each level."""
+    """Play the hero's builds at each level, and the yardsticks that specialties are judged by."""
     written, count = builds_of([lineup]), len(lineup.builds)
     yardsticks = [hero_variant(lineup, build) for build in lineup.yardsticks]
     played = all_as_played(driver, written._replace(each=written.each + yardsticks)).each
-    builds, plans = (
-        [cast(Build, variant.build) for variant in played],
-        at_each_level(driver, played),
-    )
+    builds = [cast(Build, variant.build) for variant in played]
+    level, plans = played[0].levels.heroes, at_each_level(driver, played)
     # Only playing can tell whether a specialty that acts after the fight changes who wins.
+    # So each build that has one gets a twin in which it is switched off.
     late = [(k, name) for k, build in enumerate(builds) for name in lineup.acting_last(build)]
     twins = [
         tuple(lineup.switched_off(cast(Adventure, plan), name) for plan in plans[AS_WRITTEN][k])
         for k, name in late
     ]
-    level, plans = played[0].levels.heroes, {name: [*own, *twins] for name, own in plans.items()}
+    plans = {name: [*own, *twins] for name, own in plans.items()}
     by_level = score_levels(driver, plans, level, FIGURES[written.figure], ranked=count)
     idle = []
     for build, variant in zip(builds, tracked(played, len(played), "Ranking"), strict=True):
@@ -67,9 +75,8 @@ def play_builds(driver: Driver, lineup: Lineup, margin: float) -> "HeroBuilds":
         return HeroBuilds(lineup, builds, idle, standings, margin)
 
     found = at(level)
-    found.at_other_levels = {
-        n: at(n) for n in plans if plans[n] != plans[level] and lineup.specialties
-    }
+    if lineup.specialties:
+        found.at_other_levels = {name: at(name) for name in plans if plans[name] != plans[level]}
     return found
 
 
@@ -119,7 +126,8 @@ class HeroBuilds:
             for name in self.lineup.specialties
             if name in verdicts
         ]
-        yield from [hanging_on_skill(said)] if said else []
+        if said:
+            yield hanging_on_skill(said)
 
     @property
     def inherited(self) -> float | None:
@@ -161,10 +169,7 @@ class HeroBuilds:
             reason = self._why_idle(name)
             verdict = NOT_EXERCISED if reason else self._verdict(name, without)
             rows.append((name, *worth, *ban, verdict, reason))
-        schema = {"specialty": pl.String, **_numbers("worth"), **_numbers("ban_loss")}
-        table = pl.DataFrame(
-            rows, schema | {"verdict": pl.String, "reason": pl.String}, orient="row"
-        )
+        table = pl.DataFrame(rows, _SPECIALTIES, orient="row")
         return table.sort("worth", descending=True, maintain_order=True)
 
     def _why_idle(self, name: str) -> str | None:
@@ -191,16 +196,11 @@ class HeroBuilds:
             if frozenset((one, other)) in self._yardsticks:
                 weights = {self._at(one, other): 1, self._at(one): -1, self._at(other): -1}
                 rows.append((one, other, *self._scores.contrast(weights | {self._at(): 1})))
-        names = {"specialty": pl.String, "other": pl.String}
-        return pl.DataFrame(rows, names | _numbers("synergy"), orient="row")
+        return pl.DataFrame(rows, _SYNERGIES, orient="row")
 
     def _at(self, *picked: str) -> int:
         """The number of the yardstick that has just these specialties."""
         return self._yardsticks[frozenset(picked)]
-
-
-def _numbers(name: str) -> dict[str, Any]:
-    return Estimate(pl.Float64, pl.Float64, pl.Float64).columns(name)
 
 
 class RoundRobin(NamedTuple):

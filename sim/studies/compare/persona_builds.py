@@ -18,7 +18,7 @@ from sim.scenario.planning.personae import PersonaLineup
 from sim.scenario.planning.variants import variants_of, with_heroes_at
 from sim.scenario.schema.studies import AS_WRITTEN, CARELESS
 from sim.store.result import Result
-from sim.studies.pool_findings import sides_findings
+from sim.studies.pool_findings import dice_findings
 from sim.studies.standings import (
     NOT_EXERCISED,
     Standings,
@@ -59,7 +59,7 @@ def compare_personae(cells: Cells, options: Options, margin: float, round_robin:
             *_findings(lineup, tables, baseline),
             *skill_findings(written, standings.by_level, margin),
         ]
-        findings += sides_findings(plans[level][-1])
+        findings += dice_findings(plans[level][-1])
         warnings = [*cells.notes, *lopsided_warnings(written, standings.by_opponent)]
         details = {"baseline": {SUCCESS.name: baseline}, "as_written": lineup.as_written.name}
         return StudyOutput(tables, findings, warnings, details)
@@ -69,16 +69,16 @@ def compare_personae(cells: Cells, options: Options, margin: float, round_robin:
 
 
 def _plans_at(level: str, cells: Cells) -> list[Plans]:
-    """Those of the builds, and then of the persona as written. Its level is a part of each plan."""
+    """The plans of the builds, and then of the persona as written, at this level of play."""
     lineup = PersonaLineup(with_heroes_at(level, cells, cells.first).scenario)
     return [lineup.plans(build) for build in (*lineup.builds, lineup.as_written)]
 
 
 def _characteristics(lineup: PersonaLineup, standings: Standings, margin: float) -> pl.DataFrame:
-    """A characteristic's `worth` is the lead of the best build that has more than the least of it.
+    """A row for each characteristic, with its `worth`.
 
-    That is over the best build that has the least. Both are picked by their results, so the chance
-    of an error is shared among all pairs.
+    That is the lead of the best build with more than the least of it, over the best with the least.
+    Both are picked by their results, so the chance of an error is shared among all pairs.
     """
     order, rows = standings.order, []
     for name in lineup.ranges:

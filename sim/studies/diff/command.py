@@ -14,16 +14,14 @@ import polars as pl
 from sim.catalog import STUDIES
 from sim.errors import Problem, ScenarioError
 from sim.execution.jobs import Driver
-from sim.execution.options import Number, Options, option
+from sim.execution.options import Number, Options
 from sim.execution.sampler import DEFAULT_PRECISION
 from sim.execution.session import StudyOutput, carry_out, method_columns
 from sim.scenario.cells import Cells
-from sim.scenario.loading import axes
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import ScenarioFile, Source
 from sim.scenario.loading.resolving import attempt
 from sim.scenario.settings import SettingChange, changed_names, changed_settings
-from sim.scenario.syntax import scalars
 from sim.store.result import Result, in_folder, open_result
 from sim.studies.check import validate_file
 from sim.studies.diff import sentences
@@ -31,16 +29,19 @@ from sim.studies.diff.matchups import NO_MATCHUPS, NO_MOVES, Verdict, join_cells
 from sim.studies.diff.revision import file_versions, open_revision
 from sim.studies.diff.saved import compare_summaries, join_rows, nothing_to_compare
 from sim.studies.diff.versions import Versions, first_cause, play_added
-from sim.studies.pool_findings import sides_findings
+from sim.studies.pool_findings import dice_findings
 from sim.studies.several import (
     PathLike,
     by_file,
+    given_for_all,
     given_paths,
+    is_folder,
     leading_with,
     no_scenarios,
     saved_cells,
-    several,
+    subject_of_several,
 )
+from sim.studies.standings import read_points
 from sim.studies.sweep import Sweep
 from sim.wording import listing
 
@@ -61,15 +62,14 @@ def diff(
     the files or folders whose scenarios are compared with that revision. With `fail_over`, such as
     "5%", `info["met"]` is false if a matchup really moved by more, or could not be compared.
     """
-    limit = None if fail_over is None else option("fail-over", _read_limit, fail_over)
+    limit = None if fail_over is None else read_points("fail-over", fail_over, "5% for five points")
     if (new is None) == (base is None):
         raise ScenarioError("give two scenarios, two result folders, or --base and some scenarios")
-    given = {"set": axes.given(set, "--set"), "sweep": axes.given(sweep, "--sweep")}
+    given = given_for_all(set, sweep)
     if new is None:
         paths = given_paths(cast(Iterable[PathLike], old))
         return _diff_with_revision(options, paths, str(base), given, limit)
-    named = [Path(each) for each in (old, new) if isinstance(each, str | os.PathLike)]
-    folders = [path for path in named if os.path.isdir(path)]  # noqa: PTH112 - it never raises
+    folders = [Path(p) for p in (old, new) if isinstance(p, str | os.PathLike) and is_folder(p)]
     if not folders:
         return _diff_scenarios(options, cast(Source, old), new, given, limit)
     if len(folders) == 1:
@@ -81,19 +81,13 @@ def diff(
     return _diff_results(options, folders, limit)
 
 
-def _read_limit(value: object) -> float:
-    limit = scalars.real(value)
-    if not 0 <= limit < 1:
-        raise ValueError(f"must be from 0 to under 100%, such as 5% for five points, not {value}")
-    return limit
-
-
 def _recorded(limit: float | None, **settings: Any) -> dict[str, Any]:
+    """The settings for the run's record."""
     return settings if limit is None else settings | {"fail_over": limit}
 
 
 def _with_default_trials(options: Options, compared: Iterable[Versions]) -> Options:
-    """Parties and ratings would take too long with a million trials, so they set the default."""
+    """With parties or ratings, the default is a precision, as a million trials take too long."""
     slow = any({"parties", "ratings"} & {*versions.sections} for versions in compared)
     return options._replace(precision=DEFAULT_PRECISION) if slow and options.by_default else options
 
@@ -118,7 +112,7 @@ def _diff_scenarios(
     def work(driver: Driver) -> StudyOutput:
         verdict = versions.play(driver, limit)
         findings = sentences.of_one_scenario(verdict, after.kind, limit)
-        findings += sides_findings([*before.plans, *after.plans])
+        findings += dice_findings([*before.plans, *after.plans])
         return _output(verdict, findings, limit)
 
     settings = _recorded(limit, old={"title": before.cells.stem, "input": before.cells.input})
@@ -160,7 +154,8 @@ def _diff_results(options: Options, folders: list[Path], limit: float | None) ->
 
 
 def _open_comparable(folder: Path) -> Result:
-    result, comparable = open_result(folder), [n for n, study in STUDIES.items() if study.row_keys]
+    result = open_result(folder)
+    comparable = [name for name, study in STUDIES.items() if study.row_keys]
     if (command := result.record.command) not in comparable:
         cause = f"a result of {command} can't be compared; those of {listing(comparable, 10)} can"
         raise ScenarioError(in_folder(folder, cause))
@@ -175,8 +170,8 @@ class _File(NamedTuple):
     old_name: str | None = None
     new: Sweep | None = None
     versions: Versions | None = None
-    why_replaced: str | None = None
-    was_broken: bool = False  # If so it had no figures, and the change that mends it must pass.
+    why_replaced: str | None = None  # why the old version can't be compared with the new
+    was_broken: bool = False  # An invalid old version had no figures, so it can't fail a gate.
 
     @classmethod
     def load(
@@ -193,7 +188,8 @@ class _File(NamedTuple):
             versions = Versions(Sweep(Cells(old, **given)), now)
         except ScenarioError as error:
             was_broken = bool(attempt(lambda: Sweep(Cells(old))).problems)
-            return cls(name, "replaced", old_name, now, None, first_cause(error), was_broken)
+            why = first_cause(error)
+            return cls(name, "replaced", old_name, now, why_replaced=why, was_broken=was_broken)
         if old.path.resolve() != new.path.resolve():
             return cls(name, "renamed", old_name, now, versions)
         return cls(name, "changed" if versions.changes else "unchanged", name, now, versions)
@@ -221,7 +217,7 @@ class _File(NamedTuple):
 def _diff_with_revision(
     options: Options, paths: list[Path], base: str, given: dict[str, Any], limit: float | None
 ) -> Result:
-    """Nothing is played unless every scenario, as it is now, is valid."""
+    """Compare these files with a git revision. Nothing is played unless all are valid now."""
     if not paths:
         raise ScenarioError("--base: name the files or folders to compare")
     revision = open_revision(base, paths)
@@ -250,11 +246,12 @@ def _diff_with_revision(
         scenarios={file.name: file.inputs() for file in files},
     )
     options = _with_default_trials(options, (file.versions for file in files if file.versions))
-    subject = several("changes", f"Balance compared with {base}", given)
+    subject = subject_of_several("changes", f"Balance compared with {base}", given)
     return carry_out("diff", subject, options, work, settings)
 
 
 def _of_all_files(driver: Driver, files: list[_File], limit: float | None) -> Verdict:
+    """Play each file, and join their verdicts into one."""
     played = {file.name: verdict for file in files if (verdict := file.play(driver, limit))}
     always_there = {
         "summary": NO_MOVES.with_columns(**method_columns(driver.options)),

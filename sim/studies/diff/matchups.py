@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 import polars as pl
 
-from sim.analysis.figures import is_share
+from sim.analysis.figures import FAIR_COUNT, HEADLINES, is_share
 from sim.analysis.intervals import TOLERANCE
+from sim.analysis.tables import rows_of_shares
 from sim.scenario.cells import Cells
 from sim.scenario.loading.reads import SettingsRead
 from sim.scenario.settings import ChangedNames, SettingChange, value_at
-from sim.studies.several import swept_text
+from sim.studies.findings import swept_text
 from sim.studies.sweep import swept_columns
 from sim.wording import counted, listing
 
@@ -32,7 +33,7 @@ NO_MOVES = pl.DataFrame(schema={"cell": pl.Int64(), **MOVE})
 NO_MATCHUPS = pl.DataFrame(
     schema={"kind": pl.String(), "matchup": pl.String(), **MOVE, "over": pl.Boolean()}
 )
-_LEADING = ("most", "difficulty", "win", "success", "mean")
+_LEADING = (FAIR_COUNT, *HEADLINES)
 
 
 class Joined(NamedTuple):
@@ -41,6 +42,14 @@ class Joined(NamedTuple):
     pairs: list[tuple[int, int]]  # an old one and a new one with the same key
     went: list[int]  # old ones with no partner
     came: list[int]  # new ones with no partner
+
+    @property
+    def olds(self) -> list[int]:
+        return [old for old, _ in self.pairs]
+
+    @property
+    def news(self) -> list[int]:
+        return [new for _, new in self.pairs]
 
 
 def join(old_keys: Sequence[Hashable], new_keys: Sequence[Hashable]) -> Joined:
@@ -61,11 +70,11 @@ class Comparison(NamedTuple):
     moves: pl.DataFrame  # a row for each figure of each pair, whose number is in `cell`
     lone: pl.DataFrame  # the matchups of one version only: `matchup`, `figure`, and `old` or `new`
     tables: dict[str, pl.DataFrame]
-    # The changed settings that these pairs depend on. Saved figures can't say.
+    # Given some pairs, the changed settings that they depend on. Saved figures have no such record.
     causes: Callable[[list[int]], list[SettingChange]] = lambda pairs: []
     warnings: Sequence[str] = ()
     lost: Sequence[str] = ()  # the figures that the pairs have in the old version, but not the new
-    # Those of some causes that are shown to change no figure of these pairs.
+    # Given some pairs and their causes, the causes that are shown to change none of their figures.
     harmless: Callable[[list[int], list[SettingChange]], list[SettingChange]] = lambda *_: []
 
 
@@ -79,9 +88,8 @@ class Rows(NamedTuple):
 
     @classmethod
     def of(cls, joined: Joined, old: dict[str, pl.Series], new: dict[str, pl.Series]) -> "Rows":
-        olds, news = ([pair[side] for pair in joined.pairs] for side in (0, 1))
         paired = {
-            name: new[name].gather(news) if name in new else old[name].gather(olds)
+            name: new[name].gather(joined.news) if name in new else old[name].gather(joined.olds)
             for name in new | old
         }
         return cls(joined, paired, old, new)
@@ -94,26 +102,24 @@ class Rows(NamedTuple):
         labels: Mapping[str, str],
         only_name: str,
     ) -> Comparison:
-        """`went` and `came` have one figure, with its interval, of the matchups with no partner.
+        """The comparison of these rows, given the `moves` of the pairs.
 
+        `went` and `came` have one figure, with its interval, of the matchups with no partner.
         A matchup is named by its columns, under their `labels`, or `only_name` if there are none.
         """
         numbers = pl.Series("cell", range(len(self.joined.pairs)), pl.Int64)
         cells = pl.DataFrame([numbers, *self.paired.values()])
         summary = cells.join(moves, on="cell", maintain_order="left_right")
         sides = [
-            pl.DataFrame([_repeated(version, len(lone)), *(c.gather(lone) for c in own), *figure])
-            for version, lone, own, figure in (
-                ("old", self.joined.went, self.old.values(), went),
-                ("new", self.joined.came, self.new.values(), came),
-            )
+            _unmatched("old", self.joined.went, self.old, went),
+            _unmatched("new", self.joined.came, self.new, came),
         ]
         both = pl.concat(sides, how="diagonal_relaxed")
         unmatched = pl.DataFrame(both[name] for name in ("version", *self.paired, *came.columns))
 
         def names(rows: pl.DataFrame) -> list[str]:
-            axes = {column: labels.get(column, column) for column in self.paired}
-            return [swept_text(row, axes) or only_name for row in rows.iter_rows(named=True)]
+            texts = (swept_text(row, self.paired, labels) for row in rows.iter_rows(named=True))
+            return [text or only_name for text in texts]
 
         figure = came.columns[0]
         lone = unmatched.select(
@@ -125,8 +131,12 @@ class Rows(NamedTuple):
         return Comparison("cell", names(cells), moves, lone, tables)
 
 
-def _repeated(version: str, count: int) -> pl.Series:
-    return pl.Series("version", [version] * count, pl.String)
+def _unmatched(
+    version: str, numbers: list[int], columns: Mapping[str, pl.Series], figure: pl.DataFrame
+) -> pl.DataFrame:
+    """One version's rows of the table `unmatched`."""
+    versions = pl.Series("version", [version] * len(numbers), pl.String)
+    return pl.DataFrame([versions, *(each.gather(numbers) for each in columns.values()), *figure])
 
 
 def join_cells(old: Cells, new: Cells) -> Rows:
@@ -144,7 +154,7 @@ def join_cells(old: Cells, new: Cells) -> Rows:
 
 
 def _cell_keys(cells: Cells, other: Cells) -> Iterator[Hashable]:
-    """A sweep may list a value twice. Then the second of one version meets the other's second."""
+    """Each cell's settings, and how often they have come up so far: a sweep may repeat a value."""
     paths = [column.path.key for column in cells.columns]
     unswept = [column.path for column in other.columns if column.path.key not in paths]
     written = [(path.key, value_at(cells.first.scenario, path)) for path in unswept]
@@ -173,9 +183,9 @@ def judge(
     comparisons: Sequence[Comparison],
     changes: Sequence[SettingChange],
     limit: float | None,
-    names: ChangedNames = ChangedNames(),  # noqa: B008 - it can't be altered
+    names: ChangedNames,
 ) -> Verdict:
-    """The first comparison is that of the cells. `limit` is --fail-over."""
+    """The verdict on one scenario. Its cells are the first comparison. `limit` is --fail-over."""
     judged = [(each, _judged(each, limit)) for each in comparisons]
     rows = [
         part.with_columns(kind=pl.lit(each.kind))
@@ -218,7 +228,7 @@ def _judged(comparison: Comparison, limit: float | None) -> pl.DataFrame:
     difficulty, has its mean, difficulty or fair count held to that part of its old value.
     """
     moves, change = comparison.moves.select(NO_MOVES.columns), pl.col("change").abs()
-    share = pl.col("figure").is_in(list(filter(is_share, moves["figure"].unique())))
+    share = rows_of_shares(moves)
     leading = pl.col("figure") == leading_figure(moves["figure"].unique(maintain_order=True))
     over = pl.lit(False)
     if limit is not None:
@@ -245,8 +255,7 @@ def _unjudged(comparison: Comparison, judged: int) -> Iterator[str]:
 
 def _doubts(comparison: Comparison, limit: float, names: ChangedNames) -> Iterator[str]:
     """What seems to have moved too far, though that can't be shown."""
-    moves = comparison.moves
-    shares = moves.filter(pl.col("figure").is_in(list(filter(is_share, moves["figure"].unique()))))
+    shares = comparison.moves.filter(rows_of_shares(comparison.moves))
     unsure = shares.filter(~pl.col("real"), pl.col("change").abs() > limit + TOLERANCE)
     if limit and len(unsure):  # With no move allowed at all, any noise would be in doubt.
         count = counted(unsure["cell"].n_unique(), "matchup")
@@ -255,7 +264,7 @@ def _doubts(comparison: Comparison, limit: float, names: ChangedNames) -> Iterat
 
 
 def _moved_under_new_names(lone: pl.DataFrame, limit: float, names: ChangedNames) -> Iterator[str]:
-    """Matchups that are gone, where a new one differs only by a new name for one that is gone."""
+    """Find each matchup that is gone but seems to be back under a new name, too far moved."""
     successors = defaultdict(list)
     for name, value in lone.drop_nulls("new").select("matchup", "new").rows():
         if outline := _outline(name, names.came):
@@ -284,13 +293,14 @@ def causes_among(
     candidates = [c for c in changes if not c.path.is_swept and c.path.steps[0] not in others]
     untouched = candidates
     for read in reads:
-        if not (untouched := [each for each in untouched if not read.touches(each.path.steps)]):
+        untouched = [each for each in untouched if not read.touches(each.path.steps)]
+        if not untouched:
             break
     return [change for change in candidates if change not in untouched]
 
 
 def leading_figure(names: Sequence[str] | pl.Series) -> str:
-    """The one that a designer asks about first."""
+    """As `headline`, but for any figures at all: the first will do if none is a main one."""
     return next((name for name in (*_LEADING, *names) if name in names), "")
 
 

@@ -108,7 +108,7 @@ class Revision:
     def _is_ignored(self, file: Path) -> bool:
         try:
             return bool(_git(self.root, "check-ignore", "--", str(file)))
-        except FaultError:  # That is its way of saying no.
+        except FaultError:  # Git exits 1 for a file that isn't ignored.
             return False
 
     def _followed(self, path: Path) -> Path:
@@ -149,16 +149,15 @@ def open_revision(name: str, paths: list[Path]) -> Revision:
         advice = f"{_FETCH_FIRST}, and write a branch as origin/main"
         raise ScenarioError(f"--base: git knows no revision {quoted(name)}. {advice}.") from None
     try:
-        return Revision(
-            root, _git(root, "merge-base", tip.decode().strip(), "HEAD").decode().strip()
-        )
+        merge_base = _git(root, "merge-base", tip.decode().strip(), "HEAD")
     except FaultError:
         cause = f"{quoted(name)} and the present branch have no commit in common"
         raise ScenarioError(f"--base: {cause}. {_FETCH_FIRST}.") from None
+    return Revision(root, merge_base.decode().strip())
 
 
 def _root_of(path: Path) -> Path:
-    """The path need not exist any more."""
+    """The top of the work tree that holds this path, which need not exist any more."""
     path = path.absolute()
     folder = next(each for each in (path, *path.parents) if each.is_dir())
     try:
@@ -257,7 +256,7 @@ class _Likeness(NamedTuple):
 def _renames(
     gone: list[ScenarioFile], added: list[ScenarioFile]
 ) -> dict[ScenarioFile, ScenarioFile]:
-    """For each added file, the one it was renamed from. Git knows only once that is staged."""
+    """For each added file, the one it was renamed from. Git can't say until the move is staged."""
     news = list(filter(None, map(_Likeness.of, added)))
     olds = list(filter(None, map(_Likeness.of, gone))) if news else []
     scored = [(old.score(new), old.file, new.file) for old in olds for new in news]

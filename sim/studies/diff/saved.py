@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from sim.analysis import intervals
-from sim.analysis.figures import is_share
+from sim.analysis.figures import FAIR_COUNT, is_share
 from sim.analysis.intervals import Estimate, column_names
 from sim.analysis.moves import move_columns
 from sim.catalog import STUDIES
@@ -35,17 +35,17 @@ def compare_summaries(old: Result, new: Result, rows: Rows) -> Comparison:
     names = [name for name in _figures(new.summary) if name in _figures(old.summary)]
     if not names:
         raise nothing_to_compare(old.record.question, new.record.question)
-    pairs, went, came = rows.joined
-    olds, news = [number for number, _ in pairs], [number for _, number in pairs]
-    was, now = old.summary[olds], new.summary[news]
+    joined = rows.joined
+    was, now = old.summary[joined.olds], new.summary[joined.news]
     moves = _moves(was, now, names)
     if "steps" in old.tables and "steps" in new.tables:
-        steps = step_moves(_steps_of(old, olds), _steps_of(new, news))
+        steps = step_moves(_steps_of(old, joined.olds), _steps_of(new, joined.news))
         played = moves.select("cell", "method", "trials").unique("cell")
         moves = pl.concat([moves, steps.join(played, "cell", maintain_order="left")])
     leading = leading_figure(names)
-    lone = _with_interval(old.summary[went], leading), _with_interval(new.summary[came], leading)
-    comparison = rows.compared(moves, *lone, new.record.labels, new.record.title)
+    went = _with_interval(old.summary[joined.went], leading)
+    came = _with_interval(new.summary[joined.came], leading)
+    comparison = rows.compared(moves, went, came, new.record.labels, new.record.title)
     return comparison._replace(lost=[name for name in _filled(was) if name not in _filled(now)])
 
 
@@ -62,8 +62,9 @@ def nothing_to_compare(old_question: str, new_question: str) -> ScenarioError:
 
 
 def _figures(summary: pl.DataFrame) -> list[str]:
-    if "most" in summary:  # In ratings, `win` is against that many, which is another fight.
-        return ["most"]
+    """The names of the figures that can be compared."""
+    if FAIR_COUNT in summary:  # Its `win` is against that many monsters, so it is of another fight.
+        return [FAIR_COUNT]
     # A goal on a step or a combatant has a column too, but rests on fewer trials than its row.
     own = (n for n in summary.columns if not n.startswith(("steps.", "combatants.")))
     return [n for n in own if f"{n}_lo" in summary and n not in _NOT_FIGURES]

@@ -22,13 +22,7 @@ from sim.scenario.schema.studies import heroes_level
 from sim.scenario.settings import SettingChange
 from sim.scenario.syntax.names import fold
 from sim.store.result import Result
-from sim.studies.diff.matchups import (
-    MOVE,
-    SECTIONS,
-    Comparison,
-    causes_among,
-    join,
-)
+from sim.studies.diff.matchups import MOVE, SECTIONS, Comparison, causes_among, join
 from sim.studies.diff.saved import compare_summaries, join_rows
 from sim.studies.ratings.rating import ratings
 
@@ -38,25 +32,26 @@ _AT_ONCE = 50  # variants of one version. The work of pairing grows with the squ
 Row: TypeAlias = dict[str, Any]
 
 
-def compare_ratings(driver: Driver, both: list[Cells], changes: list[SettingChange]) -> Comparison:
+def compare_ratings(
+    driver: Driver, old: Cells, new: Cells, changes: list[SettingChange]
+) -> Comparison:
     """Each version is rated as `sim ratings` does it, and their fair counts are compared."""
     options = driver.options._replace(out=None)
 
     def rate(cells: Cells) -> Result:
-        """Naming the level spares the search for best play, which no count depends on."""
-        changes = with_level(cells.input["set"], heroes_level(cells.first.scenario.play))
-        return ratings(options, cells.input["scenario"], set=changes)
+        # Naming the level spares the search for best play, which no count depends on.
+        given = with_level(cells.input["set"], heroes_level(cells.first.scenario.play))
+        return ratings(options, cells.input["scenario"], set=given)
 
-    rated = map(rate, both)
-    old = next(rated)
-    new = next(rated) if changes else old
-    rows = join_rows(old, new)
-    found = compare_summaries(old, new, rows)
+    was = rate(old)
+    now = rate(new) if changes else was
+    rows = join_rows(was, now)
+    found = compare_summaries(was, now, rows)
 
     def causes(pairs: list[int]) -> list[SettingChange]:
         fights = [(rows.paired["size"][pair], [rows.paired["monster"][pair]]) for pair in pairs]
         reads = []
-        for cells in both:
+        for cells in (old, new):
             encounters = Encounters(cells, cells.first)
             reads.append(cells.first.scenario.reads.of([encounters.plan(*f) for f in fights]))
         return causes_among(changes, reads, "ratings")
@@ -86,9 +81,7 @@ class VariantPairs:
             means += self._moves(mean, among=len(self._pairs))
             by_opponent = [self._moves(scores, among=len(self._matchups)) for scores in against]
             moves += (row for rows in zip(*by_opponent, strict=True) for row in rows)
-        lone = pl.DataFrame(
-            [*self._lone(_OLD), *self._lone(_NEW)], {"matchup": pl.String(), **MOVE}
-        )
+        lone = [*self._lone(_OLD), *self._lone(_NEW)]
         labels = new.labels
         table = pl.DataFrame(means, MOVE).with_columns(**method_columns(self._driver.options))
         table.insert_column(0, pl.Series(kind, [labels[n] for _, n in self._pairs], pl.String))
@@ -97,7 +90,7 @@ class VariantPairs:
             kind,
             [_label(labels[pair[_NEW]], new, foes[_NEW]) for pair, foes in self._matchups],
             pl.DataFrame(moves, MOVE).with_row_index("cell").cast({"cell": pl.Int64}),
-            lone,
+            pl.DataFrame(lone, {"matchup": pl.String(), **MOVE}),
             {section: table},
             lambda matchups: causes_among(changes, self._reads(matchups), section),
             [f"{unfinished}, and count as neither won nor lost."] if self._ran_out_of_turns else [],
@@ -110,7 +103,10 @@ class VariantPairs:
             yield version.planner.scenario.reads.of(plans)
 
     def _side_by_side(self, pairs: list[tuple[int, int]]) -> tuple[Scores, Iterable[Scores]]:
-        """Of the old variants and then the new: over all opponents, and against each shared one."""
+        """The scores of these pairs over all opponents, and against each opponent that both have.
+
+        Each `Scores` has all the old variants first, and then all the new ones.
+        """
         sides = [[v.each[pair[s]].plans for pair in pairs] for s, v in enumerate(self._versions)]
         against: Iterable[Scores] = ()
         if self._opponents:
@@ -129,6 +125,7 @@ class VariantPairs:
         return Scores(np.concatenate([old.means, new.means]), variances, new.trials), against
 
     def _moves(self, scores: Scores, among: int) -> list[Row]:
+        """A row for each pair of `_side_by_side`."""
         rows, count, means = [], len(scores.means) // 2, scores.means
         for old, new in enumerate(range(count, 2 * count)):
             shown, judged = (scores.contrast({new: 1, old: -1}, n) for n in (None, among))
@@ -136,6 +133,7 @@ class VariantPairs:
         return rows
 
     def _lone(self, side: int) -> Iterable[Row]:
+        """A row for each matchup that only this version has."""
         version, labels = self._versions[side], self._versions[side].labels
         shared = {(pair[side], foes[side]) for pair, foes in self._matchups}
         every = product(range(len(labels)), range(len(version.opponents)))

@@ -15,7 +15,7 @@ from sim.studies.diff.matchups import (
     leading_figure,
     unmatched_figure,
 )
-from sim.studies.findings import axis_name, settings_text
+from sim.studies.findings import axis_name, swept_text
 from sim.wording import counted, listing
 
 _MOST_NAMED = 4  # cells, or causes, in one sentence
@@ -51,19 +51,14 @@ def of_several_files(verdict: Verdict, limit: float | None) -> list[str]:
     return said
 
 
-def figure_shown(name: str, value: float) -> str:
-    """As `shown`, and for the fair counts of ratings too."""
-    return f"{value:.0f}" if name == "most" else shown(name, value)
-
-
 def limit_text(limit: float, matchups: pl.DataFrame) -> str:
     """A limit such as 0.05, as "5 points", or as "5%" where a mean or count went over it."""
     number, over = f"{100 * limit:g}", matchups.filter("over")
     points = f"{number} point{'' if number == '1' else 's'}"
-    shares = set(map(is_share, over["figure"].unique()))
-    if False not in shares:
+    are_shares = [is_share(name) for name in over["figure"].unique()]
+    if all(are_shares):
         return points
-    return f"{points}, or {number}% of a mean or count" if True in shares else f"{number}%"
+    return f"{points}, or {number}% of a mean or count" if any(are_shares) else f"{number}%"
 
 
 def _not_judged(verdict: Verdict, limit: float | None) -> Iterator[str]:
@@ -122,7 +117,7 @@ def _cells_moved(verdict: Verdict, whose: str) -> list[str]:
         noise = " by more than noise" if "sample" in summary["method"] else ""
         return [f"{opening}, and no figure{whose} moved{noise}."]
     top = _largest(real.filter(figure=leading_figure(real["figure"])))
-    if not (where := settings_text(top, [path for path in paths if top[path] is not None])):
+    if not (where := swept_text(top, paths, {})):
         figures = f"{len(real)} of {len(summary)} figures{whose}"
         said = [f"{opening}, and {figures} really moved: {_move(top)}."]
         won = real.filter(pl.col("figure").str.contains(r"^steps\..*\.won$"))
@@ -153,9 +148,8 @@ def _section_moved(verdict: Verdict, section: str) -> Iterator[str]:
 def _came_and_went(matchups: pl.DataFrame, noun: str) -> Iterator[str]:
     lone = matchups.filter(pl.col("change").is_null())
     counts = (("new", lone["new"].count()), ("gone", lone["old"].count()))
-    if said := [
-        f"{counted(n, noun)} {'is' if n == 1 else 'are'} {word}" for word, n in counts if n
-    ]:
+    said = [f"{counted(n, noun)} {'is' if n == 1 else 'are'} {word}" for word, n in counts if n]
+    if said:
         yield f"{listing(said)}."
 
 
@@ -164,8 +158,8 @@ def _unmatched_cells(unmatched: pl.DataFrame, paths: list[str]) -> Iterator[str]
     for version, opening in (("old", "No longer swept"), ("new", "Newly swept")):
         rows, texts = unmatched.filter(version=version), []
         for row in rows.head(_MOST_NAMED).iter_rows(named=True):
-            text = settings_text(row, [path for path in paths if row[path] is not None])
-            value = "" if row[figure] is None else f"{figure} {figure_shown(figure, row[figure])}"
+            text = swept_text(row, paths, {})
+            value = "" if row[figure] is None else f"{figure} {shown(figure, row[figure])}"
             texts.append(f"{text} ({value})" if value else text)
         if len(rows) > _MOST_NAMED:
             texts.append(counted(len(rows) - _MOST_NAMED, "more cell"))
@@ -178,5 +172,5 @@ def _largest(moves: pl.DataFrame) -> dict[str, Any]:
 
 
 def _move(row: dict[str, Any]) -> str:
-    old, new = (figure_shown(row["figure"], row[version]) for version in ("old", "new"))
+    old, new = (shown(row["figure"], row[version]) for version in ("old", "new"))
     return f"{row['figure']} went from {old} to {new}"

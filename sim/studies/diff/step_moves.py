@@ -45,10 +45,11 @@ def _keyed(steps: pl.DataFrame) -> pl.DataFrame:
 
 
 def _keys(paths: Sequence[str], names: Sequence[str | None], kinds: Sequence[str]) -> list[str]:
-    """A name that only one step has finds it anywhere, and a shared name within the step around it.
+    """For each step, the key by which it is paired.
 
-    A step without a name is found by its place, so long as the steps beside it are of the same
-    kinds. Otherwise one that is put in would pair all the later ones wrongly.
+    A step with a name of its own is found anywhere, and one that shares its name only within the
+    same outer step. A step without a name is found by its place, so long as the steps beside it
+    are of the same kinds. Otherwise, putting in a step would pair all the later ones wrongly.
     """
     arounds = [path.rpartition(".")[0] for path in paths]
     keys, namesakes, seen = {"": ""}, Counter(names), Counter[str]()

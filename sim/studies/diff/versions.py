@@ -7,7 +7,7 @@ import polars as pl
 
 from sim.analysis.figures import Figure, figures_of, headline
 from sim.analysis.intervals import TOLERANCE, Estimate, column_names
-from sim.analysis.moves import Contrast, FigurePair, unpaired_move
+from sim.analysis.moves import Contrast, FigurePair, shared_figures, unpaired_move
 from sim.analysis.step_figures import steps_table
 from sim.engine.oracle.plan import Adventure
 from sim.engine.plans import Plan
@@ -25,7 +25,7 @@ from sim.scenario.loading.paths import find_path
 from sim.scenario.planning.describe import side_text
 from sim.scenario.planning.encounters import Encounters
 from sim.scenario.planning.variants import variants_of
-from sim.scenario.settings import SettingChange, changed_names, changed_settings
+from sim.scenario.settings import ChangedNames, SettingChange, changed_names, changed_settings
 from sim.scenario.syntax.yaml_parser import parse_value
 from sim.studies.diff.matchups import (
     NO_MOVES,
@@ -42,7 +42,7 @@ from sim.studies.diff.saved import nothing_to_compare
 from sim.studies.diff.sections import VariantPairs, compare_ratings
 from sim.studies.diff.step_moves import step_moves
 from sim.studies.pool_findings import difficulties, has_chance
-from sim.studies.sweep import Sweep
+from sim.studies.sweep import Sweep, swept_columns
 
 _MOST_TRIED = 12  # causes times pairs of cells. Each is played twice, to see if it mattered.
 
@@ -57,10 +57,11 @@ class Versions:
         self.sections = [name for name in SECTIONS if _has(old, name) and _has(new, name)]
         self._rows = join_cells(old.cells, new.cells)
         self._as_written = [] if self._rows.joined.pairs else self._without_added_axes()
-        self._in_cells = self._unswept = changed_settings(old.cells, new.cells)
+        # The changed settings: as the cells have them, and as the file has them without its sweep.
+        self._changes_in_cells = self._changes_unswept = changed_settings(old.cells, new.cells)
         if (self.sections or self._as_written) and (old.cells.axes or new.cells.axes):
-            self._unswept = changed_settings(_unswept(old.cells), _unswept(new.cells))
-        self.changes = list(dict.fromkeys(self._in_cells + self._unswept))
+            self._changes_unswept = changed_settings(_unswept(old.cells), _unswept(new.cells))
+        self.changes = list(dict.fromkeys(self._changes_in_cells + self._changes_unswept))
 
     def play(self, driver: Driver, limit: float | None) -> Verdict:
         """Play every cell that either version has, and the sections that both have."""
@@ -84,7 +85,7 @@ class Versions:
 
     def causes_in_cells(self, pairs: list[int]) -> list[SettingChange]:
         """The changed settings that the planner read for these pairs of cells."""
-        changes = self._unswept if self._as_written else self._in_cells
+        changes = self._changes_unswept if self._as_written else self._changes_in_cells
         cells = (cell for pair in pairs for cell in self._cells(pair))
         return causes_among(changes, (cell.scenario.reads.of([cell.plan]) for cell in cells))
 
@@ -119,9 +120,9 @@ class Versions:
         return self.old.cells[old], self.new.cells[new]
 
     def _without_added_axes(self) -> list[tuple[Cell, Cell]]:
-        """Pairs for when one version sweeps more paths, and never at the other's written value.
+        """Pair the cells when one version adds axes to the sweep, and no cell has a partner.
 
-        Its own written values take the place of those axes, so that something is still compared.
+        That version is played without those axes, as it is written, so that something is compared.
         """
         old, new = self.old.cells, self.new.cells
         fewer, more = sorted((old, new), key=lambda cells: len(cells.columns))
@@ -143,47 +144,48 @@ class Versions:
         return list(zip(*((fewer, twins) if fewer is old else (twins, fewer)), strict=True))
 
     def _compare_cells(self, driver: Driver) -> Comparison:
-        numbers = self._rows.joined.pairs
-        pairs = [(old.plan, new.plan) for old, new in self._as_written]
-        olds, news = (
-            figures_of([pair[side] for pair in pairs]) if pairs else sweep.figures
-            for side, sweep in enumerate((self.old, self.new))
-        )
-        pairs = pairs or [(self.old.plans[old], self.new.plans[new]) for old, new in numbers]
-        by_name = {figure.name: figure for figure in olds}
-        figures = [FigurePair(by_name[new.name], new) for new in news if new.name in by_name]
+        if self._as_written:
+            pairs = [(old.plan, new.plan) for old, new in self._as_written]
+            figures = shared_figures(*map(figures_of, zip(*pairs, strict=True)))
+        else:
+            numbers = self._rows.joined.pairs
+            pairs = [(self.old.plans[old], self.new.plans[new]) for old, new in numbers]
+            figures = shared_figures(self.old.figures, self.new.figures)
         moves = _moves(driver, pairs, figures) if pairs else NO_MOVES
-        unfinished = moves.filter(figure="unfinished").select(
-            unfinished=pl.max_horizontal("old", "new")
+        unfinished = moves.filter(figure="unfinished")
+        comparison = _cell_comparison(driver, self._rows, moves, self.old, self.new)._replace(
+            causes=self.causes_in_cells,
+            warnings=self.new.warnings(
+                unfinished.select(unfinished=pl.max_horizontal("old", "new"))
+            ),
+            lost=_lost_figures(pairs) if pairs else [],
         )
-        comparison = _cell_comparison(driver, self._rows, moves, self.old, self.new)
-        warnings = self.new.warnings(unfinished)
-        lost = _lost_figures(pairs) if pairs else []
-        comparison = comparison._replace(causes=self.causes_in_cells, warnings=warnings, lost=lost)
         if all(pair.old == pair.new for pair in figures):
             return comparison._replace(harmless=partial(self._harmless, driver, figures))
         return comparison
 
     def _compare_section(self, driver: Driver, name: str, notes: list[str]) -> Comparison:
-        """As its own command plays it, which is without the sweep."""
-        both = [_unswept(sweep.cells) for sweep in (self.old, self.new)]
+        """Play a section as its own command does, which is without the sweep."""
+        both = _unswept(self.old.cells), _unswept(self.new.cells)
         if self.old.cells.axes or self.new.cells.axes:
             notes.append(f"The {name} were played without the sweep.")
         if name == "ratings":
-            return compare_ratings(driver, both, self._unswept)
+            return compare_ratings(driver, *both, self._changes_unswept)
         old, new = (all_as_played(driver, variants_of(each, each.first, name)) for each in both)
         how = dict.fromkeys(str(version.each[0].levels) for version in (old, new))
         notes.append(f"The {name} were played {', and now '.join(how)}.")
         if sorted(old.opponents) != sorted(new.opponents):
             notes.append(f"The opponents of the {name} changed, and each version met its own.")
-        return VariantPairs(driver, old, new).compared(name, self._unswept)
+        return VariantPairs(driver, old, new).compared(name, self._changes_unswept)
 
 
 def play_added(driver: Driver, sweep: Sweep) -> Verdict:
     """A scenario that has no old version, so that each of its cells is new."""
-    values = join_cells(sweep.cells, sweep.cells).new
+    values = {column.name: column for column in swept_columns(sweep.cells)}
     rows = Rows.of(Joined([], [], list(range(len(sweep.plans)))), {}, values)
-    verdict = judge([_cell_comparison(driver, rows, NO_MOVES, sweep, sweep)], [], None)
+    verdict = judge(
+        [_cell_comparison(driver, rows, NO_MOVES, sweep, sweep)], [], None, ChangedNames()
+    )
     notes = [f"Its {name} were not played." for name in SECTIONS if _has(sweep, name)]
     return verdict._replace(notes=notes, warnings=sweep.warnings(pl.DataFrame()))
 
@@ -193,7 +195,7 @@ def first_cause(error: ScenarioError) -> str:
 
 
 def _why_invalid(cells: Cells, section: str) -> str | None:
-    """An old section that is invalid had no figures, and the change that mends it must pass."""
+    """What is wrong with a section, if anything. Such an old one can't fail the gate."""
     unswept = _unswept(cells)
     try:
         if section == "ratings":
@@ -251,6 +253,7 @@ def _moves(
 def contrast(
     driver: Driver, pairs: Sequence[tuple[Plan, Plan]], figures: Sequence[FigurePair]
 ) -> Contrast:
+    """Play each pair of plans on the same dice."""
     options, plans = driver.options, at_own_levels(driver, [p for pair in pairs for p in pair])
     pairs = list(zip(plans[::2], plans[1::2], strict=True))
     if options.exact:
