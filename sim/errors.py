@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 
 class Place(NamedTuple):
@@ -34,6 +34,11 @@ class ScenarioError(ValueError):
         found = (Problem(each) if isinstance(each, str) else each for each in problems)
         self.problems = tuple(dict.fromkeys(found))
         super().__init__(*self.problems)
+
+    @classmethod
+    def at(cls, place: Place | None, cause: str, path: str = "") -> Self:
+        """An error with one problem."""
+        return cls(Problem(cause, path, place))
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))

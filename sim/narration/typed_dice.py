@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from sim.errors import Place, Problem, ScenarioError, quoted
+from sim.errors import Place, ScenarioError, quoted
 from sim.scenario.syntax.scalars import simplified
 from sim.wording import counted
 
@@ -25,7 +25,7 @@ class Die(NamedTuple):
 
 
 def refusal(cause: str) -> ScenarioError:
-    return ScenarioError(Problem(cause, place=Place("--dice")))
+    return ScenarioError.at(Place("--dice"), cause)
 
 
 def parse_dice(text: str) -> list[list[list[Die]]]:

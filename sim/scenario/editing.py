@@ -12,9 +12,9 @@ import yaml
 from sim.scenario.export import plain
 from sim.scenario.syntax.names import match
 from sim.scenario.syntax.text import tidy_text
+from sim.scenario.syntax.yaml_parser import LOADER
 from sim.scenario.syntax.yaml_tree import to_yaml_line
 
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _YAML_BREAK = re.compile("[\n\x85\u2028\u2029]")
 _WIDTH = 100  # A longer entry is spread over several lines.
 
@@ -74,7 +74,7 @@ class _Editor:
     def __init__(self, text: str, as_json: bool) -> None:
         self.text, self.as_json = text, as_json
         self._line_starts = [0, *(each.end() for each in _YAML_BREAK.finditer(text + "\n"))]
-        self._events = iter(yaml.parse(text, _LOADER))
+        self._events = iter(yaml.parse(text, LOADER))
         self.root = self._node(next(e for e in self._events if isinstance(e, yaml.NodeEvent)))
 
     def update(self, node: _Node, old: Any, new: Any) -> Iterator[_Edit]:

@@ -1,6 +1,5 @@
 """A cell written out as a scenario, with its defaults filled in."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from sim.engine.oracle.plan import Adventure, Task
@@ -11,6 +10,7 @@ from sim.scenario.schema.groups import Group
 from sim.scenario.schema.kannagara import ActionStep, Roll
 from sim.scenario.schema.powers import Power, When
 from sim.scenario.schema.questions import Step
+from sim.scenario.syntax.yaml_tree import texts_in
 
 
 def resolved(cell: Cell, unused: bool = False) -> dict[str, Any]:
@@ -37,21 +37,12 @@ def _needed_combatants(cell: Cell, definitions: dict[str, Any]) -> list[str]:
     """Those that the planner read, and those that the file can't be loaded without."""
     scenario, plan = cell
     read = scenario.reads.of([plan])
-    named = set(_texts_in([definitions, plain(scenario.question)]))
+    named = set(texts_in([definitions, plain(scenario.question)]))
     return [
         name
         for name, who in scenario.combatants.items()
         if read.touches(("combatants", name, "dice")) or name in named or who.counters
     ]
-
-
-def _texts_in(data: Any) -> Iterator[str]:
-    if isinstance(data, dict):
-        data = [*data, *data.values()]
-    if isinstance(data, list):
-        yield from (text for item in data for text in _texts_in(item))
-    elif isinstance(data, str):
-        yield data
 
 
 def plain(value: Any) -> Any:

@@ -5,8 +5,14 @@ from typing import Any, NamedTuple
 
 from sim.scenario.cells import Cells
 from sim.scenario.export import plain
-from sim.scenario.loading import equality
-from sim.scenario.loading.equality import added_up, is_side, members_in_order, setting_key
+from sim.scenario.loading.equality import (
+    acts_in_order,
+    added_up,
+    is_side,
+    members_in_order,
+    setting_key,
+    settings_in,
+)
 from sim.scenario.loading.paths import LISTS_OF_STEPS, SettingPath, steps_key
 from sim.scenario.loading.resolving import Scenario
 from sim.scenario.schema.fields import Section
@@ -15,15 +21,6 @@ from sim.scenario.schema.powers import When
 from sim.scenario.schema.validation import OnlyItem, Steps, path_text
 from sim.scenario.syntax.names import fold
 from sim.scenario.syntax.yaml_tree import written
-
-__all__ = [
-    "ChangedNames",
-    "SettingChange",
-    "changed_names",
-    "changed_settings",
-    "setting_key",
-    "value_at",
-]
 
 _CHANGE_NO_FIGURE = ("name", "labels", "expect")
 _ORDER_IS_NO_SETTING = [("specialties",), ("combatants",), ("define",)]
@@ -151,7 +148,7 @@ def _parts(value: Any, only_given: bool = False) -> dict[Any, Any] | None:
     if isinstance(value, When) and value.formula is not None:
         return None
     if isinstance(value, Section):
-        parts = equality.settings_in(value)
+        parts = settings_in(value)
         return {key: parts[key] for key in parts if not only_given or key in value.given_keys()}
     if is_side(value):
         members = members_in_order(value)
@@ -169,7 +166,7 @@ def _reordered(old: Any, new: Any) -> bool:
         before, after = ([fold(name) for name, _ in members_in_order(s)] for s in (old, new))
         if len(set(before)) < len(before) or len(set(after)) < len(after):
             return setting_key(old) != setting_key(new)  # Totals alone don't describe these.
-    elif isinstance(old, dict) and isinstance(new, dict) and equality.acts_in_order(old):
+    elif isinstance(old, dict) and isinstance(new, dict) and acts_in_order(old):
         before, after = list(map(fold, old)), list(map(fold, new))
     else:
         return False

@@ -10,7 +10,8 @@ from sim.engine.ir.formula import names_in
 from sim.scenario.cells import Cells
 from sim.scenario.planning.encounters import Encounters
 from sim.scenario.planning.variants import variants_of
-from sim.scenario.schema.meanings import BUILT_IN_NAMES, Glossary, Setting
+from sim.scenario.schema.meanings import BUILT_IN_NAMES, Glossary
+from sim.scenario.schema.sites import Site
 from tests.support import exact, refusal, write
 
 
@@ -243,7 +244,7 @@ def test_random_text_gets_an_answer_or_a_refusal():
         for _ in range(rng.randrange(4)):
             words.insert(rng.randint(0, len(words)), rng.choice(pieces))
         try:
-            glossary.look_up(rng.choice([" ", " ", ""]).join(words), Setting(has_it=True))
+            glossary.look_up(rng.choice([" ", " ", ""]).join(words), Site(has_it=True))
             answered += 1
         except ValueError as error:
             assert "invalid literal" not in str(error) and "unpack" not in str(error)

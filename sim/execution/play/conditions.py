@@ -13,7 +13,8 @@ from typing import NamedTuple
 from sim.engine.ir.formula import Formula, Name, Operation, names_in, substitute
 from sim.engine.oracle.plan import MOST_COUNT, CombatantPlan, Effect
 from sim.engine.oracle.vocabulary import COUNTER, PARTY_COUNTER, RECIPIENTS, TRIGGERS, Moment
-from sim.scenario.schema.meanings import Glossary, Setting
+from sim.scenario.schema.meanings import Glossary
+from sim.scenario.schema.sites import Site
 
 LAST_FIGHT = "fights_left == 0"
 _THRESHOLD = "threshold_being_tried"  # stands for a test's number while its text is read
@@ -167,8 +168,8 @@ def tests_for_fork(table: Table) -> list[Test]:
     for name, start in table.counters.items():
         more = _stock(name, start, 1)
         tests += [more, Test(f"{name} < {{n}}", _plain(name) + " is below {n}", more.numbers)]
-    setting = Setting(has_owner=False, within=("step",))
-    return _read_all(tests, setting, (), tuple(table.counters), ())
+    site = Site(has_owner=False, within=("step",))
+    return _read_all(tests, site, (), tuple(table.counters), ())
 
 
 def _of_the_day(table: Table, has_spare: bool) -> Iterator[Test]:
@@ -250,26 +251,26 @@ def _known(
         moment = Moment.START if effect.is_early else Moment.AIMED
     power = effect.power
     own = tuple(name.argument for name, _ in (power.add if power else ()) if name.word == COUNTER)
-    setting = Setting(moment, has_owner=bool(owners), has_it=has_it, within=within)
+    site = Site(moment, has_owner=bool(owners), has_it=has_it, within=within)
     statuses = power.give + power.cure if power else ()
-    return _read_all(tests, setting, own, tuple(table.counters), statuses)
+    return _read_all(tests, site, own, tuple(table.counters), statuses)
 
 
-def _read_all(tests: Iterable[Test], setting: Setting, *names: tuple[str, ...]) -> list[Test]:
-    read = ((test, _read(test.text, setting, *names)) for test in tests if test.numbers)
+def _read_all(tests: Iterable[Test], site: Site, *names: tuple[str, ...]) -> list[Test]:
+    read = ((test, _read(test.text, site, *names)) for test in tests if test.numbers)
     return [test._replace(formula=formula) for test, formula in read if formula is not None]
 
 
 @lru_cache(maxsize=4096)
 def _read(
     text: str,
-    setting: Setting,
+    site: Site,
     counters: tuple[str, ...],
     party_counters: tuple[str, ...],
     statuses: tuple[str, ...],
 ) -> Formula | None:
     glossary = Glossary({}, (), counters, (*party_counters, _THRESHOLD), statuses, party_size=int)
     try:
-        return glossary.look_up(text.replace("{n}", _THRESHOLD), setting)
+        return glossary.look_up(text.replace("{n}", _THRESHOLD), site)
     except ValueError:
         return None

@@ -33,9 +33,7 @@ Axis: TypeAlias = list[SweptPath]  # The columns of one axis move in step.
 def split_assignment(text: str, option: str) -> tuple[str, str]:
     """The two halves of NAME=VALUE, as typed for this option."""
     if not (found := _ASSIGNMENT.fullmatch(text)):
-        raise ScenarioError(
-            Problem(f"expected NAME=VALUE, not {quoted(text)}", place=Place(option))
-        )
+        raise ScenarioError.at(Place(option), f"expected NAME=VALUE, not {quoted(text)}")
     return found[1].strip(), found[2].strip()
 
 
@@ -120,7 +118,7 @@ def combined(
         seen.add(path.key)
     if (cells := math.prod(len(axis[0].values) for axis in axes)) > most_cells:
         cause = f"{min(cells, 10**30):,} cells is over the limit of {most_cells:,}"
-        raise ScenarioError(Problem(cause, "sweep", axes[-1][0].path.place))
+        raise ScenarioError.at(axes[-1][0].path.place, cause, "sweep")
     return axes
 
 
@@ -158,7 +156,7 @@ def _refuse_thousands(values: Any, path: SettingPath) -> None:
                 f"{quoted(grouped)} is ambiguous: write {one} for one value, "
                 f"or [{several}] with a space for several"
             )
-            raise ScenarioError(Problem(cause, path.text, place_of(values) or path.place))
+            raise ScenarioError.at(place_of(values) or path.place, cause, path.text)
 
 
 def _run_together(items: list[Any]) -> Iterator[str]:
@@ -188,7 +186,7 @@ def _ambiguous(numbers: str, path: SettingPath) -> str | None:
 
 
 def _is_likely(grouped: str, path: SettingPath) -> bool:
-    """Whether the setting could be this number. No combatant has 1,100 dice."""
+    """Whether the setting could be this number. `dice` can't be 1,100, so that is two values."""
     if int(grouped[:30].replace(",", "")) > _LARGEST_LIKELY:
         return False
     try:

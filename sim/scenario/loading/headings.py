@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import NamedTuple
 
-from sim.errors import Place, Problem, ScenarioError, quoted, suggestion
+from sim.errors import Place, ScenarioError, quoted, suggestion
 from sim.scenario.schema.definitions import Combatant
 from sim.scenario.syntax import limits, scalars
 from sim.scenario.syntax.names import fold, match
@@ -88,7 +88,7 @@ def check_header(header: Header) -> None:
         if (first := seen.setdefault(fold(heading.path), heading)) is not heading:
             cause = f"the columns {quoted(first.text)} and {quoted(heading.text)} are the same"
             advice = f"rename one, or choose it in `columns` as 'column {heading.column}'"
-            raise ScenarioError(Problem(f"{cause}; {advice}", place=header.place(heading.column)))
+            raise ScenarioError.at(header.place(heading.column), f"{cause}; {advice}")
 
 
 def nearest_key(heading: str) -> str | None:
@@ -140,7 +140,7 @@ def _mapped(cells: Cells, columns: Mapping[str, str]) -> dict[int, Heading]:
 
 
 def _likelihood(cells: Cells) -> tuple[int, bool, int]:
-    """Headings are familiar words, none is a number, and a title has fewer cells than they do."""
+    """How much a row looks like a header: by familiar words, by having no numbers, and by width."""
     words = set(map(fold, cells.values()))
     familiar = sum(not words.isdisjoint(each.split()) for each in _OTHER_WORDS.values())
     return familiar, len(words) > 1 and not any(map(_is_dice, words)), len(words)

@@ -20,7 +20,7 @@ from sim.scenario.syntax.sheets import Sheet, csv_readings
 from sim.scenario.syntax.text import check_size, decode, read_from_disk
 from sim.scenario.syntax.workbooks import WORKBOOK_SUFFIXES, read_workbook
 from sim.scenario.syntax.yaml_parser import parse
-from sim.scenario.syntax.yaml_tree import Map, adopt, place_of, placed, twice
+from sim.scenario.syntax.yaml_tree import Map, adopt, place_of, placed, repeated_keys
 
 _OTHER_WORKBOOKS = (".xls", ".xlsb", ".numbers", ".gsheet")
 STANDARD = Path(__file__).parents[1] / "standard.yaml"  # what `include: standard` brings in
@@ -49,7 +49,7 @@ class Document(NamedTuple):
     problems: tuple[Problem, ...]  # held back, to come with those that validation finds
     warnings: list[str]
     files: dict[Path, Definitions]  # every file that was read, and what it defines
-    tables: list[Table]
+    tables: list[Table]  # the included spreadsheets
 
 
 def open_document(source: Source | Document) -> Document:
@@ -58,7 +58,7 @@ def open_document(source: Source | Document) -> Document:
 
 
 def files_read(source: Source) -> list[Path]:
-    """The scenario's file and its includes, up to and with the first that is missing or broken."""
+    """The scenario's file and its includes. The list ends at any that is missing or broken."""
     reader = _Reader()
     with suppress(ScenarioError):
         reader.open(source)
@@ -75,7 +75,7 @@ def asks_question(source: Source) -> bool:
 
 
 def _merged(layers: Iterable[Map]) -> Map:
-    """An entry of the same name replaces the earlier one whole."""
+    """The entries of all the layers. A later one replaces any of the same name, whole."""
     entries = {fold(name): (name, entry) for layer in layers for name, entry in layer.items()}
     return Map(entries.values())
 
@@ -123,7 +123,7 @@ class _Reader:
         identity = repr((_real_path(path, included_at), include.sheet, include.columns))
         if identity in self._open:
             cycle = " -> ".join(file.name for file in (*self._open.values(), path))
-            raise ScenarioError(Problem(f"a cycle of includes: {cycle}", "include", included_at))
+            raise ScenarioError.at(included_at, f"a cycle of includes: {cycle}", "include")
         if identity not in self._trees:
             self._open[identity] = path
             data = self._bytes(path, included_at)
@@ -139,7 +139,7 @@ class _Reader:
         self.files.setdefault(path, {})
         if len(self._trees) + len(self._open) > self._most_files:
             cause = f"over the limit of {limits.INCLUDES} included files"
-            raise ScenarioError(Problem(cause, "include", included_at))
+            raise ScenarioError.at(included_at, cause, "include")
         try:
             data = read_from_disk(path) if path == STANDARD else self._read_bytes(path)
         except FaultError:  # The file is not to blame, so it must not pass for invalid.
@@ -168,9 +168,9 @@ class _Reader:
     def _with_includes(self, raw: Any, path: Path | None) -> Map:
         if not isinstance(raw, dict | None):
             cause = f"expected keys such as combatants and fight, not {described(raw)}"
-            raise ScenarioError(Problem(cause, place=place_of(raw)))
+            raise ScenarioError.at(place_of(raw), cause)
         top = Place(str(path), 1, 1) if path else None
-        tree: Map = placed(self._without_strays(File.tidy(raw)), top)
+        tree = placed(self._without_strays(File.tidy(raw)), top)
         entries = listed(tree.pop("include", None))
         includes, layers = list(map(_include, entries)), []
         for entry, include in zip(entries, includes, strict=True):
@@ -183,10 +183,8 @@ class _Reader:
             tree[section] = _merged([*(layer[section] for layer in layers), own[section]])
         if path:  # A file that only gathers others stands for all that they define.
             for key in NAMED_SECTIONS:
-                in_other_sheets = self.files[path].get(key, [])
-                self.files[path][key] = list(
-                    dict.fromkeys([*in_other_sheets, *(own[key] or tree[key])])
-                )
+                in_other_sheets, names = self.files[path].get(key, []), own[key] or tree[key]
+                self.files[path][key] = list(dict.fromkeys([*in_other_sheets, *names]))
         for layer in reversed(layers):
             if not _question_of(tree):
                 tree |= _question_of(layer)
@@ -202,15 +200,12 @@ class _Reader:
     def _entries(self, tree: Map, section: str) -> Map:
         entries = tree.get(section, Map())
         if not isinstance(entries, dict):
-            cause = f"expected a mapping, such as {quoted('name: ...')}, not {described(entries)}"
+            cause = f"expected a mapping, such as 'name: ...', not {described(entries)}"
             self.problems.append(Problem(cause, section, place_of(entries)))
             return Map()
         if section == "rules":
             return Map(Rules.tidy(entries))
-        first: dict[str, str] = {}
-        for name in entries:
-            if first.setdefault(fold(name), name) is not name:
-                self.problems.append(twice(name, first[fold(name)], section))
+        self.problems += repeated_keys(entries, section)
         return Map(entries)
 
 
@@ -246,4 +241,4 @@ def _real_path(path: Path, included_at: Place | None) -> str:
 
 def _unreadable(path: Path, error: Exception, included_at: Place | None) -> ScenarioError:
     cause = getattr(error, "strerror", None) or error
-    return ScenarioError(Problem(f"cannot read {path}: {cause}", place=included_at))
+    return ScenarioError.at(included_at, f"cannot read {path}: {cause}")

@@ -21,9 +21,11 @@ from sim.scenario.schema.validation import problem_in
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import fold, match
 from sim.scenario.syntax.scalars import described
-from sim.scenario.syntax.yaml_tree import Items, Map, Text, place_of, placed
+from sim.scenario.syntax.yaml_tree import Items, Map, Text, place_of, placed, value_of
 
 Entry: TypeAlias = tuple[str, str]  # a section, and a name in it
+
+BROKEN = Map()  # stands for an entry whose problem has been reported
 
 _BLANK = re.compile(r"\$([^\W\d]\w*)")
 _WHAT = {"specialties": "specialty", "statuses": "status"}
@@ -53,7 +55,7 @@ def inherit(child: Any, parent: Any, kind: type[Section] = Combatant) -> Any:
 
 
 def _patched(value: Any, inherited: Any) -> Any:
-    """What a path made on its way down changes the inherited value, and doesn't replace it."""
+    """The child's value replaces the inherited one, unless it is a Patch, which changes a part."""
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], Patch):
         first, *others = listed(inherited) or [None]
         return Items([value[0].over(first), *others])
@@ -61,7 +63,7 @@ def _patched(value: Any, inherited: Any) -> Any:
 
 
 def inherited_combatants(combatants: Map, memo: Memo) -> Inherited:
-    """A `like` that names nobody is left for validation to report."""
+    """The combatants after `like`. One that names nobody is left for validation to report."""
     done, parents, problems = Map(), dict[Entry, list[Entry]](), []
     by_fold = {fold(name): name for name in combatants}
     for name in combatants:
@@ -70,10 +72,8 @@ def inherited_combatants(combatants: Map, memo: Memo) -> Inherited:
             if (parent := by_fold.get(fold(parent)) or match(parent, combatants)) is None:
                 break
             if parent in line:
-                at = ("combatants", line[-1])
-                problems.append(
-                    problem_in(combatants[line[-1]], at, ["like"], _cycle(line, parent))
-                )
+                at, cause = ("combatants", line[-1]), _cycle(line, parent)
+                problems.append(problem_in(combatants[line[-1]], at, ["like"], cause))
                 break
             parents["combatants", line[-1]] = [("combatants", parent)]
             line.append(parent)
@@ -90,7 +90,7 @@ def _cycle(line: list[str], again: str) -> str:
 
 
 def inherited_rules(specialties: Map, statuses: Map, memo: Memo) -> Inherited:
-    """The specialties and statuses, with their blanks filled in. One that has a problem is None."""
+    """The specialties and statuses, with their blanks filled in. One with a problem is BROKEN."""
     rules = _Rules({"specialties": specialties, "statuses": statuses}, memo)
     done, problems = {section: Map() for section in _WHAT}, list[Problem]()
     for section, entries in rules.written.items():
@@ -101,9 +101,6 @@ def inherited_rules(specialties: Map, statuses: Map, memo: Memo) -> Inherited:
                 done[section][name] = BROKEN
                 problems += error.problems
     return Inherited(done, rules.parents, tuple(problems))
-
-
-BROKEN = Map()  # stands for an entry whose problem has been reported
 
 
 class _Rules:
@@ -146,28 +143,29 @@ def _error(entry: Entry, node: Any, cause: str) -> ScenarioError:
     return ScenarioError(problem_in(node, entry, [], cause))
 
 
-def _own(raw: Any, key: str) -> Any:
-    return raw.get(match(key, raw)) if isinstance(raw, dict) else None
+def _no_such_blank(entry: Entry, owner: str, blank: str, known: list[str]) -> ScenarioError:
+    cause = f"{quoted(owner)} has no blank called {quoted(blank)}"
+    return _error(entry, blank, cause + suggestion(blank, known))
 
 
 def _likes(section: str, raw: Any) -> list[tuple[str, Any]]:
     """All that an entry starts from: the section and the name as written."""
     is_status = section == "statuses"
-    groups = listed(_own(raw, "effects") if is_status else raw)
+    groups = listed(value_of(raw, "effects") if is_status else raw)
     likes = [("specialties", _like_of(group)) for group in groups]
-    likes.insert(0, (section, _own(raw, "like") if is_status else None))
+    likes.insert(0, (section, value_of(raw, "like") if is_status else None))
     return [(wanted, like) for wanted, like in likes if like is not None]
 
 
 def _like_of(group: Any) -> Any:
-    """Among groups, a name alone stands for all of that specialty's."""
-    return group if isinstance(group, str) and ":" not in group else _own(group, "like")
+    """The specialty that a group starts from. A name alone is short for `like: NAME`."""
+    return group if isinstance(group, str) and ":" not in group else value_of(group, "like")
 
 
 def _specialty(name: str, raw: Any, *parents: Any) -> Any:
-    """Its groups. Each holds under `with` the values of all the blanks that it may have."""
+    """A specialty's groups, each with the values of all its blanks under `with`."""
     groups = listed(raw)
-    if not parents and not any(_own(group, "with") for group in groups):
+    if not parents and not any(value_of(group, "with") for group in groups):
         return raw
     entry, values = ("specialties", name), Map()
     for group in groups:
@@ -178,12 +176,13 @@ def _specialty(name: str, raw: Any, *parents: Any) -> Any:
 
 
 def _status(name: str, raw: Any, *parents: Any) -> Any:
+    """A status with all that it inherits. `parents` are in the order of `_likes`."""
     entry, waiting = ("statuses", name), iter(parents)
-    if _own(raw, "like") is None:
+    if value_of(raw, "like") is None:
         _check_blanks(entry, raw, _values(entry, raw))
     if not parents:
         return raw if not _values(entry, raw) else Status.tidy(raw)
-    parent = next(waiting) if _own(raw, "like") is not None else None
+    parent = next(waiting) if value_of(raw, "like") is not None else None
     status = placed(Map(raw), place_of(raw))
     if (key := match("effects", status)) is not None and status[key] is not None:
         groups = _groups(entry, listed(status[key]), waiting, Map())
@@ -192,7 +191,7 @@ def _status(name: str, raw: Any, *parents: Any) -> Any:
 
 
 def _check_blanks(entry: Entry, node: Any, values: Map) -> None:
-    """A value for a blank that isn't there would change nothing."""
+    """Refuse a value for a blank that isn't there, since it would change nothing."""
     known = list(dict.fromkeys(_BLANK.findall(repr(node)))) if values else []
     if not known:
         return  # A saved scenario has its blanks filled in, and keeps their values beside them.
@@ -200,11 +199,11 @@ def _check_blanks(entry: Entry, node: Any, values: Map) -> None:
         return  # A blank without a value is refused where it stands, which says more.
     for blank in values:
         if match(blank, known) is None:
-            cause = f"{quoted(entry[1])} has no blank called {quoted(blank)}"
-            raise _error(entry, blank, cause + suggestion(blank, known))
+            raise _no_such_blank(entry, entry[1], blank, known)
 
 
 def _groups(entry: Entry, groups: list[Any], parents: Iterator[Any], values: Map) -> list[Any]:
+    """The groups, with those of the next parent in place of each that is `like` another."""
     found = []
     for group in groups:
         if _like_of(group) is None:
@@ -219,9 +218,9 @@ def _groups(entry: Entry, groups: list[Any], parents: Iterator[Any], values: Map
         known = [blank for each in inherited for blank in _values(entry, each)]
         for each in inherited:
             changed = _changed(entry, changes, each, Group, known)
-            found.append(
-                _with(changed, Map(values | _values(entry, changed))) if values else changed
-            )
+            if values:
+                changed = _with(changed, Map(values | _values(entry, changed)))
+            found.append(changed)
     if len(found) > limits.GROUPS:
         raise _error(entry, groups, f"over the limit of {limits.GROUPS} groups of effects")
     return found or [None]
@@ -235,8 +234,7 @@ def _changed(
     known = list(values) if known is None else known
     for blank, value in _values(entry, child).items():
         if (name := match(blank, known)) is None:
-            cause = f"{quoted(_own(child, 'like'))} has no blank called {quoted(blank)}"
-            raise _error(entry, blank, cause + suggestion(blank, known))
+            raise _no_such_blank(entry, value_of(child, "like"), blank, known)
         values[name] = value
     merged = inherit(child, parent, kind)
     merged.pop("like", None)
@@ -245,7 +243,7 @@ def _changed(
 
 def _values(entry: Entry, raw: Any) -> Map:
     """A copy of what stands under `with`."""
-    values = _own(raw, "with")
+    values = value_of(raw, "with")
     if not isinstance(values, dict | None):
         raise _error(entry, values, f"with takes names and values, not {described(values)}")
     return Map(values or {})
@@ -281,12 +279,12 @@ def _filled_in(node: Any, values: Map | None = None, in_prose: bool = False) -> 
 
 
 def _filled_text(text: str, values: Map, in_prose: bool) -> Any:
-    """Errors in it will point at the value, since that is what its user wrote."""
+    """The text with its blanks filled in. Errors in it will point at the value under `with`."""
     if (whole := _BLANK.fullmatch(text.strip())) and (name := match(whole[1], values)):
         return values[name] if not in_prose or isinstance(values[name], str) else text
     places = [place_of(text)]
 
-    def value_of(blank: re.Match[str]) -> str:
+    def filling(blank: re.Match[str]) -> str:
         if (name := match(blank[1], values)) is None:
             return blank[0]
         places.append(place_of(values[name]) or places[-1])
@@ -295,5 +293,5 @@ def _filled_text(text: str, values: Map, in_prose: bool) -> Any:
         is_one_term = isinstance(values[name], list) or re.fullmatch(r"\w+", value)
         return value if in_prose or in_brackets or is_one_term else f"({value})"
 
-    filled = _BLANK.sub(value_of, text)
+    filled = _BLANK.sub(filling, text)
     return text if filled == text else placed(Text(filled), places[-1])

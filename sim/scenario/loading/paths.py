@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeAlias, TypeVar, get_args, get_origin
 
-from sim.errors import Place, Problem, ScenarioError, quoted, suggestion
+from sim.errors import Place, ScenarioError, quoted, suggestion
 from sim.scenario.schema.definitions import DEFAULT_FACES
 from sim.scenario.schema.fields import Section, bare_type, listed
 from sim.scenario.schema.file import FILE_ONLY, NAMED_SECTIONS, SHARED_SECTIONS, File
@@ -36,6 +36,12 @@ class Memo:
     def __init__(self) -> None:
         self._results: dict[tuple[object, ...], tuple[Any, object]] = {}
         self._size = 0
+        self._shared: dict[Any, Any] = {}
+
+    def shared(self, value: R) -> R:
+        """One object for all values that are equal, so that calls with them are remembered."""
+        first: R = self._shared.setdefault(value, value)
+        return first
 
     def __call__(self, function: Callable[..., R], *arguments: object) -> R:
         key = (function, *map(id, arguments))
@@ -74,7 +80,7 @@ class SettingPath(NamedTuple):
     place: Place | None
 
     def error(self, cause: str) -> ScenarioError:
-        return ScenarioError(Problem(cause, self.text, self.place))
+        return ScenarioError.at(self.place, cause, self.text)
 
     @property
     def key(self) -> Steps:
@@ -156,7 +162,7 @@ def _item(word: str) -> int:
 
 
 def _entry(path: SettingPath, words: list[str], tree: Map) -> str:
-    """The name of an entry. A misspelled name is refused, lest it define something unused."""
+    """The name of an entry. A misspelled one is refused, or it would define something unused."""
     if len(path.steps) > 1 or path.steps[0] not in NAMED_SECTIONS:
         return words[0]
     entries = tree[path.steps[0]]
@@ -168,7 +174,7 @@ def _entry(path: SettingPath, words: list[str], tree: Map) -> str:
 
 def changed_tree(tree: Map, path: SettingPath, value: Any, memo: Memo) -> Map:
     """A copy of a scenario's tree with this value. The same change gives the same objects."""
-    section, copy = path.steps[0], Map(tree)
+    section, copy = path.steps[0], placed(Map(tree), tree.place)
     if section in SHARED_SECTIONS and len(path.steps) == 1:
         raise path.error(f"change one entry at a time, as in {section}.NAME")
     if section in NAMED_SECTIONS and len(path.steps) > 2:
@@ -176,7 +182,6 @@ def changed_tree(tree: Map, path: SettingPath, value: Any, memo: Memo) -> Map:
         copy[section] = memo(_with_entry, tree[section], path.steps[1], entry)
     else:
         copy[section] = memo(changed, tree.get(section), path, value, 1)
-    copy.place = tree.place
     return copy
 
 
@@ -213,7 +218,7 @@ def _opened_list(node: Any, path: SettingPath, depth: int, step: int) -> Items:
     """A copy of the list, which must have this item."""
     if node is None and path.steps[:depth] == ("rules", "faces"):
         node = adopt(DEFAULT_FACES)
-    items: Items = placed(Items(listed(node)), place_of(node))
+    items = placed(Items(listed(node)), place_of(node))
     if isinstance(step, OnlyItem) and not items:
         items.append(None)
     if isinstance(step, OnlyItem) and len(items) > 1:
@@ -233,8 +238,7 @@ def _opened(node: Any, kind: Any, path: SettingPath, depth: int) -> Map:
         patch = Patch(entries)
         patch.section = kind
         return patch
-    copy: Map = placed(Map(entries), place_of(node))
-    return copy
+    return placed(Map(entries), place_of(node))
 
 
 def _recounted(side: Any, name: str, count: Any, path: SettingPath) -> Items:

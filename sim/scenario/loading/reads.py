@@ -92,7 +92,7 @@ class ReadLog:
         self.current.paths.add(path)
 
     def watch(self, settings: T, *path: str | int) -> T:
-        """A stand-in for the section or the named entries at this path."""
+        """A stand-in for the section or the named entries at this path. It fails `isinstance`."""
         kind = _WatchedEntries if isinstance(settings, dict) else _WatchedSection
         return cast(T, kind(settings, path, self))
 
@@ -157,10 +157,6 @@ class _WatchedSection:
         elif not name.startswith("__"):  # A method may read any key.
             self.reads.current.paths.add(self.path)
         return getattr(self.settings, name)
-
-    @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        return type(self.settings)
 
 
 @dataclass(eq=False, slots=True)

@@ -15,25 +15,25 @@ from sim.scenario.loading.paths import Memo, Patch
 from sim.scenario.loading.reads import ReadLog
 from sim.scenario.schema import fields
 from sim.scenario.schema.definitions import (
-    DEFAULT_ARMOR,
+    DEFAULT_FACES,
     Combatant,
-    Group,
     Rules,
     check_usable_in_formulas,
+    with_usual_armor,
 )
 from sim.scenario.schema.fields import DefinedNames
 from sim.scenario.schema.file import FILE_ONLY, NAMED_SECTIONS, QUESTIONS, File
 from sim.scenario.schema.formulas import OracleCondition
-from sim.scenario.schema.groups import Status
+from sim.scenario.schema.groups import Group, Status
 from sim.scenario.schema.kannagara import Action, Pool
 from sim.scenario.schema.meanings import BUILT_IN_NAMES
 from sim.scenario.schema.questions import Adventure, Fight, Task
 from sim.scenario.schema.studies import Builds, Parties, Play, Ratings
-from sim.scenario.schema.validation import problem_in, validate
+from sim.scenario.schema.validation import Steps, problem_in, validate
 from sim.scenario.syntax import limits
-from sim.scenario.syntax.names import fold, match
+from sim.scenario.syntax.names import match
 from sim.scenario.syntax.scalars import Span
-from sim.scenario.syntax.yaml_tree import Items, Map, place_of, placed
+from sim.scenario.syntax.yaml_tree import Items, Map, place_of, placed, value_of
 from sim.wording import listing
 
 _KINDS = {key: field.rebuild_annotation() for key, field in File.keys().items()}
@@ -76,6 +76,13 @@ class Scenario(NamedTuple):
         """The key of its question, such as `fight`."""
         return type(self.question).__name__.lower()
 
+    def problem(self, at: Steps, cause: str) -> Problem:
+        """A problem with the setting at this path, placed where the file has that."""
+        return problem_in(self.tree, (), at, cause)
+
+    def error(self, at: Steps, cause: str) -> ScenarioError:
+        return ScenarioError(self.problem(at, cause))
+
 
 def attempt(function: Callable[..., Any], *arguments: Any) -> Checked:
     """The result of a call, or the problems of the ScenarioError that it raises."""
@@ -90,7 +97,6 @@ class Resolver:
 
     def __init__(self, memo: Memo) -> None:
         self.memo = memo
-        self._known: dict[DefinedNames, DefinedNames] = {}
 
     def resolve(self, tree: Map, problems: list[Problem]) -> Scenario:
         """Faults are added to `problems`, and then any part of the result may be None."""
@@ -113,14 +119,14 @@ class Resolver:
         return Scenario(tree, known, ReadLog([each.parents for each in inherited]), **values)
 
     def _names(self, tree: Map) -> DefinedNames:
-        """What the tree defines. Equal results are one object, since the memo goes by identity."""
+        """What the tree defines."""
         armor, sides = self.memo(_from_rules, tree["rules"])
         names = {field: tuple(tree[section]) for section, field in NAMED_SECTIONS.items()}
         hiding = self.memo(_hiding_counters, tree["combatants"], self.memo)
         hiding += self.memo(_hiding_in, tree.get("adventure"))
         meanings = self.memo(_meanings, tree["define"])
         known = DefinedNames(armor=armor, sides=sides, meanings=meanings, hiding=hiding, **names)
-        return self._known.setdefault(known, known)
+        return self.memo.shared(known)
 
     def _section(self, section: str, entries: Map, known: DefinedNames) -> Checked:
         values, problems = {}, list[Problem]()
@@ -147,16 +153,15 @@ class Resolver:
 def _from_rules(rules: Any) -> tuple[tuple[str, ...], int]:
     """The names of armor, and the sides of the die."""
     armor, faces = rules.get("armor"), rules.get("faces")
-    given = tuple(armor) if isinstance(armor, dict) else ()
-    usual = (name for name in DEFAULT_ARMOR if name not in map(fold, given))
-    return (*usual, *given), len(faces) if isinstance(faces, list) else 6
+    names = with_usual_armor(armor if isinstance(armor, dict) else {})
+    return tuple(names), len(faces if isinstance(faces, list) else DEFAULT_FACES)
 
 
 def _meanings(definitions: Map) -> tuple[int | str | None, ...]:
     """What each definition says. What is wrong with one is reported when it is validated."""
     if len(definitions) > limits.DEFINITIONS:
         cause = f"over the limit of {limits.DEFINITIONS} definitions"
-        raise ScenarioError(Problem(cause, "define", place_of(list(definitions)[-1])))
+        raise ScenarioError.at(place_of(list(definitions)[-1]), cause, "define")
     known = DefinedNames()
     return tuple(
         attempt(validate, OracleCondition, raw, (), known).value for raw in definitions.values()
@@ -169,7 +174,7 @@ def _hiding_counters(combatants: Map, memo: Memo) -> tuple[str, ...]:
 
 def _hiding_in(holder: Any) -> tuple[str, ...]:
     """Those counters of a combatant or an adventure that hide a built-in name."""
-    counters = holder.get(match("counters", holder)) if isinstance(holder, dict) else None
+    counters = value_of(holder, "counters")
     names = counters if isinstance(counters, dict) else ()
     return tuple(str(name) for name in names if match(name, (*BUILT_IN_NAMES, *SUBJECTS)))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from sim.errors import Problem, ScenarioError, quoted, suggestion
+from sim.errors import ScenarioError, quoted, suggestion
 from sim.scenario.loading.includes import Definitions
 from sim.scenario.schema.definitions import Combatant
 from sim.scenario.schema.fields import listed, parted
@@ -15,15 +15,8 @@ from sim.scenario.syntax.names import fold, match
 from sim.scenario.syntax.scalars import described
 from sim.scenario.syntax.yaml_tree import Items, Map, Text, place_of, placed
 
-_FREE_FORM = (
-    "labels",
-    "expect",
-    "counters",
-    "set",
-    "add",
-    "with",
-    "notes",
-)  # They hold no selectors.
+# What stands under these keys is never a selector, whatever it looks like.
+_FREE_FORM = ("labels", "expect", "counters", "set", "add", "with", "notes")
 
 
 class Selectors:
@@ -39,8 +32,7 @@ class Selectors:
             key: node if key in SHARED_SECTIONS else self.replace(node, key)
             for key, node in tree.items()
         }
-        scenario: Map = placed(Map(replaced), tree.place)
-        return scenario
+        return placed(Map(replaced), tree.place)
 
     def replace(self, node: Any, path: str = "") -> Any:
         """The node, or a copy with names in place of its selectors. `path` leads to the node."""
@@ -85,7 +77,7 @@ class Selectors:
             names = self._tagged(wanted) if fold(key) == "tagged" else self._in_file(wanted, path)
         except ValueError as error:
             place = place_of(wanted) or place_of(key)
-            raise ScenarioError(Problem(str(error), path, place)) from None
+            raise ScenarioError.at(place, str(error), path) from None
         return [placed(Text(name), place_of(wanted)) for name in names]
 
     def _tagged(self, wanted: str) -> list[str]:
@@ -103,7 +95,7 @@ class Selectors:
         raise ValueError(f"{quoted(wanted)} defines no {section}")
 
     def _find_file(self, wanted: str) -> Path:
-        """The included file at this path from the file that names it, or whose path ends so."""
+        """The included file that is meant: relative to the file that names it, or by its ending."""
         place, relative = place_of(wanted), Path(wanted.replace("\\", "/"))
         beside = os.path.normpath(Path(place.file if place else "").parent / relative)
         ending = [part.casefold() for part in relative.parts]

@@ -128,7 +128,7 @@ class Table:
             names = listing(quoted(each.sheet.name) for each in found)
             cause = f"the sheets {names} each hold combatants. Name one, or list several:"
             line = self._line(found[0].sheet, columns)
-            raise ScenarioError(Problem(f"{cause} {line}", place=found[0].place()))
+            raise ScenarioError.at(found[0].place(), f"{cause} {line}")
         if found:
             return found[0]
         if guess := headings.guess_header(searched, columns):
@@ -177,14 +177,9 @@ class Table:
             if again := headings.header_at(sheet, number, self._include.columns):
                 if _keys_by_column(again) != _keys_by_column(header):
                     cause = "this is a second header, with other columns; give each table a sheet"
-                    raise ScenarioError(Problem(cause, place=again.place()))
+                    raise ScenarioError.at(again.place(), cause)
                 continue  # It is repeated for each printed page.
-            above = {
-                n: placed(Text(above[n]), cell.place)
-                if cell in _DITTO_MARKS and n in above
-                else cell
-                for n, cell in cells.items()
-            }
+            above = {n: _without_ditto(cell, above.get(n)) for n, cell in cells.items()}
             # In a row that is `like` another, an empty cell inherits, which a dash may not mean.
             inherits = like in above and not _DASH.fullmatch(above[like])
             if cells := {n: c for n, c in above.items() if inherits or not _DASH.fullmatch(c)}:
@@ -204,6 +199,10 @@ class Table:
                 problems.append(Problem(error.problems[0].cause, heading.path, cell.place))
                 row.has_unknown_tags |= heading.key == "tags" and bool(_ERROR_VALUE.fullmatch(cell))
         return row, problems
+
+
+def _without_ditto(cell: Text, above: Text | None) -> Text:
+    return placed(Text(above), cell.place) if above and cell in _DITTO_MARKS else cell
 
 
 def _keys_by_column(header: Header) -> dict[int, str]:
@@ -239,7 +238,7 @@ def _put(row: Row, heading: Heading, cell: Text) -> None:
 
 
 def _value(cell: Text, key: str) -> Any:
-    """Text, a list parted by commas, or YAML in brackets."""
+    """What a cell holds: text, a list with commas between its items, or YAML in brackets."""
     if key != "notes" and cell.startswith(("{", "[")):
         return adopt(parse_value(cell, key), cell.place)
     if get_origin(_type_of(key)) is not list:

@@ -9,9 +9,9 @@ from sim.scenario.loading.includes import Document
 from sim.scenario.loading.spreadsheet import Row, Table
 from sim.scenario.schema.definitions import Combatant
 from sim.scenario.syntax.names import fold
-from sim.scenario.syntax.yaml_tree import Map, placed
+from sim.scenario.syntax.yaml_tree import Map, placed, texts_in
 
-_NAME_NO_COMBATANT = ("name", "rules", "classes", "combatants", "labels", "expect")
+_SECTIONS_THAT_USE_NOBODY = ("name", "rules", "classes", "combatants", "labels", "expect")
 _PATH_STEP = re.compile(r'(?<=")[^"]+(?=")|[^."]+')
 
 
@@ -64,7 +64,7 @@ def _row_of(problem: Problem) -> Any:
 
 
 def _explained(problems: list[Problem], table: Table, misread: set[int]) -> list[Problem]:
-    """The problems, with one that gives the cause in place of those that come from the header."""
+    """The problems, with all that a misread header caused replaced by one that explains it."""
     if table.guessed_because:
         raise ScenarioError(table.with_advice(table.guessed_because, misread))
     cells = {(table.header.sheet.source, column) for column in misread}
@@ -80,7 +80,7 @@ def _explained(problems: list[Problem], table: Table, misread: set[int]) -> list
 
 def _used(tree: Map, options: Any) -> set[str]:
     """Every word that may name a combatant, folded. Those that used ones are `like` count too."""
-    sections = [value for key, value in tree.items() if key not in _NAME_NO_COMBATANT]
+    sections = [value for key, value in tree.items() if key not in _SECTIONS_THAT_USE_NOBODY]
     combatants = {fold(name): raw for name, raw in tree["combatants"].items()}
     waiting = list(_words([sections, options]))
     waiting += [name for name, raw in combatants.items() if not isinstance(raw, Row)]
@@ -95,8 +95,5 @@ def _used(tree: Map, options: Any) -> set[str]:
 
 def _words(node: Any) -> Iterator[str]:
     """Each key and value, and each step of those that are paths."""
-    if isinstance(node, str):
-        yield from map(fold, [node, *_PATH_STEP.findall(node)])
-    elif isinstance(node, dict | list):
-        for part in [*node, *node.values()] if isinstance(node, dict) else node:
-            yield from _words(part)
+    for text in texts_in(node):
+        yield from map(fold, [text, *_PATH_STEP.findall(text)])

@@ -8,8 +8,10 @@ import re
 from typing import Any
 
 from sim.scenario.loading.axes import SIGNED
+from sim.scenario.schema.fields import listed
 from sim.scenario.syntax.formulas import BARE_ALTERNATIVE
 from sim.scenario.syntax.names import fold, match
+from sim.scenario.syntax.yaml_tree import value_of
 
 _FORMULAS_NOWHERE = ("name", "notes", "labels", "tags")
 _OTHER_DEEDS = {"wound", "flee", "hit", "block", "weaken", "cure", "add"}  # than heal and give
@@ -22,9 +24,8 @@ def upgraded(saved: dict[str, Any]) -> dict[str, Any]:
     for kind in ("fight", "adventure"):
         if question := found["scenario"].get(kind):
             _keep_the_order(question)
-            steps = question.get(match("steps", question), [])
-            for step in steps if isinstance(steps, list) else [steps]:
-                if step.get(match("tactics", step)) is not None:
+            for step in listed(value_of(question, "steps")):
+                if value_of(step, "tactics") is not None:
                     _keep_the_order(step)
     return found
 
@@ -53,7 +54,7 @@ def _reworded(node: Any, path: list[str]) -> Any:
 
 
 def _power(node: dict[str, Any]) -> dict[str, Any]:
-    """Any mapping that has no trigger is left as it is."""
+    """Reword a power that is now refused. Any other mapping is left as it is."""
     keys = {fold(key): key for key, value in node.items() if value is not None}
     trigger, to = (fold(str(node.get(keys.get(key, ""), ""))) for key in ("trigger", "to"))
     if trigger in ("action", "wild") and not to and keys.keys() & {"wound", "hit"}:
@@ -68,7 +69,7 @@ def _keep_the_order(owner: dict[str, Any]) -> None:
     tactics = owner.pop(match("tactics", owner) or "", None) or {}
     owner["tactics"] = {}
     for side in ("heroes", "foes"):
-        tactic = tactics.get(match(side, tactics)) or {}
+        tactic = value_of(tactics, side) or {}
         tactic = {"target": tactic} if isinstance(tactic, str) else tactic
         given = {key: value for key, value in tactic.items() if value is not None}
         owner["tactics"][side] = given if match("order", given) else given | {"order": "listed"}

@@ -66,10 +66,10 @@ class ActionPlanner:
         self._report(at, cause)
 
     def _start(self, counter: str, at: Steps) -> int:
-        also_taken = ["kegare"] * (self.action.kegare is not None) + ["degree"] * bool(
-            self.action.degrees
-        )
-        if match(counter, [*_TAKEN, *also_taken]):
+        taken = list(_TAKEN)
+        taken += ["kegare"] if self.action.kegare is not None else []
+        taken += ["degree"] if self.action.degrees else []
+        if match(counter, taken):
             self._complain(
                 at, f"a counter can't be called {quoted(counter)}: results use that name"
             )

@@ -17,17 +17,20 @@ from sim.engine.oracle.plan import (
     rivals_counter,
     side_of,
 )
-from sim.errors import Problem, ScenarioError, quoted
+from sim.errors import ScenarioError, quoted
 from sim.scenario.loading.inheritance import inherit
-from sim.scenario.planning.combatants import is_part_of
+from sim.scenario.loading.resolving import Scenario
+from sim.scenario.planning.combatants import CONDITIONS_AND_LIMITS, is_part_of
 from sim.scenario.planning.describe import side_text
+from sim.scenario.planning.effects import keys_set
 from sim.scenario.planning.idle import idle
 from sim.scenario.planning.planner import Planner
 from sim.scenario.schema.definitions import Combatant, Specialties
 from sim.scenario.schema.studies import Builds
-from sim.scenario.schema.validation import Steps, problem_in, validate
+from sim.scenario.schema.validation import Steps, validate
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import match
+from sim.scenario.syntax.yaml_tree import value_of
 
 if TYPE_CHECKING:
     from sim.scenario.cells import Cell, Cells
@@ -35,9 +38,9 @@ if TYPE_CHECKING:
 MOST_RIVALS = 6  # specialties of one build whose order could matter, which makes 720 orders
 # The keys of an effect that are known to do the same wherever it comes in its owner's list.
 _ANY_ORDER = {
-    *("source", "part", "when", "task", "to", "only", "uses", "per", "per_turn", "bonus_dice"),
-    *("armor", "reroll", "explode", "ignore_wounds", "cannot_act", "hidden", "threat", "prefer"),
-    *("deals", "pierce", "targets", "use_when", "use_on", "is_advised", "must"),
+    *CONDITIONS_AND_LIMITS,
+    *("per_turn", "bonus_dice", "armor", "reroll", "explode", "ignore_wounds", "cannot_act"),
+    *("hidden", "threat", "prefer", "deals", "pierce", "targets"),
 }
 _NO_BUILDS = "there are no builds to compare; add builds: {for: varl, pick: 2, from: fighter}"
 
@@ -69,7 +72,7 @@ class Lineup:
         self.scenario, plan = cell or cells.first
         assert isinstance(plan, Adventure | Task), "a persona's builds make a PersonaLineup"
         if self.scenario.builds is None:
-            raise ScenarioError(Problem(_NO_BUILDS, place=cells.tree.place))
+            raise ScenarioError.at(cells.tree.place, _NO_BUILDS)
         self.asked: Builds = self.scenario.builds
         self.plan, self.kind = plan, self.scenario.kind
         if self.asked.spend is not None or self.asked.ranges:
@@ -171,13 +174,10 @@ class Lineup:
         return plan._replace(heroes=tuple(map(without, plan.heroes)))
 
     def check_size(self, builds: int, what: str, *within: str) -> None:
-        opponents = len(self.opponents)
+        """Raises ScenarioError, at this path in `builds`, if so many are over the limits."""
         if builds > limits.BUILDS:
             raise self._error(f"{builds:,} {what} is over the limit of {limits.BUILDS:,}", *within)
-        most = min(limits.MATCHUPS // builds, limits.BUILD_PAIRS // builds**2)
-        if opponents > most:
-            cause = f"{opponents:,} opponents is over the limit of {most:,} for {builds:,} {what}"
-            raise self._error(cause, "against")
+        check_opponents(self.scenario, len(self.opponents), builds, what)
 
     def _is_the_hero(self, who: CombatantPlan) -> bool:
         return who.name == self.name and not who.is_companion
@@ -217,8 +217,7 @@ class Lineup:
         among = among or [str(self.hero.character_class)]
         if len(among) == 1 and (name := match(among[0], classes)):
             return classes[name]
-        raw = self.scenario.tree["builds"]
-        listed = raw[match("from", raw)]
+        listed = value_of(self.scenario.tree["builds"], "from")
         return list(validate(Specialties, listed, ("builds", "from"), self.scenario.known))
 
     def _picked(self) -> list[Build]:
@@ -273,7 +272,15 @@ class Lineup:
         return Build(name, sheet, planned[0])
 
     def _error(self, cause: str, *within: str) -> ScenarioError:
-        return ScenarioError(problem_in(self.scenario.tree, (), ("builds", *within), cause))
+        return self.scenario.error(("builds", *within), cause)
+
+
+def check_opponents(scenario: Scenario, opponents: int, builds: int, what: str) -> None:
+    """Raises ScenarioError if there are too many opponents for so many builds."""
+    most = min(limits.MATCHUPS // builds, limits.BUILD_PAIRS // builds**2)
+    if opponents > most:
+        cause = f"{opponents:,} opponents is over the limit of {most:,} for {builds:,} {what}"
+        raise scenario.error(("builds", "against"), cause)
 
 
 def _compete(one: Effect, other: Effect) -> bool:
@@ -287,18 +294,12 @@ def _compete(one: Effect, other: Effect) -> bool:
 
 
 def _claims(effect: Effect) -> set[Hashable]:
-    """What an effect needs that goes by the order of its owner's effects."""
+    """What the effect takes that another effect of its owner could take first."""
     claims: set[Hashable] = {("face", number) for number, _ in effect.faces}
     claims |= {"wilds"} if effect.takes_wilds else set()
     claims |= {"powers"} if effect.power else set()
     unknown = keys_set(effect) - _ANY_ORDER - {"faces", "wild", "power"}
     return claims | {"anything"} if unknown else claims
-
-
-def keys_set(part: Effect | CombatantPlan) -> set[str]:
-    """The fields that differ from their defaults."""
-    defaults = part._field_defaults
-    return {key for key, value in part._asdict().items() if value != defaults.get(key, ...)}
 
 
 def _orders_that_differ(
@@ -315,7 +316,7 @@ def _orders_that_differ(
 
 
 def _side_labels(sides: Sequence[tuple[CombatantPlan, ...]]) -> list[str]:
-    """Sides that have the same members are told apart by spelling out their order."""
+    """A name for each side. Those with the same members get their order spelled out."""
     texts = [side_text(side) for side in sides]
     uses = Counter(texts)
     return distinct_labels(

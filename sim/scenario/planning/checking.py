@@ -17,23 +17,36 @@ from sim.engine.oracle.plan import (
     Header,
     LimitError,
     Rest,
+    Step,
     Task,
     side_of,
 )
 from sim.errors import quoted
-from sim.scenario.planning.effects import conditions
-from sim.scenario.schema.meanings import is_a_foes_aim
+from sim.scenario.planning.effects import conditions, keys_set
+from sim.scenario.schema.powers import FLAG_CONDITIONS
+from sim.scenario.schema.sites import is_a_foes_aim
 from sim.scenario.syntax import limits
 
-Fault = tuple[str | None, str]  # the specialty, status or power to blame, if one is, and the cause
+# The specialty, status or power that is to blame, if any is, and the cause.
+Blame = tuple[str | None, str]
 
 _FEW_PAIRS = 20_000  # Plain fights with no more pairs of combatants than this are quick to trace.
 # The size of a side of more than _CROWD is foreseen from samples of _UNIT of its members. That
 # saves time only if the side is _FEWEST_TIMES as large as a sample.
 _CROWD, _UNIT, _FEWEST_TIMES = 12, 6, 8
 
+# A plain plan has no other keys and conditions than these.
+_PLAIN_STEP = {"header", "foes", "tactics", "volleys", "dice", "revive", "refresh"}
+_PLAIN_EFFECT = {
+    *("source", "part", "when", "task", "uses", "per", "per_turn", "bonus_dice", "armor"),
+    *("wild", "faces", "reroll", "ignore_wounds"),
+}
+_FLAGS = [Name(word) for word in FLAG_CONDITIONS]
+_PLAIN_CONDITIONS = {*_FLAGS, *(Operation("not", (flag,)) for flag in _FLAGS)}
 
-def faults_of(plan: Adventure | Task) -> Iterator[Fault]:
+
+def faults_of(plan: Adventure | Task) -> Iterator[Blame]:
+    """Why the plan can't be played. Unless it is small and plain, this traces it."""
     if isinstance(plan, Task):
         return
     if pairs_in(plan) <= _FEW_PAIRS and is_plain(plan):
@@ -80,29 +93,32 @@ def _least_steps(plan: Adventure, fight: Fight) -> int:
         heroes, foes = (scaled(side, units) for side in sides)
         small = fight._replace(foes=foes, header=Header(tags=fight.header.tags))
         sizes.append(_traced_steps(plan._replace(heroes=heroes, steps=(small,))))
+    if not all(sizes):
+        return 0
     rise, bend = sizes[1] - sizes[0], sizes[2] - 2 * sizes[1] + sizes[0]
-    return (
-        sizes[0] + rise * (times - 1) + bend * (times - 1) * (times - 2) // 2 if all(sizes) else 0
-    )
+    return sizes[0] + rise * (times - 1) + bend * (times - 1) * (times - 2) // 2
 
 
 @lru_cache(maxsize=64)
 def _traced_steps(plan: Adventure) -> int:
-    """0 if it has some fault, which the trace of the real plan will report."""
+    """The size of its trace, or 0 if it has a fault. The real plan's trace will report that."""
     try:
         return sum(recording.steps for recording, _ in trace(plan, FACTS).recordings)
     except LimitError:
         return 0
 
 
-def _on_the_wrong_side(plan: Adventure) -> Iterator[Fault]:
+def _on_the_wrong_side(plan: Adventure) -> Iterator[Blame]:
     for hero in (*plan.heroes, *(ally for fight in plan.fights for ally in fight.allies)):
         if hero.arrives is not None:
             yield None, f"{quoted(hero.name)} has `arrives`, which is only for foes"
     for fight in plan.fights:
         if fight.foes and all(foe.arrives is not None for foe in fight.foes):
             late = quoted(fight.foes[0].name)
-            yield None, f"some foe must be there from the start, but all beside {late} arrive too"
+            yield (
+                None,
+                f"some foe must be there from the start, but {late} and any others have `arrives`",
+            )
         for effect in (effect for foe in fight.foes for effect in foe.effects):
             if any(map(is_a_foes_aim, names_in(effect.prefer))):
                 cause = "the foes aim first, so a foe's `prefer` can't know whom the heroes attack"
@@ -114,15 +130,14 @@ def is_plain(plan: Adventure) -> bool:
 
     Such a plan needs no trace to be checked, which matters in a sweep of many shapes.
     """
-    for step in plan.steps:
-        simplest = Fight(step.foes, step.tactics, step.volleys) if isinstance(step, Fight) else step
-        if not isinstance(step, Fight | Rest) or step != simplest._replace(
-            header=Header(step.header.name)
-        ):
-            return False
-        if isinstance(step, Rest) and step.only != 1:
-            return False
-    return not plan.powers and all(map(_is_plain_combatant, plan.combatants))
+    if plan.powers or not all(map(_is_plain_step, plan.steps)):
+        return False
+    return all(map(_is_plain_combatant, plan.combatants))
+
+
+def _is_plain_step(step: Step) -> bool:
+    is_plain_kind = isinstance(step, Fight | Rest) and keys_set(step) <= _PLAIN_STEP
+    return is_plain_kind and keys_set(step.header) <= {"name"}
 
 
 @lru_cache(maxsize=4096)
@@ -130,26 +145,17 @@ def _is_plain_combatant(who: CombatantPlan) -> bool:
     return who.arrives is who.count is None and all(map(is_plain_effect, who.effects))
 
 
-_FLAGS = [Name(word) for word in ("attacking", "wounded", "first_turn", "outnumbered")]
-_SIMPLE = {*_FLAGS, *(Operation("not", (flag,)) for flag in _FLAGS)}
-_SIMPLE_KEYS = ("source", "part", "when", "task", "uses", "per", "per_turn", "bonus_dice", "armor")
-_SIMPLE_KEYS_OF_A_ROLL = ("wild", "faces", "reroll", "ignore_wounds")
-
-
 def is_plain_effect(effect: Effect) -> bool:
     if effect.innate and effect.power:  # healing
         return True
-    simplest = Effect(
-        **{key: getattr(effect, key) for key in _SIMPLE_KEYS + _SIMPLE_KEYS_OF_A_ROLL}
-    )
     numbers = isinstance(effect.bonus_dice, int) and isinstance(effect.armor, int)
-    others = conditions(effect.when) - _SIMPLE
+    others = conditions(effect.when) - _PLAIN_CONDITIONS
     tags = all(isinstance(part, Name) and part.word == "tagged" for part in others)
-    return effect == simplest and numbers and tags
+    return keys_set(effect) <= _PLAIN_EFFECT and numbers and tags
 
 
 def faults_of_side(side: Sequence[CombatantPlan], die: tuple[Face, ...]) -> Iterator[str]:
-    """Each limit that it is over."""
+    """A cause for each limit that the side is over."""
     if len(side) > limits.COMBATANTS:
         yield f"with companions, {len(side):,} is over the limit of {limits.COMBATANTS} a side"
     if sum(_most_hits(who, die) for who in side) > limits.HITS:

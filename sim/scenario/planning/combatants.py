@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sim.engine.ir.formula import Name, Operation
+from sim.engine.ir.formula import Formula, Name, Operation
 from sim.engine.oracle.plan import CombatantPlan, Effect, Power
 from sim.errors import quoted
 from sim.scenario.loading.reads import ReadLog
@@ -13,20 +13,27 @@ from sim.scenario.planning.effects import (
     PlanningError,
     conditions,
     folded,
+    keys_set,
     weights_of,
 )
 from sim.scenario.schema.definitions import AT_ARRIVAL, Combatant, Healing, Weapon
 from sim.scenario.schema.formulas import FixedFormula
 from sim.scenario.schema.groups import Group
+from sim.scenario.schema.powers import CAMP_TRIGGERS
+from sim.scenario.schema.questions import Task
 from sim.scenario.schema.validation import Steps
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import fold, match
 
-_IN_CAMP = ("before_fight", "after_fight")
+# An effect that has no other keys than these does nothing.
+CONDITIONS_AND_LIMITS = {
+    *("source", "part", "when", "task", "to", "only", "uses", "per"),
+    *("use_when", "use_on", "is_advised", "must"),
+}
 
 
 def specialties_of(who: Combatant) -> list[str]:
-    """Its traits follow its specialties."""
+    """Its specialties, and then its traits."""
     return list(dict.fromkeys([*who.specialties, *who.traits]))
 
 
@@ -39,11 +46,19 @@ def wields(weapon: Weapon, wanted: str | None) -> bool:
     return weapon.favorite if wanted == "favorite" else wanted in (None, weapon.kind)
 
 
-def suits(group: Group, challenge: Challenge) -> bool:
-    """A lone task has only the groups for its tags. Anywhere else, a saving throw may be a task."""
-    if challenge.kind != "task":
-        return True
-    return group.when.task is not None and fold(group.when.task) in challenge.task_tags
+def task_tags(scenario: Scenario) -> frozenset[str] | None:
+    """The tags of a lone task, with `any`. None for another question."""
+    question = scenario.question
+    return frozenset(map(fold, ["any", *question.tags])) if isinstance(question, Task) else None
+
+
+def suits(group: Group, tags: frozenset[str] | None) -> bool:
+    """Whether a group is planned, given the `task_tags`.
+
+    A lone task has only the groups for its tags. Any other question has all, since a saving throw
+    is a task too.
+    """
+    return tags is None or (group.when.task is not None and fold(group.when.task) in tags)
 
 
 class CombatantPlanner(EffectPlanner):
@@ -67,7 +82,7 @@ class CombatantPlanner(EffectPlanner):
         with self.reads.part():
             rating = self.number(who.dice, (*at, "dice"))
             if self.rules.bonus_die == "hit_point" and self.challenge.has_fights:
-                joining = (e.bonus_dice for g, e in self._groups(who) if joins_rating(g, e, who))
+                joining = (e.bonus_dice for g, e in self._groups(who) if _joins_rating(g, e, who))
                 rating = max(rating + sum(n for n in joining if isinstance(n, int)), 1)
             if (wounds := self.number(who.wounds, (*at, "wounds"))) >= rating:
                 cause = f"must be fewer than its rating of {rating}, not {wounds}"
@@ -101,9 +116,9 @@ class CombatantPlanner(EffectPlanner):
         effects, toughness = [] if is_task else list(self._innate(who, at)), 0
         for group, effect in groups:
             toughness += self.number(group.toughness, ("specialties", effect.source, effect.part))
-            if joins_rating(group, effect, who) and self.rules.bonus_die == "hit_point":
+            if _joins_rating(group, effect, who) and self.rules.bonus_die == "hit_point":
                 effect = effect._replace(bonus_dice=0)
-            if _does_something(effect):
+            if keys_set(effect) - CONDITIONS_AND_LIMITS:
                 effects.append(effect._replace(task="any") if is_task else effect)
         starts = {
             str(match(counter, self.challenge.counters)): self.number(start, (*at, "counters"))
@@ -131,8 +146,12 @@ class CombatantPlanner(EffectPlanner):
         """Those that suit the question and its weapon, each with its plan."""
         for name in specialties_of(who):
             for number, group in enumerate(self._specialties[name]):
-                misses_it = self._summoning and group.trigger in _IN_CAMP
-                if suits(group, self.challenge) and not misses_it and _is_armed(group, who):
+                is_absent = self._summoning and group.trigger in CAMP_TRIGGERS
+                if (
+                    suits(group, self.challenge.task_tags)
+                    and not is_absent
+                    and _is_armed(group, who)
+                ):
                     at = ("specialties", name, number)
                     yield group, self.group(name, number, _for_its_weapon(group), at)
 
@@ -183,37 +202,18 @@ def _for_its_weapon(group: Group) -> Group:
     return group.model_copy(update={"when": group.when.model_copy(update={"weapon": None})})
 
 
-def joins_rating(group: Group, effect: Effect, who: Combatant) -> bool:
+def _joins_rating(group: Group, effect: Effect, who: Combatant) -> bool:
     """Whether its bonus dice are hit points, under `bonus_die: hit_point`."""
     if not isinstance(effect.bonus_dice, int) or not effect.bonus_dice or effect.task:
         return False
     if group.given("to", "only", "use_when", "use_on") or (group.given("uses") and not group.wild):
         return False
-    return all(
-        isinstance(part, Name)
-        and not part.subject
-        and (
-            part.word == "attacking"
-            or (part.word == "wields" and wields(who.weapon, part.argument))
-        )
-        for part in conditions(effect.when)
-    )
+    return all(_holds_in_every_attack(part, who) for part in conditions(effect.when))
 
 
-def _does_something(effect: Effect) -> bool:
-    """Whether it has more than conditions and limits."""
-    kept = (
-        "source",
-        "part",
-        "when",
-        "task",
-        "to",
-        "only",
-        "uses",
-        "per",
-        "use_when",
-        "use_on",
-        "is_advised",
-        "must",
-    )
-    return effect != Effect(**{key: getattr(effect, key) for key in kept})
+def _holds_in_every_attack(condition: Formula, who: Combatant) -> bool:
+    if not isinstance(condition, Name) or condition.subject:
+        return False
+    if condition.word == "wields":
+        return wields(who.weapon, condition.argument)
+    return condition.word == "attacking"

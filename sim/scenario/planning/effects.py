@@ -1,5 +1,6 @@
 """From groups, powers and statuses to their plans: formulas are parsed, and names looked up."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
@@ -12,19 +13,19 @@ from sim.errors import quoted
 from sim.scenario.loading.reads import ReadLog
 from sim.scenario.loading.resolving import Scenario
 from sim.scenario.schema.definitions import Combatant, Weights
-from sim.scenario.schema.formulas import FixedFormula
+from sim.scenario.schema.formulas import FixedFormula, Sited
 from sim.scenario.schema.groups import Group
 from sim.scenario.schema.meanings import LIST_IT, Glossary, nearest
-from sim.scenario.schema.powers import Context, Path, Placed, Power, When
+from sim.scenario.schema.powers import FLAG_CONDITIONS, Context, Power, When
 from sim.scenario.schema.rosters import row_span
 from sim.scenario.schema.validation import Steps
 from sim.scenario.syntax.names import fold, match
 
-Formulas = dict[Path, Formula]  # those of one section that have a value, by their paths in it
+Formulas = dict[Steps, Formula]  # those of one section that have a value, by their paths in it
 
 
 class PlanningError(ValueError):
-    """Its arguments are the path of what is at fault, and the cause."""
+    """Something can't be planned. The arguments are its path, and the cause."""
 
 
 class Challenge(NamedTuple):
@@ -32,7 +33,7 @@ class Challenge(NamedTuple):
 
     kind: str  # of the question
     has_fights: bool
-    task_tags: frozenset[str]  # of a lone task, with `any`
+    task_tags: frozenset[str] | None  # of a lone task, with `any`
     party_size: int
     counters: tuple[str, ...]  # of the combatants
     party_counters: tuple[str, ...]
@@ -62,8 +63,11 @@ def with_summoned(effects: Iterable[Effect]) -> Iterator[Effect]:
             yield from with_summoned(who.effects)
 
 
-class EffectPlanner:
-    """Sees the scenario only through `reads`. In each method, `at` is the path of what it plans."""
+class EffectPlanner(ABC):
+    """Plans groups, powers and statuses. It sees the scenario only through `reads`.
+
+    In each method, `at` is the path of what is planned.
+    """
 
     def __init__(self, scenario: Scenario, challenge: Challenge, reads: ReadLog) -> None:
         self.challenge, self.reads = challenge, reads
@@ -79,9 +83,9 @@ class EffectPlanner:
             self._party_size,
         )
 
+    @abstractmethod
     def summoned(self, name: str, at: Steps) -> CombatantPlan | None:
         """The plan of one whom a power brings, or None if its definition has a problem."""
-        raise NotImplementedError
 
     def number(self, value: int | str, at: Steps) -> int:
         """The value of a whole number, which may have been written as a fixed formula."""
@@ -92,12 +96,12 @@ class EffectPlanner:
         assert isinstance(number, int)
         return number
 
-    def formulas(self, placed: Iterable[Placed], at: Steps) -> Formulas:
+    def formulas(self, sited: Iterable[Sited], at: Steps) -> Formulas:
         found = {}
-        for path, value, setting in placed:
+        for path, value, site in sited:
             try:
                 if value is not None:
-                    found[path] = self.glossary.look_up(value, setting)
+                    found[path] = self.glossary.look_up(value, site)
             except ValueError as error:
                 raise PlanningError((*at, *path), str(error)) from None
         return found
@@ -105,14 +109,13 @@ class EffectPlanner:
     def group(self, source: str, part: int, group: Group, at: Steps, lent: bool = False) -> Effect:
         """One group of a specialty or, if it is `lent`, of a status."""
         context = Context(group.trigger, within=("status",) * lent)
-        effect = self.power(source, part, group, context, at)._replace(
-            per_turn=self._optional(group.per_turn, (*at, "per_turn"))
-        )
+        per_turn = self._optional(group.per_turn, (*at, "per_turn"))
         if group.trigger:
-            return effect
-        found = self.formulas(group.formulas(context), at)
+            return self.power(source, part, group, context, at)._replace(per_turn=per_turn)
+        effect, found = self._conditions(source, part, group, context, at)
         self._check_faces([*group.faces, *(group.explode or ())], at)
         return effect._replace(
+            per_turn=per_turn,
             task=None if group.when.task is None else fold(group.when.task),
             bonus_dice=found["bonus_dice",],
             armor=found["armor",],
@@ -134,7 +137,7 @@ class EffectPlanner:
     def ward(
         self, keys: Group | Combatant, takes: Formula | None = None, absorbs: bool = False
     ) -> plan.Ward | None:
-        """A name under `immune` may be both a status and a kind of blow."""
+        """None if these keys make no ward. A name under `immune` is a kind, and maybe a status."""
         to_all = keys.immune == ["true"]
         names = [] if to_all else keys.immune or []
         statuses = filter(None, (match(name, self.challenge.statuses) for name in names))
@@ -150,7 +153,18 @@ class EffectPlanner:
         return None if ward == plan.Ward() else ward
 
     def power(self, source: str, part: int, power: Power, context: Context, at: Steps) -> Effect:
-        """For a group without a trigger, this gives only its conditions and recipients."""
+        """A power, with those that follow it. It is the group numbered `part` of its `source`."""
+        effect, found = self._conditions(source, part, power, context, at)
+        followers = {
+            path: self.power(source, part, follower, inner, (*at, *path))
+            for path, follower, inner in power.followers(context)
+        }
+        return effect._replace(power=self._deeds(power, context, found, followers, at))
+
+    def _conditions(
+        self, source: str, part: int, power: Power, context: Context, at: Steps
+    ) -> tuple[Effect, Formulas]:
+        """An effect that has only its conditions, recipients and uses; and all its formulas."""
         if power.to == GIVER and "status" not in context.within:
             cause = "only a status has a giver; name this specialty among a status's effects"
             raise PlanningError((*at, "to"), cause)
@@ -171,18 +185,12 @@ class EffectPlanner:
             is_advised=power.use_when is not None,
             must=bool(power.must),
         )
-        if context.trigger is None:
-            return effect
-        followers = {
-            path: self.power(source, part, follower, inner, (*at, *path))
-            for path, follower, inner in power.followers(context)
-        }
-        return effect._replace(power=self._deeds(power, context, found, followers, at))
+        return effect, found
 
     def statuses_given_by(
         self, effects: Iterable[Effect], under: Iterable[str] = ()
     ) -> tuple[plan.Status, ...]:
-        """With those that a fight is `under`, and all that any of them can give in turn."""
+        """The statuses that these effects give, those named in `under`, and all that they give."""
         found: dict[str, plan.Status] = {}
         waiting = [*under, *_given_by(effects)]
         while waiting:
@@ -220,7 +228,7 @@ class EffectPlanner:
         power: Power,
         context: Context,
         found: Formulas,
-        followers: dict[Path, Effect],
+        followers: dict[Steps, Effect],
         at: Steps,
     ) -> plan.Power:
         def changes(deed: str) -> plan.Changes:
@@ -289,9 +297,9 @@ def _given_by(effects: Iterable[Effect]) -> list[str]:
 
 
 def _condition(when: When, formula: Formula | None) -> Formula:
-    """A mapping means the same as a formula that joins its conditions with `and`."""
+    """One formula that joins all the conditions of a `when` with `and`."""
     parts: list[Formula] = [] if when.weapon is None else [Name("wields", "", when.weapon)]
-    for word in ("attacking", "wounded", "first_turn", "outnumbered"):
+    for word in FLAG_CONDITIONS:
         if (wanted := getattr(when, word)) is not None:
             parts.append(Name(word) if wanted else Operation("not", (Name(word),)))
     if when.against is not None:
@@ -299,6 +307,12 @@ def _condition(when: When, formula: Formula | None) -> Formula:
     if formula is not None:
         parts.append(formula)
     return reduce(lambda a, b: Operation("and", (a, b)), parts) if parts else 1
+
+
+def keys_set(part: Effect | CombatantPlan | plan.Step | plan.Header) -> set[str]:
+    """The fields of a part of a plan that differ from their defaults, or have none."""
+    defaults = part._field_defaults
+    return {key for key, value in part._asdict().items() if value != defaults.get(key, ...)}
 
 
 def conditions(when: Formula) -> set[Formula]:

@@ -9,14 +9,13 @@ from sim.engine.ir.formula import names_in
 from sim.engine.oracle.compile.merging import within
 from sim.engine.oracle.plan import Adventure, CombatantPlan, Fight, side_of
 from sim.engine.runtime.arrays import rounded_up
-from sim.errors import Problem, ScenarioError
-from sim.scenario.planning.builds import keys_set
+from sim.errors import ScenarioError
+from sim.scenario.planning.effects import keys_set
 from sim.scenario.planning.planner import Planner
 from sim.scenario.planning.steps import tactics_of
 from sim.scenario.planning.variants import check_plans, planned, with_party
 from sim.scenario.schema import questions
 from sim.scenario.schema.studies import Ratings
-from sim.scenario.schema.validation import problem_in
 from sim.scenario.syntax import limits
 
 if TYPE_CHECKING:
@@ -50,11 +49,12 @@ class Encounters:
     def __init__(self, cells: "Cells", cell: "Cell") -> None:
         self.scenario, plan = cell
         if self.scenario.ratings is None:
-            raise ScenarioError(Problem(_NO_RATINGS, place=self.scenario.tree.place))
+            raise ScenarioError.at(self.scenario.tree.place, _NO_RATINGS)
         self.asked: Ratings = self.scenario.ratings
         question, self._memo = self.scenario.question, cells.memo
         if not isinstance(question, questions.Fight | questions.Adventure):
-            raise self._error(f"a {self.scenario.kind} has no heroes to set against monsters")
+            cause = f"a {self.scenario.kind} has no heroes to set against monsters"
+            raise self.scenario.error(("ratings",), cause)
         assert isinstance(plan, Adventure)
         self._size = sum(not hero.is_companion for hero in plan.heroes)
         # A lone fight keeps its allies, its statuses and its ways to end.
@@ -65,8 +65,7 @@ class Encounters:
 
     def party(self, size: int) -> list[CombatantPlan]:
         """The file's heroes, repeated in order."""
-        heroes = (hero for hero in self._cast(size).plan.heroes if not hero.is_companion)
-        return list(islice(cycle(heroes), size))
+        return _repeated(self._cast(size).plan, size)
 
     def plan(self, size: int, monsters: Iterable[str]) -> Adventure:
         """Raises ScenarioError if it can't be played."""
@@ -92,8 +91,7 @@ class Encounters:
         """So many heroes against the monsters, all planned for a party of this `size`."""
         plan, by_name = self._cast(size)
         fight = plan.fights[0]._replace(foes=side_of(by_name[name] for name in monsters))
-        party = islice(cycle(hero for hero in plan.heroes if not hero.is_companion), heroes)
-        return with_party(plan._replace(steps=(fight,)), party)
+        return with_party(plan._replace(steps=(fight,)), _repeated(plan, heroes))
 
     def room_for(self, monster: str) -> int:
         """How many of it fit on a side, with their companions."""
@@ -107,7 +105,7 @@ class Encounters:
         plan, by_name = self._cast(self._size)
         fight = plan.fights[0]
         ends_early = any(tactic.flee_at for tactic in fight.tactics)
-        is_usual = fight == Fight(fight.foes, fight.tactics, fight.volleys) and not plan.powers
+        is_usual = keys_set(fight) <= {"foes", "tactics", "volleys"} and not plan.powers
         everyone = side_of([*plan.heroes, by_name[monster]])
         return is_usual and not ends_early and all(map(_is_steady, everyone))
 
@@ -124,8 +122,10 @@ class Encounters:
     def _planner(self, size: int) -> Planner:
         return Planner(self.scenario, self._memo, [], size)
 
-    def _error(self, cause: str) -> ScenarioError:
-        return ScenarioError(problem_in(self.scenario.tree, (), ("ratings",), cause))
+
+def _repeated(plan: Adventure, count: int) -> list[CombatantPlan]:
+    """The plan's heroes, repeated in order until there are so many."""
+    return list(islice(cycle(hero for hero in plan.heroes if not hero.is_companion), count))
 
 
 def _is_steady(who: CombatantPlan) -> bool:

@@ -5,27 +5,25 @@ mistake in it can give a poor reason, but can't call anything idle that might ac
 """
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 from sim.engine.ir.formula import Name, Operation
 from sim.engine.oracle.compile.facts import Facts, facts_of
 from sim.engine.oracle.plan import (
     Adventure,
-    Block,
     CombatantPlan,
     Effect,
     Rest,
-    Step,
     Task,
+    path_text,
     statuses_in,
     walk,
 )
-from sim.engine.oracle.vocabulary import PLAIN_DICE
 from sim.errors import quoted
 from sim.scenario.loading.resolving import Scenario
 from sim.scenario.planning.checking import is_plain_effect
-from sim.scenario.planning.combatants import is_part_of, specialties_of, wields
+from sim.scenario.planning.combatants import is_part_of, specialties_of, suits, task_tags, wields
 from sim.scenario.planning.effects import conditions, names_within
+from sim.scenario.schema import questions
 from sim.scenario.schema.definitions import Combatant
 from sim.scenario.schema.groups import Group
 from sim.scenario.syntax.names import fold
@@ -40,25 +38,23 @@ def idle(
     sheet: Combatant, who: CombatantPlan, scenario: Scenario, plans: Sequence[Adventure | Task]
 ) -> dict[str, str]:
     """Those of its specialties and traits that act in none of the plans, each with the reason."""
-    reasons = unfit(sheet, scenario)
+    reasons = _left_out(sheet, scenario)
     for name in specialties_of(sheet):
         effects = [e for e in who.effects if is_part_of(e, name)]
         is_settled = any(_is_settled(group, scenario) for group in scenario.specialties[name])
         if not effects or is_settled or any(_seems_to_act(who, e, plans[0]) for e in effects):
             continue
-        if not any(_acts(who, effect, _facts(plan)) for plan in plans for effect in effects):
+        if not any(_acts(who, effect, facts_of(plan)) for plan in plans for effect in effects):
             whys = [_why_idle(who, effect, plans[0]) for effect in effects]
             reasons[name] = next((why for why in whys if why != ELSEWHERE), ELSEWHERE)
     return {name: reasons[name] for name in specialties_of(sheet) if name in reasons}
 
 
-def unfit(sheet: Combatant, scenario: Scenario) -> dict[str, str]:
-    """Those that the planner leaves out altogether, each with the reason. This needs no trace."""
-    reasons, tags = {}, {"any", *map(fold, getattr(scenario.question, "tags", None) or ())}
+def _left_out(sheet: Combatant, scenario: Scenario) -> dict[str, str]:
+    """The specialties that the planner leaves out, each with the reason. This needs no trace."""
+    reasons, tags = {}, task_tags(scenario)
     for name in specialties_of(sheet):
-        groups = scenario.specialties[name]
-        if scenario.kind == "task":
-            groups = [group for group in groups if fold(group.when.task or "") in tags]
+        groups = [group for group in scenario.specialties[name] if suits(group, tags)]
         if not any(wields(sheet.weapon, group.when.weapon) for group in groups):
             is_for_tasks = scenario.kind != "task" and all(group.when.task for group in groups)
             needs = f"it needs a {groups[0].when.weapon} weapon" if groups else ELSEWHERE
@@ -67,53 +63,36 @@ def unfit(sheet: Combatant, scenario: Scenario) -> dict[str, str]:
 
 
 def idle_warnings(scenario: Scenario, plan: Adventure | Task, traced: bool) -> Iterator[str]:
-    """Unless `traced`, only those that need no trace."""
+    """Warn of all that can never act. Unless `traced`, give only warnings that need no trace."""
     for who in {who.name: who for who in plan.combatants}.values():
-        sheet = scenario.combatants[who.name]
-        if isinstance(plan, Adventure):  # No warning is about tasks, so those need no trace.
-            for_tasks = {e.source for e in who.effects} - {
-                e.source for e in who.effects if not e.task
-            }
-            who = who._replace(effects=tuple(e for e in who.effects if e.source not in for_tasks))
-        whys = idle(sheet, who, scenario, [plan]) if traced else unfit(sheet, scenario)
-        # One specialty that is for something else is no mistake, but all of them may be a typo.
-        if (
-            isinstance(plan, Task)
-            and whys
-            and list(whys.values()) == [ELSEWHERE] * len(specialties_of(sheet))
-        ):
-            tags = " or ".join(map(quoted, [*getattr(scenario.question, "tags", ()), "any"]))
-            yield f"None of {who.name}'s specialties acts in this task: none has when.task {tags}."
-        for specialty, why in whys.items():
-            if why != ELSEWHERE:
-                yield f"{who.name}'s specialty {quoted(specialty)} can never act: {why}."
-        if traced:
-            yield from _idle_powers(who, [e for e in who.effects if e.source not in whys], plan)
+        yield from _idle_in_combatant(who, scenario, plan, traced)
     if isinstance(plan, Adventure):
         for path, step in walk(plan.steps):
             if isinstance(step, Rest) and step.revive and step.dice == 0:
                 why = "with `rest: 0`, the fallen regain no dice"
-                yield f"Step {_dotted(path)} revives nobody: {why}."
-        yield from _idle_in_steps(plan) if traced else ()
+                yield f"Step {path_text(path)} revives nobody: {why}."
+        if traced:
+            yield from _idle_in_steps(plan)
 
 
-@lru_cache(maxsize=16)
-def _facts(plan: Adventure | Task) -> Facts:
-    """The facts of the plan, whichever way its players go at each fork."""
-    if isinstance(plan, Task):
-        return facts_of(plan)
-    return facts_of(plan._replace(steps=tuple(map(_any_way, plan.steps))))
-
-
-def _any_way(step: Step) -> Step:
-    """The step, with a random table in place of each choice."""
-    if not isinstance(step, Block):
-        return step
-    step, ways = step._replace(steps=tuple(map(_any_way, step.steps))), len(step.steps)
-    if step.key != "choose":
-        return step
-    rows = tuple((way, way) for way in range(1, ways + 1))
-    return step._replace(key="table", table=Name(PLAIN_DICE, "", f"1d{ways}"), rows=rows)
+def _idle_in_combatant(
+    who: CombatantPlan, scenario: Scenario, plan: Adventure | Task, traced: bool
+) -> Iterator[str]:
+    sheet = scenario.combatants[who.name]
+    if isinstance(plan, Adventure):  # A specialty for tasks alone gets no warning, so no trace.
+        others = {effect.source for effect in who.effects if not effect.task}
+        who = who._replace(effects=tuple(e for e in who.effects if e.source in others))
+    whys = idle(sheet, who, scenario, [plan]) if traced else _left_out(sheet, scenario)
+    # One specialty that is for something else is no mistake, but all of them may be a typo.
+    all_elsewhere = whys and list(whys.values()) == [ELSEWHERE] * len(specialties_of(sheet))
+    if all_elsewhere and isinstance(scenario.question, questions.Task):
+        tags = " or ".join(map(quoted, [*scenario.question.tags, "any"]))
+        yield f"None of {who.name}'s specialties acts in this task: none has when.task {tags}."
+    for specialty, why in whys.items():
+        if why != ELSEWHERE:
+            yield f"{who.name}'s specialty {quoted(specialty)} can never act: {why}."
+    if traced:
+        yield from _idle_powers(who, [e for e in who.effects if e.source not in whys], plan)
 
 
 def _seems_to_act(who: CombatantPlan, effect: Effect, plan: Adventure | Task) -> bool:
@@ -122,7 +101,7 @@ def _seems_to_act(who: CombatantPlan, effect: Effect, plan: Adventure | Task) ->
 
 
 def _is_settled(group: Group, scenario: Scenario) -> bool:
-    """Whether it may have acted before any trace: on toughness, the rating, or who is there."""
+    """Whether the planner may have applied it already, so that no trace shows it acting."""
     hit_points = scenario.rules.bonus_die == "hit_point" and scenario.kind != "task"
     return bool(group.toughness or group.companion or (hit_points and group.bonus_dice))
 
@@ -141,14 +120,14 @@ def _idle_powers(
             continue
         power = f"In {who.name}'s specialty {quoted(effect.source)}, "
         power += f"a power with `trigger: {effect.trigger}`"
-        if not _acts(who, effect, _facts(plan)):
+        if not _acts(who, effect, facts_of(plan)):
             yield f"{power} never fires: {_why_idle(who, effect, plan)}."
         else:
-            yield from (f"{power} {fault}." for fault in _empty_deeds(effect, _facts(plan)))
+            yield from (f"{power} {fault}." for fault in _empty_deeds(effect, facts_of(plan)))
 
 
 def _empty_deeds(effect: Effect, facts: Facts) -> Iterator[str]:
-    """A power can fire, and yet a deed of it can come to nothing every time."""
+    """The deeds that always come to nothing though their power fires, as ends of sentences."""
     assert effect.power
     done = {deed for source, deed, _ in facts.receivers if source == effect.source}
     for deed, amount in effect.power.amounts:
@@ -156,42 +135,33 @@ def _empty_deeds(effect: Effect, facts: Facts) -> Iterator[str]:
             is_negative = isinstance(amount, int) and amount < 0
             why = ", as an amount below 0 counts as 0" * is_negative
             yield f"fires, but its `{deed}` is never above 0 for anybody{why}"
-    for deed in {"give", "cure"}.intersection(effect.power.deeds) - done:
+    for deed in sorted({"give", "cure"}.intersection(effect.power.deeds) - done):
         yield f"fires, but its `{deed}` never reaches anybody"
 
 
 def _idle_in_steps(plan: Adventure) -> Iterator[str]:
-    conditional = [
-        (path, step) for path, step in walk(plan.steps) if step.header.when not in (0, 1)
-    ]
+    steps = dict(walk(plan.steps))
+    conditional = any(step.header.when not in (0, 1) for step in steps.values())
     late = {foe.name for fight in plan.fights for foe in fight.foes if foe.arrives is not None}
-    if not (conditional or late or plan.effects or len(list(walk(plan.steps))) > len(plan.steps)):
+    if not (conditional or late or plan.effects or len(steps) > len(plan.steps)):
         return
-    facts = _facts(plan)
-    unplayed = [
-        path for path, step in walk(plan.steps) if path not in facts.steps and step.header.when != 0
-    ]
+    facts = facts_of(plan)
+    unplayed = [p for p, step in steps.items() if p not in facts.steps and step.header.when != 0]
     for path in unplayed:
         if path[:-1] not in unplayed:
             why = "its `when` never holds, or the way there is never taken"
-            yield f"Step {_dotted(path)} can never be played: {why}."
+            yield f"Step {path_text(path)} can never be played: {why}."
     if unplayed:  # What they hold is idle for that reason alone.
         return
     for name in sorted(late - facts.arriving):
         yield f"{name} never arrives: its `arrives` holds in no turn."
+    sources_acting = {source for _, source, _ in facts.acting}
     for effect in plan.effects:
-        if not _acts(None, effect, facts) and not any(
-            s == effect.source for _, s, _ in facts.acting
-        ):
-            yield f"The power {quoted(effect.source)} can never fire: {_NEVER_HOLDS}."
-        elif _acts(None, effect, facts):
-            yield from (
-                f"The power {quoted(effect.source)} {f}." for f in _empty_deeds(effect, facts)
-            )
-
-
-def _dotted(path: Sequence[int]) -> str:
-    return ".".join(map(str, path))
+        power = f"The power {quoted(effect.source)}"
+        if _acts(None, effect, facts):
+            yield from (f"{power} {fault}." for fault in _empty_deeds(effect, facts))
+        elif effect.source not in sources_acting:
+            yield f"{power} can never fire: {_NEVER_HOLDS}."
 
 
 def _why_idle(who: CombatantPlan, effect: Effect, plan: Adventure | Task) -> str:
@@ -240,8 +210,8 @@ def _reasons_in_fights(who: CombatantPlan, effect: Effect, plan: Adventure) -> I
     if ward := effect.ward:
         statuses = set(ward.immune_statuses)
         kinds = {*ward.immune, *ward.resists, *ward.vulnerable} - set(map(fold, statuses))
-        given = statuses_in(plan) if isinstance(plan, Adventure) else {}
+        given = statuses_in(plan)
         lacking = {"deals": kinds, "gives": statuses}
-        if (kinds or statuses) and not (kinds & _facts(plan).kinds or statuses & given.keys()):
+        if (kinds or statuses) and not (kinds & facts_of(plan).kinds or statuses & given.keys()):
             parts = [f"{verb} {' or '.join(sorted(x))}" for verb, x in lacking.items() if x]
             yield f"nothing here {' or '.join(parts)}"

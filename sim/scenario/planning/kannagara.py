@@ -25,12 +25,14 @@ class KannagaraPlanner:
         complain: Callable[[Steps, str], None],
     ) -> None:
         self.personae, self._complain = personae, complain
-        self.at_best = level == BEST  # As written is at the first chance, so careless is no worse.
+        self.at_best = level == BEST  # Both other levels spend kegare at the first chance.
 
-    def plan(self, question: schema.Pool | schema.Action) -> PoolQuestion | Action | None:
-        """The question's plan. It is None only after a complaint."""
-        if isinstance(question, schema.Action):
-            return ActionPlanner(question, self.personae, self._complain).plan(self.at_best)
+    def action(self, question: schema.Action) -> Action | None:
+        """Its plan. That is None only after a complaint."""
+        return ActionPlanner(question, self.personae, self._complain).plan(self.at_best)
+
+    def pool(self, question: schema.Pool) -> PoolQuestion | None:
+        """Its plan. That is None only after a complaint."""
         with part_of(question):
             theirs = self._roll(question.versus, ("pool", "versus")) if question.versus else None
         with part_of(question):

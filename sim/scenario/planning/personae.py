@@ -6,23 +6,29 @@ from typing import Any, NamedTuple
 
 from sim.engine.kannagara.action.steps import Action
 from sim.engine.kannagara.pool import PoolQuestion
-from sim.errors import Problem, ScenarioError, quoted, suggestion
+from sim.errors import ScenarioError, quoted, suggestion
+from sim.scenario.loading.inheritance import inherit
 from sim.scenario.loading.resolving import Scenario
+from sim.scenario.planning.builds import check_opponents
 from sim.scenario.planning.kannagara import KannagaraPlanner
 from sim.scenario.schema import kannagara as schema
+from sim.scenario.schema.fields import listed
 from sim.scenario.schema.studies import PersonaBuilds, heroes_level
-from sim.scenario.schema.validation import Steps, problem_in, validate
+from sim.scenario.schema.validation import Steps, validate
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import match
-from sim.scenario.syntax.yaml_tree import Map, place_of, placed, written
+from sim.scenario.syntax.yaml_tree import place_of, value_of, written
 
 _NO_BUILDS = (
     "there are no builds to compare; add builds: "
     "{for: PERSONA, spend: 10, among: {lore: 0..6, craft: 1..6}}"
 )
 # The summary has a column for each characteristic, beside these.
-_COLUMNS = ("build", "rank", "tier", "worst", "worst_opponent", "dominated_by", "method", "trials")
-_COLUMNS_WITH_INTERVALS = ("success", "success_as_written", "success_careless", "gain")
+_FIGURES = ("success", "success_as_written", "success_careless", "gain")
+_COLUMNS = {
+    *("build", "rank", "tier", "worst", "worst_opponent", "dominated_by", "method", "trials"),
+    *(figure + end for figure in _FIGURES for end in ("", "_lo", "_hi")),
+}
 
 
 class PersonaBuild(NamedTuple):
@@ -38,12 +44,12 @@ class _Opponent(NamedTuple):
 
 
 class PersonaLineup:
-    """Making it validates `builds`. Characteristics that are not in `among` stay as written."""
+    """A persona's builds, and their opponents. Characteristics not in `among` stay as written."""
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario, raw = scenario, scenario.tree.get("builds")
         if not isinstance(raw, dict) or not (match("spend", raw) or match("among", raw)):
-            raise ScenarioError(Problem(_NO_BUILDS, place=place_of(raw) or scenario.tree.place))
+            raise ScenarioError.at(place_of(raw) or scenario.tree.place, _NO_BUILDS)
         self.asked: PersonaBuilds = validate(PersonaBuilds, raw, ("builds",), scenario.known)
         self.persona = scenario.personae[self.asked.who]
         self.ranges = {self._characteristic(k): values for k, values in self.asked.among.items()}
@@ -76,10 +82,11 @@ class PersonaLineup:
         def complain(at: Steps, cause: str) -> None:
             replaced = opponent.at and (*opponent.at, *at[1:])
             cause = f"for {build.name}: {cause}"
-            problems.append(problem_in(self.scenario.tree, (), replaced or at, cause))
+            problems.append(self.scenario.problem(replaced or at, cause))
 
         level = heroes_level(self.scenario.play, is_build=True)
-        plan = KannagaraPlanner(personae, level, complain).plan(opponent.question)
+        planner, asked = KannagaraPlanner(personae, level, complain), opponent.question
+        plan = planner.action(asked) if isinstance(asked, schema.Action) else planner.pool(asked)
         if problems or plan is None:
             raise ScenarioError(*problems)
         return plan
@@ -88,10 +95,7 @@ class PersonaLineup:
         if (known := match(name, self.persona)) is None:
             cause = f"{self.asked.who} has no {quoted(name)}{suggestion(name, self.persona)}"
             raise self._error(cause, "among", name)
-        if (
-            known in _COLUMNS
-            or known.removesuffix("_lo").removesuffix("_hi") in _COLUMNS_WITH_INTERVALS
-        ):
+        if known in _COLUMNS:
             raise self._error(f"rename {quoted(known)}: results use that name", "among", name)
         return known
 
@@ -99,19 +103,10 @@ class PersonaLineup:
         scenario, opponents = self.scenario, dict[str, _Opponent]()
         assert isinstance(scenario.question, schema.Pool | schema.Action)
         section = type(scenario.question)
-        raw = scenario.tree["builds"]
-        listed = raw[match("against", raw)] if self.asked.against else []
-        for number, keys in enumerate(listed if isinstance(listed, list) else [listed]):
+        for number, keys in enumerate(listed(value_of(scenario.tree["builds"], "against"))):
+            changed = inherit(keys, scenario.tree[scenario.kind], section)
             at = ("builds", "against", number)
-            given = {match(key, section.keys()) for key in keys}
-            kept = {
-                k: v
-                for k, v in section.tidy(scenario.tree[scenario.kind]).items()
-                if k not in given
-            }
-            question = validate(
-                section, placed(Map(kept | keys), place_of(keys)), at, scenario.known
-            )
+            question = validate(section, changed, at, scenario.known)
             name = _keys_text(keys) or f"the {scenario.kind}"
             if name in opponents or any(question == other.question for other in opponents.values()):
                 raise self._error(f"{quoted(name)} is listed twice", "against", number)
@@ -130,17 +125,11 @@ class PersonaLineup:
         if len(splits) > limits.BUILDS:
             cause = f"this many builds is over the limit of {limits.BUILDS:,}; narrow the ranges"
             raise self._error(cause, "among")
-        matchups = len(splits) * len(self.opponents)
-        if matchups > limits.MATCHUPS or len(splits) * matchups > limits.BUILD_PAIRS:
-            cause = f"{len(splits):,} builds against {len(self.opponents):,} is over the limit of "
-            cause += (
-                f"{limits.MATCHUPS:,} matchups, or {limits.BUILD_PAIRS:,} pairs of builds in them"
-            )
-            raise self._error(cause, "against")
+        check_opponents(self.scenario, len(self.opponents), len(splits), "builds")
         return [_build(dict(zip(self.ranges, split, strict=True))) for split in splits]
 
     def _error(self, cause: str, *within: str | int) -> ScenarioError:
-        return ScenarioError(problem_in(self.scenario.tree, (), ("builds", *within), cause))
+        return self.scenario.error(("builds", *within), cause)
 
 
 def _build(values: Mapping[str, int]) -> PersonaBuild:

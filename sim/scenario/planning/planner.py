@@ -1,8 +1,8 @@
 """From a validated scenario to the engine's plan."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, lru_cache
-from typing import Any, NamedTuple, cast
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from sim.engine.oracle import plan as oracle
 from sim.engine.oracle.plan import CombatantPlan
@@ -13,15 +13,16 @@ from sim.scenario.loading.paths import Memo
 from sim.scenario.loading.reads import EVERYBODY, Part, ReadLog, copy_of
 from sim.scenario.loading.resolving import Scenario
 from sim.scenario.planning.checking import faults_of, faults_of_side
-from sim.scenario.planning.combatants import CombatantPlanner, specialties_of
+from sim.scenario.planning.combatants import CombatantPlanner, specialties_of, task_tags
 from sim.scenario.planning.effects import Challenge, PlanningError, face_of
 from sim.scenario.planning.kannagara import KannagaraPlanner
 from sim.scenario.planning.steps import StepPlanner
-from sim.scenario.schema import kannagara, questions
+from sim.scenario.schema import questions
 from sim.scenario.schema.definitions import Combatant, Rules
-from sim.scenario.schema.meanings import Setting
+from sim.scenario.schema.rosters import head_counts
+from sim.scenario.schema.sites import Site
 from sim.scenario.schema.studies import Play, heroes_level
-from sim.scenario.schema.validation import Steps, problem_in
+from sim.scenario.schema.validation import Steps
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import fold, match
 
@@ -39,7 +40,7 @@ class _Planned(NamedTuple):
     sources: Mapping[Steps, object]  # the definitions that it was planned from
 
     def is_current(self, scenario: Scenario) -> bool:
-        """Cells share the definitions that they don't change, but each has rules of its own."""
+        """Whether the scenario has the same definitions. Only rulings are compared by value."""
         pairs = ((path, _entry(scenario, path), was) for path, was in self.sources.items())
         return all(now is was or (path[0] == "rules" and now == was) for path, now, was in pairs)
 
@@ -93,10 +94,10 @@ class Planner:
     def finish(self) -> None:
         """Raises ScenarioError if there have been any problems."""
         if self.problems:
-            raise ScenarioError(*in_file_order(self.problems))
+            raise ScenarioError(*_in_file_order(self.problems))
 
     def check(self, plan: oracle.Adventure | oracle.Task, at: Steps) -> None:
-        """Raises ScenarioError if a whole plan is at fault. It is for any that is put together."""
+        """Raises ScenarioError if the plan can't be played, though each of its parts is right."""
         for source, cause in faults_of(plan):
             section = "specialties" if source in self.scenario.specialties else "statuses"
             if source and source in getattr(self.scenario, section):
@@ -144,12 +145,12 @@ class Planner:
         return [plan]
 
     def side(
-        self, side: Side, at: Steps, setting: Setting = questions.OUTSIDE_TURNS
+        self, side: Side, at: Steps, site: Site = questions.OUTSIDE_TURNS
     ) -> tuple[CombatantPlan, ...]:
-        """A member whose count isn't fixed is there once, and holds its count."""
+        """The plans of a side. A member whose count is a formula is there once, with it."""
         members: list[CombatantPlan] = []
         try:
-            counts = self._shared.formulas(questions.head_counts(side, setting), at)
+            counts = self._shared.formulas(head_counts(side, site), at)
         except PlanningError as error:
             self._complain(*error.args)
             return ()
@@ -171,7 +172,7 @@ class Planner:
 
     @cached_property
     def challenge(self) -> Challenge:
-        """Reading its party_size is noted where that is used, and all the rest of it here."""
+        """This notes the settings that it reads, except the heroes: a formula notes those."""
         scenario, kind, known = self.scenario, self.scenario.kind, self.scenario.known
         question: Any = scenario.question
         self._reads.whole.paths |= {
@@ -184,22 +185,22 @@ class Planner:
         challenge = Challenge(
             kind=kind,
             has_fights=self.memo(_has_fights, question) if is_adventure else kind == "fight",
-            task_tags=frozenset(map(fold, ["any", *question.tags] if kind == "task" else [])),
+            task_tags=task_tags(scenario),
             party_size=self._party_size or sum(n for counts in heroes for n in counts.values()),
             counters=self.memo(_counters_of, scenario.combatants),
             party_counters=tuple(question.counters) if is_adventure else (),
             statuses=known.status,
             definitions=known.definition,
         )
-        return cast(Challenge, _interned(challenge))
+        return self.memo.shared(challenge)
 
     @cached_property
     def _shared(self) -> CombatantPlanner:
-        """For all that belongs to no combatant, such as the steps."""
+        """The planner of all that belongs to no combatant, such as the steps."""
         return CombatantPlanner(self.scenario, self.challenge, self._reads)
 
     def _complain(self, at: Steps, cause: str) -> None:
-        self.problems.append(problem_in(self.scenario.tree, (), at, cause))
+        self.problems.append(self.scenario.problem(at, cause))
 
     def _alone(self, name: str, who: Combatant | None, at: Steps) -> CombatantPlan | None:
         """Its plan without its companions. Cells that share its definitions share the work."""
@@ -252,9 +253,10 @@ class Planner:
         question, kind, part = self._asked, self.scenario.kind, self._reads.part
         play = self._reads.watch(self.scenario.play or Play(), "play")  # None if it is invalid
         levels = heroes_level(play), play.foes
-        if isinstance(question, kannagara.Pool | kannagara.Action):
+        if kind in ("pool", "action"):
             personae = self._reads.watch(self.scenario.personae, "personae")
-            return KannagaraPlanner(personae, levels[0], self._complain).plan(question)
+            planner = KannagaraPlanner(personae, levels[0], self._complain)
+            return planner.pool(question) if kind == "pool" else planner.action(question)
         if len(self.scenario.known.status) > limits.STATUSES:
             self._complain(("statuses",), f"over the limit of {limits.STATUSES} statuses")
         self._check_names()
@@ -265,14 +267,13 @@ class Planner:
         if is_task:
             successes = copy_of(question, "successes")
             return oracle.Task(rulings, heroes[0], successes) if heroes else None
-        steps, plan = (
-            StepPlanner(question, self._shared, self.side),
-            oracle.Adventure(rulings, heroes, (), levels=levels, redefined=self._redefined()),
-        )
+        steps = StepPlanner(question, self._shared, self.side)
+        plan = oracle.Adventure(rulings, heroes, (), levels=levels, redefined=self._redefined())
         with part():
             return steps.lone_fight(plan) if kind == "fight" else steps.adventure(plan)
 
     def _redefined(self) -> tuple[str, ...]:
+        """The built-in names that the scenario uses for a definition or a counter."""
         challenge = self.challenge
         own = (*challenge.definitions, *challenge.counters, *challenge.party_counters)
         return tuple(sorted({word for name in own if (word := match(name, NAMES))}))
@@ -296,8 +297,8 @@ class Planner:
         return oracle.Rulings(**fields)
 
 
-def in_file_order(problems: list[Problem]) -> list[Problem]:
-    """What several combatants inherit, or one alias repeats, is reported once."""
+def _in_file_order(problems: list[Problem]) -> list[Problem]:
+    """The problems by place, each once, even if several combatants inherit its cause."""
     once: dict[object, Problem] = {}
     for problem in problems:
         has_a_line = problem.place and problem.place.line
@@ -322,14 +323,8 @@ _RULINGS: dict[str, Callable[[Rules], Any]] = {
 }
 
 
-@lru_cache(maxsize=1024)
-def _interned(value: Any) -> Any:
-    """Equal values become one object, as the memo goes by identity."""
-    return value
-
-
 def _counters_of(combatants: Mapping[str, Combatant]) -> tuple[str, ...]:
-    """If any combatant has a counter, all have it. The first spelling stands for the others."""
+    """The names of all the combatants' counters, each in its first spelling."""
     names: dict[str, str] = {}
     for who in combatants.values():
         for name in who.counters:
@@ -342,5 +337,5 @@ def _has_fights(adventure: questions.Adventure) -> bool:
 
 
 def _place_to_keep(*_: object) -> list[_Planned]:
-    """The memo gives the same list again for the same arguments."""
+    """An empty list. Called through the memo, it gives one list for each set of arguments."""
     return []

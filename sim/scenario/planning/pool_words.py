@@ -1,7 +1,6 @@
 """Pools in words, and warnings about Kannagara's questions."""
 
 from collections.abc import Iterator, Sequence
-from typing import cast
 
 from sim.engine.kannagara.action.steps import Action, rolls_in
 from sim.engine.kannagara.pool import DiceSum, Pool, PoolQuestion
@@ -19,9 +18,8 @@ def pool_text(pool: Pool) -> str:
     if pool.explode:
         parts.append("each top face adding a die" if pool.counts_each_throw else "exploding")
     if pool.counted:
-        parts.append(
-            f"counting {pool.counted.bound} or {'less' if pool.counted.at_most else 'more'}"
-        )
+        bound, at_most, _ = pool.counted
+        parts.append(f"counting {bound} or {'less' if at_most else 'more'}")
     return ", ".join(parts)
 
 
@@ -88,7 +86,7 @@ def kannagara_warnings(plans: Sequence[Plan]) -> list[str]:
 
 
 def _is_kannagara(plans: Sequence[Plan]) -> bool:
-    """A study's plans are all of one game, so a million fights needn't be looked through."""
+    """A study's plans are all of one game, so this looks only at the first."""
     return bool(plans) and isinstance(plans[0], PoolQuestion | Action)
 
 
@@ -105,10 +103,9 @@ def _pools_of(plan: Plan) -> Iterator[Pool]:
 
 
 def _has_idle_difficulty(plan: Plan) -> bool:
-    is_without_kegare = isinstance(plan, Action) and plan.kegare is None
-    return is_without_kegare and any(
-        r.difficulty is not None for r in rolls_in(cast(Action, plan).steps)
-    )
+    if not isinstance(plan, Action) or plan.kegare is not None:
+        return False
+    return any(roll.difficulty is not None for roll in rolls_in(plan.steps))
 
 
 def _why_hopeless(plan: Plan) -> str | None:

@@ -1,4 +1,4 @@
-"""Wording that is valid, but does something else than it seems to say."""
+"""Wording that is valid, but doesn't do what it seems to say."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,6 +11,7 @@ from sim.engine.ir.formula import Formula, Name, Operation, evaluate, names_in
 from sim.engine.oracle.plan import Adventure, Block, Effect, Fight, Power, Step, path_text, walk
 from sim.engine.oracle.vocabulary import EACH, NAMES, PLAIN_DICE, RECIPIENTS, TRIGGERS
 from sim.scenario.planning.effects import conditions, names_within
+from sim.scenario.schema.powers import DEEDS_FOR_THE_STANDING
 from sim.scenario.schema.rosters import row_text
 from sim.scenario.syntax.formulas import name_text
 
@@ -19,7 +20,7 @@ _MOST_DICE_TERMS, _MOST_THROWS = 10, 100_000
 
 
 def slips_in_groups(effects: Sequence[Effect]) -> Iterator[str]:
-    """Those of one specialty, status or step, each as the end of a sentence."""
+    """The slips of one specialty, status or step, each as the end of a sentence."""
     for trigger in dict.fromkeys(effect.trigger for effect in effects):
         for dice in _halves_of_a_throw(e.when for e in effects if e.trigger == trigger):
             yield (
@@ -39,7 +40,7 @@ def slips_in_groups(effects: Sequence[Effect]) -> Iterator[str]:
 
 
 def slips_in_steps(plan: Adventure) -> Iterator[str]:
-    """Each as a sentence. The steps' powers are left to `slips_in_groups`."""
+    """The slips of the steps, each as a sentence. Their powers are left to `slips_in_groups`."""
     yield from (f"In the adventure, {slip}." for slip in _of_neighbours(plan.steps))
     for path, step in walk(plan.steps):
         found = [*_of_a_condition(step.header.when)]
@@ -112,17 +113,15 @@ def _of_a_power(effect: Effect, power: Power) -> Iterator[str]:
         yield "`dice == 0` never holds, as the fallen fire no such power; write `trigger: falls`"
     if timing.phase == "step" and Name("turn") in names:
         yield "`turn` is 0 outside a fight; for the length of the last one, write turns"
-    is_down = effect.to == "fallen" or (
-        power.trigger == "would_fall" and not effect.follows_its_first
-    )
+    is_falling = power.trigger == "would_fall" and not effect.follows_its_first
     deeds = {deed for each in effect.with_followers() if each.power for deed in each.power.deeds}
-    if is_down and timing.in_turns and "heal" not in deeds:
-        for deed in sorted(deeds - {"add", "set", "summon", "table"}):
+    if (effect.to == "fallen" or is_falling) and timing.in_turns and "heal" not in deeds:
+        for deed in sorted(deeds.intersection(DEEDS_FOR_THE_STANDING)):
             yield f"`{deed}` does nothing to one who stays fallen; add a heal"
 
 
 def _of_the_recipients(effect: Effect, power: Power) -> Iterator[str]:
-    """Deeds and saves that fall to somebody else than they seem to."""
+    """Deeds and saves that don't go to whom they seem to."""
     to_enemies = effect.to in RECIPIENTS and set(RECIPIENTS[effect.to].sides) == {"enemy"}
     if to_enemies:
         formulas = (*(a for deed, a in power.amounts if deed in ("wound", "hit")), power.unless)

@@ -16,11 +16,11 @@ from sim.scenario.planning.effects import (
     weights_of,
 )
 from sim.scenario.schema import questions
-from sim.scenario.schema.meanings import FIXED, Setting
 from sim.scenario.schema.rosters import row_span
+from sim.scenario.schema.sites import FIXED, Site
 from sim.scenario.schema.validation import Steps
 
-PlanSide = Callable[[Any, Steps, Setting], tuple[oracle.CombatantPlan, ...]]
+PlanSide = Callable[[Any, Steps, Site], tuple[oracle.CombatantPlan, ...]]
 
 
 class StepPlanner:
@@ -33,9 +33,8 @@ class StepPlanner:
     def lone_fight(self, plan: oracle.Adventure) -> oracle.Adventure:
         fight, at = self._party, ("fight",)
         found = self._effects.formulas(questions.endings(fight, questions.OUTSIDE_TURNS), at)
-        planned = self._fight(fight, found, at)._replace(
-            header=oracle.Header(tags=folded(fight.tags))
-        )
+        header = oracle.Header(tags=folded(fight.tags))
+        planned = self._fight(fight, found, at)._replace(header=header)
         return self._with_statuses(plan._replace(steps=(planned,)))
 
     def adventure(self, plan: oracle.Adventure) -> oracle.Adventure:
@@ -62,12 +61,17 @@ class StepPlanner:
 
     def _step(self, step: questions.Step, path: oracle.Path, at: Steps) -> oracle.Step:
         found = self._effects.formulas(step.formulas(), at)
-        when, until = found.get(("when",), 1), found.get(("until",), 0)
-        header = oracle.Header(step.name, when, folded(step.tags), step.repeat or 1, until)
-        header = header._replace(prefer=found.get(("prefer",), 0))
+        header = oracle.Header(
+            name=step.name,
+            when=found.get(("when",), 1),
+            tags=folded(step.tags),
+            repeat=step.repeat or 1,
+            until=found.get(("until",), 0),
+            prefer=found.get(("prefer",), 0),
+        )
         powers: dict[Any, tuple[oracle.Effect, ...]] = {"do": (), "success": (), "failure": ()}
         for (key, number), power, context in step.powers():
-            source = f"step {'.'.join(map(str, path))}'s {key}"
+            source = f"step {oracle.path_text(path)}'s {key}"
             effect = self._effects.power(source, int(number), power, context, (*at, key, number))
             powers[key] += (effect,)
         failure = None if step.failure is None else powers["failure"]
@@ -100,11 +104,8 @@ class StepPlanner:
             usual = party.tactics  # A step may inherit a part of these, so they are always read.
             tactics = tactics_of(step.tactics or usual)
         with part():
-            foes = self._side(
-                step.foes,
-                (*at, "foes"),
-                questions.OUTSIDE_TURNS if step is party else questions.IN_A_STEP,
-            )
+            site = questions.OUTSIDE_TURNS if step is party else questions.IN_A_STEP
+            foes = self._side(step.foes, (*at, "foes"), site)
         with part():
             allies = self._side(step.allies or [], (*at, "allies"), FIXED)
         own_volleys = None if step is party else step.volleys
@@ -122,13 +123,9 @@ class StepPlanner:
 
 
 def tactics_of(tactics: questions.Tactics) -> tuple[oracle.Tactic, oracle.Tactic]:
-    heroes, foes = (
-        oracle.Tactic(
-            each.target,
-            each.flee_at,
-            each.order == "shuffled",
-            weights_of(each.weights) or oracle.Weights(),
-        )
-        for each in (tactics.heroes, tactics.foes)
-    )
-    return heroes, foes
+    return _tactic(tactics.heroes), _tactic(tactics.foes)
+
+
+def _tactic(tactic: questions.Tactic) -> oracle.Tactic:
+    weights = weights_of(tactic.weights) or oracle.Weights()
+    return oracle.Tactic(tactic.target, tactic.flee_at, tactic.order == "shuffled", weights)

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sim.engine.oracle.plan import Adventure, Block, CombatantPlan, Fight, Step, Task, side_of
 from sim.engine.plans import Plan
-from sim.errors import Problem, ScenarioError
+from sim.errors import ScenarioError
 from sim.scenario.loading.resolving import Scenario
 from sim.scenario.planning.builds import Build, Lineup, distinct_labels, lineups_of
 from sim.scenario.planning.combatants import specialties_of
 from sim.scenario.planning.personae import PersonaLineup
 from sim.scenario.planning.planner import Planner
 from sim.scenario.schema.studies import AS_WRITTEN, BEST, CARELESS, heroes_level
-from sim.scenario.schema.validation import problem_in
 from sim.scenario.syntax import limits
 
 if TYPE_CHECKING:
@@ -34,7 +33,7 @@ class Levels(NamedTuple):
 
     @classmethod
     def of(cls, scenario: Scenario, is_build: bool = False) -> "Levels":
-        """A party counts as a build."""
+        """The levels that the scenario asks for. `is_build` is true for a party too."""
         return cls(heroes_level(scenario.play, is_build), scenario.play.foes)
 
     def __str__(self) -> str:
@@ -92,6 +91,7 @@ class Variants(NamedTuple):
 
 
 def ending_with(error: ScenarioError, where: str) -> ScenarioError:
+    """The error, with these words after each of its causes."""
     return ScenarioError(*(each._replace(cause=each.cause + where) for each in error.problems))
 
 
@@ -117,11 +117,11 @@ def with_heroes_at(level: str, cells: "Cells", cell: "Cell") -> "Cell":
 
 
 def builds_of(lineups: Sequence[Lineup]) -> Variants:
-    """Raises ScenarioError if their orders make too many."""
+    """The heroes' builds. Raises ScenarioError if all their orders make too many matchups."""
     each = [hero_variant(lineup, build) for lineup in lineups for build in lineup.builds]
     if (matchups := sum(len(variant.all_plans) for variant in each)) > limits.MATCHUPS:
         cause = f"with all orders, {matchups:,} matchups is over the limit of {limits.MATCHUPS:,}"
-        raise ScenarioError(problem_in(lineups[0].scenario.tree, (), ("builds", "order"), cause))
+        raise lineups[0].scenario.error(("builds", "order"), cause)
     return Variants("builds", each, list(lineups[0].opponents), lineups[0].planner)
 
 
@@ -178,22 +178,19 @@ def group_text(names: Iterable[str]) -> str:
 
 def _parties(cell: "Cell", planner: Planner) -> list[Variant]:
     (scenario, plan), asked = cell, cell.scenario.parties
-
-    def error(cause: str, *within: str) -> ScenarioError:
-        return ScenarioError(problem_in(scenario.tree, (), ("parties", *within), cause))
-
     if asked is None:
-        raise ScenarioError(Problem(_NO_PARTIES, place=scenario.tree.place))
+        raise ScenarioError.at(scenario.tree.place, _NO_PARTIES)
     if not isinstance(plan, Adventure):
-        raise error(
-            f"a party takes the heroes' place in a fight or adventure, not a {scenario.kind}"
-        )
+        cause = f"a party takes the heroes' place in a fight or adventure, not a {scenario.kind}"
+        raise scenario.error(("parties",), cause)
     size, choices = asked.size, len(asked.members)
     count = math.comb(choices + size - 1 if asked.repeats else choices, size)
     if not count:
-        raise error(f"cannot choose {size} from {choices} heroes without repeats", "size")
+        cause = f"cannot choose {size} from {choices} heroes without repeats"
+        raise scenario.error(("parties", "size"), cause)
     if count > limits.BUILDS:
-        raise error(f"{min(count, 10**30):,} parties is over the limit of {limits.BUILDS:,}")
+        cause = f"{min(count, 10**30):,} parties is over the limit of {limits.BUILDS:,}"
+        raise scenario.error(("parties",), cause)
     planner = Planner(scenario, planner.memo, [], size)
     plan, heroes = planner.question(), planned(planner, asked.members)
     assert isinstance(plan, Adventure)

@@ -15,6 +15,7 @@ from sim.scenario.schema.fields import (
     Many,
     Name,
     Named,
+    Notes,
     Reads,
     Section,
     Tags,
@@ -24,15 +25,17 @@ from sim.scenario.schema.fields import (
 from sim.scenario.schema.formulas import (
     ORACLE_CONDITION,
     OracleCondition,
+    Sited,
     fixed,
     glossary_of,
+    misused_names,
     or_fixed,
 )
 from sim.scenario.schema.groups import Face, Immunities, check_faces
-from sim.scenario.schema.groups import Group as Group
-from sim.scenario.schema.meanings import DEFINITION, Setting
-from sim.scenario.schema.powers import Placed, Uses, misused_names, refuse
+from sim.scenario.schema.powers import Uses
 from sim.scenario.schema.rosters import CombatantName, each_once
+from sim.scenario.schema.sites import DEFINITION, Site
+from sim.scenario.schema.validation import refuse
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import fold, match
 
@@ -53,9 +56,15 @@ READINGS = {
 
 SpecialtyName = Annotated[str, fields.defined("specialty")]
 ArmorName = or_fixed(fields.whole_or_name(0, 1000, fields.defined("armor")), 0, 1000)
-AT_ARRIVAL = Setting(
+AT_ARRIVAL = Site(
     why="this is judged before that", has_owner=False, no_chance="`arrives` can throw none"
 )
+
+
+def with_usual_armor(armor: dict[str, Any]) -> dict[str, Any]:
+    """The usual kinds of armor that these don't replace, followed by these."""
+    given = set(map(fold, armor))
+    return {name: value for name, value in DEFAULT_ARMOR.items() if name not in given} | armor
 
 
 def check_usable_in_formulas(name: str) -> None:
@@ -133,8 +142,7 @@ class Rules(Section):
     @field_validator("armor")
     @classmethod
     def _with_the_usual(cls, armor: dict[str, int]) -> dict[str, int]:
-        given = set(map(fold, armor))
-        return {name: value for name, value in DEFAULT_ARMOR.items() if name not in given} | armor
+        return with_usual_armor(armor)
 
 
 class Weapon(Section):
@@ -142,7 +150,7 @@ class Weapon(Section):
 
     shorthand = "kind"
     name: Name | None = Field(None, description="What it is called.")
-    kind: Annotated[str, hints.one_of_with(hints.REACH, "normal", "heavy", "ranged")] = Field(
+    kind: Annotated[str, one_of("normal", "heavy", "ranged", hints=hints.REACH)] = Field(
         "normal", description="Specialties and volleys ask about this."
     )
     favorite: Flag = Field(False, description="Whether it is the combatant's favorite.")
@@ -159,10 +167,10 @@ class Healing(Section):
     use_when: OracleCondition | None = Field(None, description="When its player chooses to heal.")
     use_on: OracleCondition | None = Field(None, description="Whom, `it`, its player heals.")
 
-    def formulas(self) -> Iterator[Placed]:
-        setting = Setting(why="healing is chosen before that", within=("uses",))
-        yield ("use_when",), self.use_when, setting
-        yield ("use_on",), self.use_on, setting._replace(has_it=True)
+    def formulas(self) -> Iterator[Sited]:
+        site = Site(why="healing is chosen before that", within=("uses",))
+        yield ("use_when",), self.use_when, site
+        yield ("use_on",), self.use_on, site._replace(has_it=True)
 
     @model_validator(mode="after")
     def _makes_sense(self, info: Any) -> Self:
@@ -188,6 +196,7 @@ class Weights(Section):
 class Combatant(Section):
     """A hero or a monster."""
 
+    key_hints = hints.REACH
     like: CombatantName | None = Field(None, description="Start from this other combatant.")
     character_class: Annotated[str, fields.defined("character_class")] | None = Field(
         None, alias="class", description="Limits which specialties it may take."
@@ -225,11 +234,7 @@ class Combatant(Section):
     arrives: OracleCondition | None = Field(
         None, description="For a foe: it is absent until this holds at the start of a turn."
     )
-    notes: Any = Field(None, description="Your own remarks. They change no number.")
-
-    @classmethod
-    def tidy(cls, value: Any) -> Any:
-        return hints.with_hints(super().tidy(value), hints.REACH)
+    notes: Notes = None
 
     @model_validator(mode="after")
     def _makes_sense(self, info: Any) -> Self:

@@ -8,15 +8,16 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Annotated, Any, ClassVar, NamedTuple, TypeVar, get_args, get_origin
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.fields import FieldInfo
 from pydantic_core import core_schema
 
 from sim.errors import quoted, suggestion
 from sim.scenario.schema import patterns
+from sim.scenario.schema.hints import Hints, hint_for
 from sim.scenario.syntax import limits, scalars
-from sim.scenario.syntax.names import fold, match
-from sim.scenario.syntax.yaml_tree import Items, Map, Text, place_of, placed, twice
+from sim.scenario.syntax.names import match
+from sim.scenario.syntax.yaml_tree import Items, Map, Text, place_of, placed, repeated_keys, twice
 
 T = TypeVar("T")
 
@@ -114,9 +115,15 @@ def dice(low: int, high: int) -> Reads:
     return Reads(read, patterns.dice(low, high))
 
 
-def one_of(*choices: str) -> Reads:
-    """One of these words, in any spelling."""
-    return Reads(lambda value, _: scalars.choice(value, choices), patterns.choice(*choices))
+def one_of(*choices: str, hints: Hints | None = None) -> Reads:
+    """One of these words, in any spelling. `hints` are for other words that people try."""
+
+    def read(value: Any, known: DefinedNames) -> str:
+        if hints and isinstance(value, str) and (hint := hint_for(value, hints)):
+            raise ValueError(f"unknown value {quoted(value)}; {hint}")
+        return scalars.choice(value, choices)
+
+    return Reads(read, patterns.choice(*choices))
 
 
 def defined(what: str) -> Reads:
@@ -151,10 +158,11 @@ NAME = Reads(_name, patterns.TEXT)
 Name = Annotated[str, NAME]
 Flag = Annotated[bool, Reads(lambda value, _: scalars.flag(value), patterns.flag(scalars.FLAGS))]
 Many = Annotated[list[T], OrJustOne()]
+Notes = Annotated[Any, Field(description="Your own remarks. They change no number.")]
 
 
 def parted(names: list[str]) -> list[str]:
-    """A list that lacks its brackets, such as `undead, large`, is still a list."""
+    """The names, split at their commas: `undead, large` is a list that lacks its brackets."""
     return [part.strip() for name in names for part in name.split(",") if part.strip()]
 
 
@@ -168,10 +176,8 @@ Tags = Annotated[Many[Name], AfterValidator(_tags)]  # or kinds of blow
 
 
 def _distinct_names(value: Any) -> Any:
-    first: dict[str, str] = {}
-    for key in value if isinstance(value, dict) else ():
-        if first.setdefault(fold(key), key) is not key:
-            raise ValueError(twice(key, first[fold(key)]).cause)
+    if isinstance(value, dict) and (problem := next(repeated_keys(value), None)):
+        raise ValueError(problem.cause)
     return {} if value is None else value
 
 
@@ -184,6 +190,7 @@ class Section(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
     shorthand: ClassVar[str | None] = None  # the key that a bare value stands for
+    key_hints: ClassVar[Hints] = {}  # for keys that it lacks, but that people try
 
     @classmethod
     @cache
@@ -223,7 +230,9 @@ class Section(BaseModel):
             if isinstance(item, Stray):
                 tidied[key] = item
             elif ours is None:
-                tidied[key] = Stray(f"unknown key {quoted(key)}{suggestion(key, keys)}", key)
+                hint = hint_for(key, cls.key_hints)
+                advice = f"; {hint}" if hint else suggestion(key, keys)
+                tidied[key] = Stray(f"unknown key {quoted(key)}{advice}", key)
             elif spelled.setdefault(ours, key) is not key:
                 tidied[f"{key} "] = Stray(twice(key, spelled[ours]).cause, key)
             elif item is not None:

@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import Field
 
-from sim.scenario.schema.definitions import Combatant, Definition, Group, Rules, Specialties
+from sim.scenario.schema.definitions import Combatant, Definition, Rules, Specialties
 from sim.scenario.schema.fields import Many, Name, Named, Section
-from sim.scenario.schema.groups import Status
+from sim.scenario.schema.groups import Group, Status
 from sim.scenario.schema.kannagara import Action, Characteristic, Pool
 from sim.scenario.schema.patterns import JsonSchema, any_spelling
 from sim.scenario.schema.questions import Adventure, Fight, Task
@@ -109,7 +109,7 @@ def _loosen(section: JsonSchema, address: str) -> None:
 
 
 def _has_key(key: str) -> JsonSchema:
-    """The first choice gives editors their usual message."""
+    """Requires the key in any spelling. `required` comes first, as editors explain it best."""
     no_such_key = {"type": "object", "propertyNames": {"not": {"pattern": any_spelling([key])}}}
     return {"anyOf": [{"required": [key]}, {"not": no_such_key}]}
 

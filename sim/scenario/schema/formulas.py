@@ -1,16 +1,20 @@
 """Types for the keys that take a formula. Each holds a plain number, or the formula's text."""
 
 import re
-from collections.abc import Callable
-from typing import Annotated, Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Annotated, Any, TypeAlias
 
 from sim.engine.ir.formula import Formula
 from sim.errors import quoted
 from sim.scenario.schema.fields import DefinedNames, Reads
-from sim.scenario.schema.meanings import FIXED, Glossary
+from sim.scenario.schema.meanings import Glossary
+from sim.scenario.schema.sites import FIXED, Site
+from sim.scenario.schema.validation import Fault, Steps
 from sim.scenario.syntax import limits, scalars
 from sim.scenario.syntax.formulas import parse_formula
 from sim.scenario.syntax.names import match
+
+Sited: TypeAlias = tuple[Steps, int | str | None, Site]  # a formula's path, value and site
 
 _PLAIN_NUMBER = re.compile(r"[+-]?[0-9.][0-9._, ]*(e[+-]?[0-9]+|[kmb]|d[0-9]*|dice|die)?")
 _A_FORMULA = {"type": "string", "pattern": "^[^0-9]|[-+*/%(]"}
@@ -26,6 +30,16 @@ def glossary_of(known: DefinedNames) -> Glossary:
     """All that validation knows of the scenario's own names."""
     definitions = dict(zip(known.definition, known.meanings, strict=True))
     return Glossary(definitions, known.definition, known.hiding, sides=lambda: known.sides)
+
+
+def misused_names(formulas: Iterable[Sited], known: DefinedNames | None) -> Iterator[Fault]:
+    """A fault for each of these formulas that names what can't be known at its site."""
+    for path, value, site in formulas:
+        if isinstance(value, str):
+            try:
+                glossary_of(known or DefinedNames()).look_up(value, site)
+            except ValueError as error:
+                yield path, str(error)
 
 
 def number_or_formula(
@@ -96,12 +110,12 @@ def fixed(kind: Callable[[int, int], Reads], low: int, high: int) -> Reads:
 
 
 def _could_be_fixed(text: str, known: DefinedNames) -> bool:
-    """If not, the error about a plain value is the more helpful one."""
+    """Whether the text looks like a formula. If it doesn't, errors treat it as a plain value."""
     has_an_operator = re.search(r"\w\)?\s*[-+*/%]\s*\(?\w|^\s*(min|max)\(", text)
     return bool(match(text.strip(), (*known.definition, "party_size")) or has_an_operator)
 
 
-# Kannagara's. The Oracle System's may throw plain dice.
+# A condition for Kannagara, and one for the Oracle System, which may throw plain dice.
 Condition = Annotated[int | str, number_or_formula(-limits.TOTAL, limits.TOTAL, flags=True)]
 ORACLE_CONDITION = oracle_formula(-limits.TOTAL, limits.TOTAL, flags=True)
 OracleCondition = Annotated[int | str, ORACLE_CONDITION]

@@ -12,25 +12,23 @@ from sim.scenario.schema.fields import (
     Flag,
     Many,
     Named,
+    Notes,
     Section,
     Tags,
     one_of,
     whole,
 )
-from sim.scenario.schema.formulas import OracleCondition, fixed, number_or_formula, oracle_formula
-from sim.scenario.schema.meanings import FIXED, Setting
-from sim.scenario.schema.powers import (
-    SYMBOLS,
-    Amount,
-    Context,
-    Fault,
-    Path,
-    Placed,
-    Power,
-    Uses,
+from sim.scenario.schema.formulas import (
+    OracleCondition,
+    Sited,
+    fixed,
     misused_names,
-    refuse,
+    number_or_formula,
+    oracle_formula,
 )
+from sim.scenario.schema.powers import SYMBOLS, Amount, Context, Power, Uses
+from sim.scenario.schema.sites import FIXED, Site
+from sim.scenario.schema.validation import Fault, Steps, refuse
 from sim.scenario.syntax import limits, scalars
 from sim.scenario.syntax.names import match
 from sim.wording import listing
@@ -41,7 +39,7 @@ Change = Annotated[int | str, number_or_formula(-100, 100, oracle=True)]
 
 WARDS = ("immune", "takes", "vulnerable", "resists")
 _REACHING = ("bonus_dice", "armor", "cannot_act", "hidden")  # the effects that others can receive
-_EARLY = ("cannot_act", "hidden", "threat", "prefer")
+_EARLY = ("cannot_act", "hidden", "threat", "prefer")  # judged before anybody aims
 _OF_AN_ATTACK = ("deals", "pierce", "targets")
 _OF_A_ROLL = ("wild", "faces", "reroll", "explode", "ignore_wounds")
 _OWN = (*_OF_A_ROLL, *_OF_AN_ATTACK, "toughness", "threat", "prefer", "companion")
@@ -54,9 +52,11 @@ _BLANKS = "Values for its blanks, such as $wounds."
 
 def _true_or_names(names: list[str]) -> list[str]:
     flags = [scalars.FLAGS.get(scalars.simplified(name)) for name in names]
-    if len(names) > 1 and any(flag is not None for flag in flags):
+    if all(flag is None for flag in flags):
+        return names
+    if len(names) > 1:
         raise ValueError("write true alone, for every blow, or else kinds and statuses")
-    return names if flags in ([], [None] * len(names)) else ["true"] * bool(flags[0])
+    return ["true"] if flags[0] else []
 
 
 Immunities = Annotated[Tags, AfterValidator(_true_or_names)]  # ["true"] is for every blow
@@ -74,7 +74,7 @@ class Group(Power):
         None, description="Start from this specialty."
     )
     blanks: Named[Any] | None = Field(None, alias="with", description=_BLANKS)
-    trigger: Annotated[str, hints.one_of_with(hints.TRIGGERS, *_WRITTEN_TRIGGERS)] | None = Field(
+    trigger: Annotated[str, one_of(*_WRITTEN_TRIGGERS, hints=hints.TRIGGERS)] | None = Field(
         None, description="Makes this a power, which fires at that moment."
     )
     even_if_felled: Flag | None = Field(
@@ -139,7 +139,7 @@ class Group(Power):
         """Its keys that make it a ward."""
         return self.given(*WARDS)
 
-    def followers(self, context: Context) -> Iterator[tuple[Path, Power, Context]]:
+    def followers(self, context: Context) -> Iterator[tuple[Steps, Power, Context]]:
         return super().followers(context) if self.trigger else iter(())
 
     def faults_of_keys(self, context: Context) -> Iterator[Fault]:
@@ -162,7 +162,8 @@ class Group(Power):
         misplaced = [key for key in lasting if key not in _SHARED_WITH_POWERS]
         for key in misplaced:
             instead = "put it in a group of its own, or in a status that this power gives"
-            instead = "write `to` and `up_to` for its recipients" if key == "targets" else instead
+            if key == "targets":
+                instead = "write `to` and `up_to` for its recipients"
             yield (key,), f"{key} can't stand beside a trigger; {instead}"
         harms = self.given("wound", "hit")
         if harms and self.to is None and self.trigger in ("action", "wild"):
@@ -222,41 +223,39 @@ class Group(Power):
         for key in keys:
             yield (key,), f"a group with {kind} can't have {key}"
 
-    def judged(self, context: Context) -> Setting:
+    def site_of_when(self, context: Context) -> Site:
         if self.trigger:
-            return super().judged(context)
+            return super().site_of_when(context)
         within = context.within + ("uses",) * (self.uses is not None)
-        setting = Setting(within=within, no_chance=_NO_CHANCE)
+        site = Site(within=within, no_chance=_NO_CHANCE)
         if self.wards:
-            setting = setting._replace(why="a ward may act at any moment").also("ward")
-            return setting if self.immune else setting.also("amount")
+            site = site._replace(why="a ward may act at any moment").also("ward")
+            return site if self.immune else site.also("amount")
         if self.effects(*_EARLY):
             why = f"a group with {self.effects(*_EARLY)[0]} is judged first of all"
-            return setting._replace(why=why)
+            return site._replace(why=why)
         why = "a group without a trigger is judged before anyone rolls"
-        return setting._replace(moment=Moment.AIMED, why=why)
+        return site._replace(moment=Moment.AIMED, why=why)
 
-    def formulas(self, context: Context) -> Iterator[Placed]:
+    def formulas(self, context: Context) -> Iterator[Sited]:
         if self.trigger:
             yield from super().formulas(context)
             return
-        setting = self.judged(context)
-        for_each = setting._replace(has_it=True)
-        yield from self.conditions(setting)
-        yield ("threat",), self.threat, setting
+        site = self.site_of_when(context)
+        for_each = site._replace(has_it=True)
+        yield from self.conditions(site)
+        yield ("threat",), self.threat, site
         yield ("prefer",), self.prefer, for_each.also("prefer")
         yield ("takes",), self.takes, for_each.also("amount")
+        is_plain = self.toughness or self.when.task
         for key in ("bonus_dice", "armor"):
-            yield (
-                (key,),
-                getattr(self, key),
-                FIXED if self.toughness or self.when.task else for_each,
-            )
+            yield (key,), getattr(self, key), FIXED if is_plain else for_each
 
 
 class Status(Section):
     """Effects that a power lends its recipient for a time."""
 
+    key_hints = hints.STATUS_KEYS
     like: Annotated[str, fields.defined("status")] | None = Field(
         None, description="Start from this status."
     )
@@ -268,18 +267,14 @@ class Status(Section):
     until: OracleCondition | None = Field(
         None, description="It ends with a turn in which this holds."
     )
-    lasts: Annotated[str, hints.one_of_with(hints.LASTS, "fight", "adventure", "forever")] = Field(
+    lasts: Annotated[str, one_of("fight", "adventure", "forever", hints=hints.LASTS)] = Field(
         "fight", description="The longest that it can last."
     )
-    notes: Any = Field(None, description="Your own remarks. They change no number.")
+    notes: Notes = None
 
-    @classmethod
-    def tidy(cls, value: Any) -> Any:
-        return hints.with_hints(super().tidy(value), hints.STATUS_KEYS)
-
-    def formulas(self) -> Iterator[Placed]:
-        yield ("turns",), self.turns, Setting(fixed="dice")
-        yield ("until",), self.until, Setting(Moment.WOUNDED, within=("status",))
+    def formulas(self) -> Iterator[Sited]:
+        yield ("turns",), self.turns, Site(fixed="dice")
+        yield ("until",), self.until, Site(Moment.WOUNDED, within=("status",))
 
     @model_validator(mode="after")
     def _makes_sense(self, info: Any) -> Self:

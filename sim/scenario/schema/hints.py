@@ -4,10 +4,7 @@ The nearest spelling would mislead here: `ally` is nearest to `fallen`, and `wil
 """
 
 from collections.abc import Mapping
-from typing import Any
 
-from sim.errors import quoted
-from sim.scenario.schema.fields import DefinedNames, Reads, Stray, one_of
 from sim.scenario.syntax.names import match
 
 Hints = Mapping[str, str]  # Each key holds the words that get its hint, parted by spaces.
@@ -100,25 +97,5 @@ TOO_SOON = {
 
 
 def hint_for(word: object, hints: Hints) -> str | None:
+    """The advice for a word, if these hints have any."""
     return next((hint for words, hint in hints.items() if match(word, words.split())), None)
-
-
-def one_of_with(hints: Hints, *choices: str) -> Reads:
-    """Like `one_of`, with these hints for values that are not among the choices."""
-    plain = one_of(*choices)
-
-    def read(value: Any, known: DefinedNames) -> Any:
-        if isinstance(value, str) and (hint := hint_for(value, hints)):
-            raise ValueError(f"unknown value {quoted(value)}; {hint}")
-        return plain.read(value, known)
-
-    return Reads(read, plain.schema)
-
-
-def with_hints(tidied: Any, hints: Hints) -> Any:
-    """What `Section.tidy` made, with these hints for its unknown keys."""
-    if isinstance(tidied, dict):
-        for key, item in tidied.items():
-            if isinstance(item, Stray) and item.key == key and (hint := hint_for(key, hints)):
-                tidied[key] = item._replace(cause=f"unknown key {quoted(key)}; {hint}")
-    return tidied

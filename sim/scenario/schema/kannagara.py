@@ -17,6 +17,10 @@ _TAKEN_BY_RESULTS = (
     *("win", "tie", "loss", "both_fall", "retreat", "unfinished", "unhurt", "any_hero_falls"),
     *("builds", "parties"),
 )
+_KEYS_OF_A_ROLL = (
+    *("roll", "keep", "dice", "sides", "reroll", "explode"),
+    *("modifier", "difficulty", "set"),
+)
 
 
 def _notation(value: Any, known: fields.DefinedNames) -> str:
@@ -160,7 +164,7 @@ class ActionStep(Dice):
     @model_validator(mode="after")
     def _roll_or_steps(self) -> Self:
         self._refuse_beside_notation("roll", "keep")
-        given = self.roll_keys_given()
+        given = self._roll_keys_given()
         if self.steps is not None:
             if given:
                 raise ValueError(f"a list of steps has no {given[0]}; put it on one of its rolls")
@@ -172,21 +176,10 @@ class ActionStep(Dice):
             raise ValueError(f"a step that rolls no dice has no {given[0]}; give roll and keep")
         return self
 
-    def roll_keys_given(self) -> list[str]:
+    def _roll_keys_given(self) -> list[str]:
         """Those of its keys that a list of steps can't use, and that are not at their defaults."""
-        keys = (
-            "roll",
-            "keep",
-            "dice",
-            "sides",
-            "reroll",
-            "explode",
-            "modifier",
-            "difficulty",
-            "sets",
-        )
-        model = type(self).model_fields
-        return [model[key].alias or key for key in keys if getattr(self, key) != model[key].default]
+        values, declared = self.by_key(), self.keys()
+        return [key for key in _KEYS_OF_A_ROLL if values[key] != declared[key].default]
 
 
 class Action(Section):

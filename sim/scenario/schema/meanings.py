@@ -1,4 +1,4 @@
-"""What the names in an Oracle formula mean, and whether each is known where the formula stands.
+"""What each name in an Oracle formula means: a definition, a counter or a word of the vocabulary.
 
 Every formula is looked up twice. Validation does it for all definitions, used or not, and lets
 unknown names pass, since a library may name a counter that only some scenarios have. Planning does
@@ -12,9 +12,10 @@ from typing import NamedTuple, NoReturn
 
 from sim.engine.ir.formula import Formula, Name, Operation, names_in
 from sim.engine.oracle import vocabulary as words
-from sim.engine.oracle.vocabulary import EACH, NAMES, PLACES, SUBJECTS, Moment, Word
+from sim.engine.oracle.vocabulary import EACH, NAMES, SUBJECTS
 from sim.errors import quoted, suggestion
 from sim.scenario.schema import hints
+from sim.scenario.schema.sites import Site, misuse
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.formulas import PLAIN_DICE, applied, name_text, parse_formula
 from sim.scenario.syntax.names import fold, match
@@ -29,11 +30,6 @@ FUNCTIONS = [word for word, entry in NAMES.items() if entry.argument]
 _OF_KINDS = [word for word, entry in NAMES.items() if entry.argument == "kind"]
 
 LIST_IT = "a counter must be listed under `counters`, of the adventure or a combatant"
-_KNOWN_FROM = {
-    Moment.AIMED: "targets are chosen",
-    Moment.ROLLED: "the dice are rolled",
-    Moment.WOUNDED: "wounds are taken, so only to turn_end powers and `until`",
-}
 _EXAMPLES = {
     "tag": "undead",
     "status": "poisoned",
@@ -43,52 +39,27 @@ _EXAMPLES = {
     "tags": "poison",
     "whom": "allies, it.wounded",
 }
-_SUBJECT_ONLY_IN = {
-    "giver": ("status", "a status's effects and `until`"),
-    "source": ("ward", PLACES["ward"]),
-}
-
-
-class Setting(NamedTuple):
-    """Where a formula stands, as far as its names go."""
-
-    moment: Moment = Moment.START
-    why: str = ""  # it is worked out at that moment, as the end of a sentence
-    has_owner: bool = True
-    has_it: bool = False
-    within: tuple[str, ...] = ()  # keys of PLACES; and status, falling, prefer or definition
-    no_chance: str = ""  # why it can throw no dice, if it can't
-    fixed: str = ""  # `numbers` if it may have nothing else, or `dice` if plain dice too
-
-    def also(self, *within: str) -> "Setting":
-        return self._replace(within=(*self.within, *within))
-
-
-FIXED = Setting(fixed="numbers")
-DEFINITION = Setting(
-    Moment.WOUNDED,
-    has_it=True,
-    within=(*PLACES, "status", "definition"),
-    no_chance="a definition would throw again wherever it is used; write the dice in those places",
-)
 
 
 class Glossary(NamedTuple):
-    """The names that a scenario gives. Without `party_size`, unknown names are let through."""
+    """The names that a scenario gives. Only the planner knows them all, and `party_size`.
+
+    Without `party_size`, an unknown name is let through, as it may turn out to be a counter.
+    """
 
     definitions: Mapping[str, int | str | None]  # None for one that can't be read
     definition_names: tuple[str, ...] = ()
-    of_combatants: tuple[str, ...] = ()  # counters
-    of_party: tuple[str, ...] = ()
+    of_combatants: tuple[str, ...] = ()  # the names of their counters
+    of_party: tuple[str, ...] = ()  # and of the party's
     statuses: tuple[str, ...] = ()
     sides: Callable[[], int] = lambda: 6
     party_size: Callable[[], int] | None = None
 
-    def look_up(self, value: int | str, setting: Setting) -> Formula:
+    def look_up(self, value: int | str, site: Site) -> Formula:
         """The formula as a plan has it. Raises ValueError with the cause if it can't stand here."""
         if isinstance(value, int):
             return value
-        return _LookUp(self, setting, value).formula(parse_formula(value, oracle=True), _Inside())
+        return _LookUp(self, site, value).formula(parse_formula(value, oracle=True), _Inside())
 
     def counter(self, name: Name, has_owner: bool) -> Name | None:
         """The counter that this names, if there is one. Raises ValueError if it is misused."""
@@ -116,8 +87,8 @@ class _Inside(NamedTuple):
 class _LookUp:
     """Looks up the names of one formula."""
 
-    def __init__(self, glossary: Glossary, setting: Setting, text: str) -> None:
-        self.glossary, self.setting, self.text = glossary, setting, text
+    def __init__(self, glossary: Glossary, site: Site, text: str) -> None:
+        self.glossary, self.site, self.text = glossary, site, text
         self._size, self._throws = 0, dict[int, int]()
         self._written_out: dict[tuple[str, str, bool], tuple[Formula, int]] = {}  # with its size
 
@@ -161,23 +132,23 @@ class _LookUp:
         if dice := PLAIN_DICE.fullmatch(name.word.lower()):
             word, name = words.PLAIN_DICE, name._replace(argument=self._dice(written, dice, inside))
         elif spelling := match(name.word, BUILT_IN_NAMES):
-            alike = BUILT_IN_NAMES[spelling]
-            word = max(alike, key=lambda each: bool(NAMES[each].argument) == bool(name.argument))
-            if name.subject and not name.argument:  # `it.successes` lacks its brackets.
-                word = max(alike, key=lambda each: NAMES[each].of_combatant)
+            word = _word_meant(name, BUILT_IN_NAMES[spelling])
             name = name._replace(argument=self._argument(written, word, inside))
         else:
             return self._unknown(written, name, inside)
-        entry = NAMES[word]
+        return self._built_in(written, name._replace(word=word), inside)
+
+    def _built_in(self, written: Name, name: Name, inside: _Inside) -> Formula:
+        """`name` has the vocabulary's spelling of its word and its argument."""
+        entry, party_size = NAMES[name.word], self.glossary.party_size
         if not entry.of_combatant:
             if written.subject:
                 alone = name_text(written._replace(subject=""))
                 self._refuse(written, inside, f"is about nobody in particular; write {alone} alone")
             name = name._replace(subject="")
-        name = name._replace(word=word)
-        self._check(written, name, entry, inside)
-        if word == "party_size" and glossary.party_size:
-            return glossary.party_size()
+        self._check(written, name, inside)
+        if name.word == "party_size" and party_size:
+            return party_size()
         if entry.is_chance:  # `1 < d6 < 5` has one written name in two places, and throws once.
             return name._replace(inner=self._throws.setdefault(id(written), len(self._throws)))
         if name.inner is None:
@@ -186,11 +157,8 @@ class _LookUp:
 
     def _definition(self, called: str, written: Name, subject: str, inside: _Inside) -> Formula:
         """A definition's own faults are reported where it is defined, and not at each use."""
-        text, is_defining = (
-            self.glossary.definitions.get(called),
-            "definition" in self.setting.within,
-        )
-        if called in inside.definitions and is_defining:
+        text = self.glossary.definitions.get(called)
+        if called in inside.definitions and "definition" in self.site.within:
             circle = " -> ".join([*inside.definitions[inside.definitions.index(called) :], called])
             raise ValueError(f"a circle of definitions: {circle}")
         if text is None or called in inside.definitions:
@@ -205,7 +173,7 @@ class _LookUp:
         if not written.subject:
             return value
         exists = Name(words.EXISTS, subject)
-        self._check(written, exists, NAMES[words.EXISTS], inside)
+        self._check(written, exists, inside)
         return value if subject in ("it", EACH) else Operation("*", (exists, value))
 
     def _counter(self, written: Name, name: Name, inside: _Inside) -> Name:
@@ -213,32 +181,28 @@ class _LookUp:
             return self._unknown(written, name, inside)
         is_partys = match(name.word, self.glossary.of_party) and not written.subject
         try:
-            counter = self.glossary.counter(written if is_partys else name, self.setting.has_owner)
+            counter = self.glossary.counter(written if is_partys else name, self.site.has_owner)
         except ValueError as error:
             self._refuse(written, inside, str(error))
         assert counter is not None
-        self._check(written, counter, NAMES[counter.word], inside)
+        self._check(written, counter, inside)
         return counter
 
     def _unknown(self, written: Name, name: Name, inside: _Inside) -> Name:
         glossary = self.glossary
+        if name.argument and match(name.word, glossary.definition_names):
+            self._refuse(written, inside, "takes no brackets")
         if name.argument:
             hint = suggestion(name.word, ("min", "max", *FUNCTIONS))
-            is_ours = match(name.word, glossary.definition_names)
-            self._refuse(
-                written, inside, "takes no brackets" if is_ours else f"is not a function{hint}"
-            )
+            self._refuse(written, inside, f"is not a function{hint}")
         own = [*glossary.of_party, *glossary.of_combatants, *glossary.definition_names]
-        if (
-            not written.subject
-            and not match(name.word, own)
-            and (alone := match(name.word, SUBJECTS))
-        ):
-            self._refuse(written, inside, f"needs a name after it, as in {alone}.dice")
+        subject = match(name.word, SUBJECTS)
+        if subject and not written.subject and not match(name.word, own):
+            self._refuse(written, inside, f"needs a name after it, as in {subject}.dice")
         if glossary.party_size is None:  # It may turn out to be a counter.
             kind = words.COUNTER if written.subject else words.PARTY_COUNTER
             counter = Name(kind, name.subject if written.subject else "", name.word)
-            self._check(written, counter, NAMES[kind], inside)
+            self._check(written, counter, inside)
             return counter
         other = _other_wording(written, glossary) or nearest(name.word, [*own, *BUILT_IN_NAMES])
         as_a_tag = name_text(Name("tagged", written.subject, name.word))
@@ -269,12 +233,8 @@ class _LookUp:
         if kind == "kind" and "," in text:
             self._refuse(written, inside, "has a comma with no kind beside it")
         if kind == "face":
-            if not (
-                text.isascii()
-                and text.isdecimal()
-                and 1 <= int(text) <= (sides := self.glossary.sides())
-            ):
-                sides = self.glossary.sides()
+            sides = self.glossary.sides()
+            if not (text.isascii() and text.isdecimal() and 1 <= int(text) <= sides):
                 self._refuse(written, inside, f"needs the number of a face, from 1 to {sides}")
             return str(int(text))
         if kind == "status" and self.glossary.party_size:
@@ -291,89 +251,37 @@ class _LookUp:
             self._refuse(written, inside, f"names {what}{suggestion(text, choices)}")
         return fold(text) if text else ""
 
-    def _check(self, written: Name, name: Name, entry: Word, inside: _Inside) -> None:
-        if cause := _misuse(name, entry, self.setting, inside.in_count):
+    def _check(self, written: Name, name: Name, inside: _Inside) -> None:
+        if cause := misuse(name, self.site, inside.in_count):
             self._refuse(written, inside, cause)
 
     def _refuse(self, written: Name, inside: _Inside, cause: str) -> NoReturn:
         raise ValueError(f"{self._quoted(written, inside)} {cause}")
 
     def _quoted(self, written: Name, inside: _Inside) -> str:
-        """The name as an error points at it: with its formula, if there is more to that."""
+        """The name in quotes, with the formula or the definition in which it stands."""
         text = quoted(name_text(written))
         if inside.definitions:
             return f"{text}, in the definition of {inside.definitions[-1]},"
         return text if name_text(written) == self.text else f"{text} in {quoted(self.text)}"
 
 
-def _misuse(name: Name, entry: Word, setting: Setting, in_count: bool) -> str | None:
-    """Why the name can't stand here, as the end of a sentence that begins with it."""
-    is_dice = name.word == words.PLAIN_DICE
-    if setting.fixed and name.word != "party_size" and not (is_dice and setting.fixed == "dice"):
-        allowed = "plain dice, numbers" if setting.fixed == "dice" else "numbers"
-        formula = f"a formula of {allowed}, definitions and party_size"
-        return f"is not fixed; this takes a whole number, or {formula}"
-    if entry.is_chance and (in_count or setting.no_chance):
-        return f"throws dice, but {'a count can throw none' if in_count else setting.no_chance}"
-    if name.word == "count" and in_count:
-        return "is inside another count, where no count can be"
-    if entry.only_in and entry.only_in not in setting.within:
-        hint = hints.hint_for(entry.written or name.word, hints.MISPLACED_NAMES)
-        return f"is known only in {PLACES[entry.only_in]}" + (f"; {hint}" if hint else "")
-    place, where = _SUBJECT_ONLY_IN.get(name.subject, ("", ""))
-    if place and place not in setting.within:
-        return f"is about the {name.subject}, who is known only in {where}"
-    if name.subject == "it" and not setting.has_it:
-        places = "only, unless, bonus_dice, armor, prefer, an amount or a change of `it.COUNTER`"
-        return f"is about a recipient, so it belongs in {places}"
-    return _lack_of_an_owner(name, entry, setting) or _too_soon(name, entry, setting)
-
-
-def _lack_of_an_owner(name: Name, entry: Word, setting: Setting) -> str | None:
-    is_a_side = name.word == "count" and name.argument in words.SIDES
-    if setting.has_owner or not entry.of_combatant or (is_a_side and not name.subject):
-        return None
-    if name.subject in ("it", EACH) and name.word not in ("gave", "has_mine"):
-        return None
-    hint = "it can use heroes, hero_dice, turn, count(heroes, ...) and the adventure's counters"
-    if (name.word, name.argument) == ("count", "fallen"):
-        hint = "for the fallen heroes, write party_size - heroes"
-    elif setting.has_it and not name.subject:
-        asked = Name(entry.written or name.word, "it", name.argument)
-        hint = f"write {name_text(asked)} for a recipient"
-    return f"is about an owner, but this formula has none; {hint}"
-
-
-def _too_soon(name: Name, entry: Word, setting: Setting) -> str | None:
-    needed = entry.known
-    if name.word == "count" and name.argument in words.RECIPIENTS:
-        needed = words.RECIPIENTS[name.argument].known
-    if (name.word == "took" and "falling" in setting.within) or (
-        is_a_foes_aim(name) and "prefer" in setting.within
-    ):
-        needed = Moment.START
-    needed = max(needed, SUBJECTS.get(name.subject, Moment.START))
-    if needed <= setting.moment:
-        return None
-    if name.word == "hits" and "roll" in setting.within:
-        return "is not known yet; for the hits of the power's own roll, write roll_hits"
-    return f"is not known yet: it is known once {_KNOWN_FROM[needed]}, but {setting.why}"
-
-
-def is_a_foes_aim(name: Name) -> bool:
-    """Whether this is a name that a hero's `prefer` knows, because the foes aim first."""
-    return name.subject == "it" and name.word in ("attacking", "attacks_me")
+def _word_meant(name: Name, alike: list[str]) -> str:
+    """Which of the words that are spelled alike is meant: `successes` or `successes(TAG)`."""
+    if name.subject and not name.argument:  # `it.successes` only lacks its brackets.
+        return max(alike, key=lambda word: NAMES[word].of_combatant)
+    return max(alike, key=lambda word: bool(NAMES[word].argument) == bool(name.argument))
 
 
 def _could_divide(divisor: Formula) -> bool:
-    """Until planning, party_size is a name."""
+    """Whether it is a fixed number above 0, or may become one once party_size is known."""
     if isinstance(divisor, int):
         return divisor > 0
     return all(name.word == "party_size" for name in names_in(divisor))
 
 
 def _other_wording(name: Name, glossary: Glossary) -> str | None:
-    """For a name that is no misspelling, but another way to put it."""
+    """Advice for a name that is not misspelled, but says something in words that we lack."""
     if status := match(name.word, glossary.statuses):
         return f"for the status, write {name_text(Name('has', name.subject, status))}"
     first, _, rest = name.word.partition(" ")
@@ -385,7 +293,7 @@ def _other_wording(name: Name, glossary: Glossary) -> str | None:
 
 
 def nearest(word: str, names: Sequence[str]) -> str | None:
-    """Stricter than `suggestion`, since the word may well be a tag or a counter of the user's."""
+    """Suggest a name only if it is very near, since the word may be the user's tag or counter."""
     folded = {fold(name): name for name in names}
     alike = [key for key in folded if key[:1] == fold(word)[:1]]
     near = difflib.get_close_matches(fold(word), alike, n=1, cutoff=0.72)

@@ -30,7 +30,7 @@ def _any_case(word: str) -> str:
 
 
 def choice(*words: str) -> JsonSchema:
-    """Editors complete from the `enum`."""
+    """One of these words. Editors offer the `enum`, and the pattern allows other spellings."""
     return {"anyOf": [{"enum": list(words)}, {"type": "string", "pattern": any_spelling(words)}]}
 
 
@@ -40,7 +40,7 @@ def flag(words: Iterable[str]) -> JsonSchema:
 
 
 def whole(low: int, high: int, *others: JsonSchema, suffix: str = "") -> JsonSchema:
-    """A pattern can't hold text such as `1M` to the range, so that is left to the loader."""
+    """A whole number in this range. Only the loader checks the range of text such as `1M`."""
     number = {"type": "integer", "minimum": low, "maximum": high}
     return {"anyOf": [number, {"type": "string", "pattern": f"^{_WHOLE}{suffix}$"}, *others]}
 

@@ -1,10 +1,9 @@
-"""The keys that all powers have, and what makes sense among them."""
+"""The keys that all powers have, which of them go together, and the sites of their formulas."""
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self, TypeAlias
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
 
-from pydantic import AfterValidator, Field, ValidationError, create_model, model_validator
-from pydantic_core import InitErrorDetails, PydanticCustomError
+from pydantic import AfterValidator, Field, create_model, model_validator
 
 from sim.engine.oracle.vocabulary import (
     AMOUNTS,
@@ -24,23 +23,33 @@ from sim.scenario.schema.fields import (
     Flag,
     Many,
     Name,
+    Notes,
     Reads,
     Section,
     Tags,
     one_of,
     whole,
 )
-from sim.scenario.schema.formulas import A_ROLL, OracleCondition, fixed, glossary_of, oracle_formula
-from sim.scenario.schema.meanings import WEAPONS, Setting
-from sim.scenario.schema.rosters import Rows, Side
+from sim.scenario.schema.formulas import (
+    A_ROLL,
+    OracleCondition,
+    Sited,
+    fixed,
+    misused_names,
+    oracle_formula,
+)
+from sim.scenario.schema.meanings import WEAPONS
+from sim.scenario.schema.rosters import Rows, Side, head_counts
+from sim.scenario.schema.sites import Site
+from sim.scenario.schema.validation import Fault, Steps, refuse
 from sim.scenario.syntax import limits, scalars
 from sim.scenario.syntax.names import fold
 
-Path: TypeAlias = tuple[str | int, ...]  # within a section
-Fault: TypeAlias = tuple[Path, str]
-Placed: TypeAlias = tuple[Path, int | str | None, Setting]  # a formula, and where it stands
-
 SYMBOLS = ("hit", "defend", "wild", "miss")
+CAMP_TRIGGERS = [word for word, trigger in TRIGGERS.items() if trigger.phase == "camp"]
+# The deeds that come to nothing if their recipient has fallen, and stays so.
+DEEDS_FOR_THE_STANDING = [deed for deed in DEEDS if deed not in ("summon", "add", "set", "table")]
+FLAG_CONDITIONS = ("attacking", "wounded", "first_turn", "outnumbered")  # keys of `when`, and names
 _AMOUNT = oracle_formula(-limits.POOL_DICE, limits.POOL_DICE)
 
 
@@ -63,18 +72,18 @@ Changes = Annotated[
     dict[Name, Annotated[int | str, oracle_formula(-limits.COUNTER, limits.COUNTER)]], DISTINCT
 ]
 StatusNames = Many[Annotated[str, fields.defined("status")]]
-Period = Annotated[str, hints.one_of_with(hints.PERIODS, "fight", "adventure", "campaign")]
+Period = Annotated[str, one_of("fight", "adventure", "campaign", hints=hints.PERIODS)]
 _Rerolled = Annotated[
     int | str, Reads(_face_or_symbol, patterns.whole(1, 20, patterns.choice(*SYMBOLS)))
 ]
 
 
 class Context(NamedTuple):
-    """What a power's keys are judged by, beside the keys themselves."""
+    """What surrounds a power. This decides which keys and names it may have."""
 
     trigger: str | None  # None for a group that is no power
     has_owner: bool = True
-    within: tuple[str, ...] = ()  # as in a Setting
+    within: tuple[str, ...] = ()  # as in a Site
     first: "Power | None" = None  # the power that it follows, if it is a `then` or a row
 
     @property
@@ -82,32 +91,11 @@ class Context(NamedTuple):
         return TRIGGERS[str(self.trigger)]
 
 
-def refuse(faults: Iterable[Fault]) -> None:
-    """For a model's validator: raises all the faults at once, each at its own key."""
-    details = [
-        InitErrorDetails(
-            type=PydanticCustomError("fault", "{cause}", {"cause": cause}), loc=path, input=None
-        )
-        for path, cause in faults
-    ]
-    if details:
-        raise ValidationError.from_exception_data("faults", details)
-
-
-def misused_names(formulas: Iterable[Placed], known: DefinedNames | None) -> Iterator[Fault]:
-    """A fault for each of these formulas that names what can't be known where it stands."""
-    for path, value, setting in formulas:
-        if isinstance(value, str):
-            try:
-                glossary_of(known or DefinedNames()).look_up(value, setting)
-            except ValueError as error:
-                yield path, str(error)
-
-
 class When(Section):
     """A formula, or conditions that must all hold."""
 
     shorthand = "formula"
+    key_hints = hints.CONDITION_KEYS
     weapon: Annotated[str, one_of(*WEAPONS)] | None = Field(
         None, description="Its weapon is of this kind, or is its favorite."
     )
@@ -125,7 +113,7 @@ class When(Section):
     def tidy(cls, value: Any) -> Any:
         if isinstance(value, list):
             raise ValueError("expected one condition, not a list; join several with `and` or `or`")
-        return hints.with_hints(super().tidy(value), hints.CONDITION_KEYS)
+        return super().tidy(value)
 
     @model_validator(mode="after")
     def _fits_a_task(self) -> Self:
@@ -133,14 +121,15 @@ class When(Section):
             raise ValueError(f"only weapon and wounded may stand beside task, not {others[0]}")
         return self
 
-    def formulas(self, key: str, setting: Setting) -> Iterator[Placed]:
+    def formulas(self, key: str, site: Site) -> Iterator[Sited]:
         """Its formula, and those of its other conditions that aren't always known."""
-        yield (key,), self.formula, setting
+        yield (key,), self.formula, site
         for condition, formula in (("attacking", "attacking"), ("against", "target.tagged(TAG)")):
             if getattr(self, condition) is not None:
-                yield (key, condition), formula, setting
+                yield (key, condition), formula, site
 
 
+# A key for each of the vocabulary's deeds that has an amount, so a new one needs no line here.
 if TYPE_CHECKING:
     _Amounts = Section
 else:
@@ -152,10 +141,11 @@ else:
 
 
 class Power(_Amounts):
-    """Deeds, with their recipients. As it stands, this is a `then`, a row, or a step's power."""
+    """Deeds, with their recipients: a `then`, a row, or a step's power."""
 
+    key_hints = hints.POWER_KEYS
     when: When = Field(default_factory=When, description="When it acts.")
-    to: Annotated[str, hints.one_of_with(hints.RECIPIENTS, *RECIPIENTS, GIVER)] | None = Field(
+    to: Annotated[str, one_of(*RECIPIENTS, GIVER, hints=hints.RECIPIENTS)] | None = Field(
         None, description="Its recipients."
     )
     only: OracleCondition | None = Field(None, description="What a recipient, `it`, must meet.")
@@ -199,28 +189,27 @@ class Power(_Amounts):
         None, description="For each number or range of its table, the powers that fire."
     )
     then: Many["Power"] | None = Field(None, description="Fires if anybody received this power.")
-    notes: Any = Field(None, description="Your own remarks. They change no number.")
-
-    @classmethod
-    def tidy(cls, value: Any) -> Any:
-        return hints.with_hints(super().tidy(value), hints.POWER_KEYS)
+    notes: Notes = None
 
     def given(self, *keys: str) -> list[str]:
         """Those of these keys that have a value."""
         return [key for key in keys if getattr(self, key) is not None]
 
-    def followers(self, context: Context) -> Iterator[tuple[Path, "Power", Context]]:
+    def followers(self, context: Context) -> Iterator[tuple[Steps, "Power", Context]]:
         """The powers of its rows and its `then`, each with its path and its context."""
-        within = (*self._landing(context).within, "follower", "amount")
+        within = (*self._site_of_amounts(context).within, "follower", "amount")
         inner = context._replace(within=within, first=context.first or self)
         for row, powers in (self.rows or {}).items():
             yield from ((("rows", row, k), power, inner) for k, power in enumerate(powers))
         yield from ((("then", k), power, inner) for k, power in enumerate(self.then or ()))
 
-    def with_followers(self, context: Context) -> Iterator[tuple[Path, "Power", Context]]:
-        yield (), self, context
+    def with_followers(
+        self, context: Context, at: Steps = ()
+    ) -> Iterator[tuple[Steps, "Power", Context]]:
+        """It and its followers at any depth, each with its path and its context."""
+        yield at, self, context
         for path, follower, inner in self.followers(context):
-            yield from (((*path, *at), *rest) for at, *rest in follower.with_followers(inner))  # type: ignore[misc]
+            yield from follower.with_followers(inner, (*at, *path))
 
     def faults(self, context: Context, known: DefinedNames | None) -> Iterator[Fault]:
         """All that is wrong with it and with the powers that follow it."""
@@ -244,7 +233,7 @@ class Power(_Amounts):
         elif self.repeat is not None and timing.in_turns:
             yield ("repeat",), "only a power outside fights can repeat"
         if not context.has_owner:
-            for key in self.when.given_keys() & {"weapon", "wounded", "outnumbered"}:
+            for key in sorted(self.when.given_keys() & {"weapon", "wounded", "outnumbered"}):
                 yield ("when", key), "this power has no owner; ask about a recipient in `only`"
         elif timing.phase == "step" and self.uses is not None:
             yield ("uses",), "what follows a hero's try has no uses; count them with a counter"
@@ -253,7 +242,7 @@ class Power(_Amounts):
         yield from self.faults_of_recipients(context)
 
     def faults_of_choices(self, in_turns: bool) -> Iterator[Fault]:
-        """Those of its uses, and of what its player may choose."""
+        """The faults of its uses, and of what its player may choose."""
         if self.per == "fight" and not in_turns:
             yield ("per",), "outside fights, uses last the whole adventure; leave per out"
         elif self.per and self.uses is None:
@@ -267,9 +256,12 @@ class Power(_Amounts):
     def _faults_of_deeds(self, context: Context) -> Iterator[Fault]:
         trigger, timing, deeds = context.trigger, context.timing, self.given(*DEEDS)
         if not deeds and self.rows is None:
-            also = "; `then` is none, as it follows one" if self.then else ""
-            also = also or "; just to go on, write `failure: []`" * (trigger == "failure")
-            yield (), f"a power needs a deed, such as wound, heal, give or add{also}"
+            cause = "a power needs a deed, such as wound, heal, give or add"
+            if self.then:
+                cause += "; `then` doesn't count, as it only follows a deed"
+            elif trigger == "failure":
+                cause += "; just to go on, write `failure: []`"
+            yield (), cause
         for deed in deeds:
             if timing.deeds is not None and deed not in (*timing.deeds, "table"):
                 yield (deed,), f"the deeds of {trigger} are {', '.join(timing.deeds)}, not {deed}"
@@ -293,7 +285,7 @@ class Power(_Amounts):
             yield ("summon",), "say how many it can bring in one fight, with `most` or `uses`"
 
     def faults_of_recipients(self, context: Context) -> Iterator[Fault]:
-        to, trigger, setting = self.to, context.trigger, self.judged(context)
+        to, trigger, site = self.to, context.trigger, self.site_of_when(context)
         in_turns = trigger is None or context.timing.in_turns
         if to == GIVER:
             if "status" not in context.within:
@@ -302,54 +294,52 @@ class Power(_Amounts):
             yield ("to",), "this power has no owner; write side or fallen"
         elif to and "enemy" in RECIPIENTS[to].sides and not in_turns:
             yield ("to",), "there are no foes outside a fight; write self, allies, side or fallen"
-        elif to and RECIPIENTS[to].known > setting.moment and trigger != "falls":
+        elif to and RECIPIENTS[to].known > site.moment and trigger != "falls":
             instead = "write `to: enemies`, perhaps with `up_to: 1`"
-            yield ("to",), f"nobody has a target yet, as {setting.why}; {instead}"
+            yield ("to",), f"nobody has a target yet, as {site.why}; {instead}"
         if trigger == "would_fall" and to not in (None, "self"):
             yield ("to",), "a would_fall power goes to its owner alone; for others, write falls"
         elif to == "fallen" and trigger in (None, "falls"):
             yield ("to",), "the fallen can be reached only by a power with another trigger"
         elif trigger == "falls" and (to == "self" or not (to or context.first)):
-            for deed in self.given(
-                *(d for d in DEEDS if d not in ("summon", "add", "set", "table"))
-            ):
+            for deed in self.given(*DEEDS_FOR_THE_STANDING):
                 instead = "say `to` whom, as in `to: enemies`; to get up again, write would_fall"
                 yield (deed,), f"{deed} can't reach an owner who has fallen; {instead}"
 
-    def judged(self, context: Context) -> Setting:
-        """Where its `when` stands."""
+    def site_of_when(self, context: Context) -> Site:
+        """The site of its `when`."""
         timing = context.timing
         within = context.within + ("uses",) * (self.uses is not None)
         within += (timing.phase,) * (timing.phase in ("falling", "step"))
         moment = timing.worked_out if context.first else timing.judged
-        why = hints.TOO_SOON.get(
-            str(context.trigger), f"a {context.trigger} power acts before that"
-        )
-        why = why if timing.in_turns else "this power acts outside fights"
-        return Setting(moment, why, context.has_owner, within=within)
+        why = "this power acts outside fights"
+        if timing.in_turns:
+            trigger = str(context.trigger)
+            why = hints.TOO_SOON.get(trigger, f"a {trigger} power acts before that")
+        return Site(moment, why, context.has_owner, within=within)
 
-    def _landing(self, context: Context, after_its_roll: bool = True) -> Setting:
-        """Where its amounts stand."""
-        setting = self.judged(context)
-        if context.timing.worked_out > setting.moment:
-            setting = setting._replace(
+    def _site_of_amounts(self, context: Context, after_its_roll: bool = True) -> Site:
+        """The site of its amounts."""
+        site = self.site_of_when(context)
+        if context.timing.worked_out > site.moment:
+            site = site._replace(
                 moment=context.timing.worked_out, why="this power lands before that"
             )
-        setting = setting.also("wild") if context.trigger == "wild" else setting
-        return setting.also("roll") if after_its_roll and self.roll is not None else setting
+        site = site.also("wild") if context.trigger == "wild" else site
+        return site.also("roll") if after_its_roll and self.roll is not None else site
 
-    def conditions(self, setting: Setting) -> Iterator[Placed]:
+    def conditions(self, site: Site) -> Iterator[Sited]:
         """The formulas that say whether it acts, and on whom."""
-        yield from self.when.formulas("when", setting)
-        yield from self.use_when.formulas("use_when", setting) if self.use_when else ()
+        yield from self.when.formulas("when", site)
+        yield from self.use_when.formulas("use_when", site) if self.use_when else ()
         for key in ("only", "use_on"):
-            yield (key,), getattr(self, key), setting._replace(has_it=True)
+            yield (key,), getattr(self, key), site._replace(has_it=True)
 
-    def formulas(self, context: Context) -> Iterator[Placed]:
+    def formulas(self, context: Context) -> Iterator[Sited]:
         """Each of its own formulas. Those of its followers are theirs."""
-        yield from self.conditions(self.judged(context))
-        yield ("roll",), self.roll, self._landing(context, after_its_roll=False)
-        once = self._landing(context)
+        yield from self.conditions(self.site_of_when(context))
+        yield ("roll",), self.roll, self._site_of_amounts(context, after_its_roll=False)
+        once = self._site_of_amounts(context)
         for_each = once._replace(has_it=True)
         yield ("up_to",), self.up_to, once
         for key in (*AMOUNTS, "unless", "table"):
@@ -357,17 +347,13 @@ class Power(_Amounts):
         for key in ("add", "set"):
             for counter, amount in (getattr(self, key) or {}).items():
                 yield (key, counter), amount, for_each if fold(counter).startswith("it.") else once
-        for number, counts in enumerate(self.summon or ()):
-            yield from ((("summon", number, name), count, once) for name, count in counts.items())
-
-
-_IN_CAMP = [word for word, trigger in TRIGGERS.items() if trigger.phase == "camp"]
+        yield from head_counts(self.summon, once, "summon")
 
 
 class PartyPower(Power):
     """A power of the whole party. It has no owner, and goes to the `side` or the `fallen`."""
 
-    trigger: Annotated[str, one_of(*_IN_CAMP)] = Field(description="When it fires.")
+    trigger: Annotated[str, one_of(*CAMP_TRIGGERS)] = Field(description="When it fires.")
 
     @property
     def context(self) -> Context:

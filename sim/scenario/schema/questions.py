@@ -8,26 +8,29 @@ from pydantic import AfterValidator, Field, model_validator
 from sim.engine.oracle.vocabulary import TARGETS
 from sim.scenario.schema import fields, hints
 from sim.scenario.schema.definitions import Counters, Weights
-from sim.scenario.schema.fields import Flag, Many, Name, Named, Section, Stray, Tags, one_of, whole
-from sim.scenario.schema.formulas import OracleCondition
-from sim.scenario.schema.meanings import FIXED, Setting
-from sim.scenario.schema.powers import (
-    Context,
-    PartyPower,
-    Path,
-    Placed,
-    Power,
-    StatusNames,
-    misused_names,
-    refuse,
+from sim.scenario.schema.fields import (
+    Flag,
+    Many,
+    Name,
+    Named,
+    Notes,
+    Section,
+    Stray,
+    Tags,
+    one_of,
+    whole,
 )
-from sim.scenario.schema.rosters import CombatantName, Members, Rows, Side
+from sim.scenario.schema.formulas import OracleCondition, Sited, misused_names
+from sim.scenario.schema.powers import Context, PartyPower, Power, StatusNames
+from sim.scenario.schema.rosters import CombatantName, Members, Rows, Side, head_counts
+from sim.scenario.schema.sites import FIXED, Site
+from sim.scenario.schema.validation import Steps, refuse
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import match
 from sim.wording import listing
 
 Volleys = Annotated[int, whole(0, limits.TURNS)]
-OUTSIDE_TURNS = Setting(why="this is judged outside turns", has_owner=False)
+OUTSIDE_TURNS = Site(why="this is judged outside turns", has_owner=False)
 IN_A_STEP = OUTSIDE_TURNS.also("step")
 _A_SIDE = "A name, {name: count}, or a list of those."
 
@@ -96,23 +99,15 @@ class Room(Section):
     )
 
 
-def head_counts(
-    side: list[dict[str, Any]] | None, setting: Setting, *path: str
-) -> Iterator[Placed]:
-    """The counts of a side, any of which may be a formula."""
-    for number, counts in enumerate(side or ()):
-        for name, count in counts.items():
-            yield (*path, number, name), count, setting
-
-
-def endings(room: Room, setting: Setting) -> Iterator[Placed]:
+def endings(room: Room, site: Site) -> Iterator[Sited]:
+    """The formulas that can end a fight."""
     for key in ("win_when", "lose_when"):
         why, no_chance = f"{key} knows only what is always known", f"{key} can throw none"
-        yield (key,), getattr(room, key), setting._replace(why=why, no_chance=no_chance)
+        yield (key,), getattr(room, key), site._replace(why=why, no_chance=no_chance)
 
 
-def _sides(room: Room, setting: Setting) -> list[Placed]:
-    return [*head_counts(room.foes, setting, "foes"), *head_counts(room.allies, FIXED, "allies")]
+def _sides(room: Room, site: Site) -> list[Sited]:
+    return [*head_counts(room.foes, site, "foes"), *head_counts(room.allies, FIXED, "allies")]
 
 
 class Fight(Room, _Party):
@@ -166,6 +161,7 @@ _OF_ANY_STEP = {"name", "when", "tags", "repeat", "until", "prefer", "notes"}
 class Step(Room):
     """A fight, a rest, a task, a retreat, something that happens, or more steps."""
 
+    key_hints = hints.STEP_KEYS
     name: Name | None = Field(None, description="What tables and replays call it.")
     when: OracleCondition | None = Field(None, description="Unless this holds, it is skipped.")
     repeat: Annotated[int, whole(1, limits.REPEATS)] | None = Field(
@@ -198,37 +194,43 @@ class Step(Room):
     table: OracleCondition | None = Field(None, description="A formula that chooses one of rows.")
     rows: Rows["Step"] | None = Field(None, description="A step for each number or range.")
     choose: Many["Step"] | None = Field(None, description="The players pick one of these steps.")
-    notes: Any = Field(None, description="Your own remarks. They change no number.")
+    notes: Notes = None
 
     @classmethod
     def tidy(cls, value: Any) -> Any:
         """A key without a value is usually left out, but here that could change who wins."""
-        step = hints.with_hints(super().tidy(value), hints.STEP_KEYS)
+        step = super().tidy(value)
         if isinstance(value, dict) and ("foes" in step or "steps" in step):
             key = next((key for key in value if match(key, ["failure"])), None)
             if key is not None and value[key] is None:
                 step[key] = Stray(_EMPTY_FAILURE, key)
         return step
 
-    def inner_steps(self) -> list[tuple[Path, "Step"]]:
+    def inner_steps(self) -> list[tuple[Steps, "Step"]]:
         """The steps that are directly inside it, each with its path from here."""
+        if self.rows:
+            return [(("rows", row), step) for row, step in self.rows.items()]
         key = "steps" if self.choose is None else "choose"
-        found = enumerate(self.choose or self.steps or ())
-        rows = (self.rows or {}).items()
-        return [*(((key, k), s) for k, s in found), *((("rows", row), s) for row, s in rows)]
+        return [((key, k), step) for k, step in enumerate(self.choose or self.steps or ())]
 
-    def powers(self) -> Iterator[tuple[Path, Power, Context]]:
+    def with_inner_steps(self, at: Steps) -> Iterator[tuple[Steps, "Step"]]:
+        """It and all the steps inside it at any depth, each with its path. Its own is `at`."""
+        yield at, self
+        for within, step in self.inner_steps():
+            yield from step.with_inner_steps((*at, *within))
+
+    def powers(self) -> Iterator[tuple[Steps, Power, Context]]:
         """Its own powers, each with its path and its context."""
         has_owner = self.task is not None and self.task.who != "together"
         for key in ("do", "success", "failure"):
             for number, power in enumerate(getattr(self, key) or ()):
                 yield (key, number), power, Context(key, has_owner)
 
-    def formulas(self) -> Iterator[Placed]:
+    def formulas(self) -> Iterator[Sited]:
         """Its own formulas, except those of its sides and its powers."""
         yield from endings(self, IN_A_STEP)
-        yield from (((key,), getattr(self, key), IN_A_STEP) for key in ("when", "until", "table"))
-        yield ("prefer",), self.prefer, IN_A_STEP
+        for key in ("when", "until", "table", "prefer"):
+            yield (key,), getattr(self, key), IN_A_STEP
         yield ("only",), self.only, IN_A_STEP._replace(has_it=True)
 
     @model_validator(mode="after")
@@ -259,16 +261,14 @@ class Step(Room):
             raise ValueError("until ends a repeat; add the most times, as in `repeat: 5`")
 
 
-def all_steps(steps: list[Step]) -> Iterator[tuple[Path, Step]]:
+def all_steps(steps: list[Step]) -> Iterator[tuple[Steps, Step]]:
     """Every step of an adventure, nested ones too, with its path: two parts for each level."""
-    waiting: list[tuple[Path, Step]] = [(("steps", k), step) for k, step in enumerate(steps)]
-    while waiting:
-        path, step = waiting.pop(0)
-        yield path, step
-        waiting[:0] = [((*path, *within), inner) for within, inner in step.inner_steps()]
+    for number, step in enumerate(steps):
+        yield from step.with_inner_steps(("steps", number))
 
 
-def _has_a_challenge(steps: list[Step]) -> list[Step]:
+def _checked_steps(steps: list[Step]) -> list[Step]:
+    """Refuse what can be seen only in an adventure's steps as a whole."""
     found = list(all_steps(steps))
     if len(found) > limits.STEPS:
         raise ValueError(f"{len(found):,} steps is over the limit of {limits.STEPS:,}")
@@ -288,4 +288,4 @@ class Adventure(_Party):
     powers: Annotated[Named[PartyPower], AfterValidator(_few_enough)] = Field(
         {}, description="The party's own powers, by name."
     )
-    steps: Annotated[Many[Step], AfterValidator(_has_a_challenge)] = Field(description="In order.")
+    steps: Annotated[Many[Step], AfterValidator(_checked_steps)] = Field(description="In order.")

@@ -1,6 +1,7 @@
 """Types for the lists that several sections have: sides, rosters, and the rows of a table."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Annotated, Any, TypeVar
 
@@ -10,7 +11,8 @@ from sim.engine.ir.signed import WIDEST
 from sim.errors import quoted
 from sim.scenario.schema import fields, patterns
 from sim.scenario.schema.fields import DISTINCT, DefinedNames, Many, Reads
-from sim.scenario.schema.formulas import oracle_formula
+from sim.scenario.schema.formulas import Sited, oracle_formula
+from sim.scenario.schema.sites import Site
 from sim.scenario.syntax import limits, scalars
 from sim.scenario.syntax.names import match
 from sim.scenario.syntax.yaml_tree import Map, place_of, placed
@@ -58,7 +60,7 @@ class Members(list[dict[str, Any]]):
 
 
 def counted(member: Any) -> Any:
-    """A name alone is one of that combatant."""
+    """A member of a side as a mapping: `goblin` is `{goblin: 1}`."""
     return placed(Map({member: "1"}), place_of(member)) if isinstance(member, str) else member
 
 
@@ -72,7 +74,7 @@ def _within_limits(side: list[dict[str, int | str]]) -> Members:
 
 
 def _member_name(value: Any, known: DefinedNames) -> str:
-    """For 'goblin x2', suggesting the nearest name would drop the count."""
+    """A combatant's name. For `goblin x2`, the error says how a count is written."""
     if isinstance(value, str) and match(value, known.combatant) is None:
         found = re.fullmatch(r"(.+?)(?: [x×] ?|:)([0-9]+)", value[:200])
         if found and (name := match(found[1], known.combatant)):
@@ -99,6 +101,14 @@ Member = Annotated[
     Counts, BeforeValidator(counted, json_schema_input_type=CombatantName | Counts), OrSelector()
 ]
 Side = Annotated[Many[Member], AfterValidator(_within_limits)]
+
+
+def head_counts(side: list[dict[str, Any]] | None, site: Site, *path: str) -> Iterator[Sited]:
+    """The counts of a side, any of which may be a formula."""
+    for number, counts in enumerate(side or ()):
+        for name, count in counts.items():
+            yield (*path, number, name), count, site
+
 
 _ROW = re.compile(r"(-?[0-9]+)?(?: ?\.{2,3} ?|(?<=[0-9]) ?(?:-|to) ?(?=[0-9])|\+$)(-?[0-9]+)?")
 

@@ -32,6 +32,7 @@ from sim.scenario.schema.fields import (
 from sim.scenario.schema.kannagara import PersonaName
 from sim.scenario.schema.rosters import OrSelector, Roster, Side
 from sim.scenario.syntax import limits, scalars
+from sim.scenario.syntax.scalars import Span
 
 
 def _values(value: Any, known: DefinedNames) -> range:
@@ -65,7 +66,7 @@ class PersonaBuilds(Section):
     )
 
 
-Span = Annotated[Any, Reads(lambda value, _: scalars.span(value), patterns.SPAN)]
+_Range = Annotated[Any, Reads(lambda value, _: scalars.span(value), patterns.SPAN)]
 
 
 def _one_range_or_several(value: Any, read_several: Any) -> Any:
@@ -116,7 +117,7 @@ _EXPECT_SCHEMA = {
     },
     "additionalProperties": _ONE_OR_SEVERAL,
 }
-_Ranges = Annotated[Named[Span], WrapValidator(_one_range_or_several)]
+_Ranges = Annotated[Named[_Range], WrapValidator(_one_range_or_several)]
 Expect = Annotated[
     Named[Annotated[Named[_Ranges], WrapValidator(_one_range_or_several)]],
     AfterValidator(_flattened),
@@ -227,7 +228,7 @@ _NUMBER_OR_TEXT = {"type": ["number", "string"]}
 _SIZES_SCHEMA = {"anyOf": [_NUMBER_OR_TEXT, {"type": "array", "items": _NUMBER_OR_TEXT}]}
 
 
-def _limit(end: str) -> Any:
+def _bound(end: str) -> Any:
     """A share that a fight must reach, or not pass. It may be written as a range with one end."""
 
     def read(value: Any, _: object) -> float:
@@ -242,8 +243,8 @@ def _limit(end: str) -> Any:
     return Reads(read, _NUMBER_OR_TEXT)
 
 
-AtLeast = Annotated[float, _limit("least")]
-AtMost = Annotated[float, _limit("most")]
+AtLeast = Annotated[float, _bound("least")]
+AtMost = Annotated[float, _bound("most")]
 
 
 class Fairness(Section):
@@ -260,13 +261,11 @@ class Fairness(Section):
     unfinished: AtMost | None = Field(None, description="Turns run out at most so often.")
 
     @property
-    def spans(self) -> dict[str, scalars.Span]:
+    def spans(self) -> dict[str, Span]:
+        shares = {name: share for name, share in self.by_key().items() if share is not None}
         return {
-            name: scalars.Span(
-                *((share, math.inf) if name in self.at_least else (-math.inf, share))
-            )
-            for name, share in self.by_key().items()
-            if share is not None
+            name: Span(share, math.inf) if name in self.at_least else Span(-math.inf, share)
+            for name, share in shares.items()
         }
 
     @model_validator(mode="after")
@@ -294,11 +293,11 @@ class Ratings(Section):
     )
 
     @property
-    def goals(self) -> dict[str, dict[str, scalars.Span]]:
+    def goals(self) -> dict[str, dict[str, Span]]:
         """The ranges of each grade. A lone goal is the grade `fair`."""
         if self.grades:
             return {name: grade.spans for name, grade in self.grades.items()}
-        by_win = {"win": scalars.Span(self.win or 0.75, math.inf)}
+        by_win = {"win": Span(self.win or 0.75, math.inf)}
         return {"fair": self.goal.spans if self.goal else by_win}
 
     @model_validator(mode="after")

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, TypeAlias
 
 from pydantic import TypeAdapter, ValidationError
+from pydantic_core import InitErrorDetails, PydanticCustomError
 
 from sim.errors import Problem, ScenarioError
 from sim.scenario.schema.fields import DefinedNames, Stray
@@ -14,6 +15,7 @@ from sim.scenario.syntax.scalars import described
 from sim.scenario.syntax.yaml_tree import place_of
 
 Steps: TypeAlias = tuple[str | int, ...]  # list items count from 0 here, and from 1 when written
+Fault: TypeAlias = tuple[Steps, str]  # a path within a section, and what is wrong there
 
 _EXPECTED = {
     "model_type": "a mapping of keys and values",
@@ -45,6 +47,18 @@ def validate(kind: Any, node: Any, at: Steps, known: DefinedNames) -> Any:
     except ValidationError as error:
         errors = error.errors(include_url=False)
         raise ScenarioError(*(_problem(each, node, at) for each in errors)) from None
+
+
+def refuse(faults: Iterable[Fault]) -> None:
+    """In a section's validator, raise all these faults at once, each at its own key."""
+    details = [
+        InitErrorDetails(
+            type=PydanticCustomError("fault", "{cause}", {"cause": cause}), loc=path, input=None
+        )
+        for path, cause in faults
+    ]
+    if details:
+        raise ValidationError.from_exception_data("faults", details)
 
 
 def problem_in(node: Any, at: Steps, within: Sequence[str | int], cause: str) -> Problem:

@@ -15,7 +15,6 @@ from sim.engine.ir.formula import WHOLE_NUMBERS, Formula, Name, Operation
 from sim.errors import quoted
 from sim.scenario.syntax import limits
 
-_LARGEST = limits.TOTAL
 _TYPESET = str.maketrans(
     {"≤": "<=", "≥": ">=", "≠": "!=", "×": "*", "÷": "/"} | dict.fromkeys("‐‑‒–—−", "-")
 )
@@ -74,12 +73,12 @@ def parse_formula(text: str, oracle: bool = False) -> Formula:
 
 
 def applied(operator: str, operands: Sequence[Formula], text: str) -> Formula:
-    """An operation of the formula with this text, worked out if its operands are numbers."""
+    """An operation, or its value if all its operands are numbers. `text` is only for errors."""
     if not all(isinstance(operand, int) for operand in operands):
         return Operation(operator, tuple(operands))
     value = int(WHOLE_NUMBERS[operator](*operands))
-    if abs(value) > _LARGEST:
-        raise ValueError(f"a part of {quoted(text)} is over the limit of {_LARGEST:,}")
+    if abs(value) > limits.TOTAL:
+        raise ValueError(f"a part of {quoted(text)} is over the limit of {limits.TOTAL:,}")
     return value
 
 
@@ -103,13 +102,10 @@ class _Parser:
 
     def whole(self) -> Formula:
         formula = self._any_of()
+        if self.token.text == ")":
+            self._refuse("this ) closes nothing")
         if self.token.text:
-            unopened = self.token.text == ")"
-            self._refuse_as_no_operator(
-                "this ) closes nothing"
-                if unopened
-                else "expected an operator here, such as == or +"
-            )
+            self._refuse_as_no_operator("expected an operator here, such as == or +")
         return formula
 
     def _any_of(self) -> Formula:
@@ -170,13 +166,12 @@ class _Parser:
             return Name(dice)
         found = _NUMBER.fullmatch(self.token.text.lower().replace("_", ""))
         if not found:
-            rolls = re.fullmatch(r"[0-9]+[dk][0-9]+", self.token.text.lower())
-            if rolls:
+            if re.fullmatch(r"[0-9]+[dk][0-9]+", self.token.text.lower()):
                 plain = "a formula's dice are plain ones, such as 2d6"
                 self._refuse(plain if self.oracle else "a formula rolls no dice")
             self._refuse(_NO_FRACTIONS if "." in self.token.text else "expected a whole number")
-        if int(found[1]) > _LARGEST:
-            self._refuse(f"this is over the limit of {_LARGEST:,}")
+        if int(found[1]) > limits.TOTAL:
+            self._refuse(f"this is over the limit of {limits.TOTAL:,}")
         self._advance()
         return int(found[1])
 

@@ -61,8 +61,9 @@ def parse_notation(text: str) -> Notation:
     if scanner.first_doubt:
         scanner.refuse(*scanner.first_doubt)
     if not roll.pools:
-        hint = f"; for {roll.modifier} dice write {roll.modifier}d6" * scanner.text.isdigit()
-        raise ValueError(f"{quoted(text)} rolls no dice{hint if roll.modifier > 1 else ''}")
+        is_a_count = scanner.text.isdigit() and roll.modifier > 1
+        hint = f"; for {roll.modifier} dice write {roll.modifier}d6" if is_a_count else ""
+        raise ValueError(f"{quoted(text)} rolls no dice{hint}")
     return Notation(checked(roll), is_kannagara="d" not in scanner.text)
 
 
@@ -272,7 +273,7 @@ def _reroll(scanner: _Scanner, sides: int) -> set[int]:
 
 
 def _refuse_foreign_added_dice(scanner: _Scanner, sides: int) -> None:
-    """Beside a count, '!!' is another roll than the one that other tools spell in these ways."""
+    """Other tools' ways to say that a top face adds a die. Our usual advice, '!!', differs."""
     at, count, top = scanner.at, "(cs ?[<>]= ?[0-9]+)", f"(?:>?=)?{sides}"
     found = scanner.take(f"(?:x|[x!]{top}) ?{count}") or scanner.take(
         f"{count} ?[x!](?:{top})?(?![!0-9<>=])"

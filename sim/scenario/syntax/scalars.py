@@ -82,7 +82,7 @@ def choice(value: object, choices: tuple[str, ...], what: str = "value") -> str:
 
 
 def _list_hint(text: str, choices: tuple[str, ...]) -> str | None:
-    """How to write 'hit hit'. Suggesting the nearest choice would drop half."""
+    """For several choices without brackets, such as `hit hit`, say how a list is written."""
     words = [match(word, choices) for word in re.split("," if "," in text else " +", text[:200])]
     if len(words) > 1 and all(words):
         return f"; a list is written [{', '.join(map(str, words))}]"

@@ -33,10 +33,10 @@ class Sheet:
         place = Place(self.source, row, column)
         self.values += 1
         if self.values > limits.VALUES:
-            raise ScenarioError(Problem(f"over the limit of {limits.VALUES:,} values", place=place))
+            raise ScenarioError.at(place, f"over the limit of {limits.VALUES:,} values")
         if "\0" in text:
             cause = "this cell has a NUL character, so the file may be damaged; type the cell again"
-            raise ScenarioError(Problem(cause, place=place))
+            raise ScenarioError.at(place, cause)
         self.rows.setdefault(row, {})[column] = placed(Text(text), place)
 
 
@@ -63,13 +63,13 @@ class CsvSheet(Sheet):
                 if ran_out:  # The parser looks past a row's end only while a quote is open.
                     place = Place(self.source, len(self.records), len(record))
                     cause = f'a " in this cell has no partner; {_QUOTE_ADVICE}'
-                    raise ScenarioError(Problem(cause, place=place))
+                    raise ScenarioError.at(place, cause)
                 for column, cell in enumerate(record, 1):
                     self.put(len(self.records), column, cell)
         except csv.Error:
             cause = f"a cell is over the limit of {csv.field_size_limit():,} characters"
             place = Place(self.source, len(self.records) + 1, 1)
-            raise ScenarioError(Problem(f'{cause}; is a " left open?', place=place)) from None
+            raise ScenarioError.at(place, f'{cause}; is a " left open?') from None
 
     def check_quotes(self, number_column: int) -> None:
         """Refuse a cell that may be several rows, joined by two quotes that were not meant as such.
@@ -83,7 +83,7 @@ class CsvSheet(Sheet):
                     cause = 'a " in this cell joins the rows below to it'
                     advice = f"if it is a ditto mark, write the value out, or else {_QUOTE_ADVICE}"
                     place = Place(self.source, row, column)
-                    raise ScenarioError(Problem(f"{cause}; {advice}", place=place))
+                    raise ScenarioError.at(place, f"{cause}; {advice}")
 
 
 def _look_like_rows(lines: list[list[str]], column: int, width: int, number_column: int) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import chardet
 
-from sim.errors import Place, Problem, ScenarioError
+from sim.errors import Place, ScenarioError
 from sim.scenario.syntax import limits
 
 # A few names are too little text to tell older encodings apart, so only the commonest is tried.
@@ -28,7 +28,7 @@ _QUOTED = re.compile(
 
 
 def read_from_disk(path: Path) -> bytes:
-    """A file's bytes. Of a file over the limit, only enough to show that it is."""
+    """A file's bytes. It stops just past the limit, so that `check_size` can refuse the file."""
     with path.open("rb") as file:
         return file.read(limits.FILE_BYTES + 1)
 
@@ -36,7 +36,7 @@ def read_from_disk(path: Path) -> bytes:
 def check_size(data: bytes, path: Path) -> None:
     if len(data) > limits.FILE_BYTES:
         cause = f"the file is larger than the limit of {limits.FILE_BYTES:,} bytes"
-        raise ScenarioError(Problem(cause, place=Place(str(path))))
+        raise ScenarioError.at(Place(str(path)), cause)
 
 
 def decode(data: bytes, path: Path) -> tuple[str, str | None]:
@@ -44,7 +44,7 @@ def decode(data: bytes, path: Path) -> tuple[str, str | None]:
     found = chardet.detect(data, max_bytes=limits.FILE_BYTES, include_encodings=_ENCODINGS)
     if (encoding := found["encoding"]) is None:
         cause = "this is not a text file; save it as plain text, in UTF-8"
-        raise ScenarioError(Problem(cause, place=Place(str(path))))
+        raise ScenarioError.at(Place(str(path)), cause)
     text = data.decode(encoding, errors="replace")
     if text.isascii() or encoding.lower().startswith("utf"):
         return text, None

@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from sim.errors import Place, Problem, ScenarioError, quoted, suggestion
+from sim.errors import Place, ScenarioError, quoted, suggestion
 from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import match
 from sim.scenario.syntax.sheets import Sheet
@@ -43,7 +43,7 @@ def read_workbook(data: bytes, path: Path, wanted: str | None) -> list[Sheet]:
         if wanted is not None:
             if (found := match(wanted, names)) is None:
                 cause = f"there is no sheet {quoted(wanted)}{suggestion(wanted, names)}"
-                raise ScenarioError(Problem(cause, place=Place(str(path))))
+                raise ScenarioError.at(Place(str(path)), cause)
             names = [found]
         for name in names:
             sheet = Sheet(f"{path}[{name}]", name) if len(readers) > 1 else Sheet(str(path))
@@ -58,7 +58,7 @@ def _fill(sheet: Sheet, rows: range, columns: range, text: str, in_other_sheets:
         return
     if in_other_sheets + sheet.values + len(rows) * len(columns) > limits.VALUES:
         place = Place(sheet.source, rows.start, columns.start)
-        raise ScenarioError(Problem(f"over the limit of {limits.VALUES:,} values", place=place))
+        raise ScenarioError.at(place, f"over the limit of {limits.VALUES:,} values")
     for row in rows:
         for column in columns:
             sheet.put(row, column, text)
@@ -83,7 +83,7 @@ def _refusing_damage(path: Path) -> Iterator[None]:
     except Exception as error:
         cause = f"this workbook is damaged, has a password, or is not a real {path.suffix} file"
         advice = "open it in a spreadsheet program and save it again"
-        raise ScenarioError(Problem(f"{cause}; {advice}", place=Place(str(path)))) from error
+        raise ScenarioError.at(Place(str(path)), f"{cause}; {advice}") from error
 
 
 def _unpacked(data: bytes, path: Path) -> io.BytesIO:
@@ -92,7 +92,7 @@ def _unpacked(data: bytes, path: Path) -> io.BytesIO:
     with zipfile.ZipFile(io.BytesIO(data)) as packed, zipfile.ZipFile(file, "w") as unpacked:
         if sum(part.file_size for part in packed.infolist()) > limits.UNPACKED_BYTES:
             cause = f"it unpacks to more than the limit of {limits.UNPACKED_BYTES:,} bytes"
-            raise ScenarioError(Problem(cause, place=Place(str(path))))
+            raise ScenarioError.at(Place(str(path)), cause)
         for part in packed.infolist():
             if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise zipfile.BadZipFile("workbooks use no other compression")

@@ -15,17 +15,13 @@ from sim.scenario.syntax.names import fold
 from sim.scenario.syntax.text import tidy_text
 from sim.scenario.syntax.yaml_tree import Items, Map, Text, place_of, placed, twice
 
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
-
-_TAGS = {
-    None,
-    "!",
-    *(f"tag:yaml.org,2002:{t}" for t in ("str", "int", "float", "bool", "map", "seq")),
-}
-
-
+_PLAIN_TYPES = ("str", "int", "float", "bool", "map", "seq")
+_TAGS = {None, "!", *(f"tag:yaml.org,2002:{name}" for name in _PLAIN_TYPES)}
 _NULLS = ("", "~", "null", "Null", "NULL")
+_LEADING_GREATER_THAN = "a value that starts with > needs quotes"
+_GREATER_THAN = re.compile(r"(?:^|[:,\[-])\s*(>=?\s*[+-]?[0-9.]+ ?%?)")
 
 
 def parse(text: str, source: str, problems: list[Problem], lines: bool = True) -> Any:
@@ -35,7 +31,7 @@ def parse(text: str, source: str, problems: list[Problem], lines: bool = True) -
     """
     text = tidy_text(text)
     try:
-        return _Builder(yaml.parse(text, _LOADER), source, lines, problems).document()
+        return _Builder(yaml.parse(text, LOADER), source, lines, problems).document()
     except (yaml.YAMLError, UnicodeError) as error:
         raise ScenarioError(_syntax_problem(error, text, source, lines)) from None
 
@@ -73,7 +69,7 @@ class _Builder:
         return Place(self.source, mark.line + 1 if self.lines else 0, mark.column + 1)
 
     def _error(self, event: Any, cause: str) -> ScenarioError:
-        return ScenarioError(Problem(cause, place=self._place(event)))
+        return ScenarioError.at(self._place(event), cause)
 
     def _grow(self, event: Any, values: int, depth: int) -> None:
         self.values, self.deepest = self.values + values, max(self.deepest, depth)
@@ -149,10 +145,6 @@ def _with_merged(entries: Map, merged: Map) -> Map:
     """A mapping's own entries replace those that `<<` brings in."""
     own = set(map(fold, entries))
     return Map({key: value for key, value in merged.items() if fold(key) not in own} | entries)
-
-
-_LEADING_GREATER_THAN = "a value that starts with > needs quotes"
-_GREATER_THAN = re.compile(r"(?:^|[:,\[-])\s*(>=?\s*[+-]?[0-9.]+ ?%?)")
 
 
 def _syntax_problem(error: Exception, text: str, source: str, lines: bool) -> Problem:

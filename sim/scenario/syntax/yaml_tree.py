@@ -4,13 +4,14 @@ Every scalar stays text. The schema decides its type, so `no` and `007` can be n
 """
 
 import numbers
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeVar
 
 import yaml
 
 from sim.errors import Place, Problem, ScenarioError, quoted
 from sim.scenario.syntax import limits
+from sim.scenario.syntax.names import fold, match
 
 
 class Text(str):
@@ -32,7 +33,10 @@ class Items(list[Any]):
     place: Place | None = None
 
 
-def placed(node: Any, place: Place | None) -> Any:
+Node = TypeVar("Node", bound=Text | Map | Items)
+
+
+def placed(node: Node, place: Place | None) -> Node:
     """Marks the node with where it was written, and returns it."""
     node.place = place
     return node
@@ -40,6 +44,28 @@ def placed(node: Any, place: Place | None) -> Any:
 
 def place_of(node: object) -> Place | None:
     return getattr(node, "place", None)
+
+
+def value_of(node: Any, key: str) -> Any:
+    """What a mapping has under this key, in any spelling. None if the node is no mapping."""
+    return node.get(match(key, node)) if isinstance(node, dict) else None
+
+
+def texts_in(node: Any) -> Iterator[str]:
+    """Every key and every scalar that is text, at any depth."""
+    if isinstance(node, str):
+        yield node
+    elif isinstance(node, dict | list):
+        for part in [*node, *node.values()] if isinstance(node, dict) else node:
+            yield from texts_in(part)
+
+
+def repeated_keys(keys: Iterable[str], path: str = "") -> Iterator[Problem]:
+    """A problem for each key that is only another spelling of an earlier one."""
+    first: dict[str, str] = {}
+    for key in keys:
+        if first.setdefault(fold(key), key) is not key:
+            yield twice(key, first[fold(key)], path)
 
 
 def twice(key: str, first: str, path: str = "") -> Problem:
@@ -63,7 +89,7 @@ def adopt(data: object, place: Place | None = None, most_values: int = limits.VA
         values += 1
         if depth > limits.NESTING or values > most_values:
             cause = f"over the limit of {most_values:,} values, or of {limits.NESTING} levels"
-            raise ScenarioError(Problem(cause, place=place))
+            raise ScenarioError.at(place, cause)
         if isinstance(node, Mapping):
             return placed(Map({scalar(k): visit(v, depth + 1) for k, v in node.items()}), place)
         if isinstance(node, range) and node:

@@ -17,11 +17,12 @@ from sim.errors import Place, ScenarioError
 from sim.scenario.cells import Cell, Cells
 from sim.scenario.export import resolved
 from sim.scenario.loading.axes import Axis, file_axes, read_axes
+from sim.scenario.loading.equality import setting_key
 from sim.scenario.loading.paths import Change, SettingPath, steps_key
 from sim.scenario.loading.resolving import attempt
 from sim.scenario.planning.variants import ending_with
 from sim.scenario.schema.file import SHARED_SECTIONS
-from sim.scenario.settings import setting_key, value_at
+from sim.scenario.settings import value_at
 from sim.scenario.syntax.names import match
 from sim.scenario.syntax.yaml_tree import to_yaml, written
 
