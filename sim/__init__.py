@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 
     from sim.api import Result, open_result
     from sim.errors import ScenarioError
-    from sim.narration.replay import Replay, replay
+    from sim.narration.replay import replay
+    from sim.narration.result import Replay
     from sim.studies.several import open_results
 
     balance: Callable[..., Result]
@@ -47,7 +48,7 @@ __all__ = [
 # Imported on first use, so that `sim --help` doesn't wait for Numba and Polars. The other names
 # are studies.
 _HOMES = {
-    "Replay": "narration.replay",
+    "Replay": "narration.result",
     "Result": "api",
     "ScenarioError": "errors",
     "open_result": "api",

@@ -115,7 +115,7 @@ def report_html(result: stored.Result, layout: Layout = PAGE) -> str:
         cells, seed = cells_of(result.info), record.seed or 0
     except ScenarioError as error:
         return page_html(result, layout, str(error))
-    if cells.axes and record.command != "balance":  # whose axes are not cases, but what may change
+    if cells.axes and record.command != "balance":  # Its axes are what may change, and not cells.
         cell, which = cells.first, cells.describe(0)
     else:
         cell, which = cells.varied([]), "the scenario as written"

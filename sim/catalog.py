@@ -57,14 +57,12 @@ _PLAY = Option(
 _SWEEP = Option("sweep", "Vary a setting: 1..5 or a,b,c.", "PATH=VALUES", repeats=True)
 _MARGIN = Option("margin", "Differences smaller than this count as none.", "SHARE", "1%")
 
-_FIXED_TRIALS = (
-    Option("trials", "Trials for each cell.", "N", "1,000,000"),
-    Option(
-        "precision",
-        "In place of --trials: sample until each interval is within this, such as 0.1%.",
-        "SHARE",
-    ),
+_PRECISION = Option(
+    "precision",
+    "In place of --trials: sample until each interval is within this, such as 0.1%.",
+    "SHARE",
 )
+_FIXED_TRIALS = (Option("trials", "Trials for each cell.", "N", "1,000,000"), _PRECISION)
 _REFINED_TRIALS = (
     Option(
         "precision",
@@ -84,10 +82,7 @@ _COMPUTING = (
     Option("scheduler", "Run on the Dask cluster at tcp://HOST:PORT.", "ADDRESS"),
 )
 OUT = Option("out", "The result folder.", "DIR", "results/NAME-HASH")
-_SAVING = (
-    OUT,
-    Option("force", "Play again. Replace another run, or any file at --csv."),
-)
+_SAVING = (OUT, Option("force", "Play again. Replace another run, or any file at --csv."))
 
 _SWEEP_TABLES = ("summary", "distributions", "combatants", "steps", "uses")
 
@@ -131,7 +126,7 @@ _STUDIES = (
         options=(
             _SET,
             Option("trials", "Trials for each level of skill.", "N", "200,000"),
-            *(*_FIXED_TRIALS[1:], *_COMPUTING, *_SAVING),
+            *(_PRECISION, *_COMPUTING, *_SAVING),
         ),
         tables=("summary", "advice"),
         row_keys=("heroes", "foes"),

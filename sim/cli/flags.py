@@ -14,15 +14,16 @@ Flag: TypeAlias = Callable[[Any], Any]  # as `click.option` makes it
 PATH = click.Path(path_type=Path)
 
 
-def ending_in(suffix: str) -> Callable[[click.Context, click.Parameter, Path | None], Path | None]:
-    """Check the name of a file to write, so that `--csv game.yaml` is caught as a mistake."""
+def file_flag(name: str, suffix: str, help: str) -> Flag:
+    """A flag for a file to write. Its suffix is checked, to catch a slip like `--csv game.yaml`."""
 
     def checked(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
         if path and path.suffix.lower() != suffix:
             raise click.BadParameter(f"the file's name must end in {suffix}")
         return path
 
-    return checked
+    kind = click.Path(dir_okay=False, path_type=Path)
+    return click.option(name, metavar="FILE", type=kind, callback=checked, help=help)
 
 
 FORMAT = click.option(
@@ -32,13 +33,7 @@ FORMAT = click.option(
     show_default=True,
     help="How to print the result.",
 )
-CSV = click.option(
-    "--csv",
-    metavar="FILE",
-    type=click.Path(dir_okay=False, path_type=Path),
-    callback=ending_in(".csv"),
-    help="Also write the summary to a file for spreadsheets.",
-)
+CSV = file_flag("--csv", ".csv", "Also write the summary to a file for spreadsheets.")
 FORCE = click.option(
     "--force", is_flag=True, help="Replace a file even though Wildkeep did not write it."
 )

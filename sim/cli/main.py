@@ -10,21 +10,13 @@ from typing import NoReturn
 
 import click
 
-from sim.cli import (
-    other_commands,
-    pool_command,
-    study_commands,
-)
+from sim.cli import other_commands, pool_command, study_commands
 from sim.cli.flags import example
 from sim.cli.process import Messages, exit_status, guarded, note_ctrl_c
 from sim.version import __version__
 
 # In the order of `sim --help`.
-_COMMANDS = [
-    *study_commands.COMMANDS,
-    pool_command.pool,
-    *other_commands.COMMANDS,
-]
+_COMMANDS = [*study_commands.COMMANDS, pool_command.pool, *other_commands.COMMANDS]
 
 
 class _Commands(click.Group):

@@ -1,4 +1,4 @@
-"""The commands that are no studies: they tell of a trial or a saved result, or set a game up."""
+"""The commands that are not studies: serve, replay, show, report, init and schema."""
 
 import json
 from pathlib import Path
@@ -33,8 +33,7 @@ from sim.wording import counted, plain, shell_word
     metavar="FACES",
     help="Play these faces. ; separates turns, / separates combatants, and 1>5 is a reroll.",
 )
-@click.option("--seed", metavar="N", help="Another seed gives other dice.  [default: 0]")
-@with_flags(*flags_of(STUDIES["run"], "set", "play", "sweep"), FORMAT)
+@with_flags(*flags_of(STUDIES["run"], "set", "play", "sweep", "seed"), FORMAT)
 def replay(source: Path, format: str, **options: Any) -> None:
     """Narrate one trial, turn by turn."""
     with output.progress_bar():

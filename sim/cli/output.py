@@ -49,15 +49,11 @@ def answer(
     options["force"] |= replaces_result
     options["out"] = options["out"] or (Under(Path("results")) if saves else None)
     try:
-        with progress_bar() as progress:
+        with problems_shown(format), progress_bar() as progress:
             result = ask(study, *scenarios, progress=progress, **given(options))
     except KeyboardInterrupt as interrupt:
         if options["out"]:
             interrupt.add_note("Give the same command again to go on.")
-        raise
-    except ScenarioError as error:
-        if format == "markdown":
-            Markdown().write(problem_blocks(error))
         raise
     print_warnings(result)
     show(result, format, layout)
@@ -114,8 +110,18 @@ class Markdown:
         self._room -= len(text)
 
 
+@contextmanager
+def problems_shown(format: str) -> Iterator[None]:
+    """Put bad input in the Markdown too, since that is often read where standard error is not."""
+    try:
+        yield
+    except ScenarioError as error:
+        if format == "markdown":
+            Markdown().write(problem_blocks(error))
+        raise
+
+
 def problem_blocks(error: ScenarioError) -> list[Block]:
-    """For Markdown, which is often read where standard error is not."""
     return [Words(f"Invalid: {problem}") for problem in error.problems]
 
 

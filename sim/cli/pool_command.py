@@ -70,9 +70,8 @@ def pool(dice: tuple[str, ...], explode: bool, reroll: str | None, **options: An
         question["versus"] = {"dice": theirs[0], **alike}
         axes += [{"pool.versus.dice": theirs}] if len(theirs) > 1 else []
         if "sides" in swept:
-            axes.append(
-                dict.fromkeys(("pool.sides", "pool.versus.sides"), swept.pop("sides").split(","))
-            )
+            sides = swept.pop("sides").split(",")
+            axes.append({"pool.sides": sides, "pool.versus.sides": sides})
     axes += [f"pool.{key}={value}" for key, value in swept.items()]
     options["sweep"] = [*axes, *options["sweep"]]
     title = " ".join(dice) or f"Roll {numbers['roll']}, keep {numbers['keep']}"
@@ -89,7 +88,7 @@ def _sides(words: Sequence[str]) -> tuple[list[str], list[str]]:
 
 
 def _rolls(words: Sequence[str]) -> list[str]:
-    """A shell parts both `2d6 + 3` and `5k4 4k5` into words, but only the second is two rolls."""
+    """The rolls in these words. `2d6 + 3` is one roll, and `5k4 4k5` is two."""
     rolls: list[str] = []
     for word in filter(None, map(str.strip, words)):
         if not rolls or (_ENDS_A_ROLL.fullmatch(rolls[-1]) and _STARTS_A_ROLL.match(word)):

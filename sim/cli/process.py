@@ -59,7 +59,7 @@ class _Pipe(io.RawIOBase):
 
 
 def guarded(stream: TextIO | None) -> TextIO:
-    """A standard stream that no missing reader and no unusual character can make fail."""
+    """The standard stream, wrapped so that a closed pipe or an unusual character can't fail it."""
     if stream is None:  # It was closed before we started.
         return open(os.devnull, "w", encoding="utf-8", errors="replace")  # noqa: PTH123
     buffer = stream.buffer if stream.isatty() else io.BufferedWriter(_Pipe(stream.buffer))
@@ -96,7 +96,7 @@ def write_data(text: str) -> None:
 
 
 def note_ctrl_c() -> None:
-    """Remember Ctrl-C. A library that it stops in mid-import may raise another error for it."""
+    """Remember Ctrl-C, since a library that is being imported may turn it into another error."""
 
     def interrupt(*_: object) -> None:
         _ctrl_c.set()

@@ -13,8 +13,8 @@ from sim.cli.flags import (
     FORMAT,
     LAYOUT,
     PATH,
-    ending_in,
     example,
+    file_flag,
     flags_of,
     given,
     with_flags,
@@ -25,13 +25,13 @@ from sim.cli.output import (
     inputs_of,
     print_warnings,
     problem_blocks,
+    problems_shown,
     progress_bar,
     show,
     write_rows,
 )
 from sim.cli.process import BAD_INPUT, DONE, NOT_MET, explain, print_message, write_data
 from sim.cli.watch import watchable
-from sim.errors import ScenarioError
 from sim.report.blocks import Title, Words
 from sim.wording import plain
 
@@ -67,13 +67,7 @@ def diff(paths: tuple[Path, ...], **options: Any) -> int:
 
 @click.command(help=_CHECK.help, epilog=example(*_CHECK.examples))
 @click.argument("files", metavar="FILE|DIR...", nargs=-1, type=PATH)
-@click.option(
-    "--junit",
-    metavar="FILE",
-    type=click.Path(dir_okay=False, path_type=Path),
-    callback=ending_in(".xml"),
-    help="Also write the verdicts as JUnit XML.",
-)
+@file_flag("--junit", ".xml", "Also write the verdicts as JUnit XML.")
 @with_flags(*flags_of(_CHECK), FORMAT, FORCE)
 @watchable
 def check(files: tuple[Path, ...], junit: Path | None, force: bool, **options: Any) -> int:
@@ -113,14 +107,10 @@ def _check(
     if not files:
         raise click.UsageError("give a FILE or a DIR to check")
     markdown, checked = Markdown(), []
-    try:
+    with problems_shown(format):
         scenarios, passed_over = scenarios_in(files)
         changes = with_level(set, play)
         checking = check_each(scenarios, changes, sweep, read_options(_CHECK, **given(options)))
-    except ScenarioError as error:
-        if format == "markdown":
-            markdown.write(problem_blocks(error))
-        raise
     for each in _with_progress(checking):
         checked.append(each)
         _show_file(each, format, markdown)

@@ -7,7 +7,7 @@ from sim.engine.oracle.rules.events import Recovered, Warded, Wounded
 from sim.engine.oracle.rules.powers import Firing, Share
 from sim.engine.oracle.rules.state import Key, State
 from sim.engine.oracle.vocabulary import CHANGEABLE, DEEDS
-from sim.narration.rolls import Names, plain, whose
+from sim.narration.rolls import Names, as_int, whose
 from sim.wording import counted, dice, listing
 
 
@@ -16,13 +16,11 @@ def firing_words(firing: Firing, names: Names) -> list[str]:
     parts = [*_deeds(firing, names), *_changes(firing, names)]
     parts += [f"summons {n} × {who.name}" for who, n in firing.summons if n]
     if firing.power.reroll:
-        parts.append(
-            f"lets {_whom([names[s.recipient] for s in firing.shares if s.receives])} reroll"
-        )
+        receivers = [names[share.recipient] for share in firing.shares if share.receives]
+        parts.append(f"lets {_whom(receivers)} reroll")
     if avoiding := [names[share.recipient] for share in firing.shares if share.avoids]:
-        parts.append(
-            f"{listing(avoiding, most=20)} {'avoids' if len(avoiding) == 1 else 'avoid'} it"
-        )
+        verb = "avoids" if len(avoiding) == 1 else "avoid"
+        parts.append(f"{listing(avoiding, most=20)} {verb} it")
     return parts or ["consults its table" if firing.power.rows else "has no effect"]
 
 
@@ -45,7 +43,7 @@ def _deeds(firing: Firing, names: Names) -> Iterator[str]:
 def _done_to(share: Share, firing: Firing) -> Iterator[tuple[str, int | str]]:
     for deed, amount in share.amounts.items():
         if amount:
-            yield deed, 1 if deed == "flee" else plain(amount)
+            yield deed, 1 if deed == "flee" else as_int(amount)
     yield from (("cure", status) for status in firing.power.cure)
     yield from (("give", status) for status, given in share.gives.items() if given)
 
@@ -53,7 +51,7 @@ def _done_to(share: Share, firing: Firing) -> Iterator[tuple[str, int | str]]:
 def _changes(firing: Firing, names: Names) -> Iterator[str]:
     for deed, holder, what, _, amount in firing.changes:
         counter = CHANGEABLE.get(what.word, what.argument)
-        name, change = _counter(names[holder] if holder else None, counter), plain(amount)
+        name, change = _counter(names[holder] if holder else None, counter), as_int(amount)
         if deed == "set":
             yield f"sets {name} to {max(change, 0)}"
         elif change:
@@ -68,11 +66,10 @@ def ward_line(event: Warded, names: Names) -> str:
     ward, victim, blow = whose(event.group, names), names[event.victim], event.blow
     if blow is None:
         return f"{ward}: keeps a status off {victim}"
-    dealt = (
-        whose(blow.group, names)
-        if blow.group
-        else f"the attack of {names[blow.dealer or event.victim]}"
-    )
+    if blow.group:
+        dealt = whose(blow.group, names)
+    else:
+        dealt = f"the attack of {names[blow.dealer or event.victim]}"
     if not event.after:
         return f"{ward}: {dealt} does nothing to {victim}"
     return f"{ward}: {dealt} on {victim} comes to {event.after}, not {event.before}"
@@ -80,8 +77,8 @@ def ward_line(event: Warded, names: Names) -> str:
 
 def wound_words(event: Wounded, who: Key, is_caught: bool) -> Iterator[str]:
     harm, after = event.harms[who], event.after.fighter(who)
-    if hits := plain(harm.hits):
-        yield f"faces {counted(hits, 'hit')}, blocks {hits - plain(harm.unblocked) or 'none'}"
+    if hits := as_int(harm.hits):
+        yield f"faces {counted(hits, 'hit')}, blocks {hits - as_int(harm.unblocked) or 'none'}"
     verb = "takes" if harm.through == harm.unblocked + harm.unblockable + harm.wounds else "faces"
     for words, amount, noun in (
         (verb, harm.unblockable, "unblockable hit"),
@@ -90,10 +87,10 @@ def wound_words(event: Wounded, who: Key, is_caught: bool) -> Iterator[str]:
         ("takes", harm.spilled, "spilled wound"),
     ):
         if amount:
-            yield f"{words} {counted(plain(amount), noun)}"
-    if shrugged := plain(harm.before.toughness) - plain(after.toughness):
+            yield f"{words} {counted(as_int(amount), noun)}"
+    if shrugged := as_int(harm.before.toughness) - as_int(after.toughness):
         yield f"shrugs off {shrugged} by toughness"
-    if lost := plain(harm.before.dice) - plain(after.dice):
+    if lost := as_int(harm.before.dice) - as_int(after.dice):
         yield f"loses {dice(lost)}"
     if harm.before.stands and not after.stands and is_caught:
         yield "and would fall"
@@ -105,7 +102,7 @@ def recovery_words(event: Recovered, who: Key) -> Iterator[str]:
     before, fled, after = (state.fighter(who) for state in (event.before, event.fled, event.after))
     if before.stands and not fled.stands:
         yield "flees"
-    if regained := plain(after.dice) - plain(fled.dice):
+    if regained := as_int(after.dice) - as_int(fled.dice):
         yield f"regains {dice(regained)}" if fled.stands else f"gets up with {dice(regained)}"
 
 

@@ -18,11 +18,11 @@ from sim.engine.oracle.rules.events import Event
 from sim.engine.oracle.rules.groups import Activity
 from sim.engine.oracle.rules.state import Key
 from sim.narration import typed_dice
-from sim.narration.hands import Hands, OutOfDiceError
+from sim.narration.hands import Hands
 from sim.narration.result import Replay, TurnTaken
-from sim.narration.rolls import dice_rolled, plain, rerolled_faces, whose
+from sim.narration.rolls import as_int, dice_rolled, rerolled_faces, whose
 from sim.narration.teller import Teller, successes
-from sim.narration.typed_dice import Die
+from sim.narration.typed_dice import RAN_OUT, OutOfDiceError, Typed
 from sim.wording import counted
 
 
@@ -37,9 +37,7 @@ class _Roll(NamedTuple):
 class Narrator:
     """Tells one trial of one plan."""
 
-    def __init__(
-        self, plan: Adventure | Task, seed: int, trial: int, given: list[list[list[Die]]] | None
-    ) -> None:
+    def __init__(self, plan: Adventure | Task, seed: int, trial: int, given: Typed | None) -> None:
         self.plan, self.story = plan, Replay()
         self._hands = None if given is None else Hands(given)
         at = Address(np.uint64(seed), np.uint64(trial), 0, 0)
@@ -55,12 +53,12 @@ class Narrator:
             found = adventure.play(plan, self._stage)
         except OutOfDiceError:
             self._stage.flush()
-            story.lines.append("The dice ran out here.")
+            story.lines.append(RAN_OUT)
             return story
         self._stage.flush()
         if isinstance(plan, Task):
             self._check_all_used("a task is one roll")
-            success, count = bool(found[Measure.SUCCESS]), plain(found[Measure.SUCCESSES])
+            success, count = bool(found[Measure.SUCCESS]), as_int(found[Measure.SUCCESSES])
             story.outcome = "success" if success else "failure"
             story.measures = {"success": success, "successes": count}
             story.lines.append(f"That is {successes(count)}. Outcome: {story.outcome}.")
@@ -70,10 +68,10 @@ class Narrator:
         found[Measure.TURNS] = self._stage.turns
         if not plan.in_steps:
             del found[Measure.STEPS_PASSED]
-        story.outcome = Outcome(plain(found.pop(Measure.OUTCOME))).name.lower()
+        story.outcome = Outcome(as_int(found.pop(Measure.OUTCOME))).name.lower()
         names = {measures.counter(k): name for k, (name, _) in enumerate(plan.counters)}
         story.measures = {
-            names.get(m) or Measure(m).name.lower(): int(plain(v)) for m, v in found.items()
+            names.get(m) or Measure(m).name.lower(): int(as_int(v)) for m, v in found.items()
         }
         story.lines.append(f"Outcome: {story.outcome}, after {turns}.")
         return story
@@ -89,10 +87,10 @@ class Narrator:
                 self._teller.catch_up()
                 self._path = event.path
                 self._teller.names = self._labels[None] | self._labels.get(event.path, {})
-            for stream, who, own in self._rolls(event) if self._hands else ():
-                assert self._hands
-                rolled = len(known.rolled.get(stream, ()))
-                self._hands.check(self._where(known), who, stream, rolled, own)
+            if self._hands:
+                for stream, who, own in self._rolls(event):
+                    rolled = len(known.rolled.get(stream, ()))
+                    self._hands.check(self._where(known), who, stream, rolled, own)
             self._teller.tell(event, happened[number + 1 :], known)
         self._teller.catch_up()
         if known.in_turn:
@@ -111,9 +109,8 @@ class Narrator:
             case events.Rerolled():
                 yield _Roll(event.stream, f"{names[event.stream.who]}'s reroll")
             case events.PowerRolled() | events.Threw():
-                yield _Roll(
-                    event.stream, whose(event.group, names) if event.group else "the game master"
-                )
+                thrower = whose(event.group, names) if event.group else "the game master"
+                yield _Roll(event.stream, thrower)
 
     def _record_turn(self, happened: Sequence[Event], known: KnownDice) -> None:
         names, faces = self._teller.names, dict[str, list[int]]()
@@ -128,9 +125,9 @@ class Narrator:
                     shown.remove(face)
                 shown += known.rolled[event.stream]
             elif isinstance(event, events.TurnBegun):
-                number = plain(event.clock.turn)
+                number = as_int(event.clock.turn)
             elif isinstance(event, events.TurnEnded):
-                left = {names[who.key]: plain(who.dice) for who in event.state.everyone}
+                left = {names[who.key]: as_int(who.dice) for who in event.state.everyone}
                 self.story.turns.append(TurnTaken(self._path[0], number, faces, left))
 
     def _check_all_used(self, why: str) -> None:

@@ -12,16 +12,14 @@ from sim.engine.oracle.rules.dice import EXPLODING, REROLLING, Stream
 from sim.engine.oracle.rules.groups import Activity
 from sim.engine.oracle.rules.rolling import explodes, rerolls
 from sim.narration import typed_dice
-from sim.narration.typed_dice import Die
+from sim.narration.typed_dice import Die, OutOfDiceError, Typed, faces_text
 from sim.wording import counted, listing
 
 
-class OutOfDiceError(Exception):
-    """A roll is due, and all the typed faces have been used."""
-
-
 class Hands:
-    def __init__(self, parts: list[list[list[Die]]]) -> None:
+    """Gives each roll its typed faces, and afterwards checks that they fitted it."""
+
+    def __init__(self, parts: Typed) -> None:
         self._parts, self.given = deque(parts), len(parts)
         self._left: deque[list[Die]] = deque()  # of the part in use
         self._dealt: dict[Stream, tuple[list[Die], int]] = {}  # with their sides; until checked
@@ -32,7 +30,7 @@ class Hands:
         return bool(self._parts or self._left)
 
     def face(self, stream: Stream, die: int, sides: int, in_turn: bool) -> int:
-        """Any face will do for one that is missing: `check` then refuses the roll."""
+        """A die's typed face. If it is missing or wrong, this gives 1 and `check` raises."""
         if stream.first not in self._dealt:
             self._dealt[stream.first] = self._next_hand(in_turn), sides
         hand, _ = self._dealt[stream.first]
@@ -75,7 +73,7 @@ class Hands:
     def _next_hand(self, in_a_turn: bool) -> list[Die]:
         begins_a_turn = in_a_turn and not self._dealt
         if begins_a_turn and self._left:
-            faces = " ".join(map(str, self._left[0]))
+            faces = faces_text(self._left[0])
             cause = f"{faces} is left over before a turn; a ; must start each turn"
             raise typed_dice.refusal(cause)
         if begins_a_turn or not (in_a_turn or self._left):

@@ -10,14 +10,8 @@ import numpy as np
 from sim.engine.kannagara.pool import Pool, explodes
 from sim.engine.kannagara.throwing import FIRST_THROW, REROLL, Address, face_at
 from sim.narration import typed_dice
-from sim.narration.typed_dice import Die
+from sim.narration.typed_dice import Die, OutOfDiceError, Typed, faces_text
 from sim.wording import counted
-
-Typed = list[list[list[Die]]]  # by roll, and then by pool
-
-
-class DiceRanOutError(Exception):
-    """The trial needs another roll, and no more were typed."""
 
 
 class PoolDice:
@@ -41,17 +35,17 @@ class PoolDice:
 
     def check_all_used(self) -> None:
         if self._typed is not None and len(self._typed) > self._rolls:
-            given = "1 was" if len(self._typed) == 1 else f"{len(self._typed)} were"
-            raise typed_dice.refusal(f"the action ends with roll {self._rolls}, but {given} given")
+            given = typed_dice.but_given(len(self._typed))
+            raise typed_dice.refusal(f"the action ends with roll {self._rolls}, {given}")
 
     def _next_typed(self, pools: Sequence[Pool], who: str) -> list[list[Die]]:
-        """Nothing is typed for a pool of no dice, unless others are rolled with it."""
+        """The next typed roll. A pool of no dice takes none, unless others are rolled with it."""
         assert self._typed is not None
         left = self._typed[self._rolls :]
         if not any(pool.dice for pool in pools) and (not left or any(left[0])):
             return [[] for _ in pools]
         if not left:
-            raise DiceRanOutError
+            raise OutOfDiceError
         self._rolls += 1
         hands, where = left[0], f"roll {self._rolls}"
         if len(hands) != len(pools):
@@ -81,10 +75,6 @@ def total_of(pool: Pool, dice: Sequence[Die]) -> int:
 
 def keep_text(pool: Pool, dice: Sequence[Die]) -> str:
     return f"Keep {faces_text(kept_values(pool, dice))}"
-
-
-def faces_text(dice: Sequence[Die | int]) -> str:
-    return " ".join(map(str, dice)) or "none"
 
 
 def _seeded(pool: Pool, at: Address, number: int) -> Die:

@@ -22,16 +22,9 @@ from sim.engine.kannagara.pools.kegare_rolling import choices_for
 from sim.engine.kannagara.pools.kegare_solver import dice_to_throw
 from sim.engine.kannagara.throwing import KEGARE, Address
 from sim.engine.measures import DEGREE, Outcome
-from sim.narration.pool_dice import (
-    DiceRanOutError,
-    PoolDice,
-    Typed,
-    faces_text,
-    keep_text,
-    total_of,
-)
+from sim.narration.pool_dice import PoolDice, keep_text, total_of
 from sim.narration.result import Replay
-from sim.narration.typed_dice import Die
+from sim.narration.typed_dice import RAN_OUT, Die, OutOfDiceError, Typed, faces_text
 from sim.scenario.planning.pool_words import pool_text, roll_text, sum_text
 from sim.wording import listing
 
@@ -44,8 +37,8 @@ def replay_rolls(plan: PoolQuestion | Action, seed: int, trial: int, typed: Type
     )
     try:
         narrator.play()
-    except DiceRanOutError:
-        return Replay(lines=[*narrator.replay.lines, "The dice ran out here."])
+    except OutOfDiceError:
+        return Replay(lines=[*narrator.replay.lines, RAN_OUT])
     dice.check_all_used()
     if narrator.replay.outcome:
         narrator.say(f"Outcome: {narrator.replay.outcome}.")
@@ -99,10 +92,9 @@ class _Narrator:
             return sorted(range(len(dice)), key=lambda k: dice[k].face)[:count]
 
         def change(which: list[int], new: list[Die], deed: str) -> None:
-            old = faces_text([dice[k] for k in which])
             for k, die in zip(which, new, strict=True):
                 dice[k] = die
-            self.say(f"{deed.format(old)}: the dice now show {faces_text(dice)}")
+            self.say(f"{deed}: the dice now show {faces_text(dice)}")
             self.keep(roll, dice)
 
         while spent < stakes.points and total_of(pool, dice) < stakes.needed:
@@ -111,20 +103,19 @@ class _Narrator:
                 self.say("Keep the kegare: no dice are chosen.")
                 break
             which = sorted(lowest(count))
+            deed = f"Spend a point of kegare, and roll {faces_text(dice[k] for k in which)} again"
             try:
                 thrown = self.dice.throw_again(pool, at, which, KEGARE + spent)
-            except DiceRanOutError:  # Say which dice are to be typed next.
-                old = faces_text([dice[k] for k in which])
-                self.say(f"Spend a point of kegare, and roll {old} again.")
+            except OutOfDiceError:  # Say which dice are to be typed next.
+                self.say(f"{deed}.")
                 raise
-            change(which, thrown, "Spend a point of kegare, and roll {} again")
+            change(which, thrown, deed)
             spent += 1
         for _ in range(stakes.helpers):
             if total_of(pool, dice) < stakes.needed:
-                which, deed = (
-                    lowest(DICE_HELPED),
-                    "A helper spends a point, and turns {} to the top",
-                )
+                which = lowest(DICE_HELPED)
+                old = faces_text(dice[k] for k in which)
+                deed = f"A helper spends a point, and turns {old} to the top"
                 change(which, [Die(pool.sides)] * len(which), deed)
                 spent += 1
         return total_of(pool, dice) + roll.modifier, spent
@@ -160,9 +151,8 @@ class _PoolNarrator(_Narrator):
             for number, pool in enumerate(roll.pools)
         ]
         hands, ours = self.dice.roll(pools), len(question.pool.pools)
-        total = self.add_up(
-            f"Roll {nth + 1}" if question.rolls > 1 else "Roll", sides[0], hands[:ours]
-        )
+        label = f"Roll {nth + 1}" if question.rolls > 1 else "Roll"
+        total = self.add_up(label, sides[0], hands[:ours])
         if len(sides) > 1:
             theirs = self.add_up("Against", sides[1], hands[ours:])
             outcome = contest(np.array(total), np.array(theirs))
@@ -195,7 +185,7 @@ class _PoolNarrator(_Narrator):
 
 
 class _ActionNarrator(_Narrator):
-    """A `Player` of one trial."""
+    """Plays one trial of an action, as the engine's `Player`, and tells each step."""
 
     def __init__(self, action: Action, dice: PoolDice) -> None:
         super().__init__(dice)
@@ -224,10 +214,8 @@ class _ActionNarrator(_Narrator):
 
     def roll(self, roll: Roll, nth: int, step: Step) -> None:
         state = [*self.counters.values(), self.rolls, self.spent]
-        occasion, modifier = (
-            occasion_of(self.action, roll, nth, state),
-            value(roll.modifier, self.counters),
-        )
+        occasion = occasion_of(self.action, roll, nth, state)
+        modifier = value(roll.modifier, self.counters)
         dice, total = occasion.dice, 0
         at = self.dice.start._replace(pool=roll.number, roll=nth, in_action=True)
         if dice.terms:

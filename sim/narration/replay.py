@@ -27,9 +27,7 @@ from sim.scenario.loading.includes import Source
 from sim.scenario.syntax import limits, scalars
 from sim.store.result import open_result
 
-__all__ = ["Replay", "cells_of", "replay", "tell"]
-
-SEARCHED = 10_000_000
+_MOST_SEARCHED = 10_000_000  # trials, for --find
 _TYPICAL_AMONG = 100
 
 
@@ -70,7 +68,7 @@ def replay(
     chosen, seed, trials = cells[number], read_seed(seed or 0), played[number] if played else None
     chosen = for_replay(chosen, seed)
     if find is not None:
-        trial = _find(chosen.plan, seed, find, trials or SEARCHED, typical)
+        trial = _find(chosen.plan, seed, find, trials or _MOST_SEARCHED, typical)
     trial = option("trial", scalars.whole, trial or 0, 0, (trials or limits.TRIALS) - 1)
     story = tell(chosen, seed, trial, dice)
     heading = f"Trial {trial} of seed {seed}" if dice is None else "Typed dice"

@@ -1,4 +1,4 @@
-"""A combatant's roll in words: its faces, how each was read, and what each specialty did."""
+"""A combatant's turn in words: what it means to do, its faces, and what each specialty did."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias, cast
@@ -6,12 +6,12 @@ from typing import Any, TypeAlias, cast
 from sim.engine.oracle.plan import MOST_EXPLOSIONS
 from sim.engine.oracle.replay import KnownDice
 from sim.engine.oracle.rules.dice import EXPLODING, REROLLING
-from sim.engine.oracle.rules.events import Rerolled
+from sim.engine.oracle.rules.events import Aimed, Rerolled
 from sim.engine.oracle.rules.rolling import Reading, Throw, explodes, rerolls
-from sim.engine.oracle.rules.state import Group, Key
+from sim.engine.oracle.rules.state import Clock, Fighter, Group, Key, standing
 from sim.engine.oracle.vocabulary import TRIGGERS
-from sim.narration.typed_dice import Die
-from sim.wording import counted, listing
+from sim.narration.typed_dice import Die, faces_text
+from sim.wording import counted, dice, listing
 
 Names: TypeAlias = Mapping[Key, str]
 
@@ -23,8 +23,8 @@ _WILDS = {
 }
 
 
-def plain(value: Any) -> int:
-    """In a replay, every value is a plain number."""
+def as_int(value: Any) -> int:
+    """The rules' values may be traced, but in a replay each is a plain number."""
     return cast(int, value)
 
 
@@ -37,32 +37,80 @@ def whose(group: Group, names: Names) -> str:
     return f"{owner or 'the party'}'s {source}"
 
 
+def intent_line(who: Fighter, aimed: Aimed, clock: Clock, names: Names) -> str:
+    rank = ["back rank"] if who.plan.back_rank else []
+    hidden = ["hidden"] if aimed.hidden.get(who.key) else []
+    statuses = [name for name, left in who.statuses.items() if left]
+    condition = ", ".join(dict.fromkeys([dice(as_int(who.dice)), *rank, *hidden, *statuses]))
+    return f"{names[who.key]} ({condition}) {_intent(who, aimed, clock, names)}"
+
+
+def _intent(who: Fighter, aimed: Aimed, clock: Clock, names: Names) -> str:
+    for group, active, _ in aimed.actions:
+        if active and group.owner == who.key:
+            return f"uses {group.effect.source}"
+    enemies = aimed.state.sides[1 - who.side]
+    for enemy in enemies:
+        if aimed.aims[who.side].at(who.position, enemy.position):
+            return f"attacks {names[enemy.key]}"
+    if not aimed.can_act[who.key]:
+        return f"cannot act, because of {listing(_hindrances(who, aimed, names))}"
+    if not any(enemy.stands for enemy in enemies):
+        return "has no enemy left"
+    if clock.volley and not who.plan.ranged:
+        return "has no ranged weapon, and only defends"
+    front = (ally for ally in aimed.state.sides[who.side] if not ally.plan.back_rank)
+    if who.plan.back_rank and not (who.plan.ranged or who.plan.reach) and standing(list(front)):
+        return "can't reach past its own front rank, and only defends"
+    return "finds no enemy free, and only defends"
+
+
+def _hindrances(who: Fighter, aimed: Aimed, names: Names) -> Iterator[str]:
+    for group, active, recipients in aimed.early:
+        if active and group.effect.cannot_act and any(f.key == who.key for f, _ in recipients):
+            yield whose(group, names)
+
+
+def steering_lines(who: Fighter, aimed: Aimed) -> Iterator[str]:
+    for group, active, _ in aimed.early:
+        effect = group.effect
+        if active and group.owner == who.key:
+            if effect.hidden:
+                yield f"{effect.source}: hides {'it' if effect.to == 'self' else 'others'}"
+            if effect.threat != 0:
+                yield f"{effect.source}: its threat sways whom enemies attack"
+            if effect.prefer != 0:
+                yield f"{effect.source}: sways whom it attacks"
+
+
 def dice_rolled(thrown: Throw, known: KnownDice) -> list[Die]:
     """Each die with its own reroll, and the dice that it added by exploding."""
     stream, own = thrown.stream, thrown.roller.own
     again = iter(known.rolled.get(stream._replace(purpose=REROLLING), ()))
-    dice = [Die(face, next(again) if rerolls(face, own) else None) for face in known.rolled[stream]]
+    rolled = [
+        Die(face, next(again) if rerolls(face, own) else None) for face in known.rolled[stream]
+    ]
     for round_ in range(MOST_EXPLOSIONS):
         added = iter(known.rolled.get(stream._replace(purpose=EXPLODING, round=round_), ()))
-        for k, die in enumerate(dice):
+        for k, die in enumerate(rolled):
             if len(die.extra) == round_ and explodes((die.face, *die.extra)[-1], own):
-                dice[k] = die._replace(extra=(*die.extra, next(added)))
-    return dice
+                rolled[k] = die._replace(extra=(*die.extra, next(added)))
+    return rolled
 
 
 def faces_line(thrown: Throw, rolled: Sequence[Die]) -> str:
     bonus_dice = len(thrown.hands) > 1
     words = (
-        _read(thrown, face, bonus_dice and number >= thrown.own_dice)
+        _read(thrown, face, bonus_dice and number >= as_int(thrown.own_dice))
         for number, die in enumerate(rolled)
         for face in (die.face, *die.extra)
     )
     return f"rolls {' '.join(map(str, rolled))}: {', '.join(words)}"
 
 
-def _read(thrown: Throw, face: int, cannot_defend: object = False) -> str:
+def _read(thrown: Throw, face: int, cannot_defend: bool = False) -> str:
     shown = next(shows for run, shows in zip(thrown.runs, thrown.faces, strict=True) if face in run)
-    hits, defends, wilds = map(plain, shown)
+    hits, defends, wilds = map(as_int, shown)
     blunt = cannot_defend and defends
     symbols = ["hit"] * hits + ["defend"] * (0 if blunt else defends) + ["wild"] * wilds
     word = "+".join(symbols) or "miss"
@@ -70,26 +118,26 @@ def _read(thrown: Throw, face: int, cannot_defend: object = False) -> str:
 
 
 def rerolled_faces(event: Rerolled, known: KnownDice) -> list[int]:
-    """The faces that the on_roll powers took back: the lowest of each run."""
+    """The faces that on_roll powers took back: the lowest, among faces that show the same."""
     faces = sorted(die.face for die in dice_rolled(event.before, known))
     runs = zip(event.before.runs, event.taken, strict=True)
-    return [face for run, taken in runs for face in [f for f in faces if f in run][: plain(taken)]]
+    return [face for run, taken in runs for face in [f for f in faces if f in run][: as_int(taken)]]
 
 
 def reroll_line(event: Rerolled, known: KnownDice) -> str:
     old, new = rerolled_faces(event, known), known.rolled[event.stream]
     words = ", ".join(_read(event.before, face) for face in new)
-    return f"takes back {' '.join(map(str, old))} and rolls {' '.join(map(str, new))}: {words}"
+    return f"takes back {faces_text(old)} and rolls {faces_text(new)}: {words}"
 
 
 def reading_lines(reading: Reading, rolled: Sequence[Die], names: Names) -> Iterator[str]:
     for (group, active, _), taken in zip(reading.roller.own, reading.wilds_taken, strict=True):
-        if active and (deeds := list(_deeds(group, reading, rolled, plain(taken)))):
+        if active and (deeds := list(_deeds(group, reading, rolled, as_int(taken)))):
             yield f"{group.effect.source}: {', '.join(deeds)}"
     for group in (boost.group for boost in reading.roller.boosts):
         if group.owner != reading.roller.fighter.key and (deeds := list(_boosts(group, reading))):
             yield f"{whose(group, names)}: {', '.join(deeds)}"
-    if missed := plain(reading.spare_wilds):
+    if missed := as_int(reading.spare_wilds):
         yield f"{counted(missed, 'wild')} {'is a miss' if missed == 1 else 'are misses'}"
 
 
@@ -106,9 +154,12 @@ def _deeds(group: Group, reading: Reading, rolled: Sequence[Die], taken: int) ->
     if read := sorted(dict(effect.faces).keys() & shown):
         yield f"changes what {listing(map(str, read))} shows"
     if roller.attacking:
-        yield from [f"its attack deals {listing(effect.deals)}"] if effect.deals else ()
-        yield from ["its hits pierce"] if effect.pierce else ()
-        yield from [f"shares its hits among up to {effect.targets}"] if effect.targets > 1 else ()
+        if effect.deals:
+            yield f"its attack deals {listing(effect.deals)}"
+        if effect.pierce:
+            yield "its hits pierce"
+        if effect.targets > 1:
+            yield f"shares its hits among up to {effect.targets}"
     if taken and effect.wild:
         wilds = "1 wild" if taken == 1 else f"{taken} wilds, each"
         yield f"takes {wilds} as {_WILDS[effect.wild]}"
@@ -119,6 +170,6 @@ def _deeds(group: Group, reading: Reading, rolled: Sequence[Die], taken: int) ->
 def _boosts(group: Group, reading: Reading) -> Iterator[str]:
     for boost in (boost for boost in reading.roller.boosts if boost.group is group):
         if boost.dice:
-            yield f"{plain(boost.dice):+}D"
+            yield f"{as_int(boost.dice):+}D"
         if boost.armor:
-            yield f"{plain(boost.armor):+} armor"
+            yield f"{as_int(boost.armor):+} armor"

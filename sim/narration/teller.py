@@ -10,9 +10,10 @@ from sim.engine.oracle.replay import KnownDice
 from sim.engine.oracle.rules import events
 from sim.engine.oracle.rules.events import Event
 from sim.engine.oracle.rules.rolling import Reading
-from sim.engine.oracle.rules.state import LEFT_OUT, Clock, Group, Key, State
-from sim.narration import deeds, rolls, turns
-from sim.narration.rolls import Names, dice_rolled, plain, whose
+from sim.engine.oracle.rules.state import LEFT_OUT, Clock, Group, Key, Side, State
+from sim.narration import deeds, rolls
+from sim.narration.rolls import Names, as_int, dice_rolled, whose
+from sim.narration.typed_dice import faces_text
 from sim.scenario.planning.describe import step_summary
 from sim.wording import counted, dice, listing
 
@@ -20,7 +21,7 @@ _HEADINGS = {"before_fight": "Before the fight", "after_fight": "After the fight
 
 
 def successes(count: object) -> str:
-    return counted(plain(count), "success", "successes")
+    return counted(as_int(count), "success", "successes")
 
 
 class Teller:
@@ -30,8 +31,9 @@ class Teller:
         self.lines, self._kind = lines, kind
         self.names: Names = {}
         self._heading: str | None = None  # over the last powers outside a fight
-        self._clock, self._aimed = Clock(), list[events.Aimed]()
-        # What befalls one combatant in a row is told in one line, and changes in a row as one.
+        self._clock = Clock()
+        self._aimed: events.Aimed | None = None  # in this turn
+        # Events in a row are gathered, so that each combatant's fate and each change is one line.
         self._fates: dict[Key, list[str]] = {}
         self._changed: events.Changed | None = None
         self._roll_words: list[str] = []  # of the power that is about to be told
@@ -49,23 +51,23 @@ class Teller:
             case events.FightBegun():
                 self._begin_fight(event)
             case events.FightEnded():
-                self._say(
-                    *_ending_lines(self._fight, event) if self._fight and event.played else ()
-                )
+                if self._fight and event.played and (line := _ending_line(self._fight, event)):
+                    self._say(line)
             case events.TurnBegun(clock, _):
                 self._clock = clock
                 self._write(f"Turn {clock.turn}{' (a volley)' if clock.volley else ''}")
             case events.TurnEnded(state):
-                self._say(turns.dice_left_line(state.sides, self.names))
+                self._say(_dice_left_line(state.sides, self.names))
                 self._clock, self._left = Clock(), state
             case events.Arrived(who, arrives):
-                self._say(*[f"{self.names[who]} arrives"] * plain(arrives))
+                if arrives:
+                    self._say(f"{self.names[who]} arrives")
             case events.Threw():
                 self._threw(event, known)
             case events.Tried():
                 self._tried(event, known)
             case events.Aimed():
-                self._aimed = [event]
+                self._aimed = event
             case events.Rolled():
                 self._rolled(event, later, known)
             case events.Rerolled():
@@ -73,12 +75,12 @@ class Teller:
             case events.PowerRolled():
                 self._power_rolled(event, later, known)
             case events.Fired(firing):
-                self._power(
-                    firing.group, [*self._roll_words, *deeds.firing_words(firing, self.names)]
-                )
+                words = [*self._roll_words, *deeds.firing_words(firing, self.names)]
+                self._power(firing.group, words)
                 self._roll_words = []
             case events.Warded():
-                self._say(*[deeds.ward_line(event, self.names)] * plain(event.acts))
+                if event.acts:
+                    self._say(deeds.ward_line(event, self.names))
             case events.Wounded():
                 for who in event.harms:
                     self._befalls(who, deeds.wound_words(event, who, _is_caught(who, later)))
@@ -86,9 +88,8 @@ class Teller:
                 for fighter in event.after.everyone:
                     self._befalls(fighter.key, deeds.recovery_words(event, fighter.key))
             case events.Changed(before, after):
-                self._changed = events.Changed(
-                    self._changed.before if self._changed else before, after
-                )
+                earliest = self._changed.before if self._changed else before
+                self._changed = events.Changed(earliest, after)
             case events.Read() | events.Summoned() | events.StepLeft():
                 pass  # Other events tell all that these do.
             case _:
@@ -99,15 +100,14 @@ class Teller:
         fates, changed, self._fates, self._changed = self._fates, self._changed, {}, None
         told = [f"{self.names[who]} {', '.join(words)}" for who, words in fates.items() if words]
         told += deeds.change_lines(*changed, self.names) if changed else ()
-        self.lines += [f"  {line}" for line in told]
+        self.lines += _indented(told)
 
     def _write(self, *lines: str) -> None:
-        if lines:
-            self.catch_up()
+        self.catch_up()
         self.lines += lines
 
     def _say(self, *lines: str) -> None:
-        self._write(*(f"  {line}" for line in lines))
+        self._write(*_indented(lines))
 
     def _befalls(self, who: Key, words: Iterable[str]) -> None:
         if self._changed:
@@ -121,7 +121,9 @@ class Teller:
         self._latest = begun.path
         name, again = step.header.name, f", time {begun.time + 1}" if step.header.repeat > 1 else ""
         what = f"{name} ({step_summary(step)})" if name else step_summary(step)
-        self._write(*[""] * bool(self.lines), f"Step {path_text(begun.path)}{again}: {what}")
+        if self.lines:
+            self._write("")
+        self._write(f"Step {path_text(begun.path)}{again}: {what}")
         if not begun.played:
             self._say("Its condition doesn't hold, so it is skipped.")
         elif isinstance(step, Retreat):
@@ -135,7 +137,7 @@ class Teller:
         if ended.played and (line := _result_line(ended, self._latest == ended.path)):
             self._say(line)
         if ended.played and not (self._left or isinstance(ended.step, Block)):
-            self._say(turns.dice_left_line([ended.state.heroes], self.names))
+            self._say(_dice_left_line([ended.state.heroes], self.names))
 
     def _begin_fight(self, begun: events.FightBegun) -> None:
         self._fight = begun.fight
@@ -143,12 +145,11 @@ class Teller:
         for side, tactic in sides:
             line = sorted(
                 (who for who in side if who.away != LEFT_OUT and who.plan.guest != "summoned"),
-                key=lambda who: plain(who.place),
+                key=lambda who: as_int(who.place),
             )
             if tactic.shuffled and len({who.plan.name for who in line}) > 1:
-                self._write(
-                    f"Shuffled into this order: {', '.join(self.names[w.key] for w in line)}"
-                )
+                order = ", ".join(self.names[who.key] for who in line)
+                self._write(f"Shuffled into this order: {order}")
 
     def _power(self, group: Group, words: Sequence[str]) -> None:
         trigger, self._left = group.effect.trigger, None
@@ -161,21 +162,18 @@ class Teller:
         self, event: events.PowerRolled, later: Sequence[Event], known: KnownDice
     ) -> None:
         """A power's roll shares its line, unless other dice are thrown in between."""
-        if faces := " ".join(map(str, known.rolled.get(event.stream, ()))):
-            words = [f"rolls {faces}, for {counted(plain(event.hits), 'hit')}"]
-            if (
-                later
-                and isinstance(later[0], events.Fired)
-                and later[0].firing.group is event.group
-            ):
-                self._roll_words = words
-            else:
-                self._power(event.group, words)
+        if not (faces := known.rolled.get(event.stream)):
+            return
+        words = [f"rolls {faces_text(faces)}, for {counted(as_int(event.hits), 'hit')}"]
+        if later and isinstance(later[0], events.Fired) and later[0].firing.group is event.group:
+            self._roll_words = words
+        else:
+            self._power(event.group, words)
 
     def _threw(self, event: events.Threw, known: KnownDice) -> None:
         faces = known.rolled[event.stream]
         making = f"making {sum(faces)} " if len(faces) > 1 else ""
-        words = f"rolls {' '.join(map(str, faces))}, {making}on {event.dice}"
+        words = f"rolls {faces_text(faces)}, {making}on {event.dice}"
         words += f" for {self.names[event.about]}" if event.about else ""
         if event.group:
             self._power(event.group, [words])
@@ -193,57 +191,61 @@ class Teller:
             rolls.faces_line(reading.throw, rolled),
             *rolls.reading_lines(reading, rolled, self.names),
         ]
-        enough = (
-            "" if needed is None else ": enough" if reading.successes >= needed else ": not enough"
-        )
-        lines += [f"That is {successes(reading.successes)}{enough}."] * (self._kind != "task")
-        told = [
-            f"{self.names[who.key]} ({dice(plain(who.dice))}) {tries}",
-            *(f"  {s}" for s in lines),
-        ]
-        (self._write if self._kind == "task" else self._say)(*told)
+        heading = f"{self.names[who.key]} ({dice(as_int(who.dice))}) {tries}"
+        if self._kind == "task":  # The narrator's last line gives its result.
+            self._write(heading, *_indented(lines))
+            return
+        result = f"That is {successes(reading.successes)}"
+        if needed is not None:
+            result += ": enough" if reading.successes >= needed else ": not enough"
+        self._say(heading, *_indented([*lines, f"{result}."]))
 
     def _rolled(self, event: events.Rolled, later: Sequence[Event], known: KnownDice) -> None:
-        who, (aimed,) = event.throw.roller.fighter, self._aimed
+        who, aimed = event.throw.roller.fighter, self._aimed
+        assert aimed is not None
         if not who.stands:
             return
         rolled = dice_rolled(event.throw, known)
-        lines = [*turns.steering_lines(who, aimed), rolls.faces_line(event.throw, rolled)]
+        lines = [*rolls.steering_lines(who, aimed), rolls.faces_line(event.throw, rolled)]
         rerolls = (e for e in later if isinstance(e, events.Rerolled) and e.stream in known.rolled)
         if not any(e.stream.who == who.key for e in rerolls):
             lines += rolls.reading_lines(_reading_of(who.key, later), rolled, self.names)
-        self._say(
-            turns.intent_line(who, aimed, self._clock, self.names), *(f"  {s}" for s in lines)
-        )
+        self._say(rolls.intent_line(who, aimed, self._clock, self.names), *_indented(lines))
 
     def _rerolled(self, event: events.Rerolled, later: Sequence[Event], known: KnownDice) -> None:
         if event.stream in known.rolled:
             who, rolled = event.stream.who, dice_rolled(event.before, known)
             lines = rolls.reading_lines(_reading_of(who, later), rolled, self.names)
-            self._say(
-                f"{self.names[who]} {rolls.reroll_line(event, known)}", *(f"  {s}" for s in lines)
-            )
+            self._say(f"{self.names[who]} {rolls.reroll_line(event, known)}", *_indented(lines))
 
 
-def _ending_lines(fight: Fight, ended: events.FightEnded) -> list[str]:
+def _indented(lines: Iterable[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
+
+
+def _dice_left_line(sides: Sequence[Side], names: Names) -> str:
+    left = ([f"{names[who.key]}: {who.dice}" for who in side if not who.away] for side in sides)
+    return f"Dice left. {' / '.join(', '.join(side) for side in left if side)}"
+
+
+def _ending_line(fight: Fight, ended: events.FightEnded) -> str | None:
     """How a fight ended, where the dice that are left don't show it."""
-    outcome, state = Outcome(plain(ended.outcome)), ended.state
+    outcome, state = Outcome(as_int(ended.outcome)), ended.state
     if all(foe.away == LEFT_OUT or foe.plan.guest for foe in state.foes):
-        return ["There are no foes, so the fight is won."]
+        return "There are no foes, so the fight is won."
     if outcome == Outcome.WIN:
-        return ["The fight is won: its win_when holds."] * (fight.win_when is not None)
+        return None if fight.win_when is None else "The fight is won: its win_when holds."
     if outcome == Outcome.LOSS and any(hero.stands for hero in state.heroes):
-        return ["The fight is lost: its lose_when holds."]
-    return [f"The fight is not won ({outcome.name.lower()})."] * (fight.failure is not None)
+        return "The fight is lost: its lose_when holds."
+    return None if fight.failure is None else f"The fight is not won ({outcome.name.lower()})."
 
 
 def _result_line(ended: events.StepPlayed, reached_no_other: bool) -> str | None:
     """What came of a step, where no other line says it."""
     match ended.step:
         case TaskStep(who="together", successes=needed):
-            return (
-                f"They need {successes(needed)} in all, and {'succeed' if ended.won else 'fail'}."
-            )
+            result = "succeed" if ended.won else "fail"
+            return f"They need {successes(needed)} in all, and {result}."
         case Block(key="table") if reached_no_other:
             return "No row has that number, so nothing happens."
         case Block(key="choose") if reached_no_other:

@@ -1,7 +1,11 @@
-"""Faces typed by the user: `;` parts turns, `/` combatants, `1>5` rerolls, `6+2` explodes."""
+"""Dice as a user types them, and as a replay shows them.
+
+`;` separates turns and `/` combatants. `1>5` is a reroll, and `6+2` an explosion.
+"""
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, TypeAlias
 
 from sim.errors import Place, ScenarioError, quoted
 from sim.scenario.syntax.scalars import simplified
@@ -12,8 +16,8 @@ _DIE = re.compile(r"(-?[0-9]{1,4})(?:>([0-9]{1,4}))?((?:\+[0-9]{1,4})*)")
 
 class Die(NamedTuple):
     first: int
-    again: int | None = None
-    extra: tuple[int, ...] = ()
+    again: int | None = None  # its face after a reroll
+    extra: tuple[int, ...] = ()  # the faces that it added by exploding
 
     @property
     def face(self) -> int:
@@ -24,12 +28,23 @@ class Die(NamedTuple):
         return "+".join([f"{self.first}{rerolled}", *map(str, self.extra)])
 
 
+Typed: TypeAlias = list[list[list[Die]]]  # by turn or roll, and then by combatant or pool
+RAN_OUT = "The dice ran out here."
+
+
+class OutOfDiceError(Exception):
+    """A roll is due, and all the typed faces have been used."""
+
+
+def faces_text(dice: Iterable[Die | int]) -> str:
+    return " ".join(map(str, dice)) or "none"
+
+
 def refusal(cause: str) -> ScenarioError:
     return ScenarioError.at(Place("--dice"), cause)
 
 
-def parse_dice(text: str) -> list[list[list[Die]]]:
-    """By turn, and then by combatant."""
+def parse_dice(text: str) -> Typed:
     turns = re.sub(" ?([>+]) ?", r"\1", simplified(text)).strip("; ").split(";")
     return [
         [[_die(word) for word in re.findall("[^ ,]+", hand)] for hand in turn.split("/")]
@@ -52,8 +67,11 @@ def check_faces(dice: list[Die], sides: int, where: str) -> None:
 
 def check_count(given: int, needed: int, where: str, who: str) -> None:
     if given != needed:
-        were = "1 was" if given == 1 else f"{given} were"
-        raise refusal(f"{where}: {who} rolls {counted(needed, 'die', 'dice')}, but {were} given")
+        raise refusal(f"{where}: {who} rolls {counted(needed, 'die', 'dice')}, {but_given(given)}")
+
+
+def but_given(count: int) -> str:
+    return "but 1 was given" if count == 1 else f"but {count} were given"
 
 
 def check_reroll(die: Die, rerolled: bool, where: str) -> None:

@@ -5,7 +5,7 @@ import json
 import logging
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from sim.store.result import (
     DamagedError,
     Result,
     RunRecord,
+    damaged,
     in_folder,
     open_result,
     read_info,
@@ -30,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 class Folder:
-    """A locked folder that holds this run, or its beginnings."""
+    """A locked folder that holds this run, finished or not."""
 
     def __init__(self, path: Path, record: RunRecord) -> None:
         self.path, self.record = path, record
@@ -94,11 +95,11 @@ class Folder:
             return RunRecord.from_info(info), None
         if self._recognised_tables() or self._matching(COUNTS_FILE):
             state = "can't be read" if (self.path / RECORD).exists() else "is missing"
-            return None, f"this result is damaged: {RECORD} {state}"
+            return None, damaged(self.path, f"{RECORD} {state}").problems[0].cause
         return None, None
 
     def _tables_of(self, old: RunRecord) -> list[str]:
-        """Not all that the old run might have written: the user may have added such a file."""
+        """The tables that the old run really wrote. The user may have added others by our names."""
         if old.hash is None:  # It was being cleared, and lists just what is to go.
             return old.tables
         written = [name for name in old.tables if f"{name}.parquet" in old.files]
@@ -161,12 +162,11 @@ def claim(path: Path, record: RunRecord, force: bool) -> Iterator[Folder]:
     """Lock the folder for the run that `record` describes. A failed write becomes a FaultError."""
     folder = Folder(path, record)
     try:
-        with ExitStack() as stack:
-            try:
-                path.mkdir(parents=True, exist_ok=True)
-            except (FileExistsError, NotADirectoryError):
-                raise folder.error("this is a file, not a folder; use another --out") from None
-            stack.enter_context(files.locked(path))
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+        except (FileExistsError, NotADirectoryError):
+            raise folder.error("this is a file, not a folder; use another --out") from None
+        with files.locked(path):
             folder.take(force)
             yield folder
     except (FaultError, BrokenPipeError):

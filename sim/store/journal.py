@@ -121,12 +121,12 @@ class Journal:
         self._torn = False
 
     def abandon(self) -> None:
-        """Drop the trial rows that no part vouches for."""
+        """Drop the trial rows that were added since the last part was saved."""
         if self._writer is not None:
             self._writer.discard()
 
     def _close_trials(self) -> str:
-        """Returns the digest of the file of trial rows, if there is one."""
+        """Finish the file of trial rows, and return its digest. That is empty if there is none."""
         if self._writer is None:
             return ""
         self._writer.close()
@@ -223,7 +223,7 @@ def writer_options(columns: Sequence[str]) -> dict[str, Any]:
 
 
 def trials_table(rows: Rows, measures: Sequence[MeasureInfo]) -> Any:
-    """Whole numbers are 64 bits wide, since Polars lets sums of narrower ones wrap."""
+    """The rows as an Arrow table. Its numbers have 64 bits, as Polars lets narrower sums wrap."""
     import pyarrow as pa
 
     count, found = len(rows.trials), rows.measures

@@ -59,7 +59,7 @@ def marked_svg(svg: str) -> bytes:
 
 
 def _is_ours(path: Path) -> bool:
-    """An empty file counts as ours, since nothing can be lost."""
+    """Whether Wildkeep wrote this file. An empty one counts, since nothing can be lost."""
     with path.open("rb") as file:
         start = file.read(1 << 16)
     if start.startswith(codecs.BOM_UTF8):

@@ -71,10 +71,7 @@ class RunRecord:
         for key in fields(cls):
             if key.name in details and key.name != "details":
                 known[key.name] = details.pop(key.name)
-                kind: Any = (
-                    key.type if isinstance(key.type, type | UnionType) else get_origin(key.type)
-                )
-                if not isinstance(known[key.name], kind):
+                if not _is_of_type(known[key.name], key.type):
                     raise ValueError(f"has a wrong {key.name!r}")
             elif key.default is MISSING and key.default_factory is MISSING:
                 raise ValueError(f"lacks {key.name!r}")
@@ -103,6 +100,11 @@ class RunRecord:
     def same_software(self, other: "RunRecord") -> bool:
         """Whether the same code made both. If not, a fault may have been mended between them."""
         return all(self.versions.get(k) == other.versions.get(k) for k in ("wildkeep", "source"))
+
+
+def _is_of_type(value: object, kind: Any) -> bool:
+    """For a type such as list[str], this checks only that the value is a list."""
+    return isinstance(value, kind if isinstance(kind, UnionType) else get_origin(kind) or kind)
 
 
 def read_info(folder: Path) -> dict[str, Any] | None:
@@ -213,11 +215,11 @@ def open_result(folder: str | os.PathLike[str]) -> Result:
 
 @cache
 def source_digest() -> str:
-    """Tells apart two copies of Wildkeep that have the same version number."""
-    digest = hashlib.sha256()
+    """A digest of Wildkeep's code, which tells apart two copies with the same version number."""
+    source = hashlib.sha256()
     for path in sorted(Path(__file__).parents[1].glob("**/*.py"), key=Path.as_posix):
-        digest.update(path.read_text(encoding="utf-8").encode())  # whatever its line endings
-    return digest.hexdigest()[:12]
+        source.update(path.read_text(encoding="utf-8").encode())  # whatever its line endings
+    return source.hexdigest()[:12]
 
 
 @cache
