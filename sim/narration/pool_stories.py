@@ -25,7 +25,7 @@ from sim.engine.measures import DEGREE, Outcome
 from sim.narration.pool_dice import PoolDice, keep_text, total_of
 from sim.narration.result import Replay
 from sim.narration.typed_dice import RAN_OUT, Die, OutOfDiceError, Typed, faces_text
-from sim.scenario.planning.pool_words import pool_text, roll_text, sum_text
+from sim.scenario.planning.describe import pool_text, roll_text, sum_text
 from sim.wording import listing
 
 

@@ -20,7 +20,7 @@ from sim.engine.plans import Plan
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.halt import Budget, TooLargeError, new_halt
 from sim.scenario.cells import Cell
-from sim.scenario.planning.pool_words import dice_used, roll_text
+from sim.scenario.planning.describe import dice_used, roll_text
 from sim.scenario.schema import kannagara as schema
 from sim.wording import counted, how_often, listing, percent
 

@@ -22,7 +22,7 @@ from sim.execution.progress import tracked
 from sim.execution.sampler import Sampler, Unsettled, unfinished_warnings
 from sim.scenario.cell_plans import plan_cells
 from sim.scenario.cells import Cell, Cells
-from sim.scenario.planning.pool_words import kannagara_warnings
+from sim.scenario.planning.pool_warnings import kannagara_warnings
 from sim.studies.pool_findings import difficulties, has_chance
 from sim.wording import counted
 

@@ -5,19 +5,23 @@ mistake in it can give a poor reason, but can't call anything idle that might ac
 """
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from sim.engine.ir.formula import Name, Operation
 from sim.engine.oracle.compile.facts import Facts, facts_of
 from sim.engine.oracle.plan import (
     Adventure,
+    Block,
     CombatantPlan,
     Effect,
     Rest,
+    Step,
     Task,
     path_text,
     statuses_in,
     walk,
 )
+from sim.engine.oracle.vocabulary import PLAIN_DICE
 from sim.errors import quoted
 from sim.scenario.loading.resolving import Scenario
 from sim.scenario.planning.checking import is_plain_effect
@@ -44,7 +48,7 @@ def idle(
         is_settled = any(_is_settled(group, scenario) for group in scenario.specialties[name])
         if not effects or is_settled or any(_seems_to_act(who, e, plans[0]) for e in effects):
             continue
-        if not any(_acts(who, effect, facts_of(plan)) for plan in plans for effect in effects):
+        if not any(_acts(who, effect, _facts(plan)) for plan in plans for effect in effects):
             whys = [_why_idle(who, effect, plans[0]) for effect in effects]
             reasons[name] = next((why for why in whys if why != ELSEWHERE), ELSEWHERE)
     return {name: reasons[name] for name in specialties_of(sheet) if name in reasons}
@@ -95,6 +99,28 @@ def _idle_in_combatant(
         yield from _idle_powers(who, [e for e in who.effects if e.source not in whys], plan)
 
 
+@lru_cache(maxsize=16)
+def _facts(plan: Adventure | Task) -> Facts:
+    """The facts of the plan, whichever way its players go at each fork."""
+    if isinstance(plan, Task):
+        return facts_of(plan)
+    return facts_of(plan._replace(steps=tuple(map(_any_way, plan.steps))))
+
+
+def _any_way(step: Step) -> Step:
+    """The step, with a random table in place of each choice.
+
+    The tracer finds the steps of a table whose `when` never holds, but not those of a choice.
+    """
+    if not isinstance(step, Block):
+        return step
+    step, ways = step._replace(steps=tuple(map(_any_way, step.steps))), len(step.steps)
+    if step.key != "choose":
+        return step
+    rows = tuple((way, way) for way in range(1, ways + 1))
+    return step._replace(key="table", table=Name(PLAIN_DICE, "", f"1d{ways}"), rows=rows)
+
+
 def _seems_to_act(who: CombatantPlan, effect: Effect, plan: Adventure | Task) -> bool:
     """Whether it is simple and shows no sign of being idle, so that no trace is spent on it."""
     return is_plain_effect(effect) and not any(_reasons(who, effect, plan))
@@ -120,10 +146,10 @@ def _idle_powers(
             continue
         power = f"In {who.name}'s specialty {quoted(effect.source)}, "
         power += f"a power with `trigger: {effect.trigger}`"
-        if not _acts(who, effect, facts_of(plan)):
+        if not _acts(who, effect, _facts(plan)):
             yield f"{power} never fires: {_why_idle(who, effect, plan)}."
         else:
-            yield from (f"{power} {fault}." for fault in _empty_deeds(effect, facts_of(plan)))
+            yield from (f"{power} {fault}." for fault in _empty_deeds(effect, _facts(plan)))
 
 
 def _empty_deeds(effect: Effect, facts: Facts) -> Iterator[str]:
@@ -145,7 +171,7 @@ def _idle_in_steps(plan: Adventure) -> Iterator[str]:
     late = {foe.name for fight in plan.fights for foe in fight.foes if foe.arrives is not None}
     if not (conditional or late or plan.effects or len(steps) > len(plan.steps)):
         return
-    facts = facts_of(plan)
+    facts = _facts(plan)
     unplayed = [p for p, step in steps.items() if p not in facts.steps and step.header.when != 0]
     for path in unplayed:
         if path[:-1] not in unplayed:
@@ -212,6 +238,6 @@ def _reasons_in_fights(who: CombatantPlan, effect: Effect, plan: Adventure) -> I
         kinds = {*ward.immune, *ward.resists, *ward.vulnerable} - set(map(fold, statuses))
         given = statuses_in(plan)
         lacking = {"deals": kinds, "gives": statuses}
-        if (kinds or statuses) and not (kinds & facts_of(plan).kinds or statuses & given.keys()):
+        if (kinds or statuses) and not (kinds & _facts(plan).kinds or statuses & given.keys()):
             parts = [f"{verb} {' or '.join(sorted(x))}" for verb, x in lacking.items() if x]
             yield f"nothing here {' or '.join(parts)}"

@@ -7,7 +7,7 @@ from sim.engine.kannagara.pool import DiceSum, Kegare, PoolQuestion, kannagara
 from sim.errors import quoted
 from sim.scenario.loading.reads import copy_of, part_of
 from sim.scenario.planning.actions import ActionPlanner, obstacles_to_kegare, with_keys
-from sim.scenario.planning.pool_words import is_endless
+from sim.scenario.planning.pool_warnings import is_endless
 from sim.scenario.schema import kannagara as schema
 from sim.scenario.schema.studies import BEST
 from sim.scenario.schema.validation import Steps
