@@ -64,8 +64,8 @@ def serve(here):
 
     started = []
 
-    def start(path="game"):
-        started.append(workbench := Workbench(here / path, port=0))
+    def start(path="game", port=0):
+        started.append(workbench := Workbench(here / path, port))
         threading.Thread(target=workbench.server.serve_forever, args=[0.01], daemon=True).start()
         return workbench
 

@@ -26,6 +26,7 @@ class _Node:
     start: int
     end: int
     is_block: bool = False
+    is_alias_in_block: bool = False  # so there is room for lines after it
     text: str = ""  # of a scalar
     items: "list[_Node] | None" = None  # of a list
     entries: "dict[str, _Node] | None" = None  # of a mapping
@@ -88,6 +89,8 @@ class _Editor:
             yield from self._update_mapping(node, node.entries, old, new)
         elif node.items and isinstance(new, list) and new and len(node.items) == _length(old):
             yield from self._update_list(node, node.items, old, new)
+        elif node.is_alias_in_block and self._is_long(new, self._column(node.start)):
+            yield from self._write_out(node, new)
         else:
             yield from self._replace(node, new)
 
@@ -108,7 +111,8 @@ class _Editor:
                 first = next(iter(entries.values())).key
                 assert first is not None
                 gap = "\n" if node is self.root else ""
-                yield self._add_line(node, gap + self._block(key, value, self._column(first.start)))
+                lines = self._lines({key: value}, self._column(first.start))
+                yield self._add_line(node, gap + "\n".join(lines))
             else:
                 at = max((entry.end for entry in entries.values()), default=node.end - 1)
                 yield _Edit(at, at, ("" if is_empty else ", ") + self._flow({key: value})[1:-1])
@@ -146,6 +150,17 @@ class _Editor:
             done = end
         yield edit
 
+    def _write_out(self, alias: _Node, value: Any) -> Iterator[_Edit]:
+        """Several lines take the place of an alias. A comment after it stays on the first."""
+        if alias.key:
+            start, first = len(self.text[: alias.start].rstrip(" ")), ""
+            rest = self._lines(value, self._column(alias.key.start) + 2)
+        else:
+            first, *rest = self._lines(value, self._column(alias.start))
+            start = alias.start
+        yield _Edit(start, alias.end, first.lstrip())
+        yield from (self._add_line(alias, line) for line in rest)
+
     def _overwritten(self, node: _Node, value: Any) -> _Edit:
         if node.key and (node.is_block or node.start == node.end):
             return _Edit(node.key.end, max(node.end, node.key.end), f": {self._flow(value)}")
@@ -160,16 +175,28 @@ class _Editor:
         at = self._line_end(node.end)
         return _Edit(at, at, f"\n{line}")
 
-    def _block(self, key: str, value: Any, indent: int) -> str:
-        name = " " * indent + self._flow(key)
-        line = f"{name}: {self._flow(value)}"
-        if not value or isinstance(value, str) or (indent and len(line) <= _WIDTH):
-            return line
+    def _lines(self, value: Any, indent: int) -> list[str]:
+        """A mapping or a list in block style. A part stays on one line if it fits there."""
+        margin, lines = " " * indent, []
         if isinstance(value, dict):
-            parts = [self._block(inner, item, indent + 2) for inner, item in value.items()]
-        else:
-            parts = [f"{' ' * indent}  - {self._flow(item)}" for item in value]
-        return "\n".join([f"{name}:", *parts])
+            for key, part in value.items():
+                head = f"{margin}{self._flow(key)}:"
+                # A top-level section is always spread, as people write it.
+                if self._is_long(part, len(head) + 1 if indent else _WIDTH):
+                    lines += [head, *self._lines(part, indent + 2)]
+                else:
+                    lines.append(f"{head} {self._flow(part)}")
+            return lines
+        for part in value:
+            is_long = self._is_long(part, indent + 2)
+            first, *rest = self._lines(part, indent + 2) if is_long else [self._flow(part)]
+            lines += [f"{margin}- {first.lstrip()}", *rest]
+        return lines
+
+    def _is_long(self, value: Any, column: int) -> bool:
+        """Whether it has parts, and doesn't fit on a line from this column."""
+        has_parts = bool(value) and isinstance(value, dict | list)
+        return has_parts and column + len(self._flow(value)) > _WIDTH
 
     def _flow(self, value: Any) -> str:
         if not self.as_json:
@@ -193,6 +220,8 @@ class _Editor:
         while not isinstance(last := next(self._events), yaml.CollectionEndEvent):
             children.append(self._node(last))
         node.is_block = not event.flow_style
+        for child in children if node.is_block else ():
+            child.is_alias_in_block = self.text.startswith("*", child.start) and not child.entries
         node.end = children[-1].end if node.is_block else self._offset(last.end_mark)
         if isinstance(event, yaml.SequenceStartEvent):
             node.items = children

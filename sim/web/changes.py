@@ -26,11 +26,11 @@ from sim.studies.several import examples_folder, files_in
 from sim.web.game import Drafts, Game
 
 _STANDARD = "standard"  # as `include` names the ready-made rules
-_OWN_KEYS = {*Combatant.keys(), *Group.keys(), *Status.keys()}  # which name no definition
+_OWN_KEYS = {*Combatant.keys(), *Group.keys(), *Status.keys()}  # none names a definition
 
 
 def first_cell(cells: Cells, changes: Collection[Change] = ()) -> Cell:
-    """The scenario as written, with these changes. If only its sweep completes it, cell 0."""
+    """The scenario as written, with these changes. It is cell 0 if it needs its sweep's values."""
     try:
         return cells.varied(changes)
     except ScenarioError:
@@ -60,8 +60,8 @@ def applied(game: Game, name: str, drafts: Drafts, changes: list[Change]) -> Dra
     changed = cells.tree
     for change in changes:
         changed = changed_tree(changed, *change, cells.memo)
-    # A change to a part of something inherited needs the other parts written out too, which the
-    # trees after `like` have. Whichever is written, it must load as what was asked for.
+    # First write only what changed. That would lose the other parts of an inherited value, so the
+    # second try writes those too. A try counts only if the new text loads as what was asked for.
     for old, new in ((cells.tree, changed), (before.tree, wanted.tree)):
         tried = drafts
         for keys in dict.fromkeys(_entry_keys(path) for path, _ in changes):
@@ -96,7 +96,7 @@ def _entry(tree: Any, keys: tuple[str, ...]) -> tuple[str | None, Any]:
 
 
 def _settings(scenario: Scenario) -> list[Any]:
-    """All that was validated. A side is the same however its members are grouped."""
+    """Every setting, in a form that can be compared with another scenario's."""
     keys = ("question", *File.keys())
     values = (getattr(scenario, key, None) for key in keys)
     return [_comparable(value) for value in values]

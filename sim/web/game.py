@@ -118,11 +118,11 @@ class Game:
 
     def stamp(self, scenario: str, drafts: Drafts) -> str:
         """Changes whenever one of the scenario's files changes on disk."""
-        digest, saved = hashlib.sha256(), self.source(scenario, {})
-        for file in self.files_of(scenario, drafts):
-            with suppress(OSError, ValueError):
-                digest.update(hashlib.sha256(saved.read(file)).digest())
-        return digest.hexdigest()
+        return _digest(self.source(scenario, {}), self.files_of(scenario, drafts))
+
+    def version(self, scenario: str, drafts: Drafts) -> str:
+        """Changes whenever the scenario does, in a draft or on disk. A Save doesn't change it."""
+        return _digest(self.source(scenario, drafts), self.files_of(scenario, drafts))
 
     def rebased(self, drafts: Drafts, keep: str | None = None) -> tuple[Drafts, dict[str, str]]:
         """The drafts with any edits from elsewhere merged in, and a diff of each that clashes.
@@ -173,6 +173,15 @@ class Game:
         if not self.is_editable(name):
             raise OutsideError(f"{quoted(name)} is not one of this game's YAML or JSON files")
         return (self.folder / name).resolve()
+
+
+def _digest(source: ScenarioFile, paths: list[Path]) -> str:
+    """Line endings don't count, since a draft has Unix ones whatever its file has."""
+    digest = hashlib.sha256()
+    for path in paths:
+        with suppress(OSError, ValueError):
+            digest.update(hashlib.sha256(source.read(path).replace(b"\r\n", b"\n")).digest())
+    return digest.hexdigest()
 
 
 def merge(base: str, mine: str, theirs: str, keep: str | None = None) -> str | None:

@@ -58,6 +58,7 @@ def groups(cells: Cells, saved: Cell | None, opened: Collection[str] | None) -> 
     for number, part in enumerate(parts):
         was = before.get(part.at, part._replace(value=None))
         group: Knob = {"id": path_text(part.at), "heading": part.heading, "title": part.title}
+        group["is_unused"] = part.heading == _UNUSED
         group["changed"] = saved is not None and was.value != part.value
         if number < _OPEN_AT_FIRST if opened is None else group["id"] in opened:
             values = {knob["path"]: knob["value"] for knob in was.knobs()}
@@ -83,15 +84,20 @@ def _parts(cell: Cell) -> Iterator[_Part]:
     tried |= {
         fold(each) for name, own in scenario.classes.items() if fold(name) in tried for each in own
     }
+    # Those that the question names come first, in its order, however large the bestiary is.
+    in_question = dict.fromkeys(map(fold, texts_in(scenario.tree[scenario.kind])))
+    named = {name: place for place, name in enumerate(in_question)}
     for section in NAMED_SECTIONS:
         kind = get_args(File.keys()[section].annotation)[1]
         heading = section.capitalize() if section.capitalize() in _HEADINGS else "Rules"
-        for name, entry in getattr(scenario, section).items():
+        entries = getattr(scenario, section)
+        for name in sorted(entries, key=lambda name: named.get(fold(name), len(named))):
             # Everybody's counters are read, but only the dice of those who take part.
             probe = (section, name, "dice") if section == "combatants" else (section, name)
             takes_part = section != "classes" and read.touches(probe)
             otherwise = _TRIED if fold(name) in tried else _UNUSED
-            yield _Part(heading if takes_part else otherwise, name, (section, name), kind, entry)
+            own_heading = heading if takes_part else otherwise
+            yield _Part(own_heading, name, (section, name), kind, entries[name])
     for key in File.keys():  # noqa: SIM118
         value = getattr(scenario, key, None)
         if isinstance(value, Section) and (key != "rules" or read.touches((key,))):
@@ -100,14 +106,15 @@ def _parts(cell: Cell) -> Iterator[_Part]:
 
 
 def _question_parts(section: Section, title: str, at: Steps, number: str = "") -> list[_Part]:
-    """A question or a step, and then each step within it. The question's tactics and powers too."""
+    """The parts of a question or a step: itself, each step in it, and a question's own sections."""
     parts, own = list[_Part](), section
     for key, value in section.by_key().items():
         items = enumerate(value) if isinstance(value, list) else ()
-        for step, item in value.items() if isinstance(value, dict) else items:
+        for nth, (step, item) in enumerate(value.items() if isinstance(value, dict) else items, 1):
             if isinstance(item, Section) and "steps" in item.keys():  # noqa: SIM118
-                inner = f"{number}{path_text([step])}."
-                name = f"{inner} {getattr(item, 'name', None) or 'Step'}"
+                inner = f"{number}.{nth}" if number else str(nth)
+                name = f"{inner}{'' if number else '.'} {getattr(item, 'name', None) or 'Step'}"
+                name += f" (on {step})" if isinstance(value, dict) else ""  # a table's row
                 parts += _question_parts(item, name, (*at, key, step), inner)
             elif isinstance(item, Section) and not number:
                 parts.append(_Part("Rules", str(step), (*at, key, step), type(item), item))
@@ -211,7 +218,7 @@ def _text(value: Any) -> Knob:
 
 
 def _number(value: int | None, low: int, high: int | None) -> Knob:
-    """Its axis lies around the value, but doesn't go from a positive one down to 0 or below."""
+    """Its axis lies around the value. If the value is positive, the whole axis is too."""
     first = max((value or 0) - _AXIS_LENGTH // 2, low, 1 if value and value > 0 else low)
     last = first + _AXIS_LENGTH - 1
     axis = f"{first}..{last if high is None else min(last, high)}"

@@ -108,8 +108,7 @@ class Workbench:
 
         @routes.post("/game")
         def about() -> Event:
-            folder = {"folder": str(game.folder), "title": game.folder.name, "first": self.first}
-            return folder | {"library": library_names()}
+            return {"folder": str(game.folder), "first": self.first, "library": library_names()}
 
         @routes.post("/scenarios")
         def scenarios() -> Event:
@@ -133,8 +132,9 @@ class Workbench:
             return self._bench().controls()
 
         @routes.post("/replay")
-        def replay() -> Event:
-            return self._bench().replay(request.json)
+        def replay() -> Response:
+            bench, options = self._bench(), request.json["options"]
+            return self._streamed(lambda *_: bench.replay(options))
 
         @routes.post("/live")
         def live() -> Response:

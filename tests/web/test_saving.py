@@ -264,3 +264,14 @@ def test_unusual_line_breaks_are_kept(comment, ending):
 
 def test_a_line_added_elsewhere_is_not_joined_to_an_unfinished_last_line():
     assert merge("a: 1\n", "a: 2 # mine", "a: 1\nb: 2\n") == "a: 2 # mine\nb: 2\n"
+
+
+def test_a_long_alias_is_written_out_over_several_lines():
+    rooms = "".join(f"    - {{name: Room number {number}, foes: rat}}\n" for number in range(4))
+    text = f"{BESTIARY}x-wing: &wing\n  name: Wing\n  steps:\n{rooms}"
+    text += "adventure:\n  heroes: hero\n  steps:\n  - *wing\n  - *wing  # again\n"
+    file = write("game.yaml", text)
+    turned({"adventure.steps.2.steps.1.foes": "bat"})
+    own = "".join(f"  {line}\n" for line in rooms.replace("rat", "bat", 1).splitlines())
+    copy = f"  - name: Wing  # again\n    steps:\n{own}"
+    assert file.read_text() == text.replace("  - *wing  # again\n", copy)

@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 import subprocess
-from contextlib import chdir
+from contextlib import chdir, contextmanager
 from pathlib import Path
 
 import pytest
@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from sim.wording import percent, points
 from tests.support import SIM, write
+from tests.web.conftest import TRIALS
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=45_000)
@@ -31,28 +32,36 @@ fight:
 FOES = "combatants:\n  goblin: {dice: 2, armor: leather}  # weak\n"
 
 
+@pytest.fixture(scope="module")
+def profile(browser):
+    """The tests can share one, since the page stores its drafts by the game's folder."""
+    with browser.new_context(viewport={"width": 1400, "height": 900}) as context:
+        yield context
+
+
 @pytest.fixture
-def tab(browser):
-    """Opens tabs of one browser profile. An error in a page, or a request to elsewhere, fails."""
+def tab(profile):
+    """Opens tabs. An error in a page, or a request to elsewhere, fails the test."""
     write("game/game.yaml", GAME)
     write("game/lib/foes.yaml", FOES)
-    context, trouble = browser.new_context(viewport={"width": 1400, "height": 900}), []
+    trouble = []
 
     def open_tab(address):
-        page = context.new_page()
+        page = profile.new_page()
         page.on("pageerror", trouble.append)
         page.on("request", lambda r: r.url.startswith(address) or trouble.append(r.url))
         page.goto(address)
         return page
 
     yield open_tab
-    context.close()
+    for page in profile.pages:
+        page.close()
     assert trouble == []
 
 
 @pytest.fixture
 def page(tab, serve):
-    return settled(tab(serve("game/game.yaml").address))
+    return tab(serve("game/game.yaml").address)
 
 
 def settled(page):
@@ -83,11 +92,21 @@ def has_text(page, text):
 
 
 def shows_win(page, cli, *options):
-    (row,) = json.loads(cli("run", "game/game.yaml", *options, "--format", "json").out)
+    ran = cli("run", "game/game.yaml", *options, "--trials", TRIALS, "--format", "json")
+    (row,) = json.loads(ran.out)
     expect(page.locator(".figure.main")).to_have_text(
-        re.compile(f"^win[^0-9]*{percent(row['win'])}.*1,000,000")
+        re.compile(f"^win[^0-9]*{percent(row['win'])}.*{TRIALS:,} trials$")
     )
     return row["win"]
+
+
+@contextmanager
+def held_back(page, route):
+    """The page gets no answer to its next request on this route until the block ends."""
+    held = []
+    page.route(f"**/{route}", lambda request: held.append(request), times=1)
+    yield
+    held[0].continue_()
 
 
 def test_turning_knobs_saving_and_undoing(page, cli):
@@ -112,7 +131,9 @@ def test_turning_knobs_saving_and_undoing(page, cli):
 def test_a_poll_that_ends_during_a_save_does_not_undo_it(page):
     def slowly(route):
         answer = route.fetch()
-        page.wait_for_timeout(1500)  # The files are written, and the page polls meanwhile.
+        page.wait_for_timeout(100)  # The files are written, and the page polls meanwhile.
+        page.evaluate("() => dispatchEvent(new Event('focus'))")
+        page.wait_for_timeout(200)
         route.fulfill(response=answer)
 
     turn(page, "Varl dice", 4)
@@ -125,11 +146,19 @@ def test_a_poll_that_ends_during_a_save_does_not_undo_it(page):
     has_text(page, "dice: 4")
 
 
-def test_a_refused_value_is_explained_and_put_back(page):
-    turn(page, "Varl dice", 500)
+def test_of_several_quick_changes_only_the_refused_one_is_put_back(page):
+    settled(page)
+    with held_back(page, "live"):
+        turn(page, "goblin dice", 3)
+        turn(page, "Varl dice", 500)
+        knob(page, "Varl armor").select_option("chain")
+        expect(page.locator("#figures")).to_have_class("old")
+        expect(page.locator("#result")).to_have_class("old")
+    has_text(page, "armor: chain")
     expect(page.locator("#notices")).to_contain_text("Not changed")
     expect(knob(page, "Varl dice")).to_have_value("3")
-    expect(page.locator("#save")).to_be_disabled()
+    expect(knob(page, "goblin dice")).to_have_value("3")
+    expect(page.locator(".old")).to_have_count(0)
 
 
 def test_two_axes_make_a_heat_map_that_can_be_taken_away(page, cli):
@@ -137,7 +166,7 @@ def test_two_axes_make_a_heat_map_that_can_be_taken_away(page, cli):
     press(page, "Axis of Varl armor")
     expect(page.locator("#win-map svg")).to_be_visible()
     settled(page)
-    expect(page.locator(".report")).to_contain_text("1,000,000 trials each")
+    expect(page.locator(".report")).to_contain_text(f"{TRIALS:,} trials each")
     with page.expect_download() as table:
         page.get_by_role("link", name="summary.csv").click()
     command = shlex.split(page.locator(".take-away pre").inner_text())
@@ -172,7 +201,7 @@ def test_an_edit_from_outside_is_merged_and_a_clash_is_shown(page):
     expect(knob(page, "Varl dice")).to_have_value("4")
     write("game/game.yaml", theirs.replace("dice: 3", "dice: 5"))
     press(page, "Save")
-    expect(page.locator("#notices")).to_contain_text("nothing was saved")
+    expect(page.locator("#notices")).to_contain_text("Not saved")
     expect(page.locator(".clash pre")).to_contain_text("dice: 5")
     assert "dice: 5" in Path("game/game.yaml").read_text()
     press(page, "Keep my lines")
@@ -184,7 +213,7 @@ def test_an_edit_from_outside_is_merged_and_a_clash_is_shown(page):
 def test_two_tabs_keep_their_own_changes_and_see_each_others_saves(page, tab):
     turn(page, "Varl dice", 4)
     has_text(page, "dice: 4")
-    other = settled(tab(page.url.split("#")[0]))
+    other = tab(page.url.split("#")[0])
     expect(knob(other, "Varl dice")).to_have_value("3")
     turn(other, "Varl dice", 6)
     turn(other, "The fight foes: goblin", 2)
@@ -197,49 +226,46 @@ def test_two_tabs_keep_their_own_changes_and_see_each_others_saves(page, tab):
     expect(page.locator("#save")).to_be_disabled()
 
 
-def test_nothing_is_lost_when_the_server_is_killed(tab):
-    def start():
-        command = [*SIM, "serve", "game", "--no-browser"]
-        server = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-        servers.append(server)
-        return tab(server.stdout.readline().split()[-1])
-
-    servers = []
-    try:
-        page = start()
-        page.get_by_role("link", name="game.yaml").click()
-        turn(page, "Varl dice", 4)
-        has_text(page, "dice: 4")
-        servers[0].kill()
-        servers[0].wait()
-        expect(page.locator("#notices")).to_contain_text("The server has stopped")
-        page.locator("#yaml").press("Control+End")
-        page.keyboard.type("# typed afterwards")
-        assert Path("game/game.yaml").read_text() == GAME
-        page = start()
-        has_text(page, "# typed afterwards")
-        save(page)
-    finally:
-        for server in servers:
+def test_nothing_is_lost_when_the_server_is_killed(tab, serve):
+    command = [*SIM, "serve", "game", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            page = tab(server.stdout.readline().split()[-1])
+            page.get_by_role("link", name="game.yaml").click()
+            turn(page, "Varl dice", 4)
+            has_text(page, "dice: 4")
+        finally:
             server.kill()
-            server.communicate()
-    assert Path("game/game.yaml").read_text() == GAME.replace("3", "4") + "# typed afterwards"
+    expect(page.locator("#notices")).to_contain_text("The server has stopped")
+    page.locator("#yaml").press("Control+End")
+    page.keyboard.type("# later")
+    assert Path("game/game.yaml").read_text() == GAME
+    page = tab(serve("game", port=None).address)
+    has_text(page, "# later")
+    save(page)
+    assert Path("game/game.yaml").read_text() == GAME.replace("3", "4") + "# later"
 
 
 def test_what_balance_finds_is_applied_with_a_click(page, cli):
     press(page, "Axis of The fight foes: goblin")
     press(page, "Balance")
     page.get_by_label("goal").fill("win=5%..20%")
-    expect(page.get_by_role("button", name="Ask")).to_be_enabled()
+    page.get_by_role("combobox", name="play").select_option("as_written")
     press(page, "Ask")
-    press(page, "Apply what it found")
+    apply, warning = page.get_by_text("Apply what it found"), page.locator("#asking .warning")
+    expect(apply).to_be_visible()
+    turn(page, "Values of fight.foes.goblin", "1..4")
+    expect(warning).to_have_text("The axes have changed since this answer.")
+    apply.click()
     has_text(page, "{goblin: 2}")
+    expect(warning).to_have_text("The game has changed since this answer.")
     assert 0.05 < shows_win(page, cli, "--set", "fight.foes.goblin=2") < 0.2
 
 
 def test_a_study_shows_progress_and_can_be_cancelled(page, cli):
-    press(page, "Rulings")
-    finding = cli("rulings", "game/game.yaml").out.splitlines()[1]
+    press(page, "Run")
+    finding = cli("run", "game/game.yaml").out.splitlines()[1]
+    expect(page.locator(".report:not(.drawing)")).to_contain_text("1,000,000 trials")
     expect(page.locator(".report:not(.drawing) .finding").first).to_have_text(finding)
     page.get_by_label("trials").fill("10B")
     press(page, "Ask")
@@ -297,6 +323,9 @@ def test_names_stay_text_and_a_phone_needs_no_sideways_scrolling(tab, serve):
     page.set_viewport_size({"width": 375, "height": 700})
     turn(page, f"{name} dice", 3)
     has_text(page, '"dice": 3')
+    expect(page.get_by_role("button", name="monster 77")).to_have_count(0)  # Tab needn't pass it.
+    page.get_by_role("searchbox").fill("r 77")
+    expect(page.get_by_role("button", name="monster 77")).to_be_visible()
     settled(page)
     for pane in ("Text", "Knobs", "Answer"):
         press(page, pane)

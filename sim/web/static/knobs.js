@@ -4,16 +4,31 @@ import {$, fill, h} from "./dom.js";
 import {session} from "./session.js";
 
 const showingAll = new Set();  // the groups that also show the keys left at their defaults
+const unfolded = new Map();  // for each heading that was clicked, whether its groups are listed
 
 export function drawKnobs(bench) {
-  const wanted = $("filter").value.trim().toLowerCase();
-  const groups = bench.groups.filter(({title}) => title.toLowerCase().includes(wanted));
+  const wanted = searchable($("filter").value.trim());
+  const groups = bench.groups.filter(({title}) => searchable(title).includes(wanted));
   const headings = [...new Set(groups.map(({heading}) => heading))];
-  fill($("groups"), headings.map((heading) => h("div", {"data-key": heading},
-    h("h2", {}, heading),
-    groups.filter((each) => each.heading === heading).map((each) => group(each, bench)),
-  )), !groups.length && wanted && h("p", {class: "aside"}, "Nothing has that name."));
+  fill($("groups"),
+    headings.map((heading) => section(heading, groups.filter((each) => each.heading === heading), wanted, bench)),
+    !groups.length && wanted && h("p", {class: "aside"}, "Nothing has that name."));
   fill($("axes"), Object.entries(session.axes).map(([path, values]) => axis(path, values, bench)));
+}
+
+const searchable = (text) => text.toLowerCase().replaceAll("_", " ");
+
+// A long name may wrap after a _ or a dot.
+const wrappable = (text) => text.split(/(?<=[_.])/).map((part, index) => [index > 0 && h("wbr"), part]);
+
+// What takes no part starts folded, as it may be a whole bestiary. A search looks inside too.
+function section(heading, groups, isSearching, bench) {
+  const isOpen = Boolean(isSearching) || (unfolded.get(heading) ?? !groups[0].is_unused);
+  const onclick = () => { unfolded.set(heading, !isOpen); drawKnobs(bench); };
+  return h("div", {"data-key": heading},
+    h("h2", {}, h("button", {class: "title", "aria-expanded": `${isOpen}`, onclick},
+      heading, !isOpen && ` (${groups.length})`)),
+    isOpen && groups.map((each) => group(each, bench)));
 }
 
 function group({id, title, knobs, changed}, bench) {
@@ -36,7 +51,7 @@ function row(knob, title, bench) {
   const own = {id: `knob ${knob.path}`, "aria-label": name};
   return h("div", {class: `knob ${knob.kind} ${"saved" in knob ? "changed" : ""}`, "data-key": knob.path},
     h("label", {for: own.id, title: knob.about},
-      knob.kind === "side" ? "" : knob.label,
+      knob.kind !== "side" && wrappable(knob.label),
       "saved" in knob && h("small", {}, ` was ${shown(knob.saved)}`),
       knob.swept && h("small", {}, " swept by the file")),
     h("div", {class: "control"}, CONTROLS[knob.kind](knob, own, bench, choices)),
@@ -95,7 +110,7 @@ const CONTROLS = {
     picker(knob, own, bench, "Add…", knob.value, (name, pick) =>
       turn(knob, [...knob.value, name], bench, pick)),
   ],
-  side: (knob, own, bench) => picker(knob, own, bench, "Add…", knob.members, (name, pick) =>
+  side: (knob, own, bench) => picker(knob, own, bench, `Add to ${knob.label}…`, knob.members, (name, pick) =>
     bench.turn({[`${knob.path}.${/[.=]/.test(name) ? `"${name}"` : name}`]: 1}, pick)),
 };
 
@@ -128,9 +143,10 @@ function picker(knob, own, bench, prompt, taken, add) {
 
 function axis(path, values, bench) {
   return h("div", {class: "axis-row", "data-key": path},
-    h("label", {for: `axis ${path}`}, `↔ ${path}`),
+    h("label", {for: `axis ${path}`}, "↔\u00a0", wrappable(path)),
     h("input", {
-      id: `axis ${path}`, value: values, spellcheck: "false", title: "Such as 1..5, or a, b, c",
+      id: `axis ${path}`, "aria-label": `Values of ${path}`,
+      value: values, spellcheck: "false", title: "Such as 1..5, or a, b, c",
       onchange: ({target}) => bench.setAxis(path, target.value),
     }),
     h("button", {"aria-label": `Remove the axis ${path}`, onclick: () => bench.setAxis(path, null)}, "×"),

@@ -1,7 +1,7 @@
 // The answer pane: the live odds, a button for each study, and the replay.
 
 import {$, fill, h} from "./dom.js";
-import {post, session, stream} from "./session.js";
+import {session, stream} from "./session.js";
 
 const vega = new Promise((loaded) => window.vegaEmbed ? loaded() : $("vega").addEventListener("load", loaded));
 const PIPS = ["4", "08", "048", "0268", "02468", "023568"];  // places in a grid of three by three
@@ -9,7 +9,9 @@ const PIPS = ["4", "08", "048", "0268", "02468", "023568"];  // places in a grid
 export class Questions {
   view = "odds";  // or "replay", or a study's name
   studies = [];
-  asked = {};  // by view: its `options`, `answer`, `problems`, `progress`, and the `drafts` it was about
+  // For each view: its `options`; its `answer`, `story` or `problems`; the `version` of the game and
+  // the `axes` that those are about; and while it is `running`, its `progress`.
+  asked = {odds: {}};
   #drawn = null;
   #charts = [];
 
@@ -19,80 +21,88 @@ export class Questions {
 
   reset() {
     for (const {running} of Object.values(this.asked)) running?.abort();
-    Object.assign(this, {view: "odds", studies: [], asked: {}});
+    Object.assign(this, {view: "odds", studies: [], asked: {odds: {}}});
     this.draw();
   }
 
-  showOdds(answer) {
-    this.asked.odds = {answer};
+  // News of the answer that follows the knobs: a new `answer`, its `progress`, or that it `isOld`.
+  tellOdds(news) {
+    Object.assign(this.asked.odds, news);
     this.draw();
+  }
+
+  get #study() {
+    return this.studies.find(({name}) => name === this.view);
+  }
+
+  get takesAxes() {
+    return this.view === "odds" || Boolean(this.#study?.takes_axes);
   }
 
   draw() {
     const button = (name, help) => h("button", {
       title: help, "aria-pressed": `${name === this.view}`, "data-key": name,
-      onclick: () => this.#choose(name),
-    }, name[0].toUpperCase() + name.slice(1));
+      onclick: () => this.choose(name),
+    }, name[0].toUpperCase() + name.slice(1), this.asked[name]?.running && name !== this.view && "…");
     fill($("questions"), button("odds", "Follows the knobs."), button("replay", "Step through one trial."),
       this.studies.map(({name, help}) => button(name, help)));
-    const asked = this.asked[this.view] ?? {}, study = this.studies.find(({name}) => name === this.view);
-    const isOld = asked.drafts && asked.drafts !== JSON.stringify([session.drafts, this.bench.stamp]);
+    const asked = this.asked[this.view], warnings = [...asked.problems ?? [], this.#whyOld(asked)];
+    $("axes").hidden = !this.takesAxes;
+    $("result").classList.toggle("old", Boolean(asked.isOld || asked.running));
     fill($("asking"),
-      study && this.#form(study, asked),
+      this.#study && this.#form(this.#study, asked),
       this.view === "replay" && this.#replayForm(asked),
-      asked.problems?.map(({text}) => h("p", {class: "warning"}, text)),
-      isOld && (asked.answer || asked.story) && h("p", {class: "warning"}, "The game has changed since this answer."),
+      (asked.running || (asked.isOld && asked.progress)) && progressBar(asked.progress ?? {}),
+      warnings.filter(Boolean).map(({text}) => h("p", {class: "warning"}, text)),
       Object.keys(asked.answer?.changes ?? {}).length > 0 && h("button", {
-        class: "primary", onclick: () => this.bench.turn(asked.answer.changes),
+        class: "primary", "data-key": "apply", onclick: () => this.bench.turn(asked.answer.changes),
       }, asked.answer.met ? "Apply what it found" : "Apply the nearest miss"),
       asked.story && this.#story(asked),
     );
     if (this.#drawn !== asked.answer) this.#drawAnswer(this.#drawn = asked.answer);
   }
 
-  #choose(name) {
+  #whyOld({answer, story, version, axes}) {
+    if (this.view === "odds" || !(answer || story)) return null;
+    if (version !== this.bench.version) return {text: "The game has changed since this answer."};
+    if (this.takesAxes && axes !== JSON.stringify(session.axes)) return {text: "The axes have changed since this answer."};
+    return null;
+  }
+
+  // A view is asked when it is first chosen, unless it needs a goal or would cancel another study.
+  choose(name) {
     this.view = name;
-    const study = this.studies.find((each) => each.name === name), isNew = !this.asked[name];
-    if (name !== "odds") this.asked[name] ??= {options: {}};
-    if (isNew && name === "replay") this.#replay({trial: 0});
-    if (isNew && study && !study.lacks_axis && !study.options.some(({repeats}) => repeats)) this.#ask(name);
+    if (!this.asked[name]) {
+      this.asked[name] = {options: {}};
+      const isBusy = this.studies.some((each) => this.asked[each.name]?.running);
+      if (name === "replay" || !(isBusy || this.#study.options.some(({repeats}) => repeats))) this.#ask(name);
+    }
     this.draw();
   }
 
   #form({name, help, options, lacks_axis}, asked) {
-    const {done, total, stage} = asked.progress ?? {};
-    const field = (option) => {
-      const isSwitch = !option.metavar, key = isSwitch ? "checked" : "value";
-      return h("label", {title: option.help, class: isSwitch && "switch"}, option.name.replaceAll("_", " "), h("input", {
-        type: isSwitch && "checkbox", [key]: asked.options[option.name] ?? (isSwitch ? false : ""),
-        placeholder: option.repeats ? option.help.replace(/\.$/, "") : option.default,
-        class: option.repeats && "long",
-        oninput: ({target}) => { asked.options[option.name] = target[key]; },
-      }));
-    };
     const onsubmit = (event) => {
       event.preventDefault();
       if (asked.running) asked.running.abort();
       else this.#ask(name);
     };
     return h("form", {"data-key": name, onsubmit},
-      h("p", {class: "aside"}, help, lacks_axis && " First make an axis, with ↔, of each knob that it may change."),
-      options.map(field),
-      h("button", {class: "primary", disabled: lacks_axis}, asked.running ? "Cancel" : "Ask"),
-      asked.running && h("label", {class: "progress"}, stage ?? "Working",
-        h("progress", total ? {value: done / total} : {"data-key": "unknown"})),
+      h("p", {class: "aside"}, help, lacks_axis && " First press ↔ beside each knob that it may change."),
+      options.map((option) => field(option, asked.options)),
+      h("button", {class: "primary", disabled: lacks_axis && !asked.running}, asked.running ? "Cancel" : "Ask"),
     );
   }
 
+  // The server plays one study and one replay for a page at a time, and cancels the one before.
   async #ask(name) {
-    const asked = this.asked[name];
-    for (const {running} of Object.values(this.asked)) running?.abort();
-    await this.bench.settled();
-    const running = new AbortController(), drafts = JSON.stringify([session.drafts, this.bench.stamp]);
+    const asked = this.asked[name], running = new AbortController();
+    asked.running?.abort();
     Object.assign(asked, {running, problems: null, progress: null});
     this.draw();
-    for await (const event of stream("study", {study: name, options: asked.options}, running.signal)) {
-      Object.assign(asked, event, event.answer && {drafts}, event.problems && {answer: undefined});
+    await this.bench.settled();
+    const axes = JSON.stringify(session.axes), route = name === "replay" ? "replay" : "study";
+    for await (const event of stream(route, {study: name, options: asked.options}, running.signal)) {
+      Object.assign(asked, event, event.version && {axes, frame: 0}, event.problems && {answer: undefined});
       this.draw();
     }
     if (asked.running === running) asked.running = null;
@@ -119,19 +129,14 @@ export class Questions {
     drawn.classList.remove("drawing");
   }
 
-  async #replay(how) {
-    await this.bench.settled();
-    const drafts = JSON.stringify([session.drafts, this.bench.stamp]), story = await post("replay", how);
-    const found = story?.frames ? {story, frame: 0, drafts} : {};
-    Object.assign(this.asked.replay, found, {problems: story?.problems});
-    this.draw();
-  }
-
-  #replayForm({story}) {
+  #replayForm(asked) {
     const {bad_outcome: bad} = this.bench;
+    const button = (text, options) => h("button", {
+      onclick: () => { asked.options = options; this.#ask("replay"); },
+    }, text);
     return h("div", {class: "buttons"},
-      h("button", {onclick: () => this.#replay({trial: (story?.trial ?? -1) + 1})}, "Another trial"),
-      bad && h("button", {onclick: () => this.#replay({find: bad})}, `A typical ${bad}`));
+      button("Another trial", {trial: (asked.story?.trial ?? -1) + 1}),
+      bad && button(`A typical ${bad}`, {find: bad}));
   }
 
   #story(asked) {
@@ -147,6 +152,29 @@ export class Questions {
   }
 }
 
+// One of a study's options, whose value is kept in `given`.
+function field({name, help, metavar, default: usual, repeats}, given) {
+  const note = (key) => ({target}) => { given[name] = target[key]; };
+  const choices = metavar?.match(/^\[(.*)\]$/)?.[1].split("|"), value = given[name] ?? "";
+  let control;
+  if (!metavar) {
+    control = h("input", {type: "checkbox", checked: Boolean(value), oninput: note("checked")});
+  } else if (choices) {
+    control = h("select", {value, oninput: note("value")},
+      h("option", {value: ""}, choices.includes(usual) ? usual : "default"),
+      choices.filter((choice) => choice !== usual).map((choice) => h("option", {value: choice}, choice)));
+  } else {
+    const placeholder = repeats ? help.replace(/\.$/, "") : usual;
+    control = h("input", {value, placeholder, class: repeats && "long", oninput: note("value")});
+  }
+  return h("label", {title: usual ? `${help} Default: ${usual}.` : help}, name.replaceAll("_", " "), control);
+}
+
+function progressBar({done, total, stage}) {
+  return h("label", {class: "progress aside", "data-key": "progress"}, stage ?? "Working",
+    h("progress", total ? {value: done / total} : {"data-key": "unknown"}));
+}
+
 function storyLine(line) {
   const depth = line.search(/\S/), parts = line.trim().split(/(?<=\brolls |\): |\bshow |Keep )(\d+(?: \d+)*)(?=[:,;]|$)/);
   return h("p", {class: depth ? "" : "heading", style: `margin-left: ${depth / 2}em`},
@@ -159,7 +187,7 @@ function die(face) {
   return h("span", {class: `die ${pips.length ? "pips" : ""}`, role: "img", "aria-label": face}, pips.length ? pips : face);
 }
 
-function takeAway({number, downloads, command, unsaved}) {
+function takeAway({number, downloads, command, needs}) {
   const copy = async ({target}) => {
     await navigator.clipboard.writeText(command);
     target.textContent = "Copied";
@@ -167,7 +195,9 @@ function takeAway({number, downloads, command, unsaved}) {
   return h("div", {class: "take-away"},
     h("h2", {}, "Take it away"),
     h("p", {class: "buttons"}, downloads.map((name) => h("a", {href: `results/${number}/${name}`, download: name}, name))),
-    h("p", {class: "aside"}, unsaved ? "With the YAML above, which has your unsaved changes:" : "In the game's folder:"),
+    h("p", {class: "aside"}, needs.length
+      ? `This answer has unsaved changes. To get it again, download ${needs.join(" and ")}, and run:`
+      : "To get this answer again, run this in the game's folder:"),
     h("pre", {}, command),
     h("button", {onclick: copy}, "Copy the command"));
 }

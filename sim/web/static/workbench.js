@@ -21,31 +21,36 @@ fight:
 `;
 
 let live = null;  // aborts the answer that is being sharpened
-let edit = null;  // resolves once the server has put the latest changes into the text, or saved it
-let waiting = null;  // the changes that were made meanwhile
+let edit = null;  // resolves once the server has put the latest change into the text, or saved it
+let waiting = null;  // the turns of knobs that were made meanwhile. If it is empty, just ask again.
 let typing = null;  // the timer that ends a burst of typing
+let stamp = null;  // changes when a file changes on disk
 let saved = {}, file = null, problems = [], refusal = [], clashes = {};
 
 const bench = {
-  groups: [], known: {}, library: {}, stamp: null,
+  groups: [], known: {}, library: {},
+  version: null,  // changes whenever the game does
   turn(changes, pick) {
+    // Each turn is sent alone, so that one that is refused takes no other with it.
+    const last = waiting?.at(-1);
+    if (last && !last.pick && `${Object.keys(last.changes)}` === `${Object.keys(changes)}`) waiting.pop();
     waiting = [...waiting ?? [], {changes, pick}];
+    refusal = [];
     drawKnobs(bench);
     ask();
   },
   setAxis(path, values) {
     if (values) session.axes[path] = values;
     else delete session.axes[path];
+    if (values && !questions.takesAxes) questions.choose("odds");
     drawKnobs(bench);
     ask();
   },
-  async toggle(id) {
+  toggle(id) {
     const {opened} = session;
     session.opened = opened.includes(id) ? opened.filter((each) => each !== id) : [...opened, id];
     drawKnobs(bench);
-    await bench.settled();
-    const {drafts} = session, controls = await post("knobs");
-    if (controls?.groups && drafts === session.drafts && !edit) showControls(controls);
+    fetchKnobs();
   },
   async settled() {
     while (edit) await edit;
@@ -53,40 +58,58 @@ const bench = {
 };
 const questions = new Questions(bench);
 
-// Send any waiting changes, and follow the answer. A newer call cancels an older one, but only
-// once the older one's changes are in the text.
+// Send the next waiting turn, if there is one, and follow the answer. A newer call cancels an older
+// one, but only once the older one's change is in the text.
 async function ask() {
+  markOld();
   if (edit) return void (waiting ??= []);
-  live?.abort();
   const {signal} = live = new AbortController(), {drafts, opened} = session;
-  const turned = nextTurn();
+  const turned = waiting?.shift();
+  if (!waiting?.length) waiting = null;
   const finishEdit = turned ? beginEdit() : () => {};
   let isApplied = false;
-  if (turned) refusal = [];
-  document.body.dataset.state = "working";
   for await (const event of stream("live", turned, signal)) {
-    if (event.figures) showFigures(event);
-    if (event.drafts && turned) {
+    if (event.figures && !waiting) showFigures(event);
+    if (event.drafts) {
       if (drafts === session.drafts) showChange(event.drafts);
       else waiting = [turned, ...waiting ?? []];  // The text was typed in meanwhile.
       isApplied = true;
       finishEdit();
     }
-    if (event.texts) saved = event.texts;
+    if (event.texts) [saved, bench.version] = [event.texts, event.version];
     if (event.groups) {
       problems = [];
       questions.studies = event.studies;
       showControls(event);
-      if (opened && opened !== session.opened) post("knobs").then((all) => all?.groups && showControls(all));
+      if (opened && opened !== session.opened) fetchKnobs();
     }
-    if (event.answer) questions.showOdds(event.answer);
-    if (event.problems && turned && !isApplied) [refusal, waiting] = [event.problems, waiting ?? []];
+    if (event.progress) questions.tellOdds({progress: event.progress});
+    if (event.answer) questions.tellOdds({answer: event.answer, isOld: false});
+    if (event.problems && turned && !isApplied) [refusal, waiting] = [refused("Not changed", event), waiting ?? []];
     else if (event.problems) [problems, document.body.dataset.state] = [event.problems, "broken"];
     if (event.done) document.body.dataset.state = "done";
     if (!event.progress && !event.figures) draw();
   }
+  if (!signal.aborted) questions.tellOdds({progress: null});
   if (session.isOffline) waiting = null;
   finishEdit();
+}
+
+const refused = (what, answer) => (answer?.problems ?? []).map(({text}) => ({text: `${what}: ${text}`}));
+
+// Something has changed, so the odds are dimmed until new ones come.
+function markOld() {
+  if (!edit) live?.abort();
+  document.body.dataset.state = "working";
+  $("figures").classList.add("old");
+  questions.tellOdds({isOld: true, progress: null});
+}
+
+// The server describes only the knobs of the open groups.
+async function fetchKnobs() {
+  await bench.settled();
+  const {drafts, opened} = session, controls = await post("knobs");
+  if (controls?.groups && drafts === session.drafts && opened === session.opened && !edit) showControls(controls);
 }
 
 // While the server works on the drafts, nothing else may send them. Returns the function that ends that.
@@ -99,14 +122,6 @@ function beginEdit() {
     resolve();
     if (waiting) ask();
   };
-}
-
-// All the changes that wait, as one. Each pick from the library goes on its own.
-function nextTurn() {
-  const turns = waiting ?? [], count = turns.findIndex(({pick}) => pick) + 1 || turns.length;
-  const now = turns.slice(0, count);
-  waiting = count < turns.length ? turns.slice(count) : null;
-  return count ? {changes: Object.assign({}, ...now.map(({changes}) => changes)), pick: now.at(-1).pick} : null;
 }
 
 // Take the server's drafts, and bring the first changed line into view.
@@ -124,13 +139,14 @@ function showControls(controls) {
   drawKnobs(bench);
 }
 
-function showFigures({figures, trials, is_swept}) {
+function showFigures({figures, trials, is_rough, is_swept}) {
+  $("figures").classList.remove("old");
   fill($("figures"), figures.map(({label, text, interval, change, is_share}, index) =>
     h("div", {class: index ? "figure" : "figure main", "data-key": label},
       h("span", {class: "label"}, label, is_swept && !index && ", with the knobs as they stand"),
       h("b", {}, text),
       h("span", {class: "change"}, change && `${change}${is_share ? " points" : ""}${index ? "" : " from saved"}`),
-      !index && h("span", {class: "aside"}, `${interval}, ${trials.toLocaleString("en")} trials`))));
+      !index && h("span", {class: "aside"}, `${interval}, ${trials.toLocaleString("en")} trials`, is_rough && " so far"))));
 }
 
 const textOf = (name) => session.drafts[name]?.text ?? saved[name] ?? "";
@@ -175,7 +191,7 @@ function drawNotices() {
       h("button", {onclick: () => sync("mine")}, "Keep my lines"),
       h("button", {onclick: () => sync("theirs")}, "Take the lines on disk")),
     problems.map(problem),
-    refusal.map(({text}) => problem({text: `Not changed: ${text}`})),
+    refusal.map(({text}) => problem({text})),
   );
 }
 
@@ -210,9 +226,9 @@ async function sync(side) {
   const found = scenario && await post("sync", {keep: side});
   if (!found?.stamp || drafts !== session.drafts || edit) return;
   const isMerged = JSON.stringify(found.drafts) !== JSON.stringify(drafts);
-  const isNew = isMerged || (bench.stamp && bench.stamp !== found.stamp);
+  const isNew = isMerged || (stamp && stamp !== found.stamp);
   const isNews = isNew || JSON.stringify(clashes) !== JSON.stringify(found.clashes);
-  [bench.stamp, clashes] = [found.stamp, found.clashes];
+  [stamp, clashes] = [found.stamp, found.clashes];
   if (isMerged) (side ? change : keep)(found.drafts);
   if (isNew) ask();
   if (isNews) draw();
@@ -224,12 +240,12 @@ async function save() {
   const {drafts} = session;
   if (!Object.keys(drafts).length) return;
   const finishEdit = beginEdit(), answer = await post("save");
-  refusal = answer?.problems ?? [];
+  refusal = refused("Not saved", answer);
   if (answer?.saved) {
     for (const [name, {text}] of Object.entries(drafts)) saved[name] = text;
     markSaved(drafts);
   } else if (answer?.saved === false) {
-    refusal = [{text: "nothing was saved, because a file has changed on disk."}];
+    refusal = [{text: "Not saved: a file has changed on disk."}];
   }
   finishEdit();
   await sync();
@@ -252,7 +268,7 @@ function typed() {
   clearTimeout(typing);
   typing = setTimeout(() => { typing = null; ask(); }, TYPING_MS);
   refusal = [];
-  document.body.dataset.state = "working";
+  markOld();
   draw();
 }
 
@@ -277,10 +293,12 @@ async function showStart(copyExamples) {
 async function route(text) {
   await bench.settled();
   live?.abort();
+  clearTimeout(typing);
+  typing = null;
   const scenario = decodeURIComponent(location.hash.slice(1)) || null;
   await begin(scenario);
   if (text) keep({[scenario]: {base: null, text}});
-  [saved, file, problems, refusal, clashes, bench.stamp] = [{}, scenario, [], [], {}, null];
+  [saved, file, problems, refusal, clashes, stamp] = [{}, scenario, [], [], {}, null];
   for (const id of ["figures", "groups", "axes"]) fill($(id));
   questions.reset();
   $("start").hidden = Boolean(scenario);
@@ -288,6 +306,7 @@ async function route(text) {
   $("scenario").textContent = scenario;
   draw();
   if (!scenario) return showStart();
+  markOld();
   await sync();
   ask();
 }
@@ -301,6 +320,7 @@ $("yaml").oninput = typed;
 $("yaml").onscroll = () => { $("gutter").scrollTop = $("yaml").scrollTop; };
 session.onconnection = draw;
 addEventListener("hashchange", () => route());
+addEventListener("focus", () => sync());  // The designer may be back from an editor.
 addEventListener("keydown", (event) => {
   const key = (event.ctrlKey || event.metaKey) && event.key.toLowerCase();
   if (!["s", "z", "y"].includes(key) || (key !== "s" && event.target.isTypedIn)) return;
