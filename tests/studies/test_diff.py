@@ -235,8 +235,13 @@ def test_another_opponent_in_a_sweep_is_no_new_name():
     assert sim.diff(against("orc", 7), other, method="exact", fail_over="5%").info["met"]
 
 
-def test_too_few_trials_to_judge_a_move_are_no_pass():
-    result = sim.diff(fight(HERO, HERO), fight(HERO, HERO | {"dice": 5}), trials=8, fail_over="5%")
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(fight(HERO, HERO), fight(HERO, HERO | {"dice": 5})), ({"pool": "1d4"}, {"pool": "1d6"})],
+    ids=["a share", "a mean"],
+)
+def test_too_few_trials_to_judge_a_move_are_no_pass(old, new):
+    result = sim.diff(old, new, trials=8, fail_over="5%")
     assert not result.summary["real"].any()
     assert not result.info["met"]
     assert "more trials" in result.findings[0]

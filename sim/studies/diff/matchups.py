@@ -221,23 +221,25 @@ def judge(
     )
 
 
-def _judged(comparison: Comparison, limit: float | None) -> pl.DataFrame:
-    """A row for each pair: its leading figure, unless only another went over or really moved.
+def _past_the_limit(moves: pl.DataFrame, limit: float) -> pl.Expr:
+    """Whether each of these moves is larger than --fail-over allows, be it real or noise.
 
     A share is held to the limit in points. A pair that has no share, such as a pool without a
     difficulty, has its mean, difficulty or fair count held to that part of its old value.
     """
-    moves, change = comparison.moves.select(NO_MOVES.columns), pl.col("change").abs()
     share = rows_of_shares(moves)
+    stands_in = pl.col("figure").is_in(_LEADING) & ~share.any().over("cell")
+    allowed = pl.when(share).then(limit).when(stands_in).then(limit * pl.col("old").abs())
+    return (pl.col("change").abs() > allowed + TOLERANCE).fill_null(False)
+
+
+def _judged(comparison: Comparison, limit: float | None) -> pl.DataFrame:
+    """A row for each pair: its leading figure, unless only another went over or really moved."""
+    moves = comparison.moves.select(NO_MOVES.columns)
+    over = pl.lit(False) if limit is None else pl.col("real") & _past_the_limit(moves, limit)
     leading = pl.col("figure") == leading_figure(moves["figure"].unique(maintain_order=True))
-    over = pl.lit(False)
-    if limit is not None:
-        stands_in = pl.col("figure").is_in(_LEADING) & ~share.any().over("cell")
-        allowed = pl.when(share).then(limit).when(stands_in).then(limit * pl.col("old").abs())
-        over = pl.col("real") & (change > allowed + TOLERANCE).fill_null(False)
-    ranked = moves.with_columns(over=over).sort(
-        "over", "real", leading, share, change, descending=True, maintain_order=True
-    )
+    by = "over", "real", leading, rows_of_shares(moves), pl.col("change").abs()
+    ranked = moves.with_columns(over=over).sort(by, descending=True, maintain_order=True)
     rows = ranked.unique("cell", keep="first").sort("cell")
     return rows.with_columns(pl.Series("matchup", comparison.names, pl.String).gather(rows["cell"]))
 
@@ -255,8 +257,7 @@ def _unjudged(comparison: Comparison, judged: int) -> Iterator[str]:
 
 def _doubts(comparison: Comparison, limit: float, names: ChangedNames) -> Iterator[str]:
     """What seems to have moved too far, though that can't be shown."""
-    shares = comparison.moves.filter(rows_of_shares(comparison.moves))
-    unsure = shares.filter(~pl.col("real"), pl.col("change").abs() > limit + TOLERANCE)
+    unsure = comparison.moves.filter(~pl.col("real"), _past_the_limit(comparison.moves, limit))
     if limit and len(unsure):  # With no move allowed at all, any noise would be in doubt.
         count = counted(unsure["cell"].n_unique(), "matchup")
         yield f"{count} went past the limit, but it needs more trials to tell that from noise"
