@@ -9,13 +9,15 @@ import pytest
 import yaml
 
 import sim
+from sim.analysis.paired import Scores
 from sim.catalog import STUDIES
-from sim.engine.oracle.plan import HEROES
+from sim.engine.oracle.plan import HEROES, Weights
 from sim.execution.jobs import driving
 from sim.execution.options import read_options
-from sim.execution.play.choices import Choices, KeyChoice
+from sim.execution.play.choices import Aiming, Choices, KeyChoice
 from sim.execution.play.levels import at_level
 from sim.scenario.cells import Cells
+from sim.studies.play.advice import Advice
 from tests.play.optimum import optimum, random_fight
 from tests.support import EXAMPLES, write
 
@@ -495,3 +497,12 @@ def test_a_power_that_the_best_way_uses_is_not_said_never_to_act():
     scenario = day("rat", "giant", burst=BURST | {"use_when": "foes >= 2"})
     assert "can never act" in " ".join(sim.run(scenario, method="exact").warnings)
     assert sim.play(scenario, method="exact").warnings == []
+
+
+def test_heroes_whose_weights_read_alike_share_one_line_of_advice():
+    scenario = day(["rat", "giant"], burst={"bonus_dice": 1}, Bo={"dice": 2})
+    scenario["adventure"]["heroes"] = ["Ash", "Bo"]
+    choices = Choices(Cells(scenario).first.plan, HEROES)
+    advice = Advice(choices, tuple(Aiming("smart", Weights(dice=n)) for n in (20, 40)))
+    assert advice.ways[1:] == [choices.as_written]
+    assert advice.table(Scores.exact(np.array([0.6, 0.5])))["who"].to_list() == ["All"]

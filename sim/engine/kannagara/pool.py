@@ -186,19 +186,22 @@ class Stakes(NamedTuple):
 
 
 class Choices(NamedTuple):
-    """Which dice a point of kegare throws again. If it would throw none, it is not spent."""
+    """Which dice a point of kegare throws again. If it would throw none, it is not spent.
 
-    low_face: int  # It throws every die that shows this face or less,
-    least: int  # and at least this many of the lowest dice.
-    # Or else, if this isn't empty, it throws the lowest `table[row, points left - 1, hand]` dice.
+    With a table, it throws the lowest `table[row, points left - 1, hand]` dice. Without one, it
+    throws every die that shows `low_face` or less, and at least the `least` lowest dice.
+    """
+
+    low_face: int
+    least: int
     table: Array = np.zeros((0, 0, 0), np.uint16)
 
 
 class RuleOfThumb(NamedTuple):
     """A simple way to choose dice, which suits any pool."""
 
-    low_percent: int  # Throw again the dice that show this lower part of the faces,
-    dropped: bool  # and maybe all that are too low to be kept.
+    low_percent: int  # The dice that show this lower part of the faces are thrown again.
+    dropped: bool  # whether all that are too low to be kept are thrown again too
 
     def choices(self, pool: Pool) -> Choices:
         too_low = 0 if pool.lowest else pool.dice - pool.keep

@@ -32,7 +32,8 @@ class Home(NamedTuple):
     name: str  # of the specialty, status, healer or power
     part: int = 0
     step: Path = ()
-    has_bearer: bool = False  # Anybody may own it: it is a status's, or follows a hero's try.
+    # Whether anybody may own it, as with a status's group, or a power that follows a hero's try.
+    has_bearer: bool = False
 
     @staticmethod
     def of(effect: Effect, owner: CombatantPlan) -> "Home":
@@ -84,7 +85,7 @@ def members_of(plan: Adventure, side: int) -> Iterator[tuple[Home, Effect, Comba
 
 
 class Rewriter(NamedTuple):
-    """Changes to one side's choices."""
+    """Makes a copy of a plan in which one side's choices are changed."""
 
     side: int
     aims: Mapping[str | None, Mapping[str, Any]]  # new fields by name, or under None for everybody

@@ -111,24 +111,26 @@ class Advice:
         return self._number_of({k: self._choices.as_written[k] for k in numbers})
 
     def _aiming(self) -> Iterator[_Tip]:
-        aims = {k: option for k, option in enumerate(self._way) if isinstance(option, Aiming)}
-        for aiming in dict.fromkeys(each for each in aims.values() if each.tactic):
-            alike = [k for k in aims if aims[k] == aiming]
-            names = [name for k in alike if (name := self._choices.aims[k].name)]
+        """Those who are told the same share a row, though their weights may differ a little."""
+        aims, told = self._choices.aims, dict[str, list[int]]()
+        for number in aims:
+            if isinstance(aiming := self._way[number], Aiming) and aiming.tactic:
+                words = _TACTICS.get(aiming.tactic) or _smartly(aiming.weights)
+                told.setdefault(words, []).append(number)
+        for words, alike in told.items():
+            names = [name for k in alike if (name := aims[k].name)]
             if len(alike) == len(aims):
                 names = list(dict.fromkeys(w.name for s in self._choices.table.ours for w in s))
             who = "All" if len(alike) == len(aims) and len(names) > 1 else listing(names)
-            words = _TACTICS.get(aiming.tactic or "") or _smartly(aiming.weights)
-            if preferring := self._preferring(names):
-                verb = "prefers" if len(preferring) == 1 else "prefer"
-                words += f". The targets that {listing(preferring)} {verb} still come first"
-            yield _Tip(who, "target", words, self._undone(alike))
+            yield _Tip(who, "target", words + self._what_comes_first(names), self._undone(alike))
 
-    def _preferring(self, names: list[str]) -> list[str]:
-        """Their specialties that still have a `prefer`, which outranks any tactic."""
+    def _what_comes_first(self, names: list[str]) -> str:
+        """A sentence to add if these combatants keep a `prefer`, which outranks any tactic."""
         groups = members_of(self._choices.written_in(self._way), self._choices.side)
         theirs = (effect for _, effect, owner in groups if owner and owner.name in names)
-        return list(dict.fromkeys(effect.source for effect in theirs if effect.prefer != 0))
+        kept = list(dict.fromkeys(effect.source for effect in theirs if effect.prefer != 0))
+        verb = "prefers" if len(kept) == 1 else "prefer"
+        return f". The targets that {listing(kept)} {verb} still come first" if kept else ""
 
     def _use(self, number: int, choice: KeyChoice) -> Iterator[_Tip]:
         option, title, unused = self._way[number], self._title(choice), None

@@ -5,8 +5,8 @@ kegare to the next is the dice that are not thrown again: those that are *held*.
 go through sets of held dice, one die at a time. Forwards, that gives the chance of each hand.
 Backwards, it gives what each set of held dice is worth, and so which set to hold.
 
-A higher die never makes a lower total. So whoever throws some number of dice again takes the
-lowest, and a choice is just that number.
+A higher die never makes a lower total. So a player who wants a high total throws the lowest dice
+again, and a choice is just how many.
 """
 
 import math
@@ -20,9 +20,8 @@ from sim.engine.kannagara.pool import DICE_HELPED, Choices, Pool, Stakes
 from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.halt import Budget
 
-_TIE = (
-    1e-12  # Worths that differ by less than this share are equal, and then fewer dice are thrown.
-)
+# Worths that differ by less than this share are equal, and then fewer dice are thrown.
+_TIE = 1e-12
 _CALL_WORK = 20_000
 
 
