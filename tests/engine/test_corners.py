@@ -75,14 +75,22 @@ def test_the_fled_are_out_whether_or_not_anyone_could_be_raised():
         ("(gold + gold + 1) / 2", 40_000, 40_000),
         ("gold * gold / 100", 333, 1_108),
         ("gold + gold * -15 / 100", 59_999, 50_999),
+        ("gold * 2 - gold", 40_000, 40_000),
+        ("gold * 3 - gold * 2", 40_000, 40_000),
+        ("gold * 2 > gold + 30000", 40_000, 1),
+        ("gold * 2 > 70000", 40_000, 1),
+        ("gold * gold / 60000", 40_000, 26_666),
+        ("gold * 7 % 1000", 40_001, 7),
     ],
 )
 def test_a_share_of_a_large_purse_is_not_cut_on_the_way(share, gold, left):
     """The die keeps the purse from being a constant, and takes it to both sides of the limit."""
     purse = {"do": {"set": {"gold": f"{gold} * (d2 - 1)"}}}
     scenario = adventure(purse, {"do": {"set": {"gold": share}}})
-    shares = sim.run(scenario, trials=100).distributions.filter(measure="gold")
-    assert shares["value"].to_list() == [0, left]
+    for options in ({"trials": 100}, {"method": "exact"}):
+        result = sim.run(scenario, **options)
+        assert result.distributions.filter(measure="gold")["value"].to_list() == [0, left]
+        assert not result.warnings
     assert {sim.replay(scenario, trial=k).measures["gold"] for k in range(1, 9)} == {0, left}
 
 

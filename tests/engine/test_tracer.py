@@ -16,6 +16,7 @@ from sim.engine.ir import ops, signed, tracer
 from sim.engine.ir.assembler import assemble
 from sim.engine.ir.formula import WHOLE_NUMBERS, Name, Operation, evaluate
 from sim.engine.ir.tracer import Tape
+from sim.engine.ir.wide import evaluate_widely
 from sim.engine.oracle.compile.dice import ExactDice, SampledDice
 from sim.engine.oracle.replay import KnownDice
 from sim.engine.oracle.rules.dice import PICKING, Stream
@@ -156,12 +157,14 @@ def assert_cut_as_ints_are(formula):
     assert_computes(tape, LARGE_SPANS, results, meaning)
 
 
-def random_formula(rng, depth):
+def random_formula(rng, depth, fixed_divisors=False):
     if not depth:
         return rng.choice([*map(Name, "aabbc"), rng.choice((1, -1, 3, -300, 40_000, -65_535))])
     symbol = rng.choice([*WHOLE_NUMBERS, *"+--**/%"])
-    operands = [random_formula(rng, rng.randrange(depth)), random_formula(rng, depth - 1)]
-    if symbol in ("/", "%"):
+    operands = [random_formula(rng, n, fixed_divisors) for n in (rng.randrange(depth), depth - 1)]
+    if symbol in ("/", "%") and fixed_divisors:
+        operands = [operands[1], rng.choice((1, 2, 7, 100, 256, 60_000, 1_000_003))]
+    elif symbol in ("/", "%"):
         operands[1] = Operation("max", (operands[1], rng.choice((1, 7))))
     return Operation(symbol, tuple(operands[symbol == "not" :]))
 
@@ -172,6 +175,28 @@ def test_large_numbers_are_cut_as_plain_ints_are():
         assert_cut_as_ints_are(random_formula(random.Random(seed), depth=1 + seed % 4))
     for text in ("a - b - 70000", "100000 - b", "(a - b) * 70000", "(a - b) / 70000", "b < 70000"):
         assert_cut_as_ints_are(parse_formula(text))
+
+
+def assert_cut_only_at_the_end(formula):
+    tape = Tape()
+    names = dict(zip("abc", fields_of(tape, LARGE_SPANS), strict=True))
+    number = evaluate_widely(formula, lambda name: names[name.word])
+    results = [signed.at_least_zero(each) for each in (number, signed.CUT["-"](0, number))]
+
+    def meaning(*values):
+        value = evaluate(formula, lambda name: values["abc".index(name.word)])
+        return [min(max(each, 0), signed.WIDEST) for each in (value, -value)]
+
+    assert assemble(tape, dict(enumerate(results))).highest <= signed.WIDEST
+    assert_computes(tape, LARGE_SPANS, results, meaning)
+
+
+def test_wide_numbers_are_exact_on_the_way():
+    for seed in range(300):
+        formula = random_formula(random.Random(seed), 2 + seed % 3, fixed_divisors=True)
+        assert_cut_only_at_the_end(formula)
+    for text in ("(a * b - c * c) / 70000", "(c - a * b) % 1000", "min(a * 3, b * 2) - a * 2"):
+        assert_cut_only_at_the_end(parse_formula(text))
 
 
 @pytest.mark.parametrize(

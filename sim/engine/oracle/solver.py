@@ -134,8 +134,9 @@ class _Solver:
         return enumerate_outcomes(segment.program, states, self.numbers, turn, self.budget)
 
     def _add_totals(self, segment: Segment, totals: Array) -> None:
-        if len(totals):
-            self.tallies.append(np.column_stack([segment.totals, np.ones(len(totals)), totals]))
+        """As in a sampled tally, what never happens has no line."""
+        lines = np.column_stack([segment.totals, np.ones(len(totals)), totals])
+        self.tallies.append(lines[totals > 0])
 
     def _room(self, turns: int, states: int) -> Array:
         if turns * states > MOST_ENTRIES:

@@ -3,7 +3,7 @@
 They are a row of whole numbers: a few for the fight, any dials of a search, the *amounts* of the
 statuses, and then for each combatant its rating, armor, dice and amounts. An amount is a number
 such as a toughness, a `uses`, or a constant in a formula. One below 2 is no input, since a 0 or a 1
-saves steps if known.
+saves steps if known, and nor is one that no lane holds.
 The programs that run once also take the amounts of the party's powers and of the steps.
 """
 
@@ -14,7 +14,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 from sim.engine.ir import ops
 from sim.engine.ir.formula import Name, Operation
-from sim.engine.ir.tracer import Tape, Value, equal, no
+from sim.engine.ir.tracer import WIDEST, Tape, Value, equal, no
 from sim.engine.oracle.plan import (
     FOES,
     HEROES,
@@ -74,7 +74,7 @@ def with_amounts(part: P, change: Change) -> P:
 def _changed(part: Any, change: Change, compared: bool) -> Any:
     kind = type(part)
     if kind is int:
-        return change(part, 2, compared) if part >= 2 else part
+        return change(part, 2, compared) if 2 <= part <= WIDEST else part
     if kind is tuple:
         return tuple([_changed(each, change, False) for each in part])
     if kind is Operation:

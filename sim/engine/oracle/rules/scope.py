@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from sim.engine.ir import signed
 from sim.engine.ir.formula import Formula, Name, Operation, evaluate, names_in
-from sim.engine.ir.quotients import evaluate_cut
 from sim.engine.ir.signed import Number
 from sim.engine.ir.tracer import Value, least, minus, never, total
+from sim.engine.ir.wide import evaluate_widely
 from sim.engine.oracle.plan import FOES, HEROES, LimitError
 from sim.engine.oracle.rules.aiming import Aim
 from sim.engine.oracle.rules.dice import PARTY, PICKING, Dice, Stream
@@ -120,7 +120,7 @@ class Scope:
             return thrown[name]
 
         if self.is_unbounded(formula):
-            number = evaluate_cut(formula, value_of)
+            number = evaluate_widely(formula, value_of)
             low, high = signed.bounds(number)  # A needless cut would widen the program's lanes.
             number = signed.CUT["min"](number, limit) if high > limit else number
             return signed.CUT["max"](number, -limit) if low < -limit else number
