@@ -506,3 +506,27 @@ def test_heroes_whose_weights_read_alike_share_one_line_of_advice():
     advice = Advice(choices, tuple(Aiming("smart", Weights(dice=n)) for n in (20, 40)))
     assert advice.ways[1:] == [choices.as_written]
     assert advice.table(Scores.exact(np.array([0.6, 0.5])))["who"].to_list() == ["All"]
+
+
+def test_two_bad_actions_are_both_left_unused():
+    feeble = {"trigger": "action", "to": "enemies", "wound": "d6 >= 5"}
+    scenario = day("giant", burst=feeble)
+    scenario["specialties"]["feebler"] = feeble | {"wound": "d6 == 6"}
+    with_one = exact(scenario, play="best")
+    scenario["combatants"]["Ash"]["specialties"].append("feebler")
+    assert exact(scenario, play="best") == pytest.approx(with_one, abs=0.002)
+
+
+def test_best_play_uses_two_powers_that_need_each_other():
+    ready = {"trigger": "action", "uses": 1, "give": "ready", "use_when": False}
+    blast = {"trigger": "action", "when": "has(ready)", "to": "enemies", "wound": 5}
+    scenario = day("giant", burst=[ready, blast | {"use_when": False}])
+    scenario["statuses"] = {"ready": {}}
+    assert exact(scenario, play="best") >= exact(scenario, play="careless") > exact(scenario)
+
+
+def test_a_fork_has_a_second_choice_for_when_the_first_is_shut():
+    scenario = at_a_fork(STAIR | {"when": "d6 >= 2"}, HALL, DRAIN)
+    scenario["combatants"]["Ash"]["dice"] = 3
+    advice = sim.play(scenario, method="exact").tables["advice"]["advice"]
+    assert advice.to_list() == ["at Gate, take Stair if you may, or else take Drain"]

@@ -93,6 +93,7 @@ class KeyChoice(NamedTuple):
     owners: Sequence[str] = ()
     is_shared: bool = False  # whether the other side may have the group too
     top: int = 1  # what its formula comes to where the chosen condition holds
+    is_action: bool = False
 
     @property
     def as_written(self) -> Condition:
@@ -306,7 +307,9 @@ class Choices:
                 about = effect, list(owners.values()), self.table
                 when, whom = conditions.tests_for_when(*about), conditions.tests_for_whom(*about)
                 when = [t for t in when if not (home in theirs and names_target(t.formula))]
-                yield choice("use_when", effect.use_when, when)
+                yield choice(
+                    "use_when", effect.use_when, when, is_action=effect.trigger == "action"
+                )
                 if (whom or effect.use_on != 1) and chooses_recipients(effect, statuses, die):
                     yield choice("use_on", effect.use_on, whom)
 

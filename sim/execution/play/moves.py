@@ -90,7 +90,7 @@ def _allowed(weights: Weights, choices: Choices) -> Weights:
 
 def other_conditions(choices: Choices, way: Way, with_tests: bool) -> tuple[list[Move], list[Move]]:
     """The moves that are always worth trying, and the many that join one test to another."""
-    plain, joining = list[Move](), list[Move]()
+    plain, joining = list(_together(choices)), list[Move]()
     for number, (choice, now) in enumerate(zip(choices, way, strict=True)):
         if isinstance(choice, KeyChoice) and isinstance(now, Condition):
             tests = [(k, n) for k, test in enumerate(choice.tests) for n in test.numbers]
@@ -104,6 +104,24 @@ def other_conditions(choices: Choices, way: Way, with_tests: bool) -> tuple[list
             if len(others) > 1:  # A third way at a fork, beside one that is already preferred.
                 joining += [{number: option} for option in options]
     return plain, joining
+
+
+def _together(choices: Choices) -> Iterator[Move]:
+    """Changes to several choices at once, where each alone may gain nothing."""
+    keys = choices.keys
+    # One power may only prepare for another.
+    if uses := [k for k, choice in keys.items() if not choice.is_number]:
+        yield {k: keys[k].plainest(ALWAYS) for k in uses}
+    # An action that is left unused only makes room for its owner's next one.
+    for owner in dict.fromkeys(name for choice in keys.values() for name in choice.owners):
+        actions = [k for k, choice in keys.items() if choice.is_action and owner in choice.owners]
+        for count in range(2, len(actions) + 1):
+            yield {k: keys[k].plainest(NEVER) for k in actions[:count]}
+    # At a fork: a step that may be shut, or else another.
+    for first in (k for k, choice in keys.items() if choice.top > 1):
+        steps = _rivals(choices, keys[first])
+        for second in steps:
+            yield {k: keys[k].plainest(ALWAYS if k in (first, second) else NEVER) for k in steps}
 
 
 def _rivals(choices: Choices, choice: KeyChoice) -> list[int]:
