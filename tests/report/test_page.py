@@ -51,7 +51,7 @@ KINDS = {
         "win-by-axis-1 turns_mean-by-axis-1",
     ),
     "balance": (
-        ["balance", EXAMPLES / "fighter-builds.yaml", "--goal", "builds.spread=..50%", *PARRY],
+        ["balance", EXAMPLES / "fighter-builds.yaml", "--goal", "builds.spread=..70%", *PARRY],
         "builds",
     ),
     "ratings": (["ratings", EXAMPLES / "warrens-ratings.yaml", *PAIRS], "costs mixed counts"),

@@ -84,7 +84,7 @@ def work_of(setting):
     with (
         patch.object(Cells, "varied", autospec=True, side_effect=Cells.varied) as loads,
         patch.object(oracle, "sample", wraps=oracle.sample) as calls,
-        patch.object(programs, "_Trace", wraps=programs._Trace) as traces,
+        patch.object(programs, "Trace", wraps=programs.Trace) as traces,
         setting(),
     ):
         sim.run(DUEL, sweep=sweep, trials=10, threads=1)

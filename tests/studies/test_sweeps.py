@@ -76,16 +76,16 @@ def test_precision_is_relative_for_a_mean():
 
 
 @pytest.mark.parametrize("options", [{"precision": "1%"}, {"trials": 500}])
-@pytest.mark.parametrize(("foes", "figure"), [(2, "win"), (3, "win"), (2, "turns_mean")])
+@pytest.mark.parametrize(("foes", "figures"), [(2, ["win", "turns_mean"]), (3, ["win"])])
 @pytest.mark.slow
-def test_intervals_cover(foes, figure, options):
-    truth, seeds = exact(fight(VARL, foes=foes))[figure], range(200)
+def test_intervals_cover(foes, figures, options):
+    truths, seeds = exact(fight(VARL, foes=foes)), range(200)
     rows = pl.concat(
         sim.run(fight(VARL, foes=foes), seed=s, threads=1, **options).summary for s in seeds
     )
-    assert_covers(
-        ((rows[f"{figure}_lo"] <= truth) & (truth <= rows[f"{figure}_hi"])).sum(), len(seeds)
-    )
+    for name in figures:
+        holds = (rows[f"{name}_lo"] <= truths[name]) & (truths[name] <= rows[f"{name}_hi"])
+        assert_covers(holds.sum(), len(seeds))
 
 
 def test_what_never_happened_keeps_a_wilson_interval():
