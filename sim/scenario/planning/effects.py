@@ -326,6 +326,6 @@ def names_within(part: object) -> Iterator[Name]:
     """Every name in the formulas of some part of a plan, except in those of the summoned."""
     if isinstance(part, Name):
         yield part
-    if isinstance(part, tuple):
-        for each in part:
-            yield from () if isinstance(each, CombatantPlan) else names_within(each)
+    for each in part if isinstance(part, tuple) else ():
+        if isinstance(each, tuple) and each and not isinstance(each, CombatantPlan):
+            yield from names_within(each)
