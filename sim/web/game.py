@@ -11,7 +11,7 @@ import threading
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from difflib import SequenceMatcher, unified_diff
+from difflib import SequenceMatcher
 from io import StringIO
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -35,6 +35,8 @@ class Draft(NamedTuple):
 
 
 Drafts: TypeAlias = dict[str, Draft]  # by the file's path within the game
+Clash: TypeAlias = dict[str, Any]  # a `line` number, with `mine` and `theirs` for the text there
+_Hunk: TypeAlias = tuple[int, int, list[str]]  # a range of lines, and those that take its place
 
 
 class OutsideError(ScenarioError):
@@ -124,25 +126,21 @@ class Game:
         """Changes whenever the scenario does, in a draft or on disk. A Save doesn't change it."""
         return _digest(self.source(scenario, drafts), self.files_of(scenario, drafts))
 
-    def rebased(self, drafts: Drafts, keep: str | None = None) -> tuple[Drafts, dict[str, str]]:
-        """The drafts with any edits from elsewhere merged in, and a diff of each that clashes.
+    def rebased(
+        self, drafts: Drafts, keep: str | None = None
+    ) -> tuple[Drafts, dict[str, list[Clash]]]:
+        """The drafts with any edits from elsewhere merged in, and the clashes in each file.
 
         A draft that clashes stays as it is, unless `keep` is `mine` or `theirs`.
         """
         merged, clashes = {}, {}
-        for name, (base, text) in drafts.items():
+        for name, draft in drafts.items():
             saved = self.saved_text(name)
-            if saved is None or base is None:
-                is_kept = saved in (base, text) or keep == "mine"
-                both = text if is_kept else saved or "" if keep else None
-            else:
-                both = merge(base, text, saved, keep)
-            if both is None:
-                merged[name] = Draft(base, text)
-                sides = (saved or "").splitlines(), text.splitlines(), "on disk", "yours"
-                clashes[name] = "\n".join(unified_diff(*sides, lineterm="", n=1))
-            elif both != (saved or ""):
-                merged[name] = Draft(saved, both)
+            ways = _ways_to_merge(draft, saved)
+            if keep is None and ways["mine"] != ways["theirs"]:
+                merged[name], clashes[name] = draft, list(_clashes(**ways))
+            elif (text := ways[keep or "mine"]) != (saved or ""):
+                merged[name] = Draft(saved, text)
         return merged, clashes
 
     def save(self, drafts: Drafts) -> bool:
@@ -184,31 +182,52 @@ def _digest(source: ScenarioFile, paths: list[Path]) -> str:
     return digest.hexdigest()
 
 
-def merge(base: str, mine: str, theirs: str, keep: str | None = None) -> str | None:
-    """Both sides' changes to the base, by lines. None if they overlap and neither is to be kept."""
+def _ways_to_merge(draft: Draft, saved: str | None) -> dict[str, str]:
+    """The text if `mine` wins every clash, and if `theirs` does."""
+    if saved is None or draft.base is None:  # A file that is new or deleted is taken whole.
+        return {"mine": draft.text, "theirs": draft.text if saved == draft.base else saved or ""}
+    return {
+        "mine": merge(draft.base, draft.text, saved),
+        "theirs": merge(draft.base, saved, draft.text),
+    }
+
+
+def _clashes(mine: str, theirs: str) -> Iterator[Clash]:
+    lines, others = StringIO(mine).readlines(), StringIO(theirs).readlines()
+    for start, stop, new in _hunks(lines, others):
+        yield {"line": start + 1, "mine": "".join(lines[start:stop]), "theirs": "".join(new)}
+
+
+def merge(base: str, preferred: str, other: str) -> str:
+    """Both texts' changes to the base, by lines. Where they overlap, the preferred one's win."""
     lines = StringIO(base).readlines()
-    hunks = {"mine": list(_hunks(lines, mine)), "theirs": list(_hunks(lines, theirs))}
-    preferred, others = hunks.pop(keep or "mine"), hunks.popitem()[1]
-    others = [hunk for hunk in others if hunk not in preferred]
+    winning, others = (
+        list(_by_line(_hunks(lines, StringIO(text).readlines()))) for text in (preferred, other)
+    )
     apart = [
         (start, stop, new)
         for start, stop, new in others
-        if not any(start == a or (start < b and a < stop) for a, b, _ in preferred)
+        if not any(start == a or (start < b and a < stop) for a, b, _ in winning)
     ]
-    if apart != others and keep is None:
-        return None
-    for start, stop, new in sorted(preferred + apart, reverse=True):
+    for start, stop, new in sorted(winning + apart, reverse=True):
         lines[start:stop] = new
     ended = (line if line.endswith("\n") else f"{line}\n" for line in lines[:-1])
     return "".join([*ended, *lines[-1:]])
 
 
-def _hunks(base: list[str], text: str) -> Iterator[tuple[int, int, list[str]]]:
-    """Each range of the base's lines that the text changes, with the lines that take its place."""
-    lines = StringIO(text).readlines()
-    for tag, start, stop, first, last in SequenceMatcher(None, base, lines, False).get_opcodes():
+def _hunks(old: list[str], new: list[str]) -> Iterator[_Hunk]:
+    for tag, start, stop, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
         if tag != "equal":
-            yield start, stop, lines[first:last]
+            yield start, stop, new[first:last]
+
+
+def _by_line(hunks: Iterator[_Hunk]) -> Iterator[_Hunk]:
+    """Neighboring lines that were each changed in place are separate changes."""
+    for start, stop, new in hunks:
+        if len(new) == stop - start:
+            yield from ((at, at + 1, [line]) for at, line in enumerate(new, start))
+        else:
+            yield start, stop, new
 
 
 def read_drafts(given: Mapping[str, Any]) -> Drafts:

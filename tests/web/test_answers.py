@@ -102,3 +102,8 @@ def test_steps_are_numbered_as_in_the_answer(bench):
     write("game.yaml", GAME.split("fight")[0] + f"adventure: {{heroes: hero, steps: {steps}}}")
     titles = [group["title"] for group in bench.controls()["groups"] if group["heading"] == "Steps"]
     assert titles == ["1. Hall", "1.1 Rats (on 1..2)", "1.2 Ogre (on 3..6)"]
+
+
+def test_a_condition_that_is_not_set_is_typed_and_not_stepped(bench):
+    kinds = {knob["label"]: knob["kind"] for knob in bench.controls()["groups"][0]["knobs"]}
+    assert (kinds["win when"], kinds["volleys"]) == ("text", "number")

@@ -195,13 +195,23 @@ def test_only_what_takes_part_is_listed_as_in_play():
         ("abcd", "abce", None, None),
         ("Abc", "XbC", "mine", "AbC"),
         ("AbC", "Xbc", "theirs", "XbC"),
+        ("Abc", "XYc", "mine", "AYc"),
     ],
 )
 def test_merging(mine, theirs, keep, both):
     def lines(letters):
         return letters and "".join(f"{letter}\n" for letter in letters)
 
-    assert merge(lines("abc"), lines(mine), lines(theirs), keep) == lines(both)
+    write("a.yaml", lines(theirs))
+    drafts, clashes = Game(Path()).rebased({"a.yaml": Draft(lines("abc"), lines(mine))}, keep)
+    merged = drafts["a.yaml"].text if drafts else lines(theirs)
+    assert (merged, bool(clashes)) == (lines(both or mine), both is None)
+
+
+def test_a_clash_shows_only_the_lines_that_the_choice_decides():
+    write("a.yaml", "X\nY\nc\nd\n")
+    _, clashes = Game(Path()).rebased({"a.yaml": Draft("a\nb\nc\nd\n", "a\nB\nc\nD\n")})
+    assert clashes == {"a.yaml": [{"line": 2, "mine": "B\n", "theirs": "Y\n"}]}
 
 
 def test_nothing_is_saved_if_any_file_has_changed_on_disk():

@@ -202,10 +202,10 @@ def test_an_edit_from_outside_is_merged_and_a_clash_is_shown(page):
     write("game/game.yaml", theirs.replace("dice: 3", "dice: 5"))
     press(page, "Save")
     expect(page.locator("#notices")).to_contain_text("Not saved")
-    expect(page.locator(".clash pre")).to_contain_text("dice: 5")
+    expect(page.locator(".clash pre")).to_contain_text(["dice: 4", "dice: 5"])
     assert "dice: 5" in Path("game/game.yaml").read_text()
     press(page, "Keep my lines")
-    expect(page.locator(".clash")).to_have_count(0)
+    expect(page.locator("#notices")).to_be_empty()
     save(page)
     assert Path("game/game.yaml").read_text() == theirs.replace("dice: 3", "dice: 4")
 

@@ -110,7 +110,7 @@ const CONTROLS = {
     picker(knob, own, bench, "Add…", knob.value, (name, pick) =>
       turn(knob, [...knob.value, name], bench, pick)),
   ],
-  side: (knob, own, bench) => picker(knob, own, bench, `Add to ${knob.label}…`, knob.members, (name, pick) =>
+  side: (knob, own, bench) => picker(knob, own, bench, `Add to ${knob.label}`, knob.members, (name, pick) =>
     bench.turn({[`${knob.path}.${/[.=]/.test(name) ? `"${name}"` : name}`]: 1}, pick)),
 };
 

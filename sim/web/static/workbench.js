@@ -185,14 +185,19 @@ function drawNotices() {
   fill($("notices"),
     session.isOffline && h("p", {class: "problem"},
       "The server has stopped. Your changes are kept in this browser: run sim serve again, and they come back."),
-    Object.entries(clashes).map(([name, diff]) => h("div", {class: "clash"},
-      h("p", {}, `${name} was changed elsewhere, in lines that you have changed too.`), h("pre", {}, diff))),
-    Object.keys(clashes).length > 0 && h("p", {class: "clash buttons"},
+    refusal.map(({text}) => problem({text})),
+    problems.map(problem),
+    Object.entries(clashes).map(([name, places]) => h("div", {class: "clash"},
+      h("p", {}, `${name} was changed elsewhere, in lines that you have changed too.`), places.map(clash))),
+    Object.keys(clashes).length > 0 && h("p", {class: "clash buttons", "data-key": "choice"},
       h("button", {onclick: () => sync("mine")}, "Keep my lines"),
       h("button", {onclick: () => sync("theirs")}, "Take the lines on disk")),
-    problems.map(problem),
-    refusal.map(({text}) => problem({text})),
   );
+}
+
+function clash({line, mine, theirs}) {
+  const side = (title, text) => h("div", {}, h("small", {}, title), h("pre", {}, text || "(nothing)"));
+  return h("div", {class: "sides"}, side(`Mine, at line ${line}`, mine), side("On disk", theirs));
 }
 
 function reveal(name, line, focus) {
@@ -228,6 +233,7 @@ async function sync(side) {
   const isMerged = JSON.stringify(found.drafts) !== JSON.stringify(drafts);
   const isNew = isMerged || (stamp && stamp !== found.stamp);
   const isNews = isNew || JSON.stringify(clashes) !== JSON.stringify(found.clashes);
+  if (Object.keys(clashes).length && !Object.keys(found.clashes).length) refusal = [];
   [stamp, clashes] = [found.stamp, found.clashes];
   if (isMerged) (side ? change : keep)(found.drafts);
   if (isNew) ask();
