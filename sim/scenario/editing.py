@@ -83,7 +83,7 @@ class _Editor:
             new = new[0]  # A list of one needs no brackets.
         if _same(old, new):
             return
-        if node.entries is not None and isinstance(new, list):
+        if isinstance(new, list) and (node.entries is not None or isinstance(old, str)):
             new = _as_mapping(new) or new
         if node.entries is not None and isinstance(old, dict) and isinstance(new, dict):
             yield from self._update_mapping(node, node.entries, old, new)

@@ -18,7 +18,6 @@ from sim.scenario.schema.definitions import Combatant
 from sim.scenario.schema.fields import listed
 from sim.scenario.schema.file import NAMED_SECTIONS, SHARED_SECTIONS, File
 from sim.scenario.schema.groups import Group, Status
-from sim.scenario.schema.validation import path_text
 from sim.scenario.syntax.names import fold, match
 from sim.scenario.syntax.yaml_parser import parse
 from sim.scenario.syntax.yaml_tree import Map, adopt, place_of
@@ -26,6 +25,7 @@ from sim.studies.several import examples_folder, files_in
 from sim.web.game import Drafts, Game
 
 _STANDARD = "standard"  # as `include` names the ready-made rules
+_CAMPAIGN = "bell/"  # This part of the library works only with its campaign's counters.
 _OWN_KEYS = {*Combatant.keys(), *Group.keys(), *Status.keys()}  # none names a definition
 
 
@@ -116,7 +116,7 @@ def _library() -> dict[str, tuple[Path, Map]]:
     return {
         name: (file, open_document(file).tree)
         for name, file in {_STANDARD: STANDARD, **files}.items()
-        if not asks_question(file)
+        if not name.startswith(_CAMPAIGN) and not asks_question(file)
     }
 
 
@@ -136,21 +136,22 @@ def with_pick(game: Game, name: str, drafts: Drafts, file: str, picked: str) -> 
 
     The ready-made rules are included. Anything else is copied, with all that it names in turn.
     """
+    text, as_json = game.text(name, drafts), _is_json(name)
     if file == _STANDARD:
-        text = game.text(name, drafts)
         tree = parse(text, name, [])
         old = tree.get(match("include", tree))
         new = [_STANDARD, *listed(old)]  # It goes first, so that it replaces none of the game's.
-        return game.with_text(drafts, name, edited(text, ["include"], old, new, _is_json(name)))
-    cells, (_, tree) = game.cells(name, drafts), _library()[file]
-    copies, names = dict[str, Any](), [picked]
+        return game.with_text(drafts, name, edited(text, ["include"], old, new, as_json))
+    own, (_, library) = game.cells(name, drafts).tree, _library()[file]
+    copied, names = set[tuple[str, str]](), [picked]
     for wanted in names:
         for section in NAMED_SECTIONS:
-            key, path = match(wanted, tree[section]), path_text((section, wanted))
-            if key and path not in copies and match(wanted, cells.tree[section]) is None:
-                copies[path] = tree[section][key]
-                names += re.findall(r"\w+", " ".join(texts_in(copies[path])))
-    return applied(game, name, drafts, read_changes(cells, copies))
+            key = match(wanted, library[section])
+            if key and (section, key) not in copied and match(wanted, own[section]) is None:
+                copied.add((section, key))
+                text = edited(text, (section, key), None, library[section][key], as_json)
+                names += re.findall(r"\w+", " ".join(texts_in(library[section][key])))
+    return game.with_text(drafts, name, text)
 
 
 def _is_json(name: str) -> bool:

@@ -200,8 +200,8 @@ def _control(reads: Reads, value: Any) -> Knob:
         choices = [*words, *map(str, few)]
         # The page adds the scenario's own names, to the choices and to the axis.
         return {"kind": "choice", "value": written(value), "choices": choices, "names": reads.names}
-    is_condition = any("boolean" in form.get("type", ()) for form in forms)
-    if numbers and isinstance(value, int | None) and not is_condition:
+    # A condition takes a number too, but it is far more often a formula.
+    if numbers and isinstance(value, int | None) and "boolean" not in numbers["type"]:
         return _number(value, numbers["minimum"], numbers["maximum"])
     return _text(value)
 

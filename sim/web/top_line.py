@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from sim.analysis.figures import figures_of, headline, is_share
-from sim.analysis.moves import FigurePair
+from sim.analysis.moves import shared_figures
 from sim.catalog import STUDIES
 from sim.engine.oracle.plan import Adventure
 from sim.engine.plans import Plan
@@ -15,6 +15,7 @@ from sim.report.numbers import change_text, figure_label, figure_text, interval_
 from sim.scenario.cells import Cell
 from sim.scenario.schema.studies import AS_WRITTEN, BEST
 from sim.studies.diff.versions import contrast
+from sim.studies.pool_findings import difficulties, has_chance
 
 
 class TopLine:
@@ -33,8 +34,8 @@ class TopLine:
 
     def figures(self, trials: int) -> list[dict[str, Any]]:
         """As the page draws them, with the headline first."""
-        figures, were = figures_of([self._new]), {f.name: f for f in figures_of([self._old])}
-        pairs = [FigurePair(were[each.name], each) for each in figures if each.name in were]
+        figures = figures_of([self._new])
+        pairs = shared_figures(figures_of([self._old]), figures)
         with driving(read_options(STUDIES["run"], trials=trials)) as driver:
             both = contrast(driver, [self._as_played], pairs)
         row = {name: float(values[0]) for name, values in both.new.figures(figures).items()}
@@ -42,6 +43,11 @@ class TopLine:
             move["figure"]: change_text(move, "change", is_share(move["figure"]))
             for move in (both.moves(pairs).to_dicts() if self._old != self._new else ())
         }
+        if has_chance([self._new]):
+            row |= difficulties([self._new], [both.new]).row(0, named=True)
+            if self._old != self._new and has_chance([self._old]):
+                was = difficulties([self._old], [both.old])["difficulty"][0]
+                changes["difficulty"] = f"{row['difficulty'] - was:+}"
         main = headline(row).name
         others = (f.name for f in figures if not f.is_outcome and f.name != main)
         return [

@@ -107,3 +107,12 @@ def test_steps_are_numbered_as_in_the_answer(bench):
 def test_a_condition_that_is_not_set_is_typed_and_not_stepped(bench):
     kinds = {knob["label"]: knob["kind"] for knob in bench.controls()["groups"][0]["knobs"]}
     assert (kinds["win when"], kinds["volleys"]) == ("text", "number")
+
+
+def test_a_pool_that_asks_for_a_difficulty_leads_with_it(bench):
+    write("game.yaml", "pool: {roll: 1, keep: 1, chance: 60%}\n")
+    events = list(bench.live({"changes": {"pool.chance": "25%"}}, *WATCH))
+    headline = events[0]["figures"][0]  # A d6 meets 3 two times in three, and 5 one in three.
+    assert [headline[key] for key in ("label", "text", "change")] == ["difficulty", "5", "+2"]
+    knobs = {knob["label"]: knob for knob in bench.controls()["groups"][0]["knobs"]}
+    assert knobs["roll"]["kind"] == "number"

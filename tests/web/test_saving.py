@@ -140,6 +140,17 @@ def test_a_pick_from_the_library_brings_what_it_needs():
     assert "ogre" not in scenario.combatants
 
 
+def test_a_combatant_from_each_library_that_is_offered_can_join_a_fight():
+    """The Warrens' heroes need definitions, and the campaign's monsters its counters."""
+    game = Game(Path())
+    for file, names in library_names()["combatant"].items():
+        for name in names[-2:]:
+            write("game.yaml", f"combatants:\n  hero: {{dice: 3}}\n{RAT}{FIGHT}")
+            game.save(with_pick(game, "game.yaml", {}, file, name))
+            turned({f"fight.foes.{name}": 1})
+            assert name in Cells("game.yaml").first.scenario.combatants
+
+
 def test_a_ready_made_rule_is_picked_and_its_blanks_are_knobs():
     game = Game(Path())
     write("foes.yaml", f"combatants:\n{RAT}")
@@ -238,6 +249,12 @@ def test_what_play_finds_can_be_written_into_the_file():
 
 
 BESTIARY = "combatants: {hero: {dice: 3}, rat: {dice: 1}, bat: {dice: 1}, cat: {dice: 1}}\n"
+
+
+def test_a_lone_name_becomes_a_mapping_when_another_joins_it():
+    file = write("game.yaml", BESTIARY + FIGHT)
+    turned({"fight.foes.cat": 1})
+    assert file.read_text() == BESTIARY + FIGHT.replace("rat", "{rat: 1, cat: 1}")
 
 
 def test_a_side_that_is_a_mapping_gains_a_line_for_a_newcomer():

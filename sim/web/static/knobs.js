@@ -120,21 +120,22 @@ function picker(knob, own, bench, prompt, taken, add) {
   const library = Object.entries(bench.library[knob.names] ?? {}).map(([file, names]) =>
     [`Library: ${file}`, file, names.filter((name) => !lower.has(name.toLowerCase()))]);
   const sources = [["This game", null, defined.filter((name) => !taken.includes(name))], ...library];
-  // Arrow keys change a closed list's value at each press, so only Enter or a click picks.
   const choose = ({target}) => {
     if (!target.value) return;
     const [file, name] = JSON.parse(target.value);
     target.value = "";
     add(name, file && {file, name});
   };
+  // In a closed list each key changes the value at once. That is only browsing, and Enter picks.
   let isBrowsing = false;
+  const onkey = (event) => {
+    isBrowsing = event.key !== "Enter";
+    setTimeout(() => { isBrowsing = false; });
+    if (!isBrowsing && event.target.value) { event.preventDefault(); choose(event); }
+  };
   return h("select", {
     ...own, "aria-label": `Add to ${own["aria-label"]}`, class: "add", "data-key": "add",
-    onkeydown(event) {
-      isBrowsing = event.key !== "Enter";
-      if (!isBrowsing && event.target.value) { event.preventDefault(); choose(event); }
-    },
-    onkeyup() { isBrowsing = false; },
+    onkeydown: onkey, onkeypress: onkey,
     onchange(event) { if (!isBrowsing) choose(event); },
     onblur({target}) { target.value = ""; },
   }, option("", prompt), sources.filter(([, , names]) => names.length).map(([label, file, names]) =>
