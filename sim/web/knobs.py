@@ -200,8 +200,9 @@ def _control(reads: Reads, value: Any) -> Knob:
         choices = [*words, *map(str, few)]
         # The page adds the scenario's own names, to the choices and to the axis.
         return {"kind": "choice", "value": written(value), "choices": choices, "names": reads.names}
-    # A condition takes a number too, but it is far more often a formula.
-    if numbers and isinstance(value, int | None) and "boolean" not in numbers["type"]:
+    if numbers and isinstance(value, int | None):
+        if "boolean" in numbers["type"]:  # a condition, which is far more often a formula
+            return _text(value) | {"axis": "false, true"}
         return _number(value, numbers["minimum"], numbers["maximum"])
     return _text(value)
 

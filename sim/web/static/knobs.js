@@ -64,6 +64,7 @@ function row(knob, title, bench) {
 
 const shown = (value) => (Array.isArray(value) ? value.join(", ") : `${value ?? ""}`) || "none";
 const yamlWord = (word) => /^[\w -]+$/.test(word) ? word : JSON.stringify(word);
+const byName = new Intl.Collator("en", {numeric: true}).compare;
 const option = (value, text = value) => h("option", {value}, text);
 
 // A knob shows its new value at once. The server's answer then confirms it, or puts it back.
@@ -139,7 +140,7 @@ function picker(knob, own, bench, prompt, taken, add) {
     onchange(event) { if (!isBrowsing) choose(event); },
     onblur({target}) { target.value = ""; },
   }, option("", prompt), sources.filter(([, , names]) => names.length).map(([label, file, names]) =>
-    h("optgroup", {label}, names.map((name) => option(JSON.stringify([file, name]), name)))));
+    h("optgroup", {label}, names.toSorted(byName).map((name) => option(JSON.stringify([file, name]), name)))));
 }
 
 function axis(path, values, bench) {
