@@ -8,7 +8,7 @@ import polars as pl
 from sim.analysis.seats import Seats
 from sim.analysis.tables import TallyTable
 from sim.engine.measures import FIRST_DETAIL
-from sim.engine.oracle.compile.counting import HERO_DICE, OF_A_COMBATANT, USES, details_of
+from sim.engine.oracle.compile.counting import HERO_DICE, OF_A_COMBATANT, USES, Source, details_of
 from sim.engine.oracle.compile.facts import cast_of
 from sim.engine.oracle.plan import Adventure, TaskStep, powers_of, walk
 
@@ -51,22 +51,30 @@ def _totals(tallies: TallyTable, plans: Sequence[Adventure], seats: Seats) -> pl
     rows = []
     for number, (cell, plan) in enumerate(zip(tallies.cells.tolist(), plans, strict=True)):
         places, whole = cast_of(plan).seats(plan), float(tallies.whole[number])
-        own = [{effect.source for effect in place.who.effects} for place in places]
-        own_of_party = {effect.source for effect in plan.effects} - _of_single_tries(plan)
+        owned = [set(map(Source.of, place.who.effects)) for place in places]
+        of_party = set(map(Source.of, plan.effects)) - _of_single_tries(plan)
         for measure, (what, seat, part) in enumerate(details_of(plan, places), FIRST_DETAIL):
             row = None if seat is None else int(seats.starts[number]) + seat
-            is_own = part in (own_of_party if seat is None else own[seat])
-            rows.append((cell, measure, what, row, str(part), is_own, whole))
+            own = of_party if seat is None else owned[seat]
+            label = _label(part, own) if isinstance(part, Source) else str(part)
+            rows.append((cell, measure, what, row, label, part in own, whole))
     found = tallies.lines.select("cell", "measure", total=pl.col("weight").cast(pl.Float64))
     counts = pl.DataFrame(rows, _COUNTS, orient="row")
     joined = counts.join(found, on=["cell", "measure"], how="left", maintain_order="left")
     return joined.with_columns(pl.col("total").fill_null(0))
 
 
-def _of_single_tries(plan: Adventure) -> set[str]:
+def _label(source: Source, own: set[Source]) -> str:
+    """Its name, and its kind too if its user has something else of that name."""
+    has_a_namesake = any(other.name == source.name for other in own - {source})
+    return f"{source.name} ({source.kind})" if source.kind and has_a_namesake else source.name
+
+
+def _of_single_tries(plan: Adventure) -> set[Source]:
     """The sources of the powers that follow one hero's try at a task, and so count as its own."""
     tasks = (step for _, step in walk(plan.steps) if isinstance(step, TaskStep))
-    return {power.source for task in tasks if task.who != "together" for power in powers_of(task)}
+    alone = (task for task in tasks if task.who != "together")
+    return {Source.of(power) for task in alone for power in powers_of(task)}
 
 
 def _uses(totals: pl.DataFrame, seats: Seats) -> pl.DataFrame:

@@ -51,6 +51,28 @@ def test_an_adventure_without_chance(options):
     ]
 
 
+@BOTH_METHODS
+def test_a_key_a_specialty_and_a_status_of_one_name_are_counted_apart(options):
+    """Of three turns, the potion is drunk in one, the specialty acts in all, the status in two."""
+    scenario = {
+        "rules": {"faces": ["miss"] * 6, "max_turns": 3},
+        "statuses": {"healing": {"effects": {"bonus_dice": 1}}},
+        "specialties": {"healing": {"trigger": "turn_end", "give": "healing"}},
+        "combatants": {
+            "hero": {"dice": 2, "wounds": 1, "healing": {"uses": 1}, "specialties": "healing"},
+            "orc": {"dice": 2, "wounds": 1, "healing": {"uses": 1}},
+        },
+        "fight": {"heroes": "hero", "foes": "orc"},
+    }
+    uses = sim.run(scenario, detail=True, **options).tables["uses"]
+    assert uses.select("name", "source", "uses_mean").rows() == [
+        ("hero", "healing (key)", 1),
+        ("hero", "healing", 3),
+        ("hero", "healing (status)", 2),
+        ("orc", "healing", 1),
+    ]
+
+
 def test_one_turn_of_chance():
     """Each die hits or defends, evenly. The hero blocks if the foe hits and its own die defends."""
     rules = {"faces": ["hit", "defend"] * 3, "max_turns": 1}

@@ -11,7 +11,7 @@ from sim.engine import measures
 from sim.engine.ir.tracer import Value, minus, no
 from sim.engine.oracle.cast import Seat
 from sim.engine.oracle.mentions import counters_in
-from sim.engine.oracle.plan import Adventure, Path, statuses_in, walk
+from sim.engine.oracle.plan import Adventure, Effect, Path, statuses_in, walk
 from sim.engine.oracle.rules import events
 from sim.engine.oracle.rules.events import Event
 from sim.engine.oracle.rules.landing import dice_restored, ever_fell
@@ -23,12 +23,23 @@ OF_A_COMBATANT = ("hits", "blocked", "wounds_taken", "healed", "turns_out")
 USES, HERO_DICE, TOPPED, COUNTER_AFTER = "uses", "hero_dice", "topped", "counter_after"
 
 
+class Source(NamedTuple):
+    """What is used. A specialty, a status and a combatant's key may share a name."""
+
+    name: str
+    kind: str = ""  # `status`, `key`, or nothing for a specialty or a power
+
+    @classmethod
+    def of(cls, effect: Effect, is_lent: bool = False) -> "Source":
+        return cls(effect.source, "status" if is_lent else "key" if effect.innate else "")
+
+
 class Counted(NamedTuple):
     """A total, whose combatant is named by its key in the fight at hand."""
 
     what: str
     who: Key | None = None
-    part: str | Path = ""  # a source, a counter, or the path of a step
+    part: Source | str | Path = ""  # a source, a counter, or the path of a step
     counter: int = 0  # for COUNTER_AFTER, its number among the party's
 
 
@@ -107,7 +118,7 @@ def details(happened: Sequence[Event]) -> Iterator[tuple[Counted, Value]]:
     # A formula throws its saves even in trials where nothing reads it, so those are no uses.
     deliberate = (e for e in happened if not (isinstance(e, events.Tried) and e.is_a_save))
     for group, acted in (pair for event in deliberate for pair in acts(event)):
-        source = Counted(USES, group.owner, group.effect.source)
+        source = Counted(USES, group.owner, Source.of(group.effect, group.status is not None))
         used[source] = used.get(source, 0) | acted
     yield from used.items()
     for event in happened:
@@ -137,20 +148,19 @@ class Count(NamedTuple):
 
     what: str  # one of OF_A_COMBATANT, USES or HERO_DICE
     seat: int | None = None  # None for the party
-    part: str | Path = ""  # the source that is used, or the step that the dice are left after
+    part: Source | str | Path = ""  # what is used, or the step that the dice are left after
 
 
 def details_of(plan: Adventure, seats: Sequence[Seat]) -> list[Count]:
     """All that `--detail` could count. The measure of the nth is FIRST_DETAIL + n."""
     counts = [Count(HERO_DICE, None, path) for path, _ in walk(plan.steps)]
-    counts += [
-        Count(USES, None, source) for source in dict.fromkeys(e.source for e in plan.effects)
-    ]
-    of_steps = [power.source for power in plan.effects[len(plan.powers) :]]
-    statuses = [status.name for status in statuses_in(plan).values() if status.effects]
+    counts += [Count(USES, None, source) for source in dict.fromkeys(map(Source.of, plan.effects))]
+    of_steps = [Source.of(power) for power in plan.effects[len(plan.powers) :]]
+    lent = (effect for status in statuses_in(plan).values() for effect in status.effects)
+    statuses = [Source.of(effect, is_lent=True) for effect in lent]
     for number, seat in enumerate(seats):
         counts += [Count(what, number) for what in OF_A_COMBATANT]
-        sources = [effect.source for effect in seat.who.effects] + statuses
+        sources = [Source.of(effect) for effect in seat.who.effects] + statuses
         sources += of_steps if seat.path is None else []
         counts += [Count(USES, number, source) for source in dict.fromkeys(sources)]
     return counts
