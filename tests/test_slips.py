@@ -56,10 +56,43 @@ def when(formula):
         (when("first-turn"), "did you mean 'first_turn'?"),
         (when("turn == 1 or 2"), "always true; write turn == 1 or turn == 2"),
         (when("dice < 50%"), "whole numbers only"),
+        ("{trigger: after_roll, when: rolled(6), hit: 1}", "go to its owner; add `to: target`"),
+        ("{trigger: turn_end, when: wounds_dealt > 0, wound: 1}", "add `to: target`"),
+        ("{trigger: turn_end, wound: overkill}", "add `to: target`"),
+        ("{trigger: after_roll, when: target.wounded, wound: 1}", "add `to: target`"),
+        ("{trigger: after_roll, when: {against: undead}, wound: 1}", "add `to: target`"),
+        ("{trigger: after_fight, to: fallen, wound: 1}", "wound can't reach the fallen"),
+        ("{trigger: action, to: fallen, heal: 1, weaken: 1}", "weaken can't reach the fallen"),
+        ("{trigger: action, to: fallen, heal: 1, then: {block: 1}}", "block can't reach"),
+        ("{trigger: wild, to: fallen, table: d6, rows: {1: {flee: true}}}", "flee can't reach"),
+        (when("count(allies, it.dice == 0)"), "counts only those who stand; write count(fallen"),
+        (when("count(enemies, it.tagged(undead) and it.dice < 1)"), "those who stand"),
+        (when("count(heroes, not it.dice)"), "party_size - heroes"),
+        ("{trigger: wild, when: spare_wilds >= 2, heal: 1}", "write `trigger: after_roll`"),
+        ("{trigger: wild, when: wilds_used >= 2, heal: 1}", "`when: spare_wilds >= 2`"),
+        ("{trigger: ally_falls, heal: 1}", "`to: allies`"),
+        ("{trigger: on_kill, heal: 1}", "target.dice == 0"),
+        ("{trigger: before_fight, to: enemies, wound: 1}", "`when: turn == 1`"),
+        ("{wild: miss}", "`faces: {1: miss}`"),
     ],
 )
 def test_an_error_says_what_to_write(specialty, advice):
     assert advice in refusal(scenario(specialty))
+
+
+@pytest.mark.parametrize(
+    "specialty",
+    [
+        "{trigger: turn_end, when: wounds_dealt > 0, to: self, wound: 1}",
+        "{trigger: after_roll, when: hits == 0, wound: 1}",
+        "{trigger: action, to: fallen, heal: 1, then: {to: enemies, heal: 1, then: {wound: 1}}}",
+        when("count(fallen, it.dice == 0)"),
+        when("count(allies, it.dice == 0 or it.wounded)"),
+        when("count(allies, it.wounded and target.dice == 0)"),
+    ],
+)
+def test_what_is_near_a_slip_but_can_be_meant_is_accepted(specialty):
+    assert Cells(scenario(specialty)).first.plan.heroes[0].effects
 
 
 def test_an_effect_belongs_under_effects():
@@ -156,6 +189,26 @@ def test_names_in_formulas_may_have_spaces():
             "add a heal",
             "{trigger: would_fall, heal: 1, give: poisoned}",
         ),
+        (
+            "{trigger: action, to: allies, only: it.dice == 0, heal: 1}",
+            "write `to: fallen`",
+            "{trigger: action, to: fallen, only: it.dice == 0, heal: 1}",
+        ),
+        (
+            "{trigger: action, to: side, up_to: 1, uses: 1, cure: poisoned}",
+            "add `only: it.has(poisoned)`",
+            "{trigger: turn_end, to: side, cure: poisoned}",
+        ),
+        (
+            "{trigger: wild, uses: 2, to: target, wound: 2}",
+            "add `per_turn: 1`",
+            "{trigger: wild, uses: 2, per_turn: 1, to: target, wound: 2}",
+        ),
+        (
+            "{trigger: wild, uses: 2, to: target, wound: 2}",
+            "wilds_used",
+            "{trigger: wild, uses: 2, to: target, wound: 2 * wilds_used}",
+        ),
         ("{takes: -1}", "write `takes: amount - 1`", "{takes: amount - 1}"),
         ("{trigger: wild, heal: -1}", "counts as 0", "{trigger: wild, heal: 1}"),
         (when("not target.tagged(undaed)"), "nearly 'undead'", when("not target.tagged(dragon)")),
@@ -214,6 +267,12 @@ def test_a_slip_in_a_room_gets_a_warning(steps, slip, mended, advice):
         ("{foes: orc, failure: {}}", "`failure: []`"),
         ("{do: {add: {gold: it.dice}}}", "`it.COUNTER`"),
         ("{foes: orc, when: 'count(fallen) > 0'}", "party_size - heroes"),
+        ("{do: {to: fallen, wound: 1}}", "wound can't reach the fallen"),
+        (
+            "{foes: orc, lose_when: 'count(heroes, it.tagged(ward) and it.dice == 0)'}",
+            "ask whether none stands",
+        ),
+        ("{do: {summon: child}}", "list them under a fight's `allies`"),
     ],
 )
 def test_an_error_in_a_room_says_what_to_write(step, advice):
@@ -224,6 +283,11 @@ def test_an_error_in_a_room_says_what_to_write(step, advice):
 def test_reach_is_a_key_of_the_weapon(slip):
     file = scenario(when("wounded"), latecomer=f"{{dice: 1, {slip}}}")
     assert "`weapon: {reach: true}`" in refusal(file)
+
+
+def test_toughness_is_an_effect():
+    file = scenario(when("wounded"), latecomer="{dice: 1, toughness: 2}")
+    assert "`traits`" in refusal(file)
 
 
 def test_a_number_is_no_end_for_a_status():

@@ -11,6 +11,7 @@ from sim.engine.ir.formula import Formula, Name, Operation, evaluate, names_in
 from sim.engine.oracle.plan import Adventure, Block, Effect, Fight, Power, Step, path_text, walk
 from sim.engine.oracle.vocabulary import EACH, NAMES, PLAIN_DICE, RECIPIENTS, TRIGGERS
 from sim.scenario.planning.effects import conditions, names_within
+from sim.scenario.schema.meanings import asks_for_the_fallen
 from sim.scenario.schema.powers import DEEDS_FOR_THE_STANDING
 from sim.scenario.schema.rosters import row_text
 from sim.scenario.syntax.formulas import name_text
@@ -29,6 +30,7 @@ def slips_in_groups(effects: Sequence[Effect]) -> Iterator[str]:
             )
     for first in effects:
         yield from _of_counts(first)
+        yield from _of_wasted_uses(first)
         for effect in first.with_followers():
             yield from _of_a_condition(effect.when)
             yield from _of_the_keys(effect)
@@ -100,8 +102,35 @@ def _of_the_keys(effect: Effect) -> Iterator[str]:
         if effect.to != "self" and subjects == {""}:
             example = "it.saves(TAG)" if key == "unless" else "it.dice or it.tagged(TAG)"
             yield f"`{key}` asks nothing about the recipient; write {example} for that"
+    is_for_the_standing = effect.to in RECIPIENTS and effect.to not in ("self", "fallen")
+    if is_for_the_standing and asks_for_the_fallen(effect.only, "it"):
+        is_own_side = "own" in RECIPIENTS[effect.to].sides
+        instead = "`to: fallen`" if is_own_side else "`when: target.dice == 0`"
+        yield f"`only` asks for the fallen, whom `to: {effect.to}` never reaches; write {instead}"
     if effect.ward and isinstance(takes := effect.ward.takes, int) and takes < 0:
         yield f"`takes: {takes}` stops every blow; for less, write `takes: amount - {-takes}`"
+
+
+def _of_wasted_uses(effect: Effect) -> Iterator[str]:
+    """Powers that spend a use, or their owner's turn, on nothing."""
+    if (power := effect.power) is None:
+        return
+    words = {name.word for name in names_within(effect)}
+    takes_several_wilds = power.trigger == "wild" and effect.per_turn is None
+    if takes_several_wilds and (effect.uses or 0) > 1 and "wilds_used" not in words:
+        yield (
+            "two wilds in one turn spend two uses, but the power acts once; add `per_turn: 1`, "
+            "or multiply its amount by wilds_used"
+        )
+    only_cures = set(power.deeds) - {"add", "set"} == {"cure"} and not power.followers
+    is_scarce = effect.uses is not None or power.up_to is not None or power.trigger == "action"
+    ends_its_own_status = effect.source in power.cure and effect.uses is None
+    asks_who_needs_it = words & {"has", "has_mine", "gave"}
+    if only_cures and is_scarce and not (asks_who_needs_it or ends_its_own_status):
+        yield (
+            "the cure is spent even on one who doesn't need it; "
+            f"add `only: it.has({power.cure[0]})`"
+        )
 
 
 def _of_a_power(effect: Effect, power: Power) -> Iterator[str]:

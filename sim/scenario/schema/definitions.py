@@ -196,7 +196,7 @@ class Weights(Section):
 class Combatant(Section):
     """A hero or a monster."""
 
-    key_hints = hints.REACH
+    key_hints = hints.COMBATANT_KEYS
     like: CombatantName | None = Field(None, description="Start from this other combatant.")
     character_class: Annotated[str, fields.defined("character_class")] | None = Field(
         None, alias="class", description="Limits which specialties it may take."

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from sim.engine.ir.formula import names_in
 from sim.engine.oracle.vocabulary import DEEDS, TRIGGERS, Moment
 from sim.scenario.schema import fields, hints
 from sim.scenario.schema.fields import (
@@ -30,10 +31,12 @@ from sim.scenario.schema.powers import SYMBOLS, Amount, Context, Power, Uses
 from sim.scenario.schema.sites import FIXED, Site
 from sim.scenario.schema.validation import Fault, Steps, refuse
 from sim.scenario.syntax import limits, scalars
-from sim.scenario.syntax.names import match
+from sim.scenario.syntax.formulas import parse_formula
+from sim.scenario.syntax.names import fold, match
 from sim.wording import listing
 
 Face = Many[Annotated[str, one_of(*SYMBOLS)]]
+WildUse = Annotated[str, one_of("hit", "defend", "unblockable", "heal", hints=hints.WILDS)]
 FaceNumber = Annotated[int, whole(1, 20)]
 Change = Annotated[int | str, number_or_formula(-100, 100, oracle=True)]
 
@@ -82,9 +85,7 @@ class Group(Power):
     )
     bonus_dice: Change = Field(0, description="More dice, or fewer.")
     armor: Change = Field(0, description="Added to armor.")
-    wild: Annotated[str, one_of("hit", "defend", "unblockable", "heal")] | None = Field(
-        None, description="What wilds count as."
-    )
+    wild: WildUse | None = Field(None, description="What wilds count as.")
     per_turn: Uses | None = Field(
         None, description="In one turn, the most wilds that it takes, or blows that it changes."
     )
@@ -166,11 +167,26 @@ class Group(Power):
                 instead = "write `to` and `up_to` for its recipients"
             yield (key,), f"{key} can't stand beside a trigger; {instead}"
         harms = self.given("wound", "hit")
-        if harms and self.to is None and self.trigger in ("action", "wild"):
-            instead = "add `to: enemies`, or `to: self` if that is meant"
+        if harms and self.to is None and (victims := self._likely_victims()):
+            instead = f"add `to: {victims}`, or `to: self` if that is meant"
             yield (harms[0],), f"without `to`, the {harms[0]} would go to its owner; {instead}"
         if not misplaced:
             yield from super().faults_of_keys(context)
+
+    def _likely_victims(self) -> str | None:
+        """Whom its harm seems meant for, if that is not its owner."""
+        if self.trigger in ("action", "wild"):
+            return "enemies"
+        if self.trigger not in ("after_roll", "turn_end"):
+            return None
+        formulas = (self.when.formula, self.by_key()["wound"])
+        texts = (formula for formula in formulas if isinstance(formula, str))
+        asks_about_its_attack = self.when.against or any(
+            fold(name.subject) == "target" or match(name.word, ("wounds_dealt", "overkill"))
+            for text in texts
+            for name in names_in(parse_formula(text, oracle=True))
+        )
+        return "target" if self.given("hit") or asks_about_its_attack else None
 
     def _only_helps_its_owner(self) -> bool:
         deeds = set(self.given(*DEEDS, "then"))

@@ -10,6 +10,7 @@ from sim.scenario.syntax.names import match
 Hints = Mapping[str, str]  # Each key holds the words that get its hint, parted by spaces.
 
 _OF_A_STATUS = "a status has `turns` and `until`; let a power `give` one"
+_NONE_STANDS = "ask whether none stands, as in count({}, it.tagged(TAG)) == 0"
 
 RECIPIENTS: Hints = {
     "me myself owner": "write self",
@@ -28,6 +29,12 @@ TRIGGERS: Hints = {
     "start_of_fight fight_start": "write before_fight, or turn_start with `when: turn == 1`",
     "end_of_fight fight_end": "write after_fight",
     "on_wild": "write wild",
+    "kill on_kill enemy_falls target_falls": (
+        "write turn_end, with `when: wounds_dealt > 0 and target.dice == 0`"
+    ),
+    "ally_falls ally_dies": (
+        "give each ally a power with `trigger: falls` and `to: allies`, or ask about fallen_allies"
+    ),
 }
 PERIODS: Hints = {
     "day dungeon session rest": "write adventure",
@@ -68,6 +75,17 @@ STEP_KEYS: Hints = {
     "if": "write when",
 }
 REACH: Hints = {"reach": "write `weapon: {reach: true}`, with its `kind` if it has one"}
+COMBATANT_KEYS: Hints = {
+    **REACH,
+    "toughness bonus_dice threat": "this goes in a specialty, which you can list under `traits`",
+}
+WILDS: Hints = {"miss none nothing": "to make its wilds useless, write `faces: {1: miss}`"}
+COUNTING_THE_FALLEN: Hints = {
+    "allies side": "write count(fallen, ...) for the others",
+    "heroes": f"write party_size - heroes for the fallen, or {_NONE_STANDS.format('heroes')}",
+    "foes": _NONE_STANDS.format("foes"),
+    "enemies attackers": f"write target.dice == 0, or {_NONE_STANDS.format('enemies')}",
+}
 LASTS: Hints = {"1 2 3 4 5 turn": "for a number of turns, write `turns` in place of `lasts`"}
 NAMES: Hints = {
     "wilds wild": "write spare_wilds, or wilds_used in a power with `trigger: wild`",
@@ -84,11 +102,15 @@ MISPLACED_NAMES: Hints = {
     "successes": "write hits, roll_hits for the power's own `roll`, or successes(TAG) for a task",
     "turns": "for this turn's number, write turn",
     "deals": "for what has harmed it, write took(KIND)",
+    "wilds_used": "to need two wilds, write `trigger: after_roll` and `when: spare_wilds >= 2`",
 }
 # Why a power with this trigger doesn't know a name, where the usual reason would mislead.
 TOO_SOON = {
     "action": "an action is chosen before anyone aims",
-    "wild": "a wild power is judged before the dice are read",
+    "wild": (
+        "a wild power is judged before the dice are read; to ask about them, "
+        "write `trigger: after_roll`"
+    ),
     "on_roll": "an on_roll power acts before that",
     "after_roll": "an after_roll power acts before that",
     "would_fall": "one can fall at any moment, so this knows only took and what is always known",

@@ -10,7 +10,9 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, NoReturn
 
-from sim.engine.ir.formula import Formula, Name, Operation, names_in
+import numpy as np
+
+from sim.engine.ir.formula import Formula, Name, Operation, evaluate, names_in
 from sim.engine.oracle import vocabulary as words
 from sim.engine.oracle.vocabulary import EACH, NAMES, SUBJECTS
 from sim.errors import quoted, suggestion
@@ -153,7 +155,11 @@ class _LookUp:
             return name._replace(inner=self._throws.setdefault(id(written), len(self._throws)))
         if name.inner is None:
             return name
-        return name._replace(inner=self.formula(name.inner, inside._replace(in_count=True)))
+        condition = self.formula(name.inner, inside._replace(in_count=True))
+        if name.argument != "fallen" and asks_for_the_fallen(condition, EACH):
+            instead = hints.hint_for(name.argument, hints.COUNTING_THE_FALLEN)
+            self._refuse(written, inside, f"counts only those who stand; {instead}")
+        return name._replace(inner=condition)
 
     def _definition(self, called: str, written: Name, subject: str, inside: _Inside) -> Formula:
         """A definition's own faults are reported where it is defined, and not at each use."""
@@ -271,6 +277,16 @@ def _word_meant(name: Name, alike: list[str]) -> str:
     if name.subject and not name.argument:  # `it.successes` only lacks its brackets.
         return max(alike, key=lambda word: NAMES[word].of_combatant)
     return max(alike, key=lambda word: bool(NAMES[word].argument) == bool(name.argument))
+
+
+def asks_for_the_fallen(condition: Formula, subject: str) -> bool:
+    """Whether a condition demands that its subject has no dice, as `it.dice == 0` does."""
+    if isinstance(condition, Operation) and condition.operator == "and":
+        return any(asks_for_the_fallen(part, subject) for part in condition.operands)
+    if set(names_in(condition)) != {Name("dice", subject)}:
+        return False
+    holds = evaluate(condition, lambda _: np.arange(limits.DICE + 1))
+    return np.flatnonzero(holds).tolist() == [0]
 
 
 def _could_divide(divisor: Formula) -> bool:

@@ -49,6 +49,8 @@ SYMBOLS = ("hit", "defend", "wild", "miss")
 CAMP_TRIGGERS = [word for word, trigger in TRIGGERS.items() if trigger.phase == "camp"]
 # The deeds that come to nothing if their recipient has fallen, and stays so.
 DEEDS_FOR_THE_STANDING = [deed for deed in DEEDS if deed not in ("summon", "add", "set", "table")]
+# The deeds that land before any heal, and so never touch one whom a power raises.
+_DEEDS_BEFORE_HEALING = ["flee", *(d for d in DEEDS if DEEDS[d].phase in ("rolling", "harm"))]
 FLAG_CONDITIONS = ("attacking", "wounded", "first_turn", "outnumbered")  # keys of `when`, and names
 _AMOUNT = oracle_formula(-limits.POOL_DICE, limits.POOL_DICE)
 
@@ -85,6 +87,7 @@ class Context(NamedTuple):
     has_owner: bool = True
     within: tuple[str, ...] = ()  # as in a Site
     first: "Power | None" = None  # the power that it follows, if it is a `then` or a row
+    to: str | None = None  # where a `then` or a row goes if it has no `to` of its own
 
     @property
     def timing(self) -> Trigger:
@@ -198,7 +201,9 @@ class Power(_Amounts):
     def followers(self, context: Context) -> Iterator[tuple[Steps, "Power", Context]]:
         """The powers of its rows and its `then`, each with its path and its context."""
         within = (*self._site_of_amounts(context).within, "follower", "amount")
-        inner = context._replace(within=within, first=context.first or self)
+        inner = context._replace(
+            within=within, first=context.first or self, to=self.to or context.to
+        )
         for row, powers in (self.rows or {}).items():
             yield from ((("rows", row, k), power, inner) for k, power in enumerate(powers))
         yield from ((("then", k), power, inner) for k, power in enumerate(self.then or ()))
@@ -280,7 +285,8 @@ class Power(_Amounts):
             yield ("most",), "most is for summon and reroll; for the most recipients, write up_to"
         is_unbounded = self.most is None and (context.first or self).uses is None
         if self.summon and not (timing.in_turns or trigger == "before_fight"):
-            yield ("summon",), "only powers in turns, and before_fight powers, can summon"
+            cause = "only powers in turns, and before_fight powers, can summon"
+            yield ("summon",), f"{cause}; for hirelings, list them under a fight's `allies`"
         elif self.summon and timing.phase == "turn" and is_unbounded:
             yield ("summon",), "say how many it can bring in one fight, with `most` or `uses`"
 
@@ -293,7 +299,10 @@ class Power(_Amounts):
         elif to and not context.has_owner and RECIPIENTS[to].needs_owner:
             yield ("to",), "this power has no owner; write side or fallen"
         elif to and "enemy" in RECIPIENTS[to].sides and not in_turns:
-            yield ("to",), "there are no foes outside a fight; write self, allies, side or fallen"
+            instead = "write self, allies, side or fallen"
+            if trigger == "before_fight":
+                instead = "to strike first, write `trigger: turn_start` and `when: turn == 1`"
+            yield ("to",), f"there are no foes outside a fight; {instead}"
         elif to and RECIPIENTS[to].known > site.moment and trigger != "falls":
             instead = "write `to: enemies`, perhaps with `up_to: 1`"
             yield ("to",), f"nobody has a target yet, as {site.why}; {instead}"
@@ -301,6 +310,10 @@ class Power(_Amounts):
             yield ("to",), "a would_fall power goes to its owner alone; for others, write falls"
         elif to == "fallen" and trigger in (None, "falls"):
             yield ("to",), "the fallen can be reached only by a power with another trigger"
+        elif (to or context.to) == "fallen":
+            for deed in self.given(*_DEEDS_BEFORE_HEALING):
+                instead = "send it `to` those who stand, in a power of its own"
+                yield (deed,), f"{deed} can't reach the fallen, even beside a heal; {instead}"
         elif trigger == "falls" and (to == "self" or not (to or context.first)):
             for deed in self.given(*DEEDS_FOR_THE_STANDING):
                 instead = "say `to` whom, as in `to: enemies`; to get up again, write would_fall"
