@@ -22,6 +22,7 @@ from sim.scenario.syntax.scalars import simplified
 _TYPESET = str.maketrans({"≤": "<=", "≥": ">=", "×": "*"})
 _TEST = r" ?(<=|>=|[<>=]|) ?([0-9]+)"
 _DIGIT_DICE = r"([468])\1{1,2}"  # Tables read such sides as a die for each digit.
+_FAILURES = r"- ?[<>=]|(?:f|df ?(?=[<>=])) ?[<>=0-9]"  # after a count: -=1, f1 and df=1
 _EXAMPLES = "write it like 2d6+1d4+3, 4d6kh3, 2d20kl1, 5d10cs>=8, 'max(1d8!,1d6!)' or 7k4"
 # What other tools would read after a term, and how to ask the same here.
 _HINTS = {
@@ -323,6 +324,10 @@ def _counted(scanner: _Scanner) -> Counted | None:
             scanner.refuse("say which dice count, as in cs>=5")
         return None
     word, test, bound = found[1], found[2], int(found[3])
+    if scanner.sees(_FAILURES):
+        scanner.refuse(
+            "a face that takes a success away can't be counted here; each die counts as 1 or 0"
+        )
     if test in ("", "="):
         scanner.refuse("dice are counted by cs>= or cs<=, and not by one face alone", at)
     spellings = scanner.respelled(at, *_clear_tests("cs", test, bound))
