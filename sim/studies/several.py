@@ -19,7 +19,7 @@ from sim.scenario.loading.paths import find_path
 from sim.scenario.loading.upgrading import upgraded
 from sim.scenario.schema.file import File
 from sim.scenario.syntax.names import fold
-from sim.scenario.syntax.text import decode
+from sim.scenario.syntax.text import decode, is_lfs_pointer
 from sim.scenario.syntax.yaml_parser import parse
 from sim.scenario.syntax.yaml_tree import written
 from sim.store.result import RECORD, SEVERAL, RunRecord, open_result
@@ -120,7 +120,9 @@ def _walk(folder: Path) -> Iterator[Path]:
 def _is_foreign(file: ScenarioFile) -> bool:
     """Whether it is sound YAML, and none of its keys is one of ours, or nearly."""
     try:
-        text, _ = decode(file.read(file.path), file.path)
+        if is_lfs_pointer(data := file.read(file.path)):
+            return False
+        text, _ = decode(data, file.path)
         tree = parse(text, str(file.path), [])
     except (OSError, ScenarioError):
         return False

@@ -40,6 +40,15 @@ def test_a_file_that_may_have_meant_to_ask_is_not_passed_over(cli, text):
     assert "typo.yaml" in refusal("game", sim.check, method="exact")
 
 
+@pytest.mark.parametrize("file", ["loaded.yaml", "beasts.csv", "beasts.xlsx"])
+def test_a_file_that_git_lfs_has_not_fetched_is_no_pass(cli, file):
+    write(f"fetched/{file}", f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\n")
+    include = "" if file.endswith(".yaml") else f"include: {file}\n"
+    write("fetched/fair.yaml", include + COIN % "40%..60%")
+    ran = cli("check", "fetched", *EXACT)
+    assert (ran.status, "git lfs pull" in ran.out + ran.err) == (2, True)
+
+
 def test_no_question_at_all_is_no_pass(cli):
     assert cli("check", "game/monsters.yaml").status == 2
     assert cli("check", "game/monsters.yaml", "game/fair.yaml", *EXACT).status == 0

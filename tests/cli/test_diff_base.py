@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -156,6 +157,21 @@ def test_a_large_file_that_was_never_fetched(cli):
     assert (ran.status, "git lfs" in ran.err) == (3, True)
 
 
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="Git LFS is not installed")
+def test_an_include_in_git_lfs(cli, monkeypatch):
+    git("lfs", "install", "--local")
+    monkeypatch.setenv("GIT_LFS_SKIP_SMUDGE", "1")  # as CI does, to leave out a game's artwork
+    git("lfs", "track", "*.csv")
+    git("add", "--renormalize", ".")
+    commit()
+    write("monsters.csv", BESTIARY % 6)
+    ran = cli(*GATE)
+    assert (ran.status, "orc.dice went from 3 to 6" in ran.out) == (1, True)
+    Path(".git/lfs/objects").rename(".git/lfs/elsewhere")
+    ran = cli(*GATE)
+    assert (ran.status, "git lfs fetch" in ran.err) == (3, True)
+
+
 def test_an_include_that_git_tracks_in_another_letter_case(cli):
     git("mv", "monsters.csv", "Monsters.CSV")
     commit()
@@ -172,6 +188,18 @@ def test_an_ignored_include_is_read_as_it_is_now(cli):
     ran = cli(*GATE)
     assert (ran.status, "orc.dice went from 3 to 6" in ran.out) == (1, True)
     assert "monsters.csv" in ran.err
+
+
+@pytest.mark.parametrize("bestiary", ["monsters.csv", "renamed.csv"])
+def test_an_old_version_that_an_ignored_include_spoils_is_no_pass(cli, bestiary):
+    git("rm", "--cached", "monsters.csv")
+    write(".gitignore", "*.csv\n")
+    commit()
+    Path("monsters.csv").unlink()
+    write(bestiary, BESTIARY.replace("orc", "uruk") % 6)
+    write("balance/duels.yaml", DUELS.replace("orc", "uruk").replace("monsters.csv", bestiary))
+    ran = cli(*GATE)
+    assert (ran.status, "could not be judged" in ran.out) == (1, True)
 
 
 @pytest.mark.parametrize("depth", [[], ["--depth", "1"]], ids=["whole", "shallow"])

@@ -17,7 +17,7 @@ from sim.scenario.syntax import limits
 from sim.scenario.syntax.names import fold
 from sim.scenario.syntax.scalars import described
 from sim.scenario.syntax.sheets import Sheet, csv_readings
-from sim.scenario.syntax.text import check_size, decode, read_from_disk
+from sim.scenario.syntax.text import check_whole, decode, read_from_disk
 from sim.scenario.syntax.workbooks import WORKBOOK_SUFFIXES, read_workbook
 from sim.scenario.syntax.yaml_parser import parse
 from sim.scenario.syntax.yaml_tree import Map, adopt, place_of, placed, repeated_keys
@@ -146,7 +146,7 @@ class _Reader:
             raise
         except (OSError, ValueError) as error:
             raise _unreadable(path, error, included_at) from None
-        check_size(data, path)
+        check_whole(data, path)
         return data
 
     def _text(self, data: bytes, path: Path) -> str:

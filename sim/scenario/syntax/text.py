@@ -28,12 +28,21 @@ _QUOTED = re.compile(
 
 
 def read_from_disk(path: Path) -> bytes:
-    """A file's bytes. It stops just past the limit, so that `check_size` can refuse the file."""
+    """A file's bytes. It stops just past the limit, so that `check_whole` can refuse the file."""
     with path.open("rb") as file:
         return file.read(limits.FILE_BYTES + 1)
 
 
-def check_size(data: bytes, path: Path) -> None:
+def is_lfs_pointer(data: bytes) -> bool:
+    """Whether these are the few lines that stand in for a file until Git LFS has fetched it."""
+    return data.startswith(b"version https://git-lfs")
+
+
+def check_whole(data: bytes, path: Path) -> None:
+    """Raises ScenarioError unless these bytes are the file's whole content."""
+    if is_lfs_pointer(data):
+        cause = "Git LFS has not fetched this file; run `git lfs pull`"
+        raise ScenarioError.at(Place(str(path)), cause)
     if len(data) > limits.FILE_BYTES:
         cause = f"the file is larger than the limit of {limits.FILE_BYTES:,} bytes"
         raise ScenarioError.at(Place(str(path)), cause)

@@ -26,7 +26,7 @@ from sim.store.result import Result, in_folder, open_result
 from sim.studies.check import validate_file
 from sim.studies.diff import sentences
 from sim.studies.diff.matchups import NO_MATCHUPS, NO_MOVES, Verdict, join_cells, judge
-from sim.studies.diff.revision import file_versions, open_revision
+from sim.studies.diff.revision import Revision, file_versions, open_revision
 from sim.studies.diff.saved import compare_summaries, join_rows, nothing_to_compare
 from sim.studies.diff.versions import Versions, first_cause, play_added
 from sim.studies.pool_findings import dice_findings
@@ -175,7 +175,11 @@ class _File(NamedTuple):
 
     @classmethod
     def load(
-        cls, old: ScenarioFile | None, new: ScenarioFile | None, given: dict[str, Any]
+        cls,
+        old: ScenarioFile | None,
+        new: ScenarioFile | None,
+        given: dict[str, Any],
+        revision: Revision,
     ) -> "_File":
         """Raises ScenarioError if the new version is invalid."""
         old_name = old.path.as_posix() if old else None
@@ -187,7 +191,9 @@ class _File(NamedTuple):
         try:
             versions = Versions(Sweep(Cells(old, **given)), now)
         except ScenarioError as error:
-            was_broken = bool(attempt(lambda: Sweep(Cells(old))).problems)
+            is_invalid = bool(attempt(lambda: Sweep(Cells(old))).problems)
+            # With an include that git keeps no version of, it may have been valid in its day.
+            was_broken = is_invalid and revision.has_all_of(old)
             why = first_cause(error)
             return cls(name, "replaced", old_name, now, why_replaced=why, was_broken=was_broken)
         if old.path.resolve() != new.path.resolve():
@@ -221,7 +227,8 @@ def _diff_with_revision(
     if not paths:
         raise ScenarioError("--base: name the files or folders to compare")
     revision = open_revision(base, paths)
-    loaded = [attempt(_File.load, old, new, given) for old, new in file_versions(paths, revision)]
+    pairs = file_versions(paths, revision)
+    loaded = [attempt(_File.load, old, new, given, revision) for old, new in pairs]
     if problems := list[Problem](each for file in loaded for each in file.problems):
         raise ScenarioError(*problems)
     if not (files := [file.value for file in loaded]):

@@ -14,16 +14,16 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from sim.errors import FaultError, ScenarioError, quoted
-from sim.scenario.loading.includes import ScenarioFile, open_document
+from sim.scenario.loading.includes import STANDARD, ScenarioFile, files_read, open_document
 from sim.scenario.schema.file import QUESTIONS
-from sim.scenario.syntax.text import read_from_disk
+from sim.scenario.syntax.text import is_lfs_pointer, read_from_disk
 from sim.studies.several import files_in, is_scenario, may_be_scenario
 
 _LINK, _SUBMODULE = "120000", "160000"  # modes in a tree
 _MOST_LINKS = 40  # on the way to one file
-_LFS_POINTER = b"version https://git-lfs"
 _ALIKE = 0.5  # the share of their lines that two versions of one file have in common
 _FETCH_FIRST = "In CI, fetch the whole history first (fetch-depth: 0)"
+_FETCH_FROM_LFS = "Run `git lfs install` and `git lfs fetch --all`"
 
 
 class _Entry(NamedTuple):
@@ -61,11 +61,22 @@ class Revision:
             if found not in self._contents:
                 self._contents[found] = self._checked_out(found)
             return self._contents[found]
-        if found.is_relative_to(self.root) and not self._is_ignored(found):
+        if self._keeps_versions(found):
             raise FileNotFoundError(errno.ENOENT, "the revision has no such file")
         content = read_from_disk(found)
         self.read_as_they_are[found] = None
         return content
+
+    def has_all_of(self, scenario: ScenarioFile) -> bool:
+        """Whether none of this scenario's includes has to be read as it is now."""
+        files = (file for file in files_read(scenario) if file != STANDARD)
+        return all(self._keeps_versions(self._followed(file.absolute())) for file in files)
+
+    def _keeps_versions(self, file: Path) -> bool:
+        """Whether git can tell what this file held then, or that there was no such file."""
+        if file in self._entries:
+            return True
+        return file.is_relative_to(self.root) and not self._is_ignored(file)
 
     @cached_property
     def _entries(self) -> dict[Path, _Entry]:
@@ -98,11 +109,13 @@ class Revision:
                 self.root,
                 *("cat-file", "--filters", f"--path={name}", self._entries[file].object),
                 GIT_ATTR_SOURCE=self.commit,  # Git before 2.40 goes by the present attributes.
+                GIT_LFS_SKIP_SMUDGE="0",  # A checkout may skip large files, but this one is needed.
             )
-            if content.startswith(_LFS_POINTER):
-                raise FaultError("git has only a pointer to it; run `git lfs fetch --all`")
+            if is_lfs_pointer(content):
+                raise FaultError("git has only a git-lfs pointer to it")
         except FaultError as error:
-            raise FaultError(f"cannot read the old version of {name}: {error}") from None
+            advice = f". {_FETCH_FROM_LFS}." if "git-lfs" in str(error) else ""
+            raise FaultError(f"cannot read the old version of {name}: {error}{advice}") from None
         return content
 
     def _is_ignored(self, file: Path) -> bool:
