@@ -98,3 +98,15 @@ def test_a_then_knows_what_the_first_power_came_to():
 
 def test_the_first_power_has_no_amount_to_ask_about():
     assert "a `then`" in refusal(adventure({"do": {"wound": "amount"}}))
+
+
+@pytest.mark.parametrize("heroes", [["knight", "wizard"], ["wizard", "knight"]])
+def test_a_side_is_shuffled_by_default(heroes):
+    """In these two orders as listed, the heroes win 77.9% and 73.7% of the time."""
+    combatants = {
+        "knight": {"dice": 4, "armor": "plate", "shield": True},
+        "wizard": {"dice": 4},
+        "troll": {"dice": 7, "armor": 1},
+    }
+    found = exact({"combatants": combatants, "fight": {"heroes": heroes, "foes": "troll"}})
+    assert found["win"] == pytest.approx(0.758, abs=5e-4)
