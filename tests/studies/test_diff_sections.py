@@ -1,5 +1,6 @@
 """`sim diff` of builds and parties, of sweeps with nothing in common, and of result folders."""
 
+import json
 import shutil
 
 import polars as pl
@@ -160,6 +161,11 @@ def test_two_result_folders(cli):
     assert cli("diff", "a", "b", "--fail-over", "1%").status == 1
     assert cli("diff", "b", "b", "--fail-over", "0").status == 0
     assert "not played again" in cli("diff", "a", "b", "--trials", 10).err
+
+
+def test_two_result_folders_keep_the_title_of_the_new_one():
+    sim.run(write("duel.json", json.dumps(fight())), method="exact", out="a")
+    assert sim.diff("a", "a").record.title == "duel"
 
 
 def test_result_folders_of_other_studies():

@@ -16,7 +16,7 @@ from sim.errors import Problem, ScenarioError
 from sim.execution.jobs import Driver
 from sim.execution.options import Number, Options
 from sim.execution.sampler import DEFAULT_PRECISION
-from sim.execution.session import StudyOutput, carry_out, method_columns
+from sim.execution.session import StudyOutput, Subject, carry_out, method_columns
 from sim.scenario.cells import Cells
 from sim.scenario.loading.axes import Assignments
 from sim.scenario.loading.includes import ScenarioFile, Source
@@ -150,7 +150,8 @@ def _diff_results(options: Options, folders: list[Path], limit: float | None) ->
         seed=now.seed or was.seed or 0,
         trials=now.trials or was.trials or options.trials,
     )
-    return carry_out("diff", after, options, lambda _: output, settings)
+    subject = Subject.of(after)._replace(title=now.title)  # Saved cells have no file to go by.
+    return carry_out("diff", subject, options, lambda _: output, settings)
 
 
 def _open_comparable(folder: Path) -> Result:
