@@ -23,7 +23,7 @@ _LINK, _SUBMODULE = "120000", "160000"  # modes in a tree
 _MOST_LINKS = 40  # on the way to one file
 _ALIKE = 0.5  # the share of their lines that two versions of one file have in common
 _FETCH_FIRST = "In CI, fetch the whole history first (fetch-depth: 0)"
-_FETCH_FROM_LFS = "Run `git lfs install` and `git lfs fetch --all`"
+_FETCH_FROM_LFS = "Run `git lfs install --local` and `git lfs fetch --all`"
 
 
 class _Entry(NamedTuple):
