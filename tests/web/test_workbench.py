@@ -30,6 +30,7 @@ fight:
   foes: goblin
 """
 FOES = "combatants:\n  goblin: {dice: 2, armor: leather}  # weak\n"
+NO_CHARTS = {"body": "vegaEmbed = () => ({finalize() {}})", "content_type": "text/javascript"}
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +41,12 @@ def profile(browser):
 
 
 @pytest.fixture
-def tab(profile):
+def charts():
+    """A test that asks for this has its charts drawn. That takes most of the browser's time."""
+
+
+@pytest.fixture
+def tab(profile, request):
     """Opens tabs. An error in a page, or a request to elsewhere, fails the test."""
     write("game/game.yaml", GAME)
     write("game/lib/foes.yaml", FOES)
@@ -50,6 +56,8 @@ def tab(profile):
         page = profile.new_page()
         page.on("pageerror", trouble.append)
         page.on("request", lambda r: r.url.startswith(address) or trouble.append(r.url))
+        if "charts" not in request.fixturenames:
+            page.route("**/vega.js", lambda route: route.fulfill(**NO_CHARTS))
         page.goto(address)
         return page
 
@@ -161,7 +169,7 @@ def test_of_several_quick_changes_only_the_refused_one_is_put_back(page):
     expect(page.locator(".old")).to_have_count(0)
 
 
-def test_two_axes_make_a_heat_map_that_can_be_taken_away(page, cli):
+def test_two_axes_make_a_heat_map_that_can_be_taken_away(page, cli, charts):
     press(page, "Axis of Varl dice")
     press(page, "Axis of Varl armor")
     expect(page.locator("#win-map svg")).to_be_visible()
@@ -314,7 +322,7 @@ def test_a_new_game_by_keyboard_alone(tab, serve, cli):
     assert "hero beats goblin x2 and ogre" in cli("run", "empty/game.yaml", "--trials", 9).out
 
 
-def test_names_stay_text_and_a_phone_needs_no_sideways_scrolling(tab, serve):
+def test_names_stay_text_and_a_phone_needs_no_sideways_scrolling(tab, serve, charts):
     name = '<img src=x onerror="alert(1)"></script> & co.'.replace('"', "'")
     crowd = {name: {"dice": 2}} | {f"monster {number}": {"dice": 1} for number in range(100)}
     fight = {"heroes": name, "foes": "monster 1"}
