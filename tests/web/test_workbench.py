@@ -36,7 +36,8 @@ NO_CHARTS = {"body": "vegaEmbed = () => ({finalize() {}})", "content_type": "tex
 @pytest.fixture(scope="module")
 def profile(browser):
     """The tests can share one, since the page stores its drafts by the game's folder."""
-    with browser.new_context(viewport={"width": 1400, "height": 900}) as context:
+    with browser.new_context(viewport={"width": 1100, "height": 600}) as context:
+        context.new_page()  # It keeps the window open, as a new window is costly.
         yield context
 
 
@@ -62,7 +63,7 @@ def tab(profile, request):
         return page
 
     yield open_tab
-    for page in profile.pages:
+    for page in profile.pages[1:]:
         page.close()
     assert trouble == []
 
