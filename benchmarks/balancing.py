@@ -43,7 +43,7 @@ MANY_BUILDS = {  # Each two of 60 specialties make 1,770 builds.
     "builds": {"for": "hero", "pick": 2, "from": list(_KNACKS)},
 }
 _MANY_FILE = "many-builds.json"
-_NARROW = 0.03  # The parties lie further apart, so something has to change.
+_NARROW = 0.015  # The parties lie further apart, so something has to change.
 _HEROES = ["Varl", "Sable", "Odo", "Wren", "Mira"]
 _TRIALS, _SLACK = 100_000, 0.015  # of a plain run that checks a figure: five standard errors
 

@@ -17,7 +17,7 @@ import numpy as np
 from polars.testing import assert_frame_equal
 
 import sim
-from benchmarks.race import timed
+from benchmarks.race import CLOSE_ROUNDS, timed
 from benchmarks.workloads import DUEL, FOUR_V_SIX, POOL, Workload
 
 
@@ -157,15 +157,17 @@ def _answer_again(scenarios: Path) -> float:
 
 
 JOBS = {
-    "roll 7 keep 4, 200 million times": Job(partial(_long_run, POOL, 200_000_000), 1.3, 5),
-    "40 million duels": Job(partial(_long_run, DUEL, 40_000_000), 1.5, 5),
-    "4 v 6, 10 million times": Job(partial(_long_run, FOUR_V_SIX, 10_000_000), 2, 3),
-    "the dungeon, 10 million times": Job(partial(_long_run, None, 10_000_000), 1.5, 2),
+    "roll 7 keep 4, 200 million times": Job(
+        partial(_long_run, POOL, 200_000_000), 1.3, CLOSE_ROUNDS
+    ),
+    "40 million duels": Job(partial(_long_run, DUEL, 40_000_000), 1.5, CLOSE_ROUNDS),
+    "4 v 6, 10 million times": Job(partial(_long_run, FOUR_V_SIX, 10_000_000), 2, CLOSE_ROUNDS),
+    "the dungeon, 10 million times": Job(partial(_long_run, None, 10_000_000), 1.5, 3),
     "1,024 dungeons that differ in numbers": Job(partial(_sweep, _DUNGEON, _NUMBERS, 10_000), 3, 2),
     "768 party fights that differ in numbers": Job(partial(_sweep, _FIGHT, _OTHERS, 10_000), 3, 2),
-    "48 dungeons that differ in formulas": Job(partial(_sweep, _DUNGEON, _CONSTANTS, 5000), 4, 2),
-    "a loaded dungeon, after one number changes": Job(_answer_again, 3, 2),
-    "sim.run of the dungeon, after one number changes": Job(_run_again, 0, 2),
+    "48 dungeons that differ in formulas": Job(partial(_sweep, _DUNGEON, _CONSTANTS, 5000), 4, 5),
+    "a loaded dungeon, after one number changes": Job(_answer_again, 3, 7),
+    "sim.run of the dungeon, after one number changes": Job(_run_again, 0, 3),
     "70 parties as written": Job(partial(_parties, "as_written"), 1.5, 1),
     "the Warrens' ratings": Job(_ratings, 1.5, 1),
     "70 parties at their best": Job(partial(_parties, "best"), 1 / 4, 1),
