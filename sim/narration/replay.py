@@ -17,6 +17,7 @@ from sim.engine.runtime.halt import new_halt
 from sim.errors import NotFoundError, ScenarioError
 from sim.execution.options import Number, option, read_seed, with_level
 from sim.execution.play.levels import for_replay
+from sim.execution.progress import Meter
 from sim.narration.fights import Narrator
 from sim.narration.pool_stories import replay_rolls
 from sim.narration.result import Replay
@@ -109,12 +110,14 @@ def _find(plan: Plan, seed: int, outcome: str, most: int, typical: bool) -> int:
         raise ScenarioError("--find: this pool has no outcomes; give it a difficulty or a versus")
     figure, start = shares[option("find", scalars.choice, outcome, tuple(shares), "outcome")], 0
     found, wanted = list[tuple[int, int]](), _TYPICAL_AMONG if lengths else 1
+    meter = Meter("Searching", most)
     while start < most and len(found) < wanted:
         trials = range(start, min(start + min(max(start, 1024), 1 << 18), most))
         rows = dispatch.sample(plan, seed, trials, new_halt(), [figure.measure, *lengths]).rows
         for k in np.flatnonzero(figure.of(rows[figure.measure]))[: wanted - len(found)]:
             found.append((int(rows[lengths[0]][k]) if lengths else 0, start + int(k)))
-        start = trials.stop
+        meter.done = start = trials.stop
+        meter.report()
     if found:
         usual = median_low(length for length, _ in found)
         return next(trial for length, trial in found if length == usual)

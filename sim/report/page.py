@@ -81,7 +81,8 @@ def answer_html(result: Result, layout: Layout) -> Iterator[str]:
     yield from (html.block(Words(finding)) for finding in result.findings)
     yield from map(html.warning, result.warnings)
     yield from map(html.figure, views.charts(result, layout))
-    yield from map(html.block, [Title("Tables"), *views.tables(result, layout)])
+    if tables := list(views.tables(result, layout)):
+        yield from map(html.block, [Title("Tables"), *tables])
 
 
 def _sample(sample: Sample | str | None) -> Iterator[str]:

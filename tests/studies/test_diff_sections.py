@@ -210,6 +210,13 @@ def test_a_fair_count_that_falls_fails_the_gate():
     assert sim.diff("1", "1", fail_over=0).info["met"]
 
 
+def test_a_count_without_a_limit_is_not_passed_off_as_one():
+    harmless = rated(1) | {"specialties": {"meek": {"cannot_act": True}}}
+    harmless["combatants"]["rat"]["specialties"] = ["meek"]
+    warnings = sim.diff(rated(1), harmless, trials=100).warnings
+    assert any("the new version no limit was found for rat" in each for each in warnings)
+
+
 def test_the_gate_judges_the_ratings_of_a_scenario():
     result = sim.diff(rated(1), rated(3), trials=500, fail_over="5%")
     assert not result.info["met"] and "because rat.dice went from 1 to 3" in result.findings[0]

@@ -206,8 +206,9 @@ def _distribution(
     name = along if measure in _CAPTIONS else f"counter-{measure}"
     table = _with_interval(_with_interval(bins, "share", trials), "at_least", trials).to_dicts()
     rows = [CHANCE.point(row, "share", row["first"]) | {"last": row["last"]} for row in table]
-    ends = f"below {table[0]['first']} and above {table[-1]['last']}"
-    note = f"The rare values {ends} are left out." if bins["share"].sum() < 1 - _ROUNDING else ""
+    span = f"{table[0]['first']} to {table[-1]['last']}"
+    is_cut = bins["share"].sum() < 1 - _ROUNDING
+    note = f"Rare values outside {span} are left out." if is_cut else ""
     yield Chart(name, title, Histogram(rows, along, CHANCE), note)
     if is_first and measure in (*_TOTALS, "successes"):
         rows = [CHANCE.point(row, "at_least", row["first"]) for row in table]

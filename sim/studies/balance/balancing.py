@@ -175,7 +175,7 @@ def _findings(
         outcome += f", over the {len(settings.cases):,} cases of the file's sweep"
     among = counted(search.considered, "setting")
     if best.verdict == PASS and not change:
-        yield f"Nothing needs to change: as written, {outcome}."
+        yield f"Nothing needs to change: as the file stands, {outcome}."
         return
     if best.verdict == PASS:
         yield f"Make {change}, and {outcome}."

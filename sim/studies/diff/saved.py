@@ -3,6 +3,8 @@
 The two are taken to have met different dice, so intervals are wider than those of paired trials.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
@@ -16,6 +18,7 @@ from sim.scenario.syntax.yaml_tree import written
 from sim.store.result import Result
 from sim.studies.diff.matchups import NO_MOVES, Comparison, Rows, join, leading_figure
 from sim.studies.diff.step_moves import step_moves
+from sim.wording import listing
 
 _NOT_FIGURES = ("change", "gain")  # They have intervals, but are differences within one result.
 
@@ -46,7 +49,18 @@ def compare_summaries(old: Result, new: Result, rows: Rows) -> Comparison:
     went = _with_interval(old.summary[joined.went], leading)
     came = _with_interval(new.summary[joined.came], leading)
     comparison = rows.compared(moves, went, came, new.record.labels, new.record.title)
-    return comparison._replace(lost=[name for name in _filled(was) if name not in _filled(now)])
+    lost = [name for name in _filled(was) if name not in _filled(now)]
+    return comparison._replace(lost=lost, warnings=[*_open_counts(was, now)])
+
+
+def _open_counts(*versions: pl.DataFrame) -> Iterator[str]:
+    """A fair count is only a lower bound where no count that was tried proved too many."""
+    for version, rows in zip(("old", "new"), versions, strict=True):
+        if FAIR_COUNT in rows and (monsters := rows.filter("at_limit")["monster"].to_list()):
+            yield (
+                f"In the {version} version no limit was found for {listing(sorted({*monsters}))}, "
+                f"so `{FAIR_COUNT}` is only the largest count that was tried."
+            )
 
 
 def _steps_of(result: Result, cells: list[int]) -> pl.DataFrame:
