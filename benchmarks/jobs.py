@@ -169,6 +169,6 @@ JOBS = {
     "a loaded dungeon, after one number changes": Job(_answer_again, 3, 7),
     "sim.run of the dungeon, after one number changes": Job(_run_again, 0, 3),
     "70 parties as written": Job(partial(_parties, "as_written"), 1.5, 1),
-    "the Warrens' ratings": Job(_ratings, 1.5, 1),
+    "the Warrens' ratings": Job(_ratings, 1.5, 3),
     "70 parties at their best": Job(partial(_parties, "best"), 1 / 4, 1),
 }

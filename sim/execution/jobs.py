@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 # Effort is counted in trials of one combatant.
 _PIECE_EFFORT = 20_000  # of starting on a piece
-_FIRST_JOB_EFFORT = 1 << 17
+_FIRST_JOB_EFFORT = 1 << 19
 _LEAST_JOB_EFFORT = 1 << 15
 _UNIT_EFFORT = 2000  # of each unit in a piece, beside its trials
 _LEAST_TRIALS = 1024  # in a piece of a unit, whose size is a multiple of this

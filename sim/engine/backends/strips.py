@@ -15,7 +15,7 @@ from sim.engine.runtime.compaction import row_sum
 from sim.engine.runtime.jit import array, inline, vector_helper
 from sim.engine.runtime.simd import call_at, convert, filled, load, store, where
 
-STRIP = 1024  # lanes
+STRIP = 2048  # lanes
 
 
 class Fields(NamedTuple):

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from sim.engine.ir.formula import Name
 from sim.engine.oracle.plan import Adventure, CombatantPlan, Effect, Task, statuses_in, walk
@@ -68,10 +69,11 @@ class _Lint:
 
     def warnings(self) -> Iterator[str]:
         for what, effects in self.groups.items():
-            found = [*slips_in_groups(effects)]
+            slips, names = _read_through(tuple(effects))
+            found = list(slips)
             for effect in (each for first in effects for each in first.with_followers()):
                 found += self._of_the_ward(effect)
-            found += self._of_the_names(names_within(tuple(effects)))
+            found += self._of_the_names(names)
             yield from (f"In {what}, {mistake}." for mistake in found)
         of_powers = set(names_within(tuple(self.plan.effects)))
         of_steps = (name for name in names_within(self.plan.steps) if name not in of_powers)
@@ -176,6 +178,12 @@ class _Lint:
                     f"{who.name} is immune to {kind}, a kind of blow, but can still be given the "
                     f"status {quoted(status)}; for both, write `immune: [{kind}, {status}]`."
                 )
+
+
+@lru_cache(maxsize=1024)
+def _read_through(effects: tuple[Effect, ...]) -> tuple[list[str], list[Name]]:
+    """The slips and the names of some groups. The cells of a sweep have most groups in common."""
+    return list(slips_in_groups(effects)), list(dict.fromkeys(names_within(effects)))
 
 
 def _nearly(word: str, known: Iterable[str], likeness: float = _NEARLY) -> str | None:

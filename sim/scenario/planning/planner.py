@@ -207,7 +207,7 @@ class Planner:
         if who is None:
             return None
         scenario = self.scenario
-        kept = self.memo(_place_to_keep, name, who, self.challenge)
+        kept = self.memo(_place_to_keep, self.memo.shared(name), who, self.challenge)
         found = next((each for each in kept if each.is_current(scenario)), None)
         if found is None:
             planner = CombatantPlanner(scenario, self.challenge, ReadLog())

@@ -37,6 +37,7 @@ from sim.engine.oracle.vocabulary import COUNTER, RECIPIENTS
 _CARRIED = dict.fromkeys(("outcome", "steps_passed", "foe_dice_left", "marks"), 0)
 _CARRIED |= dict.fromkeys(("fell", "stood", "raised", "topped"), 1) | {"drained": MOST_RATING}
 _PATIENCE = 3  # A field that has outgrown its bounds so often is given the widest.
+_BYTE = 255  # So is a counter that outgrows a bound above this, as its lanes are wide already.
 
 
 class TurnShape(NamedTuple):
@@ -144,7 +145,7 @@ def _demands(
     needed = max(start, ceiling) + max(rise, 0) * shape.rulings.max_turns
     if top <= high:
         needed = min(needed, high)
-    elif needed > high and out_of_patience:
+    elif needed > high and (out_of_patience or (field.kind == "counters" and high > _BYTE)):
         needed = MOST_COUNT
     needed = min(needed, MOST_RATING) if field.kind == "rating" else needed
     return needed, top if rise > 0 else min(top, ceiling)  # Any more was there before the fight.
