@@ -16,7 +16,7 @@ _A_DAY = [  # Seven steps, with the nested ones. They are easy, so most parties 
     {"task": {"tags": "force"}, "failure": {"wound": 1}},
     {"foes": {"goblin": "2 + 1d3"}, "success": {"add": {"gold": "2d6"}}},
     {"table": "d6", "rows": {"1": {"foes": "ogre"}, "2..3": {"do": {"add": {"gold": -1}}}}},
-    {"foes": {"skeleton": 3, "ghoul": 1}},
+    {"foes": {"skeleton": 2, "ghoul": 1}},
     {"rest": "full", "revive": True, "refresh": True},
 ]
 

@@ -1,8 +1,8 @@
 """The short form that CI runs: Wildkeep against a baseline timed in turn, held to floors.
 
-Each floor lies between what a processor without AVX2 reaches and what is left when the compiler
-does not optimize. `NUMBA_CPU_NAME=westmere NUMBA_CPU_FEATURES=+aes,+sse4.2` tries the first, and
-`NUMBA_OPT=0` the second.
+Each floor lies between what a processor with AVX2 and AES reaches and what is left when the
+compiler does not optimize. `NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=+aes,+avx2` tries the first,
+and `NUMBA_OPT=0` the second.
 """
 
 from collections.abc import Iterator

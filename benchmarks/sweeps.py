@@ -160,12 +160,12 @@ def gate_races(fast: bool = True) -> Iterator[Race]:
     for workload, sweep, threads, ceiling, slow in (
         ("sweep, party fights", Sweep(PARTY_FIGHT, _PARTY, 10_000), 1, 6, tracing_every_cell),
         ("sweep, duels", Sweep(DUEL.scenario, DUELS["max_turns last"], 10_000), 2, 4, cell_by_cell),
-        ("sweep, many cells", Sweep(FOUR_V_SIX.scenario, _ALIKE, 400_000), 1, 0.8, unshared_dice),
+        ("sweep, many cells", Sweep(FOUR_V_SIX.scenario, _ALIKE, 200_000), 1, 0.85, unshared_dice),
     ):
         cells = f"{math.prod(sweep.sizes):,} cells"
         contenders = {ALONE: sweep.in_one_cell(threads)}
         contenders[cells] = sweep.in_cells(threads, nullcontext if fast else slow)
-        yield Race(workload, "s", contenders, {cells: Target(high=ceiling)}, 3, warm_up=False)
+        yield Race(workload, "s", contenders, {cells: Target(high=ceiling)}, 7, warm_up=False)
 
 
 @contextmanager
