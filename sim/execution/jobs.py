@@ -38,6 +38,7 @@ _FIRST_JOB_EFFORT = 1 << 19
 _LEAST_JOB_EFFORT = 1 << 15
 _UNIT_EFFORT = 2000  # of each unit in a piece, beside its trials
 _LEAST_TRIALS = 1024  # in a piece of a unit, whose size is a multiple of this
+_MOST_UNITS = 8192  # in a piece, as each takes some kilobytes while it is played
 
 
 class _Batch(NamedTuple):
@@ -205,7 +206,7 @@ class Driver:
         numbers, trials = batch.numbers, batch.trials
         while len(numbers):
             fitting = self._next_effort(threads, batch.together) // batch.unit_effort
-            count = min(fitting, most_trials // len(trials), len(numbers))
+            count = min(fitting, most_trials // len(trials), len(numbers), _MOST_UNITS)
             if count := count if count == len(numbers) else count - count % batch.together:
                 yield batch._replace(numbers=numbers[:count])
                 numbers = numbers[count:]

@@ -25,7 +25,7 @@ from sim.store.result import TRIALS_FILE
 COUNTS_FILE = re.compile(r"unfinished/counts-([0-9]{6,})-([0-9a-f]{16})\.parquet")
 ROW_GROUP = 1 << 18
 OUTCOMES = [outcome.name.lower() for outcome in Outcome] + ["failure", "success"]
-_MOST_WAITING_BYTES = 64 << 20
+_MOST_WAITING_BYTES = 4 << 20  # Saving copies them several times.
 
 
 class Rows(NamedTuple):
