@@ -11,7 +11,6 @@ from sim.analysis.figures import Figure, Rate, party_counters
 from sim.analysis.intervals import column_names
 from sim.analysis.seats import most_plays, rows_by_cell
 from sim.analysis.tables import TallyTable
-from sim.engine.ir.signed import WIDEST
 from sim.engine.measures import counter_after, of_step
 from sim.engine.oracle.plan import (
     Adventure,
@@ -30,6 +29,7 @@ from sim.engine.runtime.arrays import Array
 from sim.engine.runtime.columns import Columns
 from sim.errors import quoted, suggestion
 from sim.scenario.planning.describe import step_text
+from sim.scenario.schema.rosters import row_text
 from sim.scenario.syntax import scalars
 from sim.scenario.syntax.names import fold
 from sim.wording import listing
@@ -139,7 +139,7 @@ def _columns(
 
 def _labels(steps: tuple[Step, ...]) -> tuple[tuple[Any, ...], ...]:
     rows = {
-        (*path, number): _row_text(*row)
+        (*path, number): row_text(*row)
         for path, step in walk(steps)
         if isinstance(step, Block)
         for number, row in enumerate(step.rows, 1)
@@ -148,11 +148,6 @@ def _labels(steps: tuple[Step, ...]) -> tuple[tuple[Any, ...], ...]:
         (path[0], path_text(path), step.header.name, _kind(step), rows.get(path), step_text(step))
         for path, step in walk(steps)
     )
-
-
-def _row_text(low: int, high: int) -> str:
-    ends = ("" if abs(end) >= WIDEST else str(end) for end in (low, high))
-    return str(low) if low == high else "..".join(ends)
 
 
 def step_figure(plan: Adventure, typed: str) -> Figure:

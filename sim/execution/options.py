@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from sim.analysis.intervals import Z95
 from sim.catalog import Study
-from sim.errors import Place, Problem, ScenarioError
+from sim.errors import Place, ScenarioError
 from sim.execution.progress import Progress
 from sim.scenario.loading.axes import Assignments, given
 from sim.scenario.schema.studies import LEVELS
@@ -75,7 +75,7 @@ def option(name: str, read: Callable[..., R], value: object, *arguments: object)
     try:
         return read(value, *arguments)
     except ValueError as error:
-        raise ScenarioError(Problem(str(error), place=Place(f"--{name}"))) from None
+        raise ScenarioError.at(Place(f"--{name}"), str(error)) from None
 
 
 def read_seed(seed: Number) -> int:

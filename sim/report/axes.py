@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from sim.errors import Place, Problem, ScenarioError, quoted, suggestion
+from sim.errors import Place, ScenarioError, quoted, suggestion
 from sim.report.blocks import Layout
 from sim.report.numbers import figures_in
 from sim.scenario.syntax.names import fold
@@ -112,7 +112,7 @@ def _only(forms: Mapping[str, list[str]], given: str, option: str, noun: str) ->
         cause = f"{quoted(given)} could be {' or '.join(found)}"
     else:
         cause = f"this result has no {noun} {quoted(given)}{suggestion(given, forms)}"
-    raise ScenarioError(Problem(cause, place=Place(option)))
+    raise ScenarioError.at(Place(option), cause)
 
 
 def span_along(values: Any, axis: int) -> tuple[Any, Any]:

@@ -13,7 +13,7 @@ from sim.scenario.export import plain
 from sim.scenario.syntax.names import match
 from sim.scenario.syntax.text import tidy_text
 from sim.scenario.syntax.yaml_parser import LOADER
-from sim.scenario.syntax.yaml_tree import to_yaml_line
+from sim.scenario.syntax.yaml_tree import to_yaml_line, value_of
 
 _YAML_BREAK = re.compile("[\n\x85\u2028\u2029]")
 _WIDTH = 100  # A longer entry is spread over several lines.
@@ -102,7 +102,7 @@ class _Editor:
             return
         is_empty = not entries
         for key, value in new.items():
-            was = old.get(match(key, old))
+            was = value_of(old, key)
             if (written := match(key, entries)) is not None:
                 yield from self.update(entries[written], was, value)
             elif _same(was, value):

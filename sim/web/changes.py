@@ -20,7 +20,7 @@ from sim.scenario.schema.file import NAMED_SECTIONS, SHARED_SECTIONS, File
 from sim.scenario.schema.groups import Group, Status
 from sim.scenario.syntax.names import fold, match
 from sim.scenario.syntax.yaml_parser import parse
-from sim.scenario.syntax.yaml_tree import Map, adopt, place_of
+from sim.scenario.syntax.yaml_tree import Map, adopt, place_of, value_of
 from sim.studies.several import examples_folder, files_in
 from sim.web.game import Drafts, Game
 
@@ -139,7 +139,7 @@ def with_pick(game: Game, name: str, drafts: Drafts, file: str, picked: str) -> 
     text, as_json = game.text(name, drafts), _is_json(name)
     if file == _STANDARD:
         tree = parse(text, name, [])
-        old = tree.get(match("include", tree))
+        old = value_of(tree, "include")
         new = [_STANDARD, *listed(old)]  # It goes first, so that it replaces none of the game's.
         return game.with_text(drafts, name, edited(text, ["include"], old, new, as_json))
     own, (_, library) = game.cells(name, drafts).tree, _library()[file]

@@ -376,6 +376,12 @@ DEEDS: Mapping[str, Deed] = {
 AMOUNTS = tuple(name for name, deed in DEEDS.items() if deed.has_amount)
 
 
+def dice_and_sides(argument: str) -> tuple[int, int]:
+    """The two numbers in an argument of PLAIN_DICE."""
+    count, sides = argument.split("d")
+    return int(count), int(sides)
+
+
 def check_played(table: Mapping[str, Trigger | Deed], phase: str, played: Iterable[str]) -> None:
     """Raise unless the words that some rules play are just those that the table gives them.
 

@@ -9,7 +9,14 @@ from numpy.typing import NDArray
 
 from sim.engine.ir.formula import Formula, Name, Operation, evaluate, names_in
 from sim.engine.oracle.plan import Adventure, Block, Effect, Fight, Power, Step, path_text, walk
-from sim.engine.oracle.vocabulary import EACH, NAMES, PLAIN_DICE, RECIPIENTS, TRIGGERS
+from sim.engine.oracle.vocabulary import (
+    EACH,
+    NAMES,
+    PLAIN_DICE,
+    RECIPIENTS,
+    TRIGGERS,
+    dice_and_sides,
+)
 from sim.scenario.planning.effects import conditions, names_within
 from sim.scenario.schema.meanings import asks_for_the_fallen
 from sim.scenario.schema.powers import DEEDS_FOR_THE_STANDING
@@ -219,5 +226,5 @@ def _values(formula: Formula) -> set[int] | None:
 
 
 def _totals_of(dice: Name) -> NDArray[np.int64]:
-    count, sides = map(int, dice.argument.split("d"))
+    count, sides = dice_and_sides(dice.argument)
     return np.arange(count, count * sides + 1)

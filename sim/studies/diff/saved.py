@@ -49,7 +49,8 @@ def compare_summaries(old: Result, new: Result, rows: Rows) -> Comparison:
     went = _with_interval(old.summary[joined.went], leading)
     came = _with_interval(new.summary[joined.came], leading)
     comparison = rows.compared(moves, went, came, new.record.labels, new.record.title)
-    lost = [name for name in _filled(was) if name not in _filled(now)]
+    kept = _filled(now)
+    lost = [name for name in _filled(was) if name not in kept]
     return comparison._replace(lost=lost, warnings=[*_open_counts(was, now)])
 
 

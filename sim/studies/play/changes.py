@@ -26,8 +26,7 @@ from sim.scenario.schema import questions, studies
 from sim.scenario.schema.fields import listed
 from sim.scenario.schema.powers import When
 from sim.scenario.schema.validation import Steps, path_text
-from sim.scenario.syntax.names import match
-from sim.scenario.syntax.yaml_tree import adopt, place_of, to_yaml_line
+from sim.scenario.syntax.yaml_tree import adopt, place_of, to_yaml_line, value_of
 
 
 class Changes:
@@ -161,7 +160,7 @@ class Changes:
         raw, groups = self._cells.tree[home.section][home.name], entry
         inner: Steps = ()
         if home.section == STATUS:
-            raw, groups, inner = raw.get(match("effects", raw)), entry.effects, ("effects",)
+            raw, groups, inner = value_of(raw, "effects"), entry.effects, ("effects",)
         written = listed(raw)
         is_inherited = len(written) != len(groups) or not all(isinstance(g, dict) for g in written)
         in_rating = self._in_rating(home) if home.section == SPECIALTY else []

@@ -36,6 +36,7 @@ from sim.engine.oracle.vocabulary import (
     RECIPIENTS,
     SIDES,
     Members,
+    dice_and_sides,
 )
 
 if TYPE_CHECKING:
@@ -335,7 +336,7 @@ class Question(NamedTuple):
         return least(aim.of_target(me.position, [suffered(e.key) for e in enemies]), blow)
 
     def plain_dice(self) -> Value:
-        dice, sides = map(int, self.argument.split("d"))
+        dice, sides = dice_and_sides(self.argument)
         about = self.about
         stream = self.scope.stream(about.owner, about, self.term)._replace(purpose=PICKING)
         self.scene.events.append(Threw(about.group, stream, self.argument, about.it))
