@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from sim.cli.main import run_command
 
-pytest.register_assert_rewrite("tests.support", "tests.referee")
+pytest.register_assert_rewrite("tests.support", "tests.referee", "tests.play.days")
 settings.register_profile(
     "seeded",
     derandomize=True,
